@@ -1,0 +1,3 @@
+"""Watch, drive and review a coding agent's optimisation loop."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Whatever proposes a change: one small protocol, one file for each agent."""

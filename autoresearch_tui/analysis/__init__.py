@@ -1,0 +1,1 @@
+"""Folds events into a read-only Session."""

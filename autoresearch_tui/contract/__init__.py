@@ -1,0 +1,1 @@
+"""Goal, scope and settings, and the guards on paths and commands."""

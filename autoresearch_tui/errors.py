@@ -1,0 +1,10 @@
+"""Errors that are the user's to fix."""
+
+
+class UserError(Exception):
+    """Names what is wrong and how to put it right. Shown as a message, never as a traceback."""
+
+    def __init__(self, problem: str, cure: str = "") -> None:
+        super().__init__(f"{problem} {cure}".strip())
+        self.problem = problem
+        self.cure = cure

@@ -1,0 +1,98 @@
+"""Where a session's files are, and how they are read and replaced safely."""
+
+import codecs
+import os
+from pathlib import Path
+
+from autoresearch_tui.errors import UserError
+
+SESSION_FOLDER = ".autoresearch"
+
+
+class SessionFiles:
+    """The paths of one project's session. Making this object touches nothing."""
+
+    def __init__(self, project: Path) -> None:
+        self.project = project
+        self.folder = folder = project / SESSION_FOLDER
+        self.contract = folder / "autoresearch.md"
+        self.settings = folder / "settings.toml"
+        self.benchmark = folder / "autoresearch.sh"
+        self.log = folder / "autoresearch.jsonl"
+        self.events = folder / "events.jsonl"
+        self.live = folder / "live.json"
+        self.lock = folder / "loop.lock"
+        self.inbox = folder / "inbox"
+        self.runs = folder / "runs"
+        self.ideas = folder / "autoresearch.ideas.md"
+        self.pause_sentinel = folder / ".autoresearch-off"
+        self.snapshot = folder / "AUTORESEARCH_STATE.json"
+        self.dashboard = folder / "autoresearch-dashboard.md"
+        self.results = folder / "autoresearch-results.tsv"
+        self.worklog = folder / "worklog.md"
+        self.summaries = project / "experiments"
+
+
+def folders_up_to_repository(start: Path) -> list[Path]:
+    """`start` and its parents as far as the root of its git repository; outside one, to the top."""
+    folders = []
+    for folder in (start, *start.parents):
+        folders.append(folder)
+        if os.path.lexists(folder / ".git"):
+            break
+    return folders
+
+
+def find_session(start: Path) -> SessionFiles:
+    """The session that `start` lies in, or else the one that would be made there."""
+    start = start.resolve()
+    for folder in folders_up_to_repository(start):
+        if os.path.isdir(folder / SESSION_FOLDER):  # noqa: PTH112 - unlike Path.is_dir, never raises
+            return SessionFiles(folder)
+    return SessionFiles(start)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Replaces the file, so that a reader sees the old content or the new and never a part."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        draft.replace(path)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+
+
+def detect_encoding(head: bytes) -> tuple[str, int]:
+    """The encoding that a file's first bytes suggest, and the length of its byte-order mark."""
+    for mark, encoding in (
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF32_LE, "utf-32-le"),
+        (codecs.BOM_UTF32_BE, "utf-32-be"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+    ):
+        if head.startswith(mark):
+            return encoding, len(mark)
+    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
+        return "utf-16-le", 0
+    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
+        return "utf-16-be", 0
+    return "utf-8", 0
+
+
+def read_typed_file(path: Path, limit: int = 1 << 20) -> str:
+    """A small file that a person may have saved in any usual encoding, with plain newlines."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.", "Check the path and its rights.") from error
+    if len(data) > limit:
+        raise UserError(f"{path} is larger than {limit:,} bytes.", "Shorten it.")
+    encoding, mark = detect_encoding(data)
+    try:
+        text = data[mark:].decode(encoding)
+    except UnicodeDecodeError:
+        text = data[mark:].decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,1 @@
+"""Events and live state: appending, following and finding logs."""

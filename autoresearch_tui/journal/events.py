@@ -1,0 +1,88 @@
+"""What a log says, in the same words whichever tool wrote it. Times are seconds since the epoch."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from autoresearch_tui.metric import Direction
+
+WRITER = "autoresearch-tui"
+FORMAT_VERSION = 1
+
+
+class Status(StrEnum):
+    BASELINE = "baseline"
+    KEEP = "keep"
+    DISCARD = "discard"
+    CRASH = "crash"
+    PENDING = "pending"
+    OTHER = "other"
+
+
+@dataclass(slots=True)
+class Config:
+    """Opens a segment: runs that measure one thing in one way."""
+
+    name: str = ""
+    metric: str | None = None
+    direction: Direction | None = None
+    unit: str = ""
+    created_at: float | None = None
+    ours: bool = False
+    """Written by this tool, whose latest keep is the best whatever the numbers say."""
+    seal: str = ""
+    """A digest of how the metric is measured. Runs under different seals cannot be compared."""
+
+
+@dataclass(slots=True)
+class Run:
+    number: int
+    value: float | None
+    """Finite, or None where nothing was measured. Never a placeholder."""
+    status: Status
+    description: str = ""
+    commit: str = ""
+    reason: str = ""
+    timestamp: float | None = None
+    metrics: dict[str, float] | None = None
+    """Secondary metrics."""
+    outcome: str = ""
+    """One word for why, such as `worse`, `inconclusive` or `failed_check`."""
+    gain_pct: float | None = None
+    """The referee's own estimate against the best of the time."""
+    tree: str = ""
+    error: str = ""
+    flag: str = ""
+    """Why a person should review this run."""
+    cost_usd: float | None = None
+    offset: int = 0
+    """Where the run's line starts in the file, so that samples and evidence need not stay in memory."""
+
+
+@dataclass(slots=True)
+class Decision:
+    run: int
+    action: str
+    reason: str = ""
+    timestamp: float | None = None
+    outcome: str = ""
+    gain_pct: float | None = None
+    flag: str = ""
+
+
+@dataclass(slots=True)
+class Problem:
+    line: int
+    message: str
+
+
+@dataclass(slots=True)
+class SideEvent:
+    """A line of events.jsonl: a start, stop, calibration, audit or note."""
+
+    kind: str
+    timestamp: float | None
+    data: dict[str, Any]
+
+
+Event = Config | Run | Decision | Problem | SideEvent

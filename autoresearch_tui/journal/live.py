@@ -1,0 +1,73 @@
+"""live.json: what the running loop is doing this moment."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from autoresearch_tui.files import write_atomically
+
+
+def _start_time(pid: int) -> float | None:
+    """Tells a process from a later one that was given its id. None once it is gone."""
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        return None if process.status() == psutil.STATUS_ZOMBIE else process.create_time()
+    except (psutil.Error, ValueError, OverflowError):
+        return None
+
+
+@dataclass(slots=True)
+class LiveState:
+    pid: int = field(default_factory=os.getpid)
+    pid_started: float = field(default_factory=lambda: _start_time(os.getpid()) or 0.0)
+    mode: str = "assisted"
+    agent: str = ""
+    phase: str = "preparing"
+    """preparing, calibrating, proposing, checking, measuring, holdout, auditing, waiting or paused."""
+    run: int = 0
+    detail: str = ""
+    """The change under test, or the last thing that the agent said."""
+    pairs: int = 0
+    gain_pct: float | None = None
+    evidence: float = 0.0
+    """From 0 to 1: how far the measurements have come towards a keep."""
+    runs_done: int = 0
+    max_runs: int | None = None
+    seconds_left: float | None = None
+    """As of `updated_at`. The clock stands still while the phase is `paused`."""
+    cost_usd: float | None = None
+    updated_at: float = 0.0
+
+    def write(self, path: Path) -> None:
+        write_atomically(path, json.dumps(asdict(self)))
+
+    def is_alive(self) -> bool:
+        started = _start_time(self.pid)
+        # The system derives start times from its clock, which can be adjusted a little.
+        return started is not None and abs(started - self.pid_started) < 5
+
+
+def read_live(path: Path) -> LiveState | None:
+    """The state of the running loop. None if there is no loop, or only a dead one's file."""
+    try:
+        with path.open("rb") as file:
+            data = json.loads(file.read(1 << 16))
+        state = LiveState(**{name: data[name] for name in _TYPES if name in data})
+    except (OSError, ValueError, TypeError, RecursionError):
+        return None
+    well_typed = all(_fits(getattr(state, name), kind) for name, kind in _TYPES.items())
+    return state if well_typed and "pid" in data and state.is_alive() else None
+
+
+# Checked by hand, because importing pydantic would delay the first frame of every dashboard.
+_TYPES = get_type_hints(LiveState)
+
+
+def _fits(value: object, kind: Any) -> bool:
+    if isinstance(value, int | float):
+        return abs(value) < 1e15 and (isinstance(value, kind) or isinstance(0.0, kind))
+    return isinstance(value, kind)

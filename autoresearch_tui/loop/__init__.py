@@ -1,0 +1,1 @@
+"""One experiment, the runner, stop rules, the agent's context and recovery."""

@@ -1,0 +1,1 @@
+"""Parses metrics and reaches verdicts. Pure: no git, files or clock."""

@@ -1,0 +1,1 @@
+"""A Session as text for people and programs."""

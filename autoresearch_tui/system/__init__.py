@@ -1,0 +1,1 @@
+"""The only code that runs git or starts and ends processes."""

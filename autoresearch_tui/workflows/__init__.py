@@ -1,0 +1,1 @@
+"""Jobs built from the loop's parts."""

@@ -1,0 +1,1 @@
+"""Working trees, attempt refs and the session's branch."""
