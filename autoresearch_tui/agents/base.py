@@ -23,6 +23,8 @@ class Task:
     timeout: float | None = None
     cancelled: Callable[[], bool] = bool
     on_activity: Callable[[str], object] = len
+    owner: str = ""
+    """Marks the agent's processes, so that those of a killed loop can be found and ended."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,148 @@
+"""Chooses the next value to try from the knobs and the runs so far. Pure and deterministic."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from enum import Enum, IntEnum, auto
+
+from autoresearch_tui.agents.tuning.knobs import Knob
+from autoresearch_tui.agents.tuning.spaces import Range, number
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.text import one_line
+
+_ARROW = " → "
+Key = Decimal | str
+
+
+class Finding(Enum):
+    BETTER = auto()
+    WORSE = auto()
+    UNCLEAR = auto()
+    FAILED = auto()
+
+
+_FINDINGS = {
+    "worse": Finding.WORSE,
+    "repeat": Finding.WORSE,
+    "timeout": Finding.WORSE,
+    "guardrail": Finding.WORSE,
+    "inconclusive": Finding.UNCLEAR,
+    "too_small": Finding.UNCLEAR,
+}
+
+
+class Urgency(IntEnum):
+    ONWARDS = auto()
+    UNTRIED = auto()
+    FINER = auto()
+    # Last, because a small gain shows best once the large ones have been made.
+    RETRY = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Trial:
+    index: int
+    old: Key
+    new: Key
+    finding: Finding
+
+
+@dataclass(frozen=True, slots=True)
+class Move:
+    knob: Knob
+    value: str
+
+    @property
+    def description(self) -> str:
+        knob = self.knob
+        return f"{_name(knob)}: {_label(knob.value)}{_ARROW}{_label(self.value)}{_suffix(knob)}"
+
+
+def next_move(knobs: Sequence[Knob], history: Sequence[Run]) -> Move | None:
+    runs_by_name = defaultdict(list)
+    last_keep = -1
+    for index, run in enumerate(history):
+        if run.status is Status.KEEP:
+            last_keep = index
+        if run.status is not Status.PENDING and run.outcome != "interrupted":
+            runs_by_name[run.description.partition(": ")[0]].append((index, run))
+    ranked = []
+    for place, knob in enumerate(knobs):
+        trials = list(_trials(knob, runs_by_name[_name(knob)]))
+        for order, (urgency, value) in enumerate(_ideas(knob, trials, last_keep)):
+            ranked.append(((urgency, len(trials), place, order), Move(knob, value)))
+    return min(ranked, key=lambda entry: entry[0])[1] if ranked else None
+
+
+# These three keep a description short and on one line, so that the log holds it unchanged.
+def _name(knob: Knob) -> str:
+    return one_line(knob.name[-50:])
+
+
+def _suffix(knob: Knob) -> str:
+    return f" ({one_line(knob.file[-200:])})"
+
+
+def _label(value: str) -> str:
+    if not value or value != " ".join(value.split()):
+        value = '"' + value.replace(" ", "␣") + '"'
+    return one_line(value.replace("→", "->"), 100)
+
+
+def _key(knob: Knob, label: str) -> Key:
+    """What makes two values the same: 1e3 is 1000 where the knob is a number."""
+    value = number(label) if isinstance(knob.space, Range) or knob.space.numeric else None
+    return label if value is None else value
+
+
+def _trials(knob: Knob, runs: Sequence[tuple[int, Run]]) -> Iterator[Trial]:
+    suffix = _suffix(knob)
+    for index, run in runs:
+        old, arrow, new = run.description.partition(": ")[2].removesuffix(suffix).partition(_ARROW)
+        if arrow and run.description.endswith(suffix):
+            kept = run.status is Status.KEEP
+            finding = Finding.BETTER if kept else _FINDINGS.get(run.outcome, Finding.FAILED)
+            yield Trial(index, _key(knob, old), _key(knob, new), finding)
+
+
+def _ideas(knob: Knob, trials: list[Trial], last_keep: int) -> Iterator[tuple[Urgency, str]]:
+    present = _key(knob, _label(knob.value))
+    options = {_key(knob, _label(option)): option for option in knob.space.options}
+    seen = {present, *(trial.old for trial in trials), *(trial.new for trial in trials)}
+    if isinstance(present, Decimal):
+        # The side with more room comes first.
+        above = sum(isinstance(key, Decimal) and key > present for key in options)
+        for sign in (1, -1) if 2 * above >= len(options) - 1 else (-1, 1):
+            yield from _ideas_on_one_side(knob, present, sign, options, seen, trials)
+    else:
+        yield from ((Urgency.UNTRIED, option) for key, option in options.items() if key not in seen)
+    for trial in trials:
+        tried_once = sum(other.new == trial.new for other in trials) == 1
+        stale = trial.finding is Finding.UNCLEAR and trial.old == present and trial.index < last_keep
+        if stale and tried_once and trial.new in options:
+            yield Urgency.RETRY, options[trial.new]
+
+
+def _ideas_on_one_side(
+    knob: Knob, present: Decimal, sign: int, options: dict[Key, str], seen: set[Key], trials: list[Trial]
+) -> Iterator[tuple[Urgency, str]]:
+    def ahead(keys: Iterable[Key]) -> list[Decimal]:
+        numbers = (key for key in keys if isinstance(key, Decimal) and sign * (key - present) > 0)
+        return sorted(numbers, reverse=sign < 0)
+
+    # One listed value may fail for reasons of its own, but in a range a failure marks the edge.
+    bad = {Finding.WORSE, Finding.FAILED} if isinstance(knob.space, Range) else {Finding.WORSE}
+    beaten = {trial.old for trial in trials if trial.finding is Finding.BETTER}
+    beaten.update(trial.new for trial in trials if trial.finding in bad)
+    walls = ahead(beaten)
+    untried = ahead(key for key in options if key not in seen)
+    if untried and (not walls or sign * (walls[0] - untried[0]) > 0):
+        last = trials[-1] if trials else None
+        onwards = last and last.finding is Finding.BETTER and not ahead([last.old])
+        yield Urgency.ONWARDS if onwards else Urgency.UNTRIED, options[untried[0]]
+    elif walls and isinstance(knob.space, Range) and ahead(seen)[0] == walls[0]:
+        # With an unclear value before the wall, the slope is too flat for finer steps to show.
+        middle = knob.space.between(present, walls[0])
+        if middle is not None:
+            yield Urgency.FINER, middle

@@ -1,0 +1,49 @@
+import pytest
+
+from autoresearch_tui.agents.base import AgentFailed, Task
+from autoresearch_tui.agents.shell import NO_DESCRIPTION, ShellAgent
+
+
+def test_gets_prompt_folder_and_environment(tmp_path):
+    said = []
+    task = Task("Make it $(fast)", tmp_path, 7, env={"EXTRA": "x"}, on_activity=said.append)
+    proposal = ShellAgent('cat > prompt; echo thinking; echo "run $AUTORESEARCH_RUN $EXTRA"').propose(task)
+    assert (tmp_path / "prompt").read_text() == "Make it $(fast)"
+    assert proposal.description == "run 7 x"
+    assert said == ["thinking", "run 7 x"]
+    assert "thinking" in proposal.output
+
+
+@pytest.mark.parametrize(
+    ("command", "description"),
+    [
+        (r"printf 'first\nlast\n\n  \n'; echo warning >&2", "last"),
+        ("echo only stderr >&2", "only stderr"),
+        (r"printf '\033[32mgreen\033[0m\r\n\033[0m\n'", "green"),
+        (r"printf '10%%\r90%%\rdone'", "done"),
+        ("true", NO_DESCRIPTION),
+    ],
+)
+def test_last_line_describes_the_change(tmp_path, command, description):
+    unread_prompt = "x" * 500_000
+    assert ShellAgent(command).propose(Task(unread_prompt, tmp_path, 2)).description == description
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "reason"),
+    [
+        ("echo started; echo no key >&2; exit 3", {}, "exited with code 3: no key"),
+        ("echo started; sleep 60", {"timeout": 1}, "did not finish within 1.0s"),
+    ],
+)
+def test_a_failure_carries_the_output(tmp_path, command, options, reason):
+    with pytest.raises(AgentFailed, match=reason) as raised:
+        ShellAgent(command).propose(Task("", tmp_path, 2, **options))
+    assert "started" in raised.value.output
+
+
+def test_can_be_cancelled(tmp_path):
+    said = []
+    task = Task("", tmp_path, 2, cancelled=lambda: bool(said), on_activity=said.append)
+    with pytest.raises(AgentFailed, match="interrupted"):
+        ShellAgent("echo started; sleep 60").propose(task)
