@@ -1,0 +1,160 @@
+"""Writes a new session's contract, settings and benchmark."""
+
+import itertools
+import os
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from autoresearch_tui.contract.contract import parse_contract
+from autoresearch_tui.contract.globs import glob_fault, literal_glob
+from autoresearch_tui.contract.measuring_files import measuring_files
+from autoresearch_tui.contract.settings import Settings, render_settings
+from autoresearch_tui.contract.templates import UNFILLED, benchmark_text, contract_text
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles, detect_encoding, read_typed_file, write_atomically
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.text import one_line, printable
+
+_SLUG_LENGTH = 40
+_PLACEHOLDER = re.compile(rf"{UNFILLED}|METRIC\s+<\w+>|METRIC\s+\S+=<\w+>|^(?:echo\s+[\"']?)?TODO\b")
+
+
+def write_session(
+    files: SessionFiles,
+    goal: str,
+    *,
+    bench: str | None = None,
+    metric: str | None = None,
+    direction: Direction | None = None,
+    unit: str | None = None,
+    scope: Sequence[str] = (),
+    off_limits: Sequence[str] = (),
+    settings: Settings | None = None,
+) -> list[str]:
+    """Returns notices for the user. Nothing is written if any of the arguments is refused."""
+    settings = settings or Settings()
+    goal = printable(goal).strip()
+    if not goal:
+        raise UserError("The goal is empty.", 'Say what to improve, as in "make the import faster".')
+    bench = bench if bench and bench.strip() else None
+    scope = [_checked_glob(glob, files.project) for glob in scope]
+    off_limits = [_checked_glob(glob, files.project) for glob in off_limits]
+    notices = []
+    if bench and not scope:
+        scope = ["."]
+        notices.append("No --scope was given, so the agent may change any file that is not off limits.")
+    commands = [command for command in (bench, settings.check, settings.holdout) if command]
+    if guarded := measuring_files(files.project, commands, scope, off_limits):
+        off_limits = [*off_limits, *map(literal_glob, guarded)]
+        notices.append(f"Listed as Off Limits, because they measure or check the work: {', '.join(guarded)}.")
+
+    contract = contract_text(goal, metric, unit or "", direction, scope, off_limits)
+    _check_metric_reads_back(contract, files.project, metric, unit, direction)
+    contents = {files.contract: contract, files.settings: render_settings(settings)}
+    if bench and re.search(r"\.autoresearch/autoresearch\.sh\b", bench):
+        raise UserError(
+            "The benchmark's command is written into .autoresearch/autoresearch.sh, so it cannot run that file.",
+            "Leave out --bench to keep the script as it is.",
+        )
+    if bench or not files.benchmark.exists():
+        contents[files.benchmark] = benchmark_text(bench)
+    else:
+        notices.append(f"Kept the benchmark that is there, {_shown(files, files.benchmark)}.")
+    return notices + _write_all(files, contents)
+
+
+def benchmark_gaps(files: SessionFiles) -> list[str]:
+    """What must be filled in or mended before bash can run the benchmark."""
+    name = _shown(files, files.benchmark)
+    wanted = "the commands that measure the project and print `METRIC name=value`."
+    if not files.benchmark.exists():
+        return [f"{name} is missing. Write it, with {wanted}"]
+    text = read_typed_file(files.benchmark)
+    data = files.benchmark.read_bytes()
+    if detect_encoding(data) != ("utf-8", 0):
+        return [
+            f"{name} is in an encoding that bash cannot read. Save it as UTF-8 without a byte-order mark."
+        ]
+    if b"\r\n" in data or (b"\r" in data and b"\n" not in data):
+        return [f"{name} has line endings that bash cannot read. Save it with Unix (LF) line endings."]
+    commands = [
+        (number, line)
+        for number, line in enumerate(map(str.strip, text.split("\n")), 1)
+        if line and not re.fullmatch(r"#.*|set [-+][\w +-]+", line)
+    ]
+    if not commands:
+        return [f"{name} runs nothing. Add {wanted}"]
+    return [
+        f"{name}, line {number}: Replace this placeholder with {wanted}"
+        for number, line in commands
+        if _PLACEHOLDER.search(line)
+    ]
+
+
+def slug(goal: str) -> str:
+    """A short name for the goal that is valid in a branch's name."""
+    letters = unicodedata.normalize("NFKD", goal[:1000].casefold())
+    letters = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f'’]", "", letters))
+    name = "-".join(re.findall(r"[^\W_]+", letters))
+    if len(name) > _SLUG_LENGTH:
+        whole_words = name[: _SLUG_LENGTH + 1].rpartition("-")[0]
+        name = whole_words if len(whole_words) >= _SLUG_LENGTH // 2 else name[:_SLUG_LENGTH].rstrip("-")
+    return name or "session"
+
+
+def _checked_glob(glob: str, project: Path) -> str:
+    glob = glob.strip()
+    if Path(glob).is_absolute() and Path(glob).is_relative_to(project):
+        glob = "/" + Path(glob).relative_to(project).as_posix().removesuffix(".")
+    fault = glob_fault(glob)
+    if "`" in glob or not glob.isprintable():
+        fault = "holds a backtick or a control character. Write ? in its place."
+    if fault:
+        raise UserError(f"The glob `{one_line(glob, 80)}` {fault}")
+    return glob
+
+
+def _check_metric_reads_back(
+    contract: str, project: Path, metric: str | None, unit: str | None, direction: Direction | None
+) -> None:
+    read = parse_contract(contract, project)
+    if (read.metric, read.unit, read.direction) != (metric or None, unit or "", direction):
+        raise UserError(
+            f"The contract cannot hold the metric {one_line(repr(metric or ''))} "
+            f"with the unit {one_line(repr(unit or ''))}.",
+            "Use a name such as run_seconds and a unit such as ms, without commas or brackets.",
+        )
+
+
+def _write_all(files: SessionFiles, contents: dict[Path, str]) -> list[str]:
+    notices = []
+    try:
+        files.folder.mkdir(parents=True, exist_ok=True)
+        for path, text in contents.items():
+            data = text.encode(errors="surrogateescape")
+            if path.exists() and (old := path.read_bytes()) != data:
+                backup = _free_backup_name(path)
+                write_atomically(backup, old)
+                notices.append(f"The earlier {path.name} is kept as {_shown(files, backup)}.")
+            write_atomically(path, data)
+            if path == files.benchmark:
+                path.chmod(path.stat().st_mode | 0o111)
+    except OSError as error:
+        raise UserError(
+            f"Cannot write the session to {files.folder}: {error.strerror}.",
+            "Check the path, its rights and the free space.",
+        ) from error
+    return notices
+
+
+def _free_backup_name(path: Path) -> Path:
+    suffixes = itertools.chain([".bak"], (f".{number}.bak" for number in itertools.count(2)))
+    return next(
+        name for suffix in suffixes if not os.path.lexists(name := path.with_name(path.name + suffix))
+    )
+
+
+def _shown(files: SessionFiles, path: Path) -> str:
+    return path.relative_to(files.project).as_posix()

@@ -1,0 +1,220 @@
+"""Runs a command under a time limit and in bounded memory, and leaves nothing of it behind."""
+
+import math
+import os
+import select
+import selectors
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from autoresearch_tui.system.process_family import Family, end_orphans
+from autoresearch_tui.system.process_output import (
+    OUTPUT_HEAD,
+    OUTPUT_TAIL,
+    STDOUT_TAIL,
+    Excerpt,
+    OnLine,
+    Stream,
+)
+
+__all__ = ["Finished", "end_orphans", "run"]
+
+_CANCEL_POLL_SECONDS = 0.05
+_EXIT_POLL_SECONDS = 0.001  # Only where the system cannot tell us of an exit.
+_LINGER_SECONDS = 0.2  # For a filter such as `> >(tee log)`, which passes output on after the command's exit.
+_THOROUGH_AFTER_SECONDS = 1.0  # From here on, a look at every process costs little beside the command.
+_CHUNK = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Finished:
+    exit_code: int
+    """The signal's number, negated, if one ended it. As in a shell, 127 is not found and 126 not allowed."""
+    output: str
+    """Both streams; the head and tail if there was too much."""
+    stdout: str
+    seconds: float
+    timed_out: bool = False
+    cancelled: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0 and not self.timed_out and not self.cancelled
+
+
+def run(
+    command: str | Sequence[str],
+    *,
+    cwd: Path | str,
+    env: Mapping[str, str] | None = None,
+    stdin: str = "",
+    timeout: float | None = None,
+    cancelled: Callable[[], bool] | None = None,
+    on_line: OnLine | None = None,
+    owner: str = "",
+) -> Finished:
+    """Runs a list of arguments, or a string through the shell, with `env` added to our environment.
+
+    `on_line` gets each line without its ending, and whether it came from stderr.
+    If we are killed meanwhile, `end_orphans(owner)` ends what is left.
+    """
+    family = Family(owner)
+    with ExitStack() as cleanup:
+        try:
+            child, started = _start(command, cwd, {**(env or {}), **family.environment}, stdin)
+        except (OSError, ValueError) as error:
+            return _not_started(error, cwd)
+        family.leader = child.pid
+        try:
+            watch = _Watch(child, on_line, cleanup)
+            deadline = math.inf if timeout is None else started + timeout
+            timed_out, was_cancelled = watch.until_exit(deadline, cancelled or bool)
+            seconds = (watch.exited_at or time.perf_counter()) - started
+            if watch.exited_at:
+                watch.read_for(_LINGER_SECONDS)
+            family.end(thorough=seconds > _THOROUGH_AFTER_SECONDS or watch.open_pipes > 0, wait=watch.idle)
+            watch.finish()
+        except BaseException:
+            family.end(thorough=True)
+            child.poll()
+            raise
+    exit_code = child.poll()
+    return Finished(
+        -1 if exit_code is None else exit_code,
+        str(watch.output),
+        str(watch.stdout),
+        seconds,
+        timed_out,
+        was_cancelled,
+    )
+
+
+def _start(
+    command: str | Sequence[str], cwd: Path | str, env: Mapping[str, str], stdin: str
+) -> tuple["subprocess.Popen[bytes]", float]:
+    environment = {**os.environ, "PWD": str(Path(cwd).absolute()), **env}
+    # A file, unlike a pipe, never blocks us when the command does not read it.
+    with tempfile.TemporaryFile() if stdin else Path(os.devnull).open("rb") as source:
+        if stdin:
+            source.write(stdin.encode(errors="replace"))
+            source.seek(0)
+        started = time.perf_counter()
+        child = subprocess.Popen(
+            command if isinstance(command, str) else list(command),
+            shell=isinstance(command, str),
+            cwd=cwd,
+            env=environment,
+            stdin=source,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+    return child, started
+
+
+def _not_started(error: OSError | ValueError, cwd: Path | str) -> Finished:
+    if not isinstance(error, OSError) or error.filename is None:
+        cause = f"Cannot start the command: {error}."
+    elif str(error.filename) == str(cwd):
+        cause = f"Cannot enter the folder {cwd}: {error.strerror}."
+    else:
+        cause = f"Cannot start {error.filename}: {error.strerror}."
+    return Finished(126 if isinstance(error, PermissionError) else 127, cause, "", 0.0)
+
+
+class _Watch:
+    """Reads a child's two pipes and notes the moment of its exit, in one thread."""
+
+    def __init__(self, child: "subprocess.Popen[bytes]", on_line: OnLine | None, cleanup: ExitStack) -> None:
+        self.output = Excerpt(OUTPUT_HEAD, OUTPUT_TAIL)
+        self.stdout = Excerpt(0, STDOUT_TAIL)
+        self.exited_at: float | None = None
+        self.open_pipes = 2
+        self._child = child
+        self._streams = (
+            Stream([self.output, self.stdout], on_line, is_stderr=False),
+            Stream([self.output], on_line, is_stderr=True),
+        )
+        self._selector = cleanup.enter_context(selectors.DefaultSelector())
+        for pipe, stream in zip((child.stdout, child.stderr), self._streams, strict=True):
+            assert pipe is not None
+            self._selector.register(cleanup.enter_context(pipe), selectors.EVENT_READ, stream)
+        self._exit_signal = _exit_signal(child.pid, cleanup)
+        if self._exit_signal is not None:
+            self._selector.register(self._exit_signal, selectors.EVENT_READ)
+
+    def until_exit(self, deadline: float, cancelled: Callable[[], bool]) -> tuple[bool, bool]:
+        """Returns whether the deadline came first, and whether cancellation did."""
+        ask_at = time.perf_counter() + _CANCEL_POLL_SECONDS
+        while True:
+            wait = min(deadline, ask_at) - time.perf_counter()
+            self._read(wait if self._exit_signal is not None else min(wait, _EXIT_POLL_SECONDS))
+            if self.exited_at is not None:
+                return False, False
+            now = time.perf_counter()
+            if now >= deadline and self._child.poll() is None:
+                return True, False
+            if now >= ask_at:
+                if cancelled():
+                    return False, True
+                ask_at = now + _CANCEL_POLL_SECONDS
+
+    def read_for(self, seconds: float) -> None:
+        """Reads until the pipes are closed, but for no longer than this."""
+        until = time.perf_counter() + seconds
+        while self.open_pipes and (left := until - time.perf_counter()) > 0:
+            self._read(left)
+
+    def idle(self, seconds: float) -> None:
+        """Waits without blocking a process that has last words to write."""
+        if self.open_pipes:
+            self.read_for(seconds)
+        else:
+            time.sleep(seconds)
+
+    def finish(self) -> None:
+        # Bounded by count, not time: a slow listener must not lose what the pipes still hold.
+        for _ in range(32):
+            if not self.open_pipes or not self._read(0):
+                break
+        for stream in self._streams:
+            stream.feed(b"", final=True)
+
+    def _read(self, wait: float) -> bool:
+        ready = [key for key, _ in self._selector.select(max(wait, 0))]
+        now = time.perf_counter()
+        if self.exited_at is None and self._child.poll() is not None:
+            self.exited_at = now
+        for key in ready:
+            if key.data is None:
+                self._selector.unregister(key.fileobj)
+                self._exit_signal = None
+            elif data := os.read(key.fd, _CHUNK):
+                key.data.feed(data)
+            else:
+                self._selector.unregister(key.fileobj)
+                self.open_pipes -= 1
+        return bool(ready)
+
+
+def _exit_signal(pid: int, cleanup: ExitStack) -> int | None:
+    """A descriptor that becomes readable when the process exits, if the system has such a thing."""
+    try:
+        if sys.platform == "linux":
+            descriptor = os.pidfd_open(pid)
+            cleanup.callback(os.close, descriptor)
+            return descriptor
+        else:  # noqa: RET505 - type checkers pick the platform's branch by this shape
+            queue = select.kqueue()
+            cleanup.callback(queue.close)
+            queue.control([select.kevent(pid, select.KQ_FILTER_PROC, fflags=select.KQ_NOTE_EXIT)], 0)
+            return queue.fileno()
+    except (OSError, AttributeError):
+        return None

@@ -1,0 +1,141 @@
+"""Finds and ends every process that a command started, wherever it went.
+
+Process groups are not enough: agents start their shells in new sessions, and daemons lose their parents.
+The environment goes along with both, so each command gets a mark in it.
+"""
+
+import hashlib
+import os
+import signal
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+import psutil
+
+MARKS_VARIABLE = "AUTORESEARCH_MARKS"
+GRACE_SECONDS = 1.0
+_KILL_SECONDS = 2.0  # A process stuck in the kernel ignores even SIGKILL; do not wait for it for ever.
+_RECHECK_SECONDS = 0.01
+_MOST_ROUNDS = 5
+
+
+def _owner_prefix(owner: str) -> str:
+    return hashlib.sha256(os.fsencode(owner)).hexdigest()[:16] + ":"
+
+
+class Family:
+    """One command and its offspring. Make it before the command starts, then set `leader`."""
+
+    def __init__(self, owner: str) -> None:
+        self.leader: int | None = None
+        self._mark = _owner_prefix(owner) + os.urandom(8).hex()
+        self._older = set(psutil.pids())
+        self._known: set[psutil.Process] = set()
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """Marks add up, so that a loop also finds what a loop inside it started."""
+        return {MARKS_VARIABLE: " ".join([*os.environ.get(MARKS_VARIABLE, "").split(), self._mark])}
+
+    def end(self, *, thorough: bool, wait: Callable[[float], object] = time.sleep) -> None:
+        """Ends those still alive.
+
+        Reading every process's environment is slow, so unless `thorough` only ids that were free at the
+        start are examined. That misses a member only if it took over the id of a process that has died since.
+        """
+        skipped = () if thorough else self._older
+        _end(lambda: self._members(skipped), wait)
+
+    def _members(self, skipped: Collection[int]) -> set[psutil.Process]:
+        self._known |= _find(self._belongs, skipped)
+        self._known = {process for process in self._known if _is_alive(process)}
+        # Only its parent gives away a child that left the session and also cleared its environment.
+        self._known |= _descendants(self._known, skipped)
+        return self._known
+
+    def _belongs(self, process: psutil.Process) -> bool:
+        return os.getsid(process.pid) == self.leader or self._mark in _marks(process)
+
+
+def end_orphans(owner: str) -> int:
+    """Ends the processes that carry this owner's mark, except the caller and its ancestors. Returns how many."""
+    if not owner:
+        return 0
+    prefix = _owner_prefix(owner)
+    spared = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
+
+    def is_orphan(process: psutil.Process) -> bool:
+        return any(mark.startswith(prefix) for mark in _marks(process))
+
+    return _end(lambda: _find(is_orphan, spared), time.sleep)
+
+
+def _marks(process: psutil.Process) -> list[str]:
+    environment = process.environ()
+    # In the middle of starting a program a process runs with no environment to show.
+    for _ in range(20):
+        if environment or process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+            break
+        time.sleep(0.001)
+        environment = process.environ()
+    return (environment or process.environ()).get(MARKS_VARIABLE, "").split()
+
+
+def _find(matches: Callable[[psutil.Process], bool], skipped: Collection[int]) -> set[psutil.Process]:
+    found: set[psutil.Process] = set()
+    seen = set(skipped)
+    # A daemon may fork and exit between the listing and the look at it, so list again until nothing is new.
+    for _ in range(_MOST_ROUNDS):
+        fresh = set(psutil.pids()) - seen
+        if not fresh:
+            break
+        seen |= fresh
+        for pid in fresh:
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if matches(process) and _is_alive(process):
+                    found.add(process)
+    return found
+
+
+def _descendants(parents: set[psutil.Process], skipped: Collection[int]) -> set[psutil.Process]:
+    family = {parent.pid for parent in parents}
+    found: set[psutil.Process] = set()
+    while family and (children := _find(lambda process: process.ppid() in family, {*skipped, *family})):
+        found |= children
+        family.update(child.pid for child in children)
+        if len(found) > 1000:  # They multiply faster than they are found: start ending them.
+            break
+    return found
+
+
+def _is_alive(process: psutil.Process) -> bool:
+    try:
+        # A process whose first thread has left shows as a zombie while its other threads go on.
+        return process.is_running() and (
+            process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1
+        )
+    except psutil.Error:
+        return False
+
+
+def _end(find: Callable[[], set[psutil.Process]], wait: Callable[[float], object]) -> int:
+    """Asks with SIGTERM, then insists with SIGKILL, until `find` finds nobody. Returns how many it found."""
+    asked: set[psutil.Process] = set()
+    beyond_reach: set[psutil.Process] = set()
+    insist_at = time.monotonic() + GRACE_SECONDS
+    while alive := find() - beyond_reach:
+        overdue = time.monotonic() - insist_at
+        for process in alive if overdue > 0 else alive - asked:
+            try:
+                process.send_signal(signal.SIGKILL if overdue > 0 else signal.SIGTERM)
+            except psutil.AccessDenied:
+                beyond_reach.add(process)
+            except psutil.NoSuchProcess:
+                pass
+        asked |= alive
+        if overdue > _KILL_SECONDS:
+            break
+        wait(_RECHECK_SECONDS)
+    return len(asked - beyond_reach)
