@@ -1,0 +1,91 @@
+"""Measures the baseline against the best afresh, since the gains that earned keeps were partly luck."""
+
+import math
+import random
+from dataclasses import dataclass
+from statistics import median
+
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.estimates import difference, interval
+from autoresearch_tui.referee.sampling import OnProgress, Pair, Sampler, Side, Trial
+
+MIN_PAIRS = 4
+ROUND_PAIRS = 16
+MAX_ROUNDS = 3
+TIGHT_SHARE = 0.1  # The interval is tight once it is narrower than this share of the gain.
+
+
+@dataclass(frozen=True)
+class Audit:
+    improvement_pct: float | None
+    """In percent of the baseline. None, like the ends of its 95% interval, if the baseline is zero."""
+    low_pct: float | None
+    high_pct: float | None
+    pairs: int
+    baseline: float
+    best: float
+
+
+def audit(
+    sampler: Sampler,
+    direction: Direction,
+    rng: random.Random,
+    budget_seconds: float,
+    on_progress: OnProgress,
+    exact: bool = False,
+) -> Audit:
+    """Side.BEST holds the baseline and Side.CANDIDATE the best. A noisy audit takes MIN_PAIRS at least."""
+    trial = Trial(sampler, direction, rng, on_progress)
+    trial.run_pair()
+    if exact:
+        trial.exchange_trees()
+        trial.run_pair()
+        if not any(difference(one.value, other.value) for one, other in zip(*trial.pairs, strict=True)):
+            return _summarise(trial.pairs, direction)
+    if trial.pairs_left(budget_seconds) < 2 * MIN_PAIRS:
+        pairs = max(MIN_PAIRS, 2 * int((trial.pairs_left(budget_seconds) + len(trial.pairs)) / 2))
+        _run_round(trial, rng, 0, pairs, warm_up=False)
+        return _summarise(trial.pairs, direction)
+    start = len(trial.pairs)  # There is time to count the runs so far as a warm-up.
+    for _ in range(MAX_ROUNDS):
+        pairs = 2 * int(min(ROUND_PAIRS, trial.pairs_left(budget_seconds) - 1) / 2)
+        if pairs < MIN_PAIRS:
+            break
+        _run_round(trial, rng, len(trial.pairs), pairs, warm_up=True)
+        if _is_tight(_summarise(trial.pairs[start:], direction)):
+            break
+    return _summarise(trial.pairs[start:], direction)
+
+
+def _run_round(trial: Trial, rng: random.Random, start: int, pairs: int, *, warm_up: bool) -> None:
+    """Each side goes first as often as the other, and spends half of the round in each tree."""
+    firsts: list[Side] = []
+    while (done := len(trial.pairs) - start) < pairs:
+        if done == pairs // 2 and trial.exchanged_after != len(trial.pairs):
+            trial.exchange_trees()
+            if warm_up:
+                trial.warm_up(*Side)
+        firsts = firsts or rng.sample(list(Side), 2)
+        trial.run_pair(firsts.pop())
+        trial.report((done + 1) / pairs)
+
+
+def _is_tight(result: Audit) -> bool:
+    if result.improvement_pct is None or result.low_pct is None or result.high_pct is None:
+        return True
+    return result.high_pct - result.low_pct <= TIGHT_SHARE * abs(result.improvement_pct)
+
+
+def _summarise(pairs: list[Pair], direction: Direction) -> Audit:
+    before, after = [pair.best.value for pair in pairs], [pair.candidate.value for pair in pairs]
+    baseline, best = median(before), median(after)
+    if baseline == 0:
+        return Audit(None, None, None, len(pairs), baseline, best)
+    values = list(zip(before, after, strict=True))
+    if min(before + after) > 0 or max(before + after) < 0:  # Ratios cancel a load that slows both sides.
+        logs = interval([math.log(abs(new)) - math.log(abs(old)) for old, new in values])
+        changes = [math.expm1(min(log, 700)) * math.copysign(1, baseline) for log in logs]
+    else:
+        changes = list(interval([(new - old) / abs(baseline) for old, new in values]))
+    estimate, *ends = (round(direction.sign * change * 100, 10) + 0.0 for change in changes)
+    return Audit(estimate, min(ends), max(ends), len(pairs), baseline, best)

@@ -1,0 +1,136 @@
+"""Measures unchanged code to learn whether the benchmark is exact, noisy or slow."""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+
+from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.referee.estimates import difference, scatter
+from autoresearch_tui.referee.noise import Noise
+from autoresearch_tui.referee.sampling import Sample, Side, Trial, median_secondary
+from autoresearch_tui.referee.verdict import Kind, Rules
+
+PAIRS_THAT_MUST_FIT = 8
+EXACT_RUNS = 5
+SLOW_RUNS = 3
+SLOW_RUNS_BEFORE_HALTING = 6
+PAIRS_PER_TREE = 6
+COLD_START_SDS = 1.5
+HOPELESS_PCT = 25
+
+# The gain that is found about three times in four, in standard deviations.
+DETECTABLE_IN_PAIRS = 0.75
+DETECTABLE_IN_ONE_PAIR = 3.6
+DETECTABLE_WHEN_SLOW = 2.5
+
+QUIETER = (
+    "Close other programs, make each run do more work, print the median of several repeats, "
+    "or measure something steadier, such as CPU time or a count."
+)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    kind: Kind
+    value: float
+    samples: list[float]
+    secondary: dict[str, float]
+    noise_pct: float | None
+    """None, like `detectable_pct`, for a noisy metric so near zero that percentages mean nothing."""
+    detectable_pct: float | None
+    run_seconds: float
+    summary: str
+    too_noisy: str | None
+
+
+def is_slow(run_seconds: float, rules: Rules) -> bool:
+    return 2 * PAIRS_THAT_MUST_FIT * run_seconds > rules.budget_seconds
+
+
+def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) -> Calibration:
+    samples = [first or trial.run(Side.BEST), trial.run(Side.CANDIDATE)]
+
+    def run_until(count: int) -> None:
+        while len(samples) < count:
+            trial.report(len(samples) / count)
+            samples.append(trial.run(Side.CANDIDATE if len(samples) % 2 else Side.BEST))
+
+    run_until(SLOW_RUNS)
+    slow = is_slow(samples[-1].seconds, rules)  # The first run in each tree may have had to build.
+    if _all_equal(samples) and not slow:
+        run_until(EXACT_RUNS)
+    if _all_equal(samples):
+        return _describe(Kind.EXACT, samples, 0.0, rules)
+    if slow:
+        if _describe(Kind.SLOW, samples, scatter(_values(samples)), rules).too_noisy:
+            run_until(SLOW_RUNS_BEFORE_HALTING)
+        noise.learn_best(_values(samples))
+        return _describe(Kind.SLOW, samples, scatter(_values(samples)), rules)
+    warm = _measure_pairs(trial, noise, rules, cold=samples[1])
+    return _describe(Kind.NOISY, warm, noise.of_run or noise.of_level, rules)
+
+
+def _measure_pairs(trial: Trial, noise: Noise, rules: Rules, cold: Sample) -> list[Sample]:
+    """Pairs in both trees, around an exchange that shows whether the first run after a checkout is off."""
+    fit = rules.budget_seconds / 4 / max(trial.samples[Side.BEST][-1].seconds, 1e-9)
+    each = max(3, int(min(PAIRS_PER_TREE, fit - 1)))
+    firsts = [cold]
+    for index in range(2 * each):
+        if index == each:
+            trial.exchange_trees()
+            firsts += trial.warm_up(*Side)
+        trial.run_pair()
+        trial.report((index + 1) / (2 * each))
+    warm = [sample for pair in trial.pairs for sample in pair]
+    noise.learn_pairs(trial.gains)
+    noise.learn_best(_values(warm))
+    noise.cold_start = abs(median(_values(firsts)) - noise.level) > COLD_START_SDS * noise.of_level
+    return warm
+
+
+def _describe(kind: Kind, samples: list[Sample], deviation: float, rules: Rules) -> Calibration:
+    values = _values(samples)
+    value, seconds = median(values), median(sample.seconds for sample in samples)
+    detectable = deviation * _detectable_sds(kind, seconds, rules)
+    noise_pct = detectable_pct = too_noisy = None
+    pace = f"{format_duration(seconds)} a run"
+    if kind is Kind.EXACT:
+        noise_pct = detectable_pct = 0.0
+        summary = f"Exact metric, {pace}: any gain can be confirmed."
+    else:
+        if min(values) > 0 or max(values) < 0:
+            noise_pct, detectable_pct = deviation / abs(value) * 100, detectable / abs(value) * 100
+            too_noisy = _too_noisy(noise_pct, detectable_pct, rules)
+        size, smallest = (
+            format_value(amount, digits=2) if pct is None else format_pct(pct, signed=False)
+            for amount, pct in ((deviation, noise_pct), (detectable, detectable_pct))
+        )
+        summary = f"Noise {size}, {pace}: gains from about {smallest} can be confirmed."
+        if kind is Kind.SLOW:
+            summary += " Few runs fit in the measuring budget, so keeps rest on weak evidence."
+    secondary = median_secondary(samples)
+    return Calibration(kind, value, values, secondary, noise_pct, detectable_pct, seconds, summary, too_noisy)
+
+
+def _detectable_sds(kind: Kind, run_seconds: float, rules: Rules) -> float:
+    if kind is Kind.SLOW:
+        return DETECTABLE_WHEN_SLOW
+    share_per_pair = 2 * run_seconds / rules.budget_seconds
+    return math.sqrt(2) * max(DETECTABLE_IN_PAIRS, DETECTABLE_IN_ONE_PAIR * math.sqrt(share_per_pair))
+
+
+def _too_noisy(noise_pct: float, detectable_pct: float, rules: Rules) -> str | None:
+    size = format_pct(noise_pct, signed=False)
+    if rules.noise_floor_pct and noise_pct > rules.noise_floor_pct:
+        return f"Noise is {size}, above the noise floor of {rules.noise_floor_pct:g}%. {QUIETER}"
+    if detectable_pct > HOPELESS_PCT:
+        return f"Noise is {size}, too much to confirm even a {HOPELESS_PCT}% gain. {QUIETER}"
+    return None
+
+
+def _values(samples: list[Sample]) -> list[float]:
+    return [sample.value for sample in samples]
+
+
+def _all_equal(samples: list[Sample]) -> bool:
+    return not any(difference(sample.value, samples[0].value) for sample in samples)

@@ -1,0 +1,44 @@
+"""Judges a metric that repeats exactly, and watches for signs that it only seemed to."""
+
+import math
+
+from autoresearch_tui.referee.estimates import Interval, difference
+from autoresearch_tui.referee.sampling import Side, Trial
+from autoresearch_tui.referee.verdict import Finding, Strength
+
+RECHECK_AFTER = 10
+EARLY_GAINS = 2
+
+
+class ExactTest:
+    def __init__(self, best: float) -> None:
+        self.best = best
+        self._smallest_step = math.inf
+        self._gains = 0
+        self._since_best_was_seen = 0
+
+    def run(self, trial: Trial) -> Finding | None:
+        """None if the same code gave two values, so that the metric is not exact after all."""
+        value = trial.run(Side.CANDIDATE).value
+        gain = trial.gain(self.best, value)
+        self._since_best_was_seen = self._since_best_was_seen + 1 if gain < 0 else 0
+        reruns = []
+        if gain > 0:
+            trial.report(0.5)
+            trial.exchange_trees()  # A file left in the candidate's tree must not be the cause.
+            reruns = self._reruns_for(gain)
+            self._gains += 1
+        elif self._since_best_was_seen >= RECHECK_AFTER:  # Perhaps it is the machine that got worse.
+            reruns, self._since_best_was_seen = [Side.BEST], 0
+        if gain:
+            self._smallest_step = min(self._smallest_step, abs(gain))
+        for side in reruns:
+            if difference(trial.run(side).value, self.best if side is Side.BEST else value):
+                return None
+        return Finding(gain > 0, self.best, Interval(gain, gain, gain), Strength.EXACT)
+
+    def _reruns_for(self, gain: float) -> list[Side]:
+        """A gain no larger than any step seen so far may be one tick of a coarse timer."""
+        if self._gains < EARLY_GAINS or gain <= self._smallest_step * (1 + 1e-6):
+            return [Side.CANDIDATE, Side.BEST]
+        return [Side.CANDIDATE]

@@ -1,0 +1,59 @@
+"""Checks that something has not got worse by more than it may: guardrails and the holdout."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from statistics import median
+
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.estimates import ROUNDING_ERROR, difference, interval
+from autoresearch_tui.referee.sampling import Sample, Trial
+from autoresearch_tui.referee.verdict import Rules, describe_amount
+
+MIN_PAIRS_TO_FAIL = 3
+MAX_PAIRS = 16
+EARLY_CONFIDENCE = 0.998
+FINAL_CONFIDENCE = 0.9  # Two-sided, so a change right at the limit fails one time in twenty.
+
+
+@dataclass(frozen=True)
+class Worsening:
+    amount: float
+    reference: float
+    over_limit: bool
+
+
+def measure_worsening(
+    trial: Trial, read: Callable[[Sample], float], direction: Direction, limit_pct: float, budget: float
+) -> Worsening:
+    """Adds pairs to the trial until the worsening is clearly on one side of the limit, or time is up."""
+    if not trial.pairs:
+        trial.run_pair()
+    while True:
+        losses = [direction.sign * difference(read(best), read(other)) for best, other in trial.pairs]
+        reference = median(read(pair.best) for pair in trial.pairs)
+        limit = abs(reference) * (limit_pct / 100 + ROUNDING_ERROR)
+        amount, low, high = interval(losses, FINAL_CONFIDENCE)
+        last_look = len(losses) >= MAX_PAIRS or trial.pairs_left(budget) < 1
+        if high <= limit or (last_look and amount <= limit):
+            return Worsening(amount, reference, over_limit=False)
+        if len(losses) >= MIN_PAIRS_TO_FAIL and (last_look or interval(losses, EARLY_CONFIDENCE).low > limit):
+            return Worsening(amount, reference, over_limit=low > limit)
+        trial.run_pair()
+
+
+def broken_guardrail(trial: Trial, rules: Rules) -> str | None:
+    """Says which guardrail the candidate breaks, if any."""
+    for name, limit_pct in rules.guardrails.items():
+        worsening = _guardrail_worsening(trial, name, limit_pct, rules.budget_seconds)
+        if worsening.over_limit:
+            size = describe_amount(worsening.amount, worsening.reference)
+            return f"{name} is {size} worse; its guardrail allows {limit_pct:g}%."
+    return None
+
+
+def _guardrail_worsening(trial: Trial, name: str, limit_pct: float, budget: float) -> Worsening:
+    if not trial.pairs:
+        trial.run_pair()
+    # The best's word counts, so that a candidate cannot turn the guardrail around.
+    direction = trial.pairs[0].best.directions.get(name, Direction.LOWER)
+    return measure_worsening(trial, lambda sample: sample.secondary[name], direction, limit_pct, budget)

@@ -1,0 +1,80 @@
+"""What the referee remembers about the benchmark's noise. It decides how to spend runs."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+from autoresearch_tui.referee.estimates import centre, spread
+
+RECENT_RUNS = 40
+RESIDUALS = 150
+STEADY_RATIO = 1.35
+CLEAR_OF_ZERO_SDS = 5
+
+
+class Noise:
+    """All in the metric's own unit, so that zero and negative values need no special care."""
+
+    def __init__(self) -> None:
+        self.best_values: deque[float] = deque(maxlen=RECENT_RUNS)
+        self.cold_start = False
+        self.level = 0.0
+        """The best's recent value."""
+        self.of_pair = 0.0
+        """How much the gain varies from one pair to the next."""
+        self.of_level = 0.0
+        """How far a new run of the best lands from `level`, drift and seeds included."""
+        self._pair_residuals: deque[float] = deque(maxlen=RESIDUALS)
+        self._level_residuals: deque[float] = deque(maxlen=RESIDUALS)
+
+    @property
+    def of_run(self) -> float:
+        return self.of_pair / math.sqrt(2)
+
+    @property
+    def degrees(self) -> int:
+        """How many observations `of_level` rests on."""
+        return len(self._level_residuals)
+
+    @property
+    def steady(self) -> bool:
+        """Whether older runs of the best are as good a yardstick as one taken just now."""
+        return 0 < self.of_level < STEADY_RATIO * self.of_run
+
+    def learn_pairs(self, gains: Sequence[float]) -> None:
+        if len(gains) > 1:
+            self._pair_residuals.extend(_surprises(gains))
+            self.of_pair = spread(self._pair_residuals)
+
+    def learn_best(self, values: Sequence[float]) -> None:
+        if not values:
+            return
+        if self.best_values:
+            inflation = math.sqrt(1 + 1 / len(self.best_values))
+            self._level_residuals.extend((value - self.level) / inflation for value in values)
+        else:
+            self._level_residuals.extend(_surprises(values))
+        self.best_values.extend(values)
+        self.level = centre(self.best_values)
+        self.of_level = spread(self._level_residuals)
+
+    def move_to(self, values: Sequence[float]) -> None:
+        """Starts over from the runs of a new best. Noise is taken to scale with the value, if it can."""
+        level = centre(values)
+        if abs(self.level) > CLEAR_OF_ZERO_SDS * self.of_run and self.level * level > 0:
+            ratio = level / self.level
+            for residuals in (self._pair_residuals, self._level_residuals):
+                for _ in range(len(residuals)):
+                    residuals.append(residuals.popleft() * ratio)
+            self.of_pair *= ratio
+            self.of_level *= ratio
+        self.best_values = deque(values, maxlen=RECENT_RUNS)
+        self.level = level
+
+
+def _surprises(values: Sequence[float]) -> list[float]:
+    """Residuals that are as large as the noise whatever the true value, one fewer than the values."""
+    if len(values) == 2:
+        return [(values[1] - values[0]) / math.sqrt(2)]
+    middle, inflation = centre(values), math.sqrt(len(values) / max(1, len(values) - 1))
+    return [(value - middle) * inflation for value in values[1:]]

@@ -1,0 +1,140 @@
+"""Judges a noisy metric. Only randomised pairs can earn a keep; everything known may be used to give up."""
+
+import math
+from statistics import median
+
+from autoresearch_tui.referee.estimates import Interval, centre, interval, scatter
+from autoresearch_tui.referee.noise import Noise
+from autoresearch_tui.referee.sampling import Side, Trial
+from autoresearch_tui.referee.verdict import Finding, Rules, Strength
+from autoresearch_tui.referee.wager import KEEP_WEALTH, payout
+
+MAX_PAIRS = 60
+EXCHANGE_WEALTH = math.sqrt(KEEP_WEALTH)
+
+# The smallest gain worth chasing, in standard deviations of a pair. Pairs alone cost more, so aim higher.
+STEADY_TARGET = 0.65
+DRIFTING_TARGET = 1.0
+
+# Promise is the log of the odds that the candidate gains the target rather than nothing.
+GIVE_UP_PROMISE = -2.3
+SCREEN_PROMISE = 1.0
+MAX_PROMISE_STEP = 1.4  # Less than it takes to give up, so that one bad run never decides.
+MAX_SCREEN_RUNS = 8
+SCREEN_NEEDS_PAIRS = 20
+
+LEVEL_SHIFT_SDS = 2.5
+LEVEL_DRIFT = 0.03  # Variance allowed for drift since the best's older runs, as a share of one run's.
+
+
+class PairedTest:
+    def __init__(self, trial: Trial, noise: Noise, rules: Rules) -> None:
+        self._trial = trial
+        self._noise = noise
+        self._rules = rules
+        self._wealth = 1.0
+
+    def run(self) -> Finding:
+        trial = self._trial
+        if self._noise.cold_start:
+            trial.warm_up(Side.CANDIDATE)
+        self._bet()
+        self._screen()
+        while self._wealth < KEEP_WEALTH and len(trial.pairs) < MAX_PAIRS:
+            if self._promise() <= GIVE_UP_PROMISE:
+                break
+            if self._pairs_left() < 1:
+                return self._finding(self._wins_on_points(), Strength.WEAK)
+            if trial.exchanged_after is None and self._time_to_exchange():
+                trial.exchange_trees()
+                if self._noise.cold_start:
+                    trial.warm_up(*Side)
+            self._bet()
+        confirmed = self._wealth >= KEEP_WEALTH
+        return self._finding(confirmed, Strength.STRONG if confirmed else Strength.WEAK)
+
+    def _bet(self) -> None:
+        noise = self._pair_noise()
+        expected = max(self._target(noise), self._gain_so_far())
+        self._wealth *= payout(self._trial.run_pair(), expected, noise)
+        self._trial.report(math.log(self._wealth, KEEP_WEALTH))
+
+    def _screen(self) -> None:
+        """Runs the candidate alone against the best's recent runs, which sheds losers at a quarter of the cost."""
+        while (
+            len(self._trial.samples[Side.CANDIDATE]) < MAX_SCREEN_RUNS
+            and self._pairs_left() > SCREEN_NEEDS_PAIRS
+            and self._best_level() is not None
+            and GIVE_UP_PROMISE < self._promise() < SCREEN_PROMISE
+        ):
+            self._trial.run(Side.CANDIDATE)
+
+    def _time_to_exchange(self) -> bool:
+        """Half of the evidence must come from each tree, so that an edge of one tree cannot earn a keep."""
+        return self._wealth >= EXCHANGE_WEALTH or self._pairs_left() < len(self._trial.pairs) + 1
+
+    def _pairs_left(self) -> float:
+        return self._trial.pairs_left(self._rules.budget_seconds)
+
+    def _pair_noise(self) -> float:
+        """The remembered noise, unless this candidate is plainly noisier."""
+        gains, known = self._trial.gains, self._noise.of_pair
+        own = scatter(gains) if len(gains) >= 5 or not known else 0.0
+        return own if own > 2 * known else known
+
+    def _target(self, pair_noise: float) -> float:
+        minimum = abs(self._noise.level) * self._rules.min_effect_pct / 100
+        return max(minimum, pair_noise * (STEADY_TARGET if self._noise.steady else DRIFTING_TARGET))
+
+    def _best_level(self) -> tuple[float, float] | None:
+        """The best's value and its variance, in runs' variances. None if older runs no longer apply."""
+        noise, fresh = self._noise, self._trial.values(Side.BEST)
+        if not noise.steady or not fresh:
+            return None
+        variance = 1 / len(noise.best_values) + LEVEL_DRIFT
+        shift = centre(fresh) - noise.level
+        if abs(shift) > LEVEL_SHIFT_SDS * noise.of_run * math.sqrt(variance + 1 / len(fresh)):
+            return None
+        weight = 1 / variance + len(fresh)
+        return noise.level + shift * len(fresh) / weight, 1 / weight
+
+    def _gains_in_view(self) -> tuple[list[float], float, float]:
+        """The most telling observations of the gain, their noise, and the share of variance common to all."""
+        trial, pair_noise = self._trial, self._pair_noise()
+        if known := self._best_level():
+            level, shared = known
+            gains = [trial.gain(level, value) for value in trial.values(Side.CANDIDATE)]
+            return gains, pair_noise / math.sqrt(2), shared
+        return trial.gains, pair_noise, 0.0
+
+    def _gain_so_far(self) -> float:
+        return centre(self._gains_in_view()[0]) if self._trial.gains else 0.0
+
+    def _promise(self) -> float:
+        gains, noise, shared = self._gains_in_view()
+        if noise == 0:  # Every pair so far showed the same gain.
+            return -GIVE_UP_PROMISE if gains[0] > 0 else GIVE_UP_PROMISE * len(gains) / 4
+        target = self._target(self._pair_noise()) / noise
+        steps = (target * (gain / noise - target / 2) for gain in gains)
+        total = sum(max(-MAX_PROMISE_STEP, min(MAX_PROMISE_STEP, step)) for step in steps)
+        return total / (1 + shared * (len(gains) - 1))
+
+    def _wins_on_points(self) -> bool:
+        """When time runs out first: a one-sided test at 0.5%, with a lead in each tree."""
+        gains, split = self._trial.gains, self._trial.exchanged_after
+        if not split or len(gains) < max(5, split + 2):
+            return False
+        return interval(gains, 0.99).low > 0 and min(median(gains[:split]), median(gains[split:])) > 0
+
+    def _finding(self, confirmed: bool, strength: Strength) -> Finding:
+        trial = self._trial
+        gains, noise, shared = self._gains_in_view()
+        reference = centre(trial.values(Side.BEST))
+        if confirmed:
+            gain = interval(trial.gains)
+        else:
+            known = self._best_level()
+            reference = known[0] if known else reference
+            estimate, margin = centre(gains), 1.96 * noise * math.sqrt(1 / len(gains) + shared)
+            gain = Interval(estimate, estimate - margin, estimate + margin)
+        return Finding(confirmed, reference, gain, strength, self._wealth)

@@ -1,0 +1,98 @@
+"""Decides whether a candidate is really better than the best so far."""
+
+import random
+from dataclasses import replace
+from statistics import median
+
+from autoresearch_tui.referee.calibration import Calibration, calibrate, is_slow
+from autoresearch_tui.referee.exact import ExactTest
+from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
+from autoresearch_tui.referee.noise import Noise
+from autoresearch_tui.referee.paired import PairedTest
+from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side, Trial
+from autoresearch_tui.referee.slow import judge_slow
+from autoresearch_tui.referee.verdict import Finding, Kind, Rules, Verdict, verdict_on
+
+__all__ = ["Calibration", "Referee", "Rules", "Verdict"]
+
+REFRESH_BEST_AFTER = 8
+
+
+class Referee:
+    """Calibrate once, then judge each candidate, and adopt the verdict of each one that is kept."""
+
+    def __init__(self, rules: Rules, rng: random.Random) -> None:
+        self.rules = rules
+        self.kind = Kind.NOISY
+        self._rng = rng
+        self._noise = Noise()
+        self._exact = ExactTest(0.0)
+        self._since_best_ran = 0
+
+    def calibrate(
+        self, sampler: Sampler, on_progress: OnProgress, first: Sample | None = None
+    ) -> Calibration:
+        """Both sides must hold the best code. `first` is a run of the best that was already taken."""
+        self._noise = Noise()
+        calibration = calibrate(self._trial(sampler, on_progress), self._noise, self.rules, first)
+        self.kind = calibration.kind
+        self._exact = ExactTest(calibration.value)
+        return calibration
+
+    def judge(self, sampler: Sampler, on_progress: OnProgress) -> Verdict:
+        trial = self._trial(sampler, on_progress)
+        finding = self._find(trial)
+        verdict = verdict_on(finding, trial, self.kind, self.rules.min_effect_pct)
+        if verdict.keep and (breach := broken_guardrail(trial, self.rules)):
+            return replace(verdict, keep=False, outcome="guardrail", reason=breach, flag="")
+        return verdict
+
+    def adopt(self, verdict: Verdict) -> None:
+        """That candidate is now the best."""
+        if self.kind is Kind.EXACT:
+            self._exact.best = verdict.value
+        else:
+            # Its first run was picked for being good, or was a cold one.
+            self._noise.move_to(verdict.samples[1:] or verdict.samples)
+
+    def judge_holdout(self, sampler: Sampler, on_progress: OnProgress) -> Verdict:
+        """Keeps unless the holdout got worse. The agent reads the reason, so it holds no numbers."""
+        rules = self.rules
+        trial = Trial(sampler, rules.direction, self._rng, on_progress)
+        trial.run_pair()
+        direction = rules.direction
+        worsening = measure_worsening(trial, lambda sample: sample.value, direction, 0, rules.budget_seconds)
+        values = trial.values(Side.CANDIDATE)
+        return Verdict(
+            keep=not worsening.over_limit,
+            outcome="holdout" if worsening.over_limit else "gain",
+            reason="The holdout got worse." if worsening.over_limit else "The holdout did not get worse.",
+            value=median(values),
+            samples=values,
+            secondary={},
+            gain_pct=-worsening.amount / abs(worsening.reference) * 100 if worsening.reference else None,
+            evidence={"runs": trial.runs, "pairs": len(trial.pairs), "best_samples": trial.values(Side.BEST)},
+        )
+
+    def _trial(self, sampler: Sampler, on_progress: OnProgress) -> Trial:
+        return Trial(sampler, self.rules.direction, self._rng, on_progress, required=self.rules.guardrails)
+
+    def _find(self, trial: Trial) -> Finding:
+        if self.kind is Kind.EXACT:
+            if finding := self._exact.run(trial):
+                return finding
+            self._become_noisy(trial)
+        if self.kind is Kind.SLOW:
+            refresh = self._since_best_ran >= REFRESH_BEST_AFTER
+            finding = judge_slow(trial, self._noise, self.rules, refresh_best=refresh)
+            self._since_best_ran = 0 if trial.samples[Side.BEST] else self._since_best_ran + 1
+        else:
+            finding = PairedTest(trial, self._noise, self.rules).run()
+        self._noise.learn_pairs(trial.gains)
+        self._noise.learn_best(trial.values(Side.BEST))
+        return finding
+
+    def _become_noisy(self, trial: Trial) -> None:
+        self.kind = Kind.SLOW if is_slow(trial.seconds / trial.runs, self.rules) else Kind.NOISY
+        self._noise.learn_best([self._exact.best, *trial.values(Side.BEST)])
+        trial.exchanged_after = None

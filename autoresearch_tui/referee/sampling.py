@@ -1,0 +1,140 @@
+"""How the referee asks for runs of the benchmark, and its record of them."""
+
+import random
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from statistics import median
+from typing import NamedTuple, Protocol
+
+from autoresearch_tui.metric import Direction, gain_pct
+from autoresearch_tui.referee.estimates import centre, difference
+
+
+class MetricError(Exception):
+    """A run gave no value that can be trusted."""
+
+
+class Side(StrEnum):
+    BEST = "best"
+    CANDIDATE = "candidate"
+
+
+@dataclass(frozen=True)
+class Sample:
+    value: float
+    seconds: float
+    secondary: Mapping[str, float] = field(default_factory=dict)
+    directions: Mapping[str, Direction] = field(default_factory=dict)
+
+
+class Sampler(Protocol):
+    def take(self, side: Side, seed: int) -> Sample:
+        """Runs the benchmark once."""
+
+    def exchange_trees(self) -> None:
+        """Swaps which working tree holds which commit."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    pairs: int
+    gain_pct: float | None
+    evidence: float
+    """From 0 to 1: how near a keep is, or how far a calibration or an audit has come."""
+
+
+OnProgress = Callable[[Progress], object]
+
+
+class Pair(NamedTuple):
+    best: Sample
+    candidate: Sample
+
+
+class Trial:
+    """The runs that go into one decision."""
+
+    def __init__(
+        self,
+        sampler: Sampler,
+        direction: Direction,
+        rng: random.Random,
+        on_progress: OnProgress,
+        required: Iterable[str] = (),
+    ) -> None:
+        self.direction = direction
+        self.samples: dict[Side, list[Sample]] = {side: [] for side in Side}
+        self.pairs: list[Pair] = []
+        self.gains: list[float] = []  # One a pair, in the metric's unit; positive is better.
+        self.runs = 0
+        self.seconds = 0.0
+        self.exchanged_after: int | None = None
+        self._sampler = sampler
+        self._rng = rng
+        self._on_progress = on_progress
+        self._required = tuple(required)
+
+    def run(self, side: Side) -> Sample:
+        sample = self._take(side, self._seed())
+        self.samples[side].append(sample)
+        return sample
+
+    def warm_up(self, *sides: Side) -> list[Sample]:
+        """Runs that cost time and count for nothing."""
+        return [self._take(side, self._seed()) for side in sides]
+
+    def run_pair(self, first: Side | None = None) -> float:
+        """Runs both sides on one seed and returns the candidate's gain. A coin picks who goes first."""
+        best_first = self._rng.random() < 0.5 if first is None else first is Side.BEST
+        order = (Side.BEST, Side.CANDIDATE) if best_first else (Side.CANDIDATE, Side.BEST)
+        seed = self._seed()
+        for side in order:
+            self.samples[side].append(self._take(side, seed))
+        pair = Pair(self.samples[Side.BEST][-1], self.samples[Side.CANDIDATE][-1])
+        self.pairs.append(pair)
+        self.gains.append(self.gain(pair.best.value, pair.candidate.value))
+        return self.gains[-1]
+
+    def exchange_trees(self) -> None:
+        self._sampler.exchange_trees()
+        self.exchanged_after = len(self.pairs)
+
+    def gain(self, reference: float, value: float) -> float:
+        return self.direction.sign * difference(value, reference)
+
+    def values(self, side: Side) -> list[float]:
+        return [sample.value for sample in self.samples[side]]
+
+    def pairs_left(self, budget_seconds: float) -> float:
+        """How many more pairs fit in the budget at the pace so far."""
+        if self.seconds <= 0:
+            return float("inf")
+        return (budget_seconds - self.seconds) / (2 * self.seconds / self.runs)
+
+    def report(self, evidence: float) -> None:
+        gain = None
+        if self.gains:
+            best = median(self.values(Side.BEST))
+            gain = gain_pct(best, best + self.direction.sign * centre(self.gains), self.direction)
+        self._on_progress(Progress(len(self.pairs), gain, min(1.0, max(0.0, evidence))))
+
+    def _seed(self) -> int:
+        return self._rng.getrandbits(31)  # Fits a signed 32-bit integer, which every library takes.
+
+    def _take(self, side: Side, seed: int) -> Sample:
+        sample = self._sampler.take(side, seed)
+        self.runs += 1
+        self.seconds += sample.seconds
+        for name in self._required:
+            if name not in sample.secondary:
+                raise MetricError(f"The guardrail {name} needs a line METRIC {name}=number from every run.")
+        return sample
+
+
+def median_secondary(samples: Iterable[Sample]) -> dict[str, float]:
+    values: dict[str, list[float]] = {}
+    for sample in samples:
+        for name, value in sample.secondary.items():
+            values.setdefault(name, []).append(value)
+    return {name: median(each) for name, each in values.items()}

@@ -1,0 +1,51 @@
+"""Judges a noisy benchmark that is too slow for many pairs. Its keeps rest on weaker evidence."""
+
+import math
+
+from autoresearch_tui.referee.estimates import Interval, mean, t_quantile
+from autoresearch_tui.referee.noise import Noise
+from autoresearch_tui.referee.sampling import Side, Trial
+from autoresearch_tui.referee.verdict import Finding, Rules, Strength
+
+# Leads are in standard errors.
+SCREEN_LEAD = 0.8
+GIVE_UP_LEAD = 1.3
+FRESH_LEAD = 0.7
+CONFIDENCE = 0.985
+MAX_PAIRS = 3
+
+
+def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) -> Finding:
+    """One run against the best's pooled runs; only a would-be keep is repeated, in pairs."""
+    if not trial.samples[Side.CANDIDATE]:
+        trial.run(Side.CANDIDATE)
+    if refresh_best:
+        trial.run(Side.BEST)
+    confirmed = False
+    reference, gain, error = _compare(trial, noise)
+    if gain > SCREEN_LEAD * error:
+        trial.exchange_trees()
+        while len(trial.pairs) < MAX_PAIRS or trial.pairs_left(rules.budget_seconds) >= 1:
+            trial.report((len(trial.pairs) + 1) / (len(trial.pairs) + 3))
+            trial.run_pair()
+            reference, gain, error = _compare(trial, noise)
+            # The pairs alone must agree: the pooled runs may date from a busier hour.
+            fresh, fresh_error = mean(trial.gains), noise.of_level * math.sqrt(2 / len(trial.pairs))
+            confirmed = gain > _critical(CONFIDENCE, noise) * error and fresh > FRESH_LEAD * fresh_error
+            if confirmed or fresh <= 0 or gain < GIVE_UP_LEAD * error or len(trial.pairs) >= 8:
+                break
+    margin = _critical(0.975, noise) * error
+    return Finding(confirmed, reference, Interval(gain, gain - margin, gain + margin), Strength.WEAK)
+
+
+def _compare(trial: Trial, noise: Noise) -> tuple[float, float, float]:
+    """The best's value, the candidate's gain over it, and the standard error of that gain."""
+    fresh, candidate = trial.values(Side.BEST), trial.values(Side.CANDIDATE)
+    pooled = len(noise.best_values)
+    reference = (noise.level * pooled + sum(fresh)) / (pooled + len(fresh))
+    error = noise.of_level * math.sqrt(1 / len(candidate) + 1 / (pooled + len(fresh)))
+    return reference, trial.gain(reference, mean(candidate)), error
+
+
+def _critical(probability: float, noise: Noise) -> float:
+    return t_quantile(probability, max(1, noise.degrees))

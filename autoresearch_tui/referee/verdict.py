@@ -1,0 +1,141 @@
+"""What the referee is told, and what it answers."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from statistics import median
+from typing import Any
+
+from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pct
+from autoresearch_tui.referee.estimates import Interval
+from autoresearch_tui.referee.sampling import Side, Trial, median_secondary
+from autoresearch_tui.text import counted
+
+IMPLAUSIBLE_FACTOR = 4
+
+
+@dataclass(frozen=True)
+class Rules:
+    direction: Direction
+    min_effect_pct: float = 0
+    budget_seconds: float = 180
+    guardrails: Mapping[str, float] = field(default_factory=dict)
+    noise_floor_pct: float | None = None
+
+
+class Kind(StrEnum):
+    EXACT = "exact"
+    NOISY = "noisy"
+    SLOW = "slow"
+
+
+class Strength(StrEnum):
+    EXACT = "exact"
+    STRONG = "strong"
+    WEAK = "weak"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What the runs say about the primary metric alone."""
+
+    confirmed: bool
+    reference: float
+    gain: Interval
+    """In the metric's unit; positive is better."""
+    strength: Strength
+    wealth: float | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    keep: bool
+    outcome: str
+    reason: str
+    value: float
+    samples: list[float]
+    secondary: dict[str, float]
+    gain_pct: float | None
+    flag: str = ""
+    evidence: dict[str, Any] = field(default_factory=dict)
+
+
+def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float) -> Verdict:
+    gain, low, high = (_percent(amount, finding.reference) for amount in finding.gain)
+    too_small = gain is not None and gain < min_effect_pct and not math.isclose(gain, min_effect_pct)
+    if finding.confirmed:
+        outcome = "too_small" if too_small else "gain"
+    else:
+        outcome = "worse" if finding.gain.high < 0 else "inconclusive"
+    values = trial.values(Side.CANDIDATE)
+    evidence = {
+        "kind": kind.value,
+        "strength": finding.strength.value,
+        "runs": trial.runs,
+        "pairs": len(trial.pairs),
+        "reference": finding.reference,
+        "best_samples": trial.values(Side.BEST),
+        "gain_pct": gain,
+        "low_pct": low,
+        "high_pct": high,
+    }
+    if finding.wealth is not None:
+        evidence["wealth"] = round(finding.wealth, 3)
+    return Verdict(
+        keep=outcome == "gain",
+        outcome=outcome,
+        reason=_reason(outcome, finding, trial, min_effect_pct),
+        value=median(values),
+        samples=values,
+        secondary=median_secondary(trial.samples[Side.CANDIDATE]),
+        gain_pct=gain,
+        flag=_flag(finding.reference, median(values)) if outcome == "gain" else "",
+        evidence=evidence,
+    )
+
+
+def describe_amount(amount: float, reference: float, *, signed: bool = False) -> str:
+    """A percentage of the reference or, where that is zero, the plain amount."""
+    if (percent := _percent(amount, reference)) is not None:
+        return format_pct(percent, signed=signed)
+    return f"{'+' if signed and amount > 0 else ''}{format_value(amount)}"
+
+
+def _percent(amount: float, reference: float) -> float | None:
+    return gain_pct(reference, reference + amount, Direction.HIGHER)
+
+
+def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float) -> str:
+    estimate, low, high = finding.gain
+    size = describe_amount(abs(estimate), finding.reference)
+    runs = counted(trial.runs, "run")
+    if outcome == "too_small":
+        return f"{size} better, under the minimum of {min_effect_pct:g}%."
+    if finding.strength is Strength.EXACT:
+        if estimate == 0:
+            return "No change: exactly the same value as the best."
+        return f"{size} better, the same on a rerun." if finding.confirmed else f"{size} worse than the best."
+    bounds = ""
+    if math.isfinite(low) and math.isfinite(high):
+        low_text, high_text = (describe_amount(end, finding.reference, signed=True) for end in (low, high))
+        bounds = f" Likely gain: {low_text} to {high_text}."
+    if outcome == "gain" and finding.strength is Strength.STRONG:
+        return f"{size} better, confirmed in {runs}.{bounds}"
+    if outcome == "gain":
+        return f"{size} better, on weak evidence ({runs}).{bounds}"
+    if outcome == "worse":
+        return f"{size} worse than the best, in {runs}.{bounds}"
+    if estimate == 0:
+        return f"Inconclusive: no difference in {runs}."
+    return f"Inconclusive: {size} {'better' if estimate > 0 else 'worse'} may be noise ({runs}).{bounds}"
+
+
+def _flag(reference: float, value: float) -> str:
+    smaller, larger = sorted((abs(reference), abs(value)))
+    if reference == 0 or larger < IMPLAUSIBLE_FACTOR * smaller:
+        return ""
+    return (
+        f"Implausibly large gain, from {format_value(reference)} to {format_value(value)}. "
+        "Check that the benchmark still does all of its work."
+    )
