@@ -19,6 +19,9 @@ class Status(StrEnum):
     OTHER = "other"
 
 
+KEPT = frozenset({Status.BASELINE, Status.KEEP})
+
+
 @dataclass(slots=True)
 class Config:
     """Opens a segment: runs that measure one thing in one way."""
@@ -32,6 +35,9 @@ class Config:
     """Written by this tool, whose latest keep is the best whatever the numbers say."""
     seal: str = ""
     """A digest of how the metric is measured. Runs under different seals cannot be compared."""
+    segment: int | None = None
+    """The number by which events.jsonl refers to this segment."""
+    metric_inferred: bool = False
 
 
 @dataclass(slots=True)
@@ -73,7 +79,10 @@ class Decision:
 @dataclass(slots=True)
 class Problem:
     line: int
+    """Counted from 1. Zero where the problem is with the whole file."""
     message: str
+    torn: bool = False
+    """The last line breaks off: its writer was interrupted, or is still writing."""
 
 
 @dataclass(slots=True)

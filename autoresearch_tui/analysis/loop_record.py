@@ -1,0 +1,64 @@
+"""What events.jsonl says: starts, stops, calibrations and audits."""
+
+from dataclasses import dataclass
+
+from autoresearch_tui.journal.events import SideEvent
+from autoresearch_tui.journal.fields import label, text
+from autoresearch_tui.journal.numbers import number, whole_number
+
+
+@dataclass(frozen=True, slots=True)
+class AuditRecord:
+    improvement_pct: float | None
+    low_pct: float | None
+    high_pct: float | None
+    pairs: int
+    baseline: float | None
+    best: float | None
+    best_run: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class CalibrationRecord:
+    kind: str
+    noise_pct: float | None
+    detectable_pct: float | None
+    run_seconds: float | None
+    summary: str
+
+
+class LoopRecord:
+    def __init__(self) -> None:
+        self.clear()
+
+    def clear(self) -> None:
+        self.audits: dict[int, AuditRecord] = {}
+        self.calibrations: dict[int, CalibrationRecord] = {}
+        self.last_start_or_stop: SideEvent | None = None
+        self.branch: str | None = None
+
+    def add(self, event: SideEvent) -> None:
+        get = event.data.get
+        segment = whole_number(get("segment")) or 0
+        if event.kind == "start":
+            self.last_start_or_stop, self.branch = event, label(get("branch")) or None
+        elif event.kind == "stop":
+            self.last_start_or_stop = event
+        elif event.kind == "calibration":
+            self.calibrations[segment] = CalibrationRecord(
+                label(get("kind")),
+                number(get("noise_pct")),
+                number(get("detectable_pct")),
+                number(get("run_seconds")),
+                text(get("summary")),
+            )
+        elif event.kind == "audit":
+            self.audits[segment] = AuditRecord(
+                number(get("improvement_pct")),
+                number(get("low_pct")),
+                number(get("high_pct")),
+                whole_number(get("pairs")) or 0,
+                number(get("baseline")),
+                number(get("best")),
+                whole_number(get("best_run")),
+            )

@@ -1,0 +1,138 @@
+"""The runs that measure one thing in one way."""
+
+from copy import copy
+
+from autoresearch_tui.analysis.inference import Votes, infer_direction
+from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
+from autoresearch_tui.analysis.tally import Tally
+from autoresearch_tui.journal.events import Config, Run, Status
+from autoresearch_tui.metric import Direction, gain_pct
+
+
+class Segment:
+    def __init__(self, config: Config, number: int, record: LoopRecord, direction: Direction | None) -> None:
+        self.config = config
+        self.number = number if config.segment is None else config.segment
+        self.runs: list[Run] = []
+        self.direction: Direction | None = None
+        self.direction_inferred = False
+        self.tally = Tally()
+        self._record = record
+        self._chosen_direction = direction
+        # These three leave out the last run, so that its decision can still come without a recount.
+        self._closed = Tally()
+        self._votes = Votes()
+        self._to_beat: list[float | None] = []
+        self.settle()
+
+    @property
+    def metric(self) -> str | None:
+        return self.config.metric
+
+    @property
+    def metric_inferred(self) -> bool:
+        return self.config.metric_inferred
+
+    @property
+    def unit(self) -> str:
+        return self.config.unit
+
+    @property
+    def kept(self) -> int:
+        """With the baseline."""
+        return self.tally.kept
+
+    @property
+    def discarded(self) -> int:
+        return self.tally.discarded
+
+    @property
+    def crashed(self) -> int:
+        return self.tally.crashed
+
+    @property
+    def baseline(self) -> Run | None:
+        return self.tally.baseline
+
+    @property
+    def best(self) -> Run | None:
+        return self.tally.best
+
+    @property
+    def lowest(self) -> float | None:
+        return self.tally.lowest
+
+    @property
+    def highest(self) -> float | None:
+        return self.tally.highest
+
+    @property
+    def cost_usd(self) -> float | None:
+        return self.tally.cost_usd
+
+    @property
+    def gain_pct(self) -> float | None:
+        """From the baseline to the best, by their logged values."""
+        return self._gain(self.baseline.value, self.best.value) if self.baseline and self.best else None
+
+    @property
+    def audit(self) -> AuditRecord | None:
+        """The latest audit, while the run that it measured is still the best."""
+        audit = self._record.audits.get(self.number)
+        return audit if audit and self.best and audit.best_run == self.best.number else None
+
+    @property
+    def calibration(self) -> CalibrationRecord | None:
+        return self._record.calibrations.get(self.number)
+
+    def best_before(self, index: int) -> float | None:
+        """The value that the run at `index` had to beat. One past the last run gives the present one."""
+        if index < 0:
+            index += len(self.runs)
+        if index < len(self._to_beat):
+            return self._to_beat[index]
+        return self._closed.to_beat if index < len(self.runs) else self.tally.to_beat
+
+    def delta_pct(self, index: int) -> float | None:
+        """The run's gain against the best of its time: positive is better, in either direction."""
+        run = self.runs[index]
+        if run.value is None or run.status is Status.BASELINE:
+            return None
+        return self._gain(self.best_before(index), run.value) if run.gain_pct is None else run.gain_pct
+
+    def _gain(self, reference: float | None, value: float | None) -> float | None:
+        if reference is None or value is None or self.direction is None:
+            return None
+        return gain_pct(reference, value, self.direction)
+
+    def revise(self, run: Run) -> None:
+        """Makes the next `settle` start from the first run, if this changed one is counted already."""
+        counted = self._closed.runs
+        if counted and run.offset <= self.runs[counted - 1].offset:
+            self._closed, self._votes, self._to_beat = Tally(), Votes(), []
+
+    def settle(self) -> None:
+        """Brings the totals up to date with `runs`."""
+        stated = self._chosen_direction or self.config.direction
+        self.direction = stated or self._infer_direction()
+        self.direction_inferred = self.direction is not None and not stated
+        if not self._closed.runs or self._closed.direction is not self.direction:
+            # The referee's keeps are best only in the direction that it judged by.
+            refereed = self.config.ours and self.direction is self.config.direction
+            self._closed, self._to_beat = Tally(self.direction, refereed), []
+        closed = self._closed
+        for run in self.runs[closed.runs : -1]:
+            self._to_beat.append(closed.to_beat)
+            closed.add(run)
+        tally = closed.copy()
+        if self.runs:
+            tally.add(self.runs[-1])
+        self.tally = tally
+
+    def _infer_direction(self) -> Direction | None:
+        for run in self.runs[self._closed.runs : -1]:
+            self._votes.add(run)
+        votes = copy(self._votes)
+        if self.runs:
+            votes.add(self.runs[-1])
+        return infer_direction(votes, self.metric)

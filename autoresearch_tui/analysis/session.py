@@ -1,0 +1,185 @@
+"""Everything known about one log and the loop that writes it."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Literal
+
+from autoresearch_tui.analysis.loop_record import LoopRecord
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.journal.dialects.native import NATIVE
+from autoresearch_tui.journal.discovery import Source
+from autoresearch_tui.journal.events import Config, Decision, Event, Problem, Run, Status
+from autoresearch_tui.journal.fields import text
+from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.metric import Direction
+
+State = Literal["idle", "running", "paused", "stopped"]
+
+MAX_PROBLEMS = 1000
+RECENT_DECISIONS = 50
+_STATUS_OF_ACTION = {"baseline": Status.BASELINE, "keep": Status.KEEP, "discard": Status.DISCARD}
+_UNDECIDED = frozenset({Status.PENDING, Status.OTHER})
+_KILLED = ("The loop was killed before it could finish.", "Start it again to go on from the last run.")
+
+
+class Session:
+    """Only Watch changes a session. Nothing here costs more for a longer log."""
+
+    def __init__(self, source: Source, direction: Direction | None = None) -> None:
+        self.source = source
+        self.log_exists = False
+        self.dialect = NATIVE
+        self.entries = 0
+        """Lines of the log that are not blank."""
+        self.total_runs = 0
+        self.next_run = 1
+        self.segments: list[Segment] = []
+        self.decision_count = 0
+        self.stop_count = 0
+        self.live: LiveState | None = None
+        self.paused = False
+        self.ideas: int | None = None
+        self.record = LoopRecord()
+        self.open_problems: list[Problem] = []
+        self._direction = direction
+        self._configs = 0
+        self._newest = Segment(Config(), 0, self.record, direction)
+        self._by_number: dict[int, tuple[Segment, Run]] = {}
+        self._decisions: deque[Decision | Run] = deque(maxlen=RECENT_DECISIONS)
+        self._stop: Decision | None = None
+        self._problems: list[Problem] = []
+        self._problem_count = 0
+
+    @property
+    def segment(self) -> Segment:
+        """The last segment with runs, or else an empty one from the header."""
+        return self.segments[-1] if self.segments else self._newest
+
+    @property
+    def newest_segment(self) -> Segment:
+        """The segment that the next run would join. It may have no runs yet."""
+        return self._newest
+
+    @property
+    def name(self) -> str:
+        return self.segment.config.name or self.source.files.project.name
+
+    @property
+    def created_at(self) -> float | None:
+        first = self.segments[0] if self.segments else self._newest
+        return first.config.created_at or (first.runs[0].timestamp if first.runs else None)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """The first MAX_PROBLEMS, and any that the end of the file has."""
+        return self._problems + self.open_problems
+
+    @property
+    def problem_count(self) -> int:
+        return self._problem_count + len(self.open_problems)
+
+    @property
+    def recent_decisions(self) -> list[Decision]:
+        """Oldest first. Where a log has no decision events, each row's verdict is one."""
+        return [item if isinstance(item, Decision) else _decision_of(item) for item in self._decisions]
+
+    @property
+    def branch(self) -> str | None:
+        return self.record.branch
+
+    @property
+    def honours_pause(self) -> bool:
+        """Whether the tool that writes this log is known to wait while the pause sentinel exists."""
+        return self.dialect == NATIVE
+
+    @property
+    def state(self) -> State:
+        if self.paused:
+            return "paused"
+        if self.live:
+            return "running"
+        return "stopped" if self._stopped() else "idle"
+
+    @property
+    def stop_reason(self) -> str | None:
+        stopped = self._stopped()
+        return stopped[0] if stopped else None
+
+    @property
+    def stop_cure(self) -> str:
+        stopped = self._stopped()
+        return stopped[1] if stopped else ""
+
+    def _stopped(self) -> tuple[str, str] | None:
+        """The reason and cure of the stop that the session now stands at."""
+        if self.live:
+            return None
+        event = self.record.last_start_or_stop
+        if event and event.kind == "stop" and not self._has_run_after(event.timestamp):
+            get = event.data.get
+            return text(get("reason")) or text(get("rule")) or "The loop stopped.", text(get("cure"))
+        if self._stop and (not event or (self._stop.timestamp or 0) >= (event.timestamp or 0)):
+            return self._stop.reason or "The loop stopped.", ""
+        return _KILLED if event and event.kind == "start" else None
+
+    def _has_run_after(self, moment: float | None) -> bool:
+        runs = self.segment.runs
+        return bool(runs and moment and (runs[-1].timestamp or 0) > moment)
+
+    def fold(self, events: Iterable[Event]) -> None:
+        """Takes in the log's next events."""
+        touched = {self._newest}
+        for event in events:
+            if isinstance(event, Run):
+                self._add_run(event)
+            elif isinstance(event, Decision):
+                self._add_decision(event, touched)
+            elif isinstance(event, Config):
+                self._newest = Segment(event, self._configs, self.record, self._direction)
+                self._configs += 1
+                touched.add(self._newest)
+            elif isinstance(event, Problem):
+                self._problem_count += 1
+                if len(self._problems) < MAX_PROBLEMS:
+                    self._problems.append(event)
+        for segment in touched:
+            segment.settle()
+
+    def _add_run(self, run: Run) -> None:
+        segment = self._newest
+        if not segment.runs:
+            self.segments.append(segment)
+        segment.runs.append(run)
+        self.total_runs += 1
+        if run.number >= self.next_run:
+            self.next_run = run.number + 1
+        self._stop = None
+        if self.dialect == NATIVE:
+            self._by_number[run.number] = segment, run
+        elif run.status not in _UNDECIDED:
+            self.decision_count += 1
+            self._decisions.append(run)
+
+    def _add_decision(self, decision: Decision, touched: set[Segment]) -> None:
+        if decision.run not in self._by_number:
+            return
+        segment, run = self._by_number[decision.run]
+        self.decision_count += 1
+        self._decisions.append(decision)
+        if decision.action == "stop":
+            self.stop_count += 1
+            self._stop = decision
+            run.reason = run.reason or decision.reason
+            return
+        if run.status is not Status.CRASH:
+            run.status = _STATUS_OF_ACTION[decision.action]
+        run.reason, run.outcome, run.flag = decision.reason, decision.outcome, decision.flag
+        # A gain judged in one direction is a loss in the other.
+        run.gain_pct = decision.gain_pct if self._direction in (None, segment.config.direction) else None
+        segment.revise(run)
+        touched.add(segment)
+
+
+def _decision_of(run: Run) -> Decision:
+    action = Status.DISCARD if run.status is Status.CRASH else run.status
+    return Decision(run.number, action.value, run.reason or run.description, run.timestamp, run.outcome)

@@ -1,0 +1,106 @@
+"""Running totals over a segment's runs, each updated in constant time."""
+
+from collections import deque
+from dataclasses import dataclass, field, replace
+
+from autoresearch_tui.journal.events import KEPT, Run, Status
+from autoresearch_tui.metric import Direction
+
+WINDOW = 20
+_JUDGED = frozenset({Status.KEEP, Status.DISCARD, Status.CRASH})
+
+
+def _window() -> deque[int]:
+    return deque(maxlen=WINDOW)
+
+
+@dataclass(slots=True)
+class Tally:
+    """An experiment is a run that was kept, was discarded or crashed, other than a baseline."""
+
+    direction: Direction | None = None
+    latest_keep_is_best: bool = False
+    runs: int = 0
+    kept: int = 0
+    discarded: int = 0
+    crashed: int = 0
+    baseline: Run | None = None
+    best: Run | None = None
+    to_beat: float | None = None
+    """The best's value, or the baseline's while nothing is kept."""
+    lowest: float | None = None
+    highest: float | None = None
+    cost_usd: float | None = None
+    experiments: int = 0
+    kept_experiments: int = 0
+    compared: int = 0
+    looked_better: int = 0
+    keep_streak: int = 0
+    longest_keep_streak: int = 0
+    discard_streak: int = 0
+    since_best: int = 0
+    # The indices of the latest runs of each sort.
+    recent_experiments: deque[int] = field(default_factory=_window)
+    recent_measured: deque[int] = field(default_factory=_window)
+    recent_compared: deque[int] = field(default_factory=_window)
+
+    def copy(self) -> "Tally":
+        return replace(
+            self,
+            recent_experiments=self.recent_experiments.copy(),
+            recent_measured=self.recent_measured.copy(),
+            recent_compared=self.recent_compared.copy(),
+        )
+
+    def add(self, run: Run) -> None:
+        status, to_beat = run.status, self.to_beat
+        if status in KEPT:
+            self.kept += 1
+        elif status is Status.DISCARD:
+            self.discarded += 1
+        elif status is Status.CRASH:
+            self.crashed += 1
+        if run.cost_usd is not None:
+            self.cost_usd = (self.cost_usd or 0.0) + run.cost_usd
+        if run.value is not None:
+            self._add_measurement(run, run.value)
+        if status in _JUDGED and run is not self.baseline:
+            self._add_experiment(run, to_beat)
+        self.runs += 1
+
+    def _add_measurement(self, run: Run, value: float) -> None:
+        self.recent_measured.append(self.runs)
+        if self.lowest is None or value < self.lowest:
+            self.lowest = value
+        if self.highest is None or value > self.highest:
+            self.highest = value
+        if self.baseline is None or (self.best is None and run.status is Status.BASELINE):
+            self.baseline, self.to_beat = run, value
+        if run.status in KEPT and self._is_new_best(value):
+            self.best, self.to_beat, self.since_best = run, value, 0
+
+    def _is_new_best(self, value: float) -> bool:
+        if self.latest_keep_is_best or self.direction is None or self.best is None or self.to_beat is None:
+            return True
+        return self.direction.prefers(value, self.to_beat)
+
+    def _add_experiment(self, run: Run, to_beat: float | None) -> None:
+        self.experiments += 1
+        self.recent_experiments.append(self.runs)
+        if run is not self.best:
+            self.since_best += 1
+        if run.status is Status.KEEP:
+            self.kept_experiments += 1
+            self.keep_streak += 1
+            self.longest_keep_streak = max(self.longest_keep_streak, self.keep_streak)
+            self.discard_streak = 0
+        else:
+            self.keep_streak = 0
+            self.discard_streak += run.status is Status.DISCARD
+        if run.value is not None and to_beat is not None:
+            self.compared += 1
+            self.recent_compared.append(self.runs)
+            if run.gain_pct is not None:
+                self.looked_better += run.gain_pct > 0
+            elif self.direction:
+                self.looked_better += self.direction.prefers(run.value, to_beat)

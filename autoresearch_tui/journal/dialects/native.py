@@ -1,0 +1,150 @@
+"""Config, result and decision events: the log of this tool and of Pi Autoresearch."""
+
+from collections.abc import Iterator
+from sys import intern
+
+from autoresearch_tui.journal.dialects.base import read_config
+from autoresearch_tui.journal.events import FORMAT_VERSION, Decision, Event, Problem, Run, Status
+from autoresearch_tui.journal.fields import quoted, text, timestamp, verdict
+from autoresearch_tui.journal.json_lines import BadLineError, Record
+from autoresearch_tui.journal.numbers import number, numbers_in, whole_number
+
+NATIVE = "native"
+_ACTIONS = ("baseline", "keep", "discard", "stop")
+_NUMERIC = (float, int)
+
+
+def is_native(record: Record) -> bool:
+    kind = record.get("type")
+    if kind == "config":
+        return "schema_version" in record or ("created_at" in record and type(record.get("metric")) is str)
+    if kind == "result":
+        return type(record.get("metric")) is str and ("value" in record or "median" in record)
+    return kind == "decision" and "action" in record and "run" in record
+
+
+class NativeReader:
+    """Reports each breach of the format, and still gives whatever the line does say."""
+
+    dialect = NATIVE
+
+    def __init__(self) -> None:
+        self._numbers: set[int] = set()
+        self._latest = 0
+
+    def read(self, entry: Record, line: int, offset: int) -> list[Event]:
+        kind = entry.get("type")
+        breaches: list[str] = []
+        event: Event | None
+        if kind == "result":
+            event = self._result(entry, offset, breaches)
+        elif kind == "decision":
+            event = self._decision(entry, breaches)
+        elif kind == "config":
+            return [read_config(entry), *check_config(entry, line)]
+        else:
+            found = "is missing" if kind is None else f"is {quoted(kind)}"
+            raise BadLineError(f"`type` {found}; it must be config, result or decision.")
+        events: list[Event] = [event] if event else []
+        if breaches:
+            events.append(Problem(line, " ".join(breaches)))
+        return events
+
+    def _result(self, record: Record, offset: int, breaches: list[str]) -> Run:
+        get = record.get
+        run = _run_number(record, breaches) or self._latest + 1
+        if run in self._numbers:
+            breaches.append(f"Run {run} already has a result.")
+        self._numbers.add(run)
+        self._latest = run
+        name = "value" if get("median") is None else "median"
+        raw = get(name)
+        value = number(raw)
+        if value is None or type(raw) is str:
+            breaches.append(_wrong(record, name, "a finite number"))
+        _require_text(record, ("metric", "timestamp"), breaches)
+        samples = get("samples")
+        if samples is not None and not _all_finite(samples):
+            breaches.append("`samples` must be a list of one or more finite numbers.")
+        status = verdict(get("status"))
+        return Run(
+            run,
+            None if status is Status.CRASH or get("measured") is False else value,
+            status,
+            description=text(get("description")),
+            commit=text(get("commit")),
+            timestamp=timestamp(get("timestamp")),
+            metrics=numbers_in(get("metrics")),
+            tree=text(get("tree")),
+            error=text(get("error")),
+            cost_usd=number(get("cost_usd")),
+            offset=offset,
+        )
+
+    def _decision(self, record: Record, breaches: list[str]) -> Decision | None:
+        get = record.get
+        run = _run_number(record, breaches)
+        if run and run not in self._numbers:
+            breaches.append(f"There is no earlier result for run {run}.")
+        action = get("action")
+        if action not in _ACTIONS:
+            breaches.append(_wrong(record, "action", "baseline, keep, discard or stop"))
+            action = text(action).strip().lower()
+        _require_text(record, ("reason", "timestamp"), breaches)
+        if not run or run not in self._numbers or action not in _ACTIONS:
+            return None
+        return Decision(
+            run,
+            intern(action),
+            text(get("reason")),
+            timestamp(get("timestamp")),
+            intern(text(get("outcome"))),
+            number(get("improvement_pct")),
+            text(get("flag")),
+        )
+
+
+def check_config(record: Record, line: int) -> Iterator[Problem]:
+    breaches: list[str] = []
+    if record.get("schema_version") != 1 or record["schema_version"] is True:
+        breaches.append(_wrong(record, "schema_version", "1"))
+    _require_text(record, ("name", "metric", "created_at"), breaches)
+    if record.get("direction") not in ("lower", "higher"):
+        breaches.append(_wrong(record, "direction", "lower or higher"))
+    if (version := whole_number(record.get("format")) or 0) > FORMAT_VERSION:
+        breaches.append(
+            f"This log has format {version}, and this version reads format {FORMAT_VERSION}. "
+            "Please upgrade autoresearch-tui."
+        )
+    if breaches:
+        yield Problem(line, " ".join(breaches))
+
+
+def _run_number(record: Record, breaches: list[str]) -> int | None:
+    raw = record.get("run")
+    if type(raw) is int and 0 < raw < 1e15:
+        return raw
+    run = whole_number(raw)
+    if not run or type(raw) is not float:
+        breaches.append(_wrong(record, "run", "a whole number above 0"))
+    return run
+
+
+def _require_text(record: Record, names: tuple[str, ...], breaches: list[str]) -> None:
+    for name in names:
+        value = record.get(name)
+        if type(value) is not str or not value or value.isspace():
+            breaches.append(_wrong(record, name, "text"))
+
+
+def _all_finite(samples: object) -> bool:
+    if type(samples) is not list or not samples:
+        return False
+    return all(type(sample) in _NUMERIC and sample - sample == 0 for sample in samples)
+
+
+def _wrong(record: Record, name: str, wanted: str) -> str:
+    value = record.get(name)
+    if value is None or not str(value).strip():
+        return f"`{name}` is missing; it must be {wanted}."
+    return f"`{name}` is {'the text ' if type(value) is str else ''}{quoted(value)}; it must be {wanted}."

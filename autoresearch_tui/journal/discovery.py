@@ -1,0 +1,141 @@
+"""Finds the logs of a project, whichever tool wrote them."""
+
+import os
+import re
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, find_session, folders_up_to_repository
+from autoresearch_tui.journal.events import Problem
+from autoresearch_tui.journal.follower import FileChangedError
+from autoresearch_tui.journal.reading import LogStream
+
+_LOG_FOLDERS = (SESSION_FOLDER, ".auto")
+_CERTAIN = (f"{SESSION_FOLDER}/autoresearch.jsonl", ".auto/log.jsonl", "autoresearch.jsonl")
+_USUAL = ("autoresearch-results.tsv", "research-results.tsv", "results.tsv")
+_TABLE_OR_JSONL = (".jsonl", ".ndjson", ".tsv", ".csv")
+_LIKELY_NAME = re.compile(r"research|result|experiment", re.IGNORECASE)
+_LIKELY_FOLDER = re.compile(r"autoresearch|^\.auto$", re.IGNORECASE)
+_PASSED_OVER = frozenset(
+    {"node_modules", "venv", "site-packages", "__pycache__", "target", "vendor", "archive"}
+)
+# Bounds on the search, so that opening a home folder or a large repository stays instant.
+_MAX_DEPTH = 3
+_MAX_FOLDERS = 300
+_MAX_ENTRIES = 1000
+_MAX_CANDIDATES = 50
+_SNIFF_BYTES = 8 << 10
+_MAX_SNIFFS = 16
+
+
+@dataclass(frozen=True)
+class Source:
+    files: SessionFiles
+    log: Path
+    """May not exist yet."""
+
+
+def locate(path: Path) -> Source:
+    """The log that `path` names, or the newest in that folder, or the one that a loop there would write."""
+    path = Path(os.path.abspath(path))  # noqa: PTH100 - a linked log belongs where its link is
+    if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, never raises
+        raise UserError(f"{path} does not exist.", "Give a project folder or a log file.")
+    if not path.is_dir():
+        return _source_of(path.parent.resolve() / path.name)
+    if logs := find_logs(path):
+        return _source_of(logs[0])
+    files = find_session(path)
+    return Source(files, files.log)
+
+
+def find_logs(start: Path) -> list[Path]:
+    """The logs in and below `start`, newest first. With none there, those of the nearest folder above."""
+    start = start.resolve()
+    if start.name in _LOG_FOLDERS:
+        start = start.parent
+    logs = _logs_among(islice(_candidates(start, _MAX_DEPTH), _MAX_CANDIDATES))
+    folders = folders_up_to_repository(start)
+    in_repository = os.path.lexists(folders[-1] / ".git")
+    for folder in folders[1:]:
+        if logs or os.path.lexists(start / SESSION_FOLDER):
+            break
+        # Outside a repository nothing says how far up the project goes, so only a session's own log counts.
+        above = _candidates(folder, 0) if in_repository else iter([SessionFiles(folder).log])
+        logs, start = _logs_among(islice(above, _MAX_CANDIDATES)), folder
+    return logs
+
+
+def _source_of(log: Path) -> Source:
+    if log.parent.name in _LOG_FOLDERS:
+        return Source(SessionFiles(log.parent.parent), log)
+    return Source(find_session(log.parent), log)
+
+
+def _logs_among(candidates: Iterator[Path]) -> list[Path]:
+    modified: dict[Path, float] = {}
+    seen: set[Path] = set()
+    for path in candidates:
+        try:
+            if path.is_file() and path.resolve() not in seen and _is_log(path):
+                seen.add(path.resolve())
+                modified[path] = path.stat().st_mtime
+        except OSError:
+            continue
+    # Whole seconds, so that among files checked out together the likelier name wins.
+    return sorted(modified, key=lambda path: -int(modified[path]))
+
+
+def _candidates(root: Path, max_depth: int) -> Iterator[Path]:
+    """Likely files, the likeliest first."""
+    usual = [root / name for name in (*_CERTAIN, *_USUAL)]
+    yield from usual
+    queue = deque([(root, 0)])
+    for _ in range(_MAX_FOLDERS):
+        if not queue:
+            return
+        folder, depth = queue.popleft()
+        likely_folder = bool(_LIKELY_FOLDER.search(folder.name))
+        for name, is_folder in _entries(folder):
+            if not is_folder:
+                likely = name.lower().endswith(_TABLE_OR_JSONL) and (
+                    likely_folder or _LIKELY_NAME.search(name)
+                )
+                if likely and folder / name not in usual and not _is_by_product(folder / name):
+                    yield folder / name
+            elif name in _LOG_FOLDERS:
+                queue.appendleft((folder / name, _MAX_DEPTH))
+            elif depth < max_depth and name[0] != "." and name not in _PASSED_OVER:
+                queue.append((folder / name, depth + 1))
+
+
+def _entries(folder: Path) -> list[tuple[str, bool]]:
+    try:
+        with os.scandir(folder) as entries:
+            return sorted((e.name, e.is_dir(follow_symlinks=False)) for e in islice(entries, _MAX_ENTRIES))
+    except OSError:
+        return []
+
+
+def _is_by_product(path: Path) -> bool:
+    """Whether our loop writes this file beside its log."""
+    files = SessionFiles(path.parent.parent)
+    return path in (files.results, files.events) and os.path.lexists(files.log)
+
+
+def _is_log(path: Path) -> bool:
+    if any(path.match(name) for name in _CERTAIN):
+        return True
+    stream = LogStream(path, once=True)
+    try:
+        for _ in range(_MAX_SNIFFS):
+            if any(not isinstance(event, Problem) for event in stream.read(_SNIFF_BYTES)):
+                return True
+            if stream.file.at_end or stream.parser.entries > 30:
+                break
+    except (UserError, FileChangedError):
+        pass
+    return False

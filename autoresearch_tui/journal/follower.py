@@ -1,0 +1,173 @@
+"""Reads a growing file line by line, and notices when it is no longer the same file."""
+
+import os
+import stat
+from pathlib import Path
+from typing import BinaryIO
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import detect_encoding
+from autoresearch_tui.journal.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_LINES
+
+Line = tuple[int, int, str | None]
+"""Number, offset in bytes, and text. The text is None for a line over the limit."""
+
+_HEAD_BYTES = 64 << 10
+_ANCHOR_BYTES = 4 << 10
+
+
+class FileChangedError(Exception):
+    """What was read no longer stands: the file was truncated, rewritten, replaced or deleted."""
+
+
+class Follower:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.exists = False
+        self.size = 0
+        self.position = 0
+        self.modified = 0.0
+        self._signature: tuple[int, int, int] | None = None
+        # The first and the last bytes read. While both stand, the file has only been appended to.
+        self._head = b""
+        self._anchor = b""
+        self._encoding = "utf-8"
+        self._newline = b"\n"
+        self._count = 0
+        self._rest = b""
+        self._skipping = False
+        self._rest_taken = False
+
+    @property
+    def at_end(self) -> bool:
+        return self.position >= self.size
+
+    def read(self, max_bytes: int) -> list[Line]:
+        """The whole lines among the next bytes. Raises FileChangedError, or UserError if it is unreadable."""
+        try:
+            data = self._read_bytes(max_bytes)
+        except (FileNotFoundError, NotADirectoryError):
+            if self.exists:
+                raise FileChangedError from None
+            return []
+        except OSError as error:
+            raise UserError(f"Cannot read {self.path}: {error.strerror}.", "Check its rights.") from error
+        return self._split(data) if data else []
+
+    def unfinished_line(self) -> Line | None:
+        """The last line of the file, if it has no newline."""
+        if not self.at_end or self._skipping or not self._rest:
+            return None
+        return self._count + 1, self.position - len(self._rest), self._decode(self._rest)
+
+    def take_unfinished_line(self) -> None:
+        """Counts that line as read. Should more of it come, the next read raises FileChangedError."""
+        self._rest, self._rest_taken = b"", True
+
+    def skip_to_tail(self, size: int) -> None:
+        """Goes on from the first whole line of the last `size` bytes. Line numbers are wrong from here on."""
+        position = (self.size - size) // 4 * 4  # Stays aligned in UTF-16 and UTF-32.
+        if position > self.position:
+            self.position, self._rest, self._anchor, self._skipping = position, b"", b"", True
+
+    def _read_bytes(self, max_bytes: int) -> bytes:
+        status = self.path.stat()
+        if _signature(status) == self._signature and self.at_end:
+            return b""
+        self._check_limits(status)
+        with self.path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            if self.position and not self._only_appended(file, status):
+                raise FileChangedError
+            file.seek(self.position)
+            data = file.read(min(max_bytes, status.st_size - self.position))
+        self.exists, self.size, self.modified = True, status.st_size, status.st_mtime
+        self._signature = _signature(status)
+        if len(self._head) == self.position:
+            self._head += data[: _HEAD_BYTES - self.position]
+        self._anchor = (self._anchor + data[-_ANCHOR_BYTES:])[-_ANCHOR_BYTES:]
+        self.position += len(data)
+        return data
+
+    def _check_limits(self, status: os.stat_result) -> None:
+        if not stat.S_ISREG(status.st_mode):
+            raise UserError(f"{self.path} is not a regular file.", "Save the log to a file and open that.")
+        cure = "Move its older runs to another file."
+        if status.st_size > MAX_FILE_BYTES:
+            raise UserError(f"{self.path} is over the limit of {MAX_FILE_BYTES >> 20} MiB for a log.", cure)
+        if self._count > MAX_LINES:
+            raise UserError(f"{self.path} is over the limit of {MAX_LINES:,} lines for a log.", cure)
+
+    def _only_appended(self, file: BinaryIO, status: os.stat_result) -> bool:
+        if not self._signature or status.st_ino != self._signature[0] or status.st_size < self.position:
+            return False
+        edited_in_place = status.st_size == self.size and _signature(status) != self._signature
+        if edited_in_place and self.position > len(self._head):
+            return False
+        if file.read(len(self._head)) != self._head:
+            return False
+        file.seek(self.position - len(self._anchor))
+        return file.read(len(self._anchor)) == self._anchor
+
+    def _split(self, data: bytes) -> list[Line]:
+        data = self._rest + data
+        if not self._count and not self._skipping and not self._rest_taken:
+            mark = self._detect_format()
+            data = data[max(0, mark - (self.position - len(data))) :]
+        offset = self.position - len(data)
+        *pieces, self._rest = _split_aligned(data, self._newline)
+        lines: list[Line] = []
+        if self._rest_taken and self._decode(pieces[0] if pieces else self._rest).strip():
+            raise FileChangedError
+        if pieces and (self._skipping or self._rest_taken):
+            offset += len(pieces.pop(0)) + len(self._newline)
+            self._count += 1
+            self._skipping = self._rest_taken = False
+        width = len(self._newline)
+        for number, piece in enumerate(pieces, self._count + 1):
+            size = len(piece)
+            lines.append((number, offset, self._decode(piece) if size <= MAX_LINE_BYTES else None))
+            offset += size + width
+        self._count += len(pieces)
+        if len(self._rest) > MAX_LINE_BYTES and not self._skipping:
+            lines.append((self._count + 1, offset, None))
+            self._skipping = True
+        if self._skipping:
+            self._rest = self._rest[len(self._rest) // width * width :]
+        return lines
+
+    def _detect_format(self) -> int:
+        """Sets encoding and newline from the file's first bytes. Returns the length of its byte-order mark."""
+        self._encoding, mark = detect_encoding(self._head)
+        text = self._head.decode(self._encoding, errors="ignore")
+        returns_only = "\n" not in text and "\r" in text.rstrip("\r")
+        self._newline = ("\r" if returns_only else "\n").encode(self._encoding)
+        return mark
+
+    def _decode(self, piece: bytes) -> str:
+        try:
+            return piece.decode(self._encoding)
+        except UnicodeDecodeError:
+            if self._encoding != "utf-8":
+                return piece.decode(self._encoding, errors="replace")
+        # A line with any well-formed character beyond ASCII is damaged UTF-8, not an older encoding.
+        damaged = not piece.decode(errors="ignore").isascii()
+        return piece.decode("utf-8" if damaged else "cp1252", errors="replace")
+
+
+def _signature(status: os.stat_result) -> tuple[int, int, int]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _split_aligned(data: bytes, newline: bytes) -> list[bytes]:
+    """Splits at newlines, but not where their bytes are the halves of two wide characters."""
+    width = len(newline)
+    if width == 1:
+        return data.split(newline)
+    pieces, start, found = [], 0, data.find(newline)
+    while found >= 0:
+        if found % width == 0:
+            pieces.append(data[start:found])
+            start = found + width
+        found = data.find(newline, found + 1)
+    return [*pieces, data[start:]]

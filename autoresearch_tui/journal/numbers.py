@@ -1,0 +1,91 @@
+"""Numbers as programs and people write them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from autoresearch_tui.journal.limits import MAX_VALUE
+
+_WRITTEN = re.compile(
+    r"""['~≈<>≤≥*\s]*(?P<sign>[-+−–]?)[$€£¥]?\s?
+    (?P<digits>\d{1,3}(?:[ '’_\u00a0\u202f]\d{3})+(?:[.,]\d+)?|\d+(?:[.,]\d+)*\.?|[.,]\d+)
+    (?P<exponent>[eE][-+]?\d+)?
+    (?:(?P<scale>[kKM])(?![^\W\d]))?
+    (?:(?:\s*(?P<unit>%|[^\W\d][^\s\d]*+))?(?:[*€$£]*|[\s/±(].*))""",
+    re.VERBOSE | re.DOTALL,
+)
+_SCALES = {None: 1.0, "k": 1e3, "K": 1e3, "M": 1e6}
+_GROUPED = {
+    mark: re.compile(rf"[1-9]\d{{0,2}}(?:\d?{re.escape(mark)}\d{{2,3}})*{re.escape(mark)}\d{{3}}")
+    for mark in ".,"
+}
+_ONE_MARK_AND_THREE_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_SPACING = re.compile(r"[^\d.,]")
+_LONGEST = 200
+
+
+def number(raw: Any) -> float | None:
+    """A finite number from a JSON number or from text."""
+    kind = type(raw)
+    if kind is float or kind is int:
+        return float(raw) if -MAX_VALUE <= raw <= MAX_VALUE else None
+    return quantity(raw)[0] if kind is str else None
+
+
+def whole_number(raw: Any) -> int | None:
+    value = number(raw.lstrip("#") if type(raw) is str else raw)
+    return int(value) if value is not None and value.is_integer() and 0 <= value < 1e15 else None
+
+
+def numbers_in(raw: Any) -> dict[str, float] | None:
+    """The numeric members of a JSON object."""
+    if not raw or type(raw) is not dict:
+        return None
+    return {name: value for name, item in raw.items() if (value := number(item)) is not None} or None
+
+
+def quantity(text: str, decimal_mark: str = "") -> tuple[float | None, str]:
+    """The number and unit in text like `68.6%`, `12 tps`, `~970K` or `1.234,5`."""
+    if decimal_mark != ",":
+        try:
+            return number(float(text)), ""
+        except ValueError:
+            pass
+    match = _WRITTEN.fullmatch(text[:_LONGEST].rstrip())
+    if not match:
+        return None, ""
+    digits = _SPACING.sub("", match["digits"])
+    mark = _decimal_mark(digits) or decimal_mark or "."
+    grouping = "," if mark == "." else "."
+    whole, _, fraction = digits.partition(mark)
+    if grouping in whole and not _GROUPED[grouping].fullmatch(whole):
+        return None, ""
+    try:
+        value = float(f"{whole.replace(grouping, '')}.{fraction}{match['exponent'] or ''}")
+    except ValueError:
+        return None, ""
+    sign = 1 if match["sign"] in "+" else -1
+    return number(sign * value * _SCALES[match["scale"]]), match["unit"] or ""
+
+
+def has_doubtful_comma(text: str) -> bool:
+    """Whether this is like `1,234`, which is either above a thousand or below two."""
+    match = _WRITTEN.fullmatch(text[:_LONGEST]) if "," in text else None
+    return bool(match and "," in match["digits"] and not _decimal_mark(match["digits"]))
+
+
+def decimal_mark_of(cells: Iterable[str]) -> str:
+    """The decimal mark that most of these cells prove, or nothing."""
+    matches = (_WRITTEN.fullmatch(cell) for cell in cells if len(cell) < 25)
+    marks = [_decimal_mark(match["digits"]) for match in matches if match]
+    points, commas = marks.count("."), marks.count(",")
+    return "" if points == commas else "." if points > commas else ","
+
+
+def _decimal_mark(digits: str) -> str:
+    """The decimal mark that these digits alone prove, or nothing."""
+    last = max(digits.rfind("."), digits.rfind(","))
+    if last < 0 or _ONE_MARK_AND_THREE_DIGITS.fullmatch(digits):
+        return ""
+    mark = digits[last]
+    return mark if digits.count(mark) == 1 else {".": ",", ",": "."}[mark]

@@ -1,0 +1,47 @@
+"""A log as a stream of events."""
+
+import time
+from pathlib import Path
+
+from autoresearch_tui.journal.events import Event, Problem
+from autoresearch_tui.journal.follower import Follower
+from autoresearch_tui.journal.parser import LogParser
+
+CHUNK_BYTES = 256 << 10
+_REST_SECONDS = 2.0
+
+
+class LogStream:
+    """With `once`, the file is taken to be finished, so a last line that breaks off is a problem."""
+
+    def __init__(self, path: Path, metric: str | None = None, *, once: bool = False) -> None:
+        self.file = Follower(path)
+        self.parser = LogParser(metric)
+        self._once = once
+        self._size_when_opened: int | None = None
+        self._torn: Problem | None = None
+
+    @property
+    def open_problems(self) -> list[Problem]:
+        """Problems that the file's next bytes may yet clear up."""
+        return [problem for problem in (self.parser.doubt, self._torn) if problem]
+
+    def read(self, max_bytes: int = CHUNK_BYTES) -> list[Event]:
+        """The next events. Raises FileChangedError, or UserError for a file that cannot be read at all."""
+        events = self.parser.parse(self.file.read(max_bytes))
+        if self._size_when_opened is None:
+            self._size_when_opened = self.file.size
+        self._torn = None
+        last = self.file.unfinished_line()
+        if last and (text := last[2]) and text.strip():
+            if self.parser.is_whole(text, self._at_rest()):
+                self.file.take_unfinished_line()
+                events += self.parser.parse([last])
+            elif self._once:
+                message = "The last line breaks off: its writer was interrupted, or is still writing."
+                self._torn = Problem(last[0], message, torn=True)
+        return events
+
+    def _at_rest(self) -> bool:
+        unchanged = self.file.size == self._size_when_opened
+        return self._once or unchanged or time.time() - self.file.modified > _REST_SECONDS
