@@ -1,0 +1,1 @@
+"""Turns runs into the lines of a chart."""

@@ -1,0 +1,111 @@
+"""The screen: where the panes go, and the keys that only change what is shown."""
+
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Container, Horizontal, Vertical
+from textual.screen import Screen
+
+from autoresearch_tui.ui import texts
+from autoresearch_tui.ui.actions import bindings
+from autoresearch_tui.ui.bars import KeyBar, TopBar
+from autoresearch_tui.ui.dialogs import Dialog
+from autoresearch_tui.ui.panes.base import Pane, Panel
+from autoresearch_tui.ui.panes.command_reference import CommandReference
+from autoresearch_tui.ui.panes.decisions import Decisions
+from autoresearch_tui.ui.panes.health import Health
+from autoresearch_tui.ui.panes.history import History
+from autoresearch_tui.ui.panes.overview import Overview
+from autoresearch_tui.ui.panes.session_information import SessionInformation
+from autoresearch_tui.ui.panes.statistics import Statistics
+from autoresearch_tui.ui.panes.success import Success
+from autoresearch_tui.ui.panes.summary import Summary
+from autoresearch_tui.ui.panes.time_series import TimeSeries
+from autoresearch_tui.ui.panes.trend_chart import TrendChart
+from autoresearch_tui.ui.view import View
+
+TWO_COLUMNS = 140
+"""The width that the ten panes need to sit side by side."""
+ALL_PANES_HEIGHT = 48
+
+
+class Dashboard(Screen[None]):
+    BINDINGS: ClassVar = bindings()
+    AUTO_FOCUS = "History"
+    ALLOW_IN_MAXIMIZED_VIEW = "TopBar, KeyBar"
+
+    def __init__(self, view: View, *, fullscreen: bool) -> None:
+        super().__init__()
+        self._full: bool | None = fullscreen or None
+        """None leaves the choice to the terminal's size."""
+        self.chart, self.history = TrendChart(view), History(view)
+        self._bars = TopBar(view), KeyBar(view)
+        self._side = [
+            kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries, CommandReference)
+        ]
+        self._strip = [kind(view) for kind in (Decisions, Statistics, Health)]
+        self._summary = Summary(view)
+        self.panes: list[Pane] = [*self._side, self.chart, self.history, *self._strip]
+        self._choose_layout(*self.app.size)
+
+    def compose(self) -> ComposeResult:
+        yield from self._bars
+        main = Vertical(
+            self._summary, self.chart, self.history, Horizontal(*self._strip, id="strip"), id="main"
+        )
+        yield Container(Vertical(*self._side, id="side"), main, id="body")
+
+    def show(self, view: View) -> None:
+        panels: list[Panel] = [*self._bars, self._summary, *self.panes]
+        for panel in panels:
+            panel.show(view)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self._choose_layout(*event.size)
+
+    def _choose_layout(self, width: int, height: int) -> None:
+        full = width >= TWO_COLUMNS and height >= ALL_PANES_HEIGHT if self._full is None else self._full
+        self.set_class(not full, "standard")
+        self.set_class(full and width < TWO_COLUMNS, "stacked")
+        self.call_after_refresh(self._keep_focus_in_sight)
+
+    def _keep_focus_in_sight(self) -> None:
+        hidden = self.has_class("standard") and self.focused not in (self.chart, self.history)
+        if hidden and not self.maximized:
+            self.history.focus(scroll_visible=False)
+
+    def action_switch_view(self) -> None:
+        self._shrink()
+        self._full = self.has_class("standard")
+        self._choose_layout(*self.size)
+
+    def action_switch_range(self) -> None:
+        self.chart.switch_range()
+
+    def action_enlarge(self, key: str) -> None:
+        pane = next(pane for pane in self.panes if pane.KEY[-1] == key)
+        if pane is self.maximized:
+            self._shrink()
+        else:
+            self.maximize(pane, container=False)
+            self.set_focus(pane, scroll_visible=False)
+
+    def _shrink(self) -> None:
+        self.maximized = None
+        self._keep_focus_in_sight()
+
+    def action_back(self) -> None:
+        if self.maximized:
+            self._shrink()
+        else:
+            self.history.action_follow()
+
+    def action_explain(self) -> None:
+        pane = self.focused if isinstance(self.focused, Pane) else self.history
+        self.app.push_screen(Dialog(pane.TITLE, partial(texts.explanation, pane.EXPLANATION)))
+
+    def action_open_run(self) -> None:
+        if (row := self.history.selected) and (run := row.run):
+            self.app.push_screen(Dialog(f"Run {run.number}", partial(texts.run_details, row, run)))

@@ -1,0 +1,72 @@
+"""Questions and longer texts, over the dashboard."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.content import Content
+from textual.geometry import Size
+from textual.screen import ModalScreen
+from textual.widgets import Static
+
+from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.lines import Line
+
+Body = Callable[[int], list[Line]]
+"""Makes a dialog's lines for a width."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    keys: tuple[str, ...]
+    label: str
+
+
+CLOSE = Choice(("escape", "enter", "q", "question_mark"), "close")
+CANCEL = Choice(("escape", "n"), "cancel")
+
+
+class DialogBody(LineView):
+    def __init__(self, body: Body) -> None:
+        super().__init__()
+        self._body = body
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        return self._body(width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._body(width))
+
+
+class Dialog(ModalScreen[Choice]):
+    """Ends with the choice that was pressed or clicked."""
+
+    BINDINGS: ClassVar = [Binding("ctrl+c", "app.quit")]
+
+    def __init__(self, title: str, body: Body, choices: Sequence[Choice] = (CLOSE,)) -> None:
+        super().__init__()
+        self._heading, self._body, self._choices = title, body, choices
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as frame:
+            frame.border_title = Content(self._heading)
+            yield DialogBody(self._body)
+            yield Static(Content("    ").join(map(self._hint, self._choices)), classes="choices")
+
+    def _hint(self, choice: Choice) -> Content:
+        hint = Content.assemble((choice.keys[0].replace("escape", "esc"), "bold $primary"), " ", choice.label)
+        return hint.stylize(f"@click=screen.choose({self._choices.index(choice)})")
+
+    def action_choose(self, index: int) -> None:
+        if self.is_active:
+            self.dismiss(self._choices[index])
+
+    def on_key(self, event: events.Key) -> None:
+        for index, choice in enumerate(self._choices):
+            if event.key in choice.keys:
+                event.stop()
+                self.action_choose(index)

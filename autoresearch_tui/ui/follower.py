@@ -1,0 +1,86 @@
+"""Keeps a Watch up to date without ever holding up the screen, and says when there is something new."""
+
+import asyncio
+import contextlib
+import importlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.analysis.watch import Watch
+
+CHUNK_BYTES = 256 << 10
+POLL_SECONDS = 0.5
+LOADING_FRAME_SECONDS = 0.25
+
+
+class Follower:
+    def __init__(self, watch: Watch) -> None:
+        self.watch = watch
+        self.preview: Session | None = None
+        self._previewed: Session | None = None
+        self._hint = asyncio.Event()
+        self._read()
+
+    def look_now(self) -> None:
+        self._hint.set()
+
+    async def follow(self, on_change: Callable[[], object]) -> None:
+        """Runs until cancelled. File events are only hints: the timer covers those that are lost."""
+        folders: dict[Path, int] = {}
+        listener: asyncio.Task[None] | None = None
+        try:
+            while True:
+                await self._catch_up(on_change)
+                # A watch goes silent when its folder is replaced, and cannot be set on a missing one.
+                if (present := self._folders()) != folders:
+                    if listener:
+                        listener.cancel()
+                    folders, listener = present, asyncio.create_task(self._listen(list(present)))
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(POLL_SECONDS):
+                        await self._hint.wait()
+                self._hint.clear()
+        finally:
+            if listener:
+                listener.cancel()
+
+    def _read(self) -> bool:
+        progress = self.watch.progress
+        changed = self.watch.poll(CHUNK_BYTES)
+        if self.watch.progress >= 1:
+            self.preview = None
+        elif self.watch.session is not self._previewed:
+            self.preview = self.watch.preview()
+        self._previewed = self.watch.session if self.watch.session.total_runs else None
+        return changed or self.watch.progress != progress
+
+    async def _catch_up(self, on_change: Callable[[], object]) -> None:
+        clock = asyncio.get_running_loop().time
+        shown_at = clock()
+        changed = self._read()
+        while self.watch.progress < 1:
+            if clock() - shown_at > LOADING_FRAME_SECONDS:
+                on_change()
+                shown_at = clock()
+            # Long enough for a key press or a repaint to pass through Textual's queues.
+            await asyncio.sleep(0.002)
+            changed |= self._read()
+        if changed:
+            on_change()
+
+    def _folders(self) -> dict[Path, int]:
+        source, inodes = self.watch.session.source, {}
+        for folder in (source.log.parent, source.files.folder):
+            with contextlib.suppress(OSError):
+                inodes[folder] = os.stat(folder).st_ino  # noqa: PTH116
+        return inodes
+
+    async def _listen(self, folders: list[Path]) -> None:
+        watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
+        # Where the system has no watch to give, the timer alone does the job.
+        with contextlib.suppress(OSError, RuntimeError):
+            changes = watchfiles.awatch(*folders, watch_filter=None, recursive=False, debounce=50, step=10)
+            async for _ in changes:
+                self._hint.set()

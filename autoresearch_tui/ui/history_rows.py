@@ -1,0 +1,124 @@
+"""The rows of the history: every run of every segment, and how each is laid out."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from itertools import accumulate, islice
+
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.journal.events import KEPT, Run
+from autoresearch_tui.metric import format_pct, format_value
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.lines import Line, cell, space, width_of
+from autoresearch_tui.ui.marks import status_label
+from autoresearch_tui.ui.theme import Tone
+
+SAMPLE = 30
+"""How many of the newest runs decide the widths of the columns."""
+DESCRIPTION_ROOM = 56
+SECONDARY_WIDTH = 13
+
+
+@dataclass(frozen=True)
+class Row:
+    segment: Segment
+    index: int
+
+    @property
+    def run(self) -> Run | None:
+        """None for the divider that follows an earlier segment."""
+        return self.segment.runs[self.index] if self.index < len(self.segment.runs) else None
+
+
+class Rows:
+    """Numbered from the oldest, so that new runs leave the numbers of the others as they are."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._segments = list(session.segments)
+        self._starts = list(accumulate((len(each.runs) + 1 for each in self._segments), initial=0))
+
+    def __len__(self) -> int:
+        return max(self._starts[-1] - 1, 0)
+
+    def __getitem__(self, position: int) -> Row:
+        place = bisect_right(self._starts, position) - 1
+        return Row(self._segments[place], position - self._starts[place])
+
+    def carried_over(self, position: int, earlier: "Rows") -> int | None:
+        """Where a row of `earlier` is now, even if the log has been read afresh since."""
+        if self.session is earlier.session:
+            return position if position < len(self) else None
+        wanted = earlier[position].run or earlier[position - 1].run
+        for segment, start in zip(self._segments[::-1], self._starts[-2::-1], strict=True):
+            for index in range(len(segment.runs) - 1, -1, -1):
+                run = segment.runs[index]
+                if wanted and run.number == wanted.number and run.description == wanted.description:
+                    return start + index
+        return None
+
+
+@dataclass(frozen=True)
+class Table:
+    number_width: int
+    value_width: int
+    secondary: tuple[str, ...]
+    compact: bool
+
+    @classmethod
+    def fitting(cls, segment: Segment, width: int) -> "Table":
+        recent = segment.runs[-SAMPLE:]
+        number_width = max([3, *(len(str(run.number)) for run in recent)])
+        values = [*recent, *filter(None, [segment.baseline])]
+        value_width = max([8, *(width_of([(phrases.value_of(segment, run), Tone.PLAIN)]) for run in values)])
+        room = max(0, width - number_width - value_width - 27 - DESCRIPTION_ROOM) // SECONDARY_WIDTH
+        names = dict.fromkeys(name for run in reversed(recent) for name in islice(run.metrics or (), 8))
+        names.pop(segment.metric or "", None)
+        return cls(number_width, value_width, tuple(islice(names, room)), compact=width < 60)
+
+    def header(self) -> Line:
+        names = "".join(
+            cell(one_line(name), SECONDARY_WIDTH - 2, right=True) + "  " for name in self.secondary
+        )
+        status = " " if self.compact else cell("status", 10)
+        run, value = "run".rjust(self.number_width), "value".rjust(self.value_width)
+        return [(f" {run}  {status}  {value}  {'delta':>8}  {names}description", Tone.MUTED)]
+
+    def line(self, row: Row, *, selected: bool, deltas: bool) -> Line:
+        segment, run = row.segment, row.run
+        pointer = ("▌" if selected else " ", Tone.ACCENT)
+        if run is None:
+            about = f" earlier segment: {counted(len(segment.runs), 'run')} of {one_line(segment.metric or '?', 60)} "
+            return [pointer, ("─" * 4, Tone.FAINT), (about, Tone.MUTED), ("─" * 4, Tone.FAINT)]
+        kept = run.status in KEPT
+        tone = Tone.PLAIN if kept or selected else Tone.MUTED
+        status, status_tone = status_label(run.status)
+        delta = segment.delta_pct(row.index) if deltas else None
+        metrics = run.metrics or {}
+        secondary = (
+            cell(format_value(metrics.get(name)), SECONDARY_WIDTH - 2, right=True) for name in self.secondary
+        )
+        line: Line = [
+            pointer,
+            (str(run.number).rjust(self.number_width) + "  ", Tone.MUTED),
+            (status[0] if self.compact else cell(status, 10), status_tone),
+            space(2),
+            (
+                _right(phrases.value_of(segment, run), self.value_width),
+                Tone.STRONG if run is segment.best else tone,
+            ),
+            (
+                f"  {'' if delta is None else format_pct(delta):>8}  ",
+                Tone.GOOD if kept and (delta or 0) > 0 else tone,
+            ),
+            ("".join(value + "  " for value in secondary), Tone.MUTED),
+        ]
+        if run.flag:
+            line.append(("⚑ review ", Tone.WARNING))
+        return [*line, (one_line(run.description) or one_line(run.reason), tone)]
+
+
+def _right(text: str, width: int) -> str:
+    """A number is never cut: a rare long one pushes its row along instead."""
+    return " " * (width - width_of([(text, Tone.PLAIN)])) + text

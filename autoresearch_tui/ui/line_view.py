@@ -1,0 +1,64 @@
+"""The one kind of widget that the dashboard is made of: it paints only the lines in sight."""
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region, Size
+from textual.scroll_view import ScrollView
+from textual.strip import Strip
+
+from autoresearch_tui.ui.lines import Line, fit
+from autoresearch_tui.ui.theme import Palette
+
+
+class LineView(ScrollView):
+    """Subclasses say what the lines are, in `draw`, and call `redraw` when they may have changed."""
+
+    def __init__(self, *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.lines: list[Line] = []
+        self.palette = Palette(self.app.theme_variables)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        """Repaints the lines that differ, and no others."""
+        width, height = self.size
+        if width <= 0 or height <= 0:
+            return
+        lines = self.draw(width, height)
+        if len(lines) > height and self.styles.scrollbar_size_vertical:
+            lines = self.draw(width - self.styles.scrollbar_size_vertical, height)
+        previous, self.lines = self.lines, lines
+        self.set_line_count(len(lines))
+        top = self.scroll_offset.y
+        for y in range(top, top + height):
+            if lines[y : y + 1] != previous[y : y + 1]:
+                self.refresh(Region(0, y - top, width, 1))
+
+    def set_line_count(self, count: int) -> None:
+        # A new virtual size lays the whole screen out again, so it changes only where scrolling needs it.
+        self.virtual_size = Size(0, count if count > self.size.height else 0)
+
+    def paint(self, line: Line, highlight: Style | None = None) -> Strip:
+        width = self.scrollable_content_region.width
+        base = self.rich_style + highlight
+        segments = [Segment(text, base + self.palette.tones[tone]) for text, tone in fit(line, width) if text]
+        return Strip(segments, width)
+
+    def render_line(self, y: int) -> Strip:
+        index = y + self.scroll_offset.y
+        return self.paint(self.lines[index] if index < len(self.lines) else [])
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, self._change_palette)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def on_show(self) -> None:
+        self.redraw()
+
+    def _change_palette(self, _theme: object) -> None:
+        self.palette = Palette(self.app.get_css_variables())
+        self.refresh()

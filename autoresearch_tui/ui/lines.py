@@ -1,0 +1,104 @@
+"""Lines of toned text, measured in terminal cells. Nothing here is ever read as markup."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+
+from autoresearch_tui.text import printable
+from autoresearch_tui.ui.theme import Tone
+
+Span = tuple[str, Tone]
+Line = list[Span]
+
+LABEL_WIDTH = 13
+DOT: Span = (" · ", Tone.FAINT)
+
+
+def space(cells: int) -> Span:
+    return " " * cells, Tone.PLAIN
+
+
+def width_of(line: Line) -> int:
+    return sum(cell_len(text) for text, _ in line)
+
+
+def cell(text: str, width: int, *, right: bool = False) -> str:
+    """The text in exactly `width` cells."""
+    spare = width - cell_len(text)
+    if spare < 0:
+        return set_cell_size(text, width - 1) + "…" if width > 0 else ""
+    return " " * spare + text if right else text + " " * spare
+
+
+def fit(line: Line, width: int) -> Line:
+    """The line in exactly `width` cells: padded, or cut with an ellipsis."""
+    spare = width - width_of(line)
+    if spare >= 0:
+        return [*line, space(spare)]
+    fitted: Line = []
+    for text, tone in line:
+        if cell_len(text) >= width:
+            return [*fitted, (cell(text + " ", width), tone)]
+        fitted.append((text, tone))
+        width -= cell_len(text)
+    return fitted
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """One part at each end of a line. The left gives way."""
+    room = width - width_of(right) - 1
+    return [*fit(left, room), space(1), *right] if right and room > 0 else [*left, *right]
+
+
+def joined(parts: Iterable[Line], separator: Span = DOT) -> Line:
+    line: Line = []
+    for part in filter(None, parts):
+        line += [separator, *part] if line else part
+    return line
+
+
+def leading(parts: Sequence[Line], width: int, separator: Span = DOT) -> Line:
+    """As many of the first parts as fit whole, and at least one."""
+    lines = (joined(parts[:count], separator) for count in range(len(parts), 1, -1))
+    return next((line for line in lines if width_of(line) <= width), joined(parts[:1]))
+
+
+def flow(parts: Iterable[Line], width: int, separator: Span = DOT) -> list[Line]:
+    """The parts side by side, on as many lines as they need."""
+    lines: list[Line] = []
+    room = 0
+    for part in parts:
+        needed = cell_len(separator[0]) + width_of(part)
+        if lines and needed <= room:
+            lines[-1] += [separator, *part]
+            room -= needed
+        else:
+            lines.append([*part])
+            room = width - width_of(part)
+    return lines
+
+
+def wrap(text: str, width: int, tone: Tone = Tone.PLAIN) -> list[Line]:
+    """Any text as printable lines of at most `width` cells. Indentation and blank lines stay."""
+    lines: list[Line] = []
+    for paragraph in printable(text).expandtabs(4).splitlines():
+        words = (piece for word in paragraph.split(" ") for piece in chop_cells(word, max(width, 2)) or [""])
+        lines += flow(([(word, tone)] for word in words), width, (" ", tone))
+    return lines
+
+
+def hanging(head: Line, text: str, width: int, tone: Tone = Tone.PLAIN) -> list[Line]:
+    """`head`, then the text wrapped beside it."""
+    indent = width_of(head)
+    first, *rest = wrap(text, width - indent, tone) or [[]]
+    return [[*head, *first], *([space(indent), *line] for line in rest)]
+
+
+def field(label: str, *value: Span, label_width: int = LABEL_WIDTH) -> Line:
+    return [(cell(label, label_width - 1) + " ", Tone.MUTED), *value]
+
+
+def bar(share: float | None, width: int, tone: Tone) -> Line:
+    """A thick line over a thin one, so that it reads without colour. Any share above zero shows."""
+    filled = max(1, round(min(share, 1) * width)) if share and share > 0 and width > 0 else 0
+    return [("━" * filled, tone), ("─" * (width - filled), Tone.FAINT)]

@@ -1,0 +1,1 @@
+"""The panes of the dashboard, one a file. Each is a function of a View."""

@@ -1,0 +1,51 @@
+from typing import ClassVar
+
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.text import one_line
+from autoresearch_tui.ui.lines import Line, Span, cell, hanging, joined, space
+from autoresearch_tui.ui.marks import STATUS_MARKS
+from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.theme import Tone
+
+MARKS: dict[str, Span] = {
+    **{str(status): mark for status, mark in STATUS_MARKS.items()},
+    "stop": ("■", Tone.BAD),
+}
+
+
+class Decisions(Pane):
+    KEY = "7"
+    TITLE = "Decision Analysis"
+    EXPLANATION: ClassVar = {
+        "keep, discard": "The verdicts of the latest segment. Keep includes the baseline; crashes are "
+        "counted apart, in pane 2.",
+        "stop": "How often a safety rule halted the loop.",
+        "Below": "The newest decisions, each with its run and its reason. Where a log gives no reason, the "
+        "run's description stands in.",
+        "⚑": "The run is flagged for review.",
+        "Enlarged": "Shows the last 50 with their whole reasons.",
+    }
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        session = self.view.session
+        counts = {
+            "keep": session.segment.kept,
+            "discard": session.segment.discarded,
+            "stop": session.stop_count,
+        }
+        parts = (
+            [MARKS[name], (f" {n:,}", Tone.STRONG), (f" {name}", Tone.MUTED)] for name, n in counts.items()
+        )
+        lines = [joined(parts, space(3))]
+        decisions = session.recent_decisions[::-1][: None if self.is_maximized else height - 1]
+        digits = max((len(str(decision.run)) for decision in decisions), default=0)
+        for decision in decisions:
+            mark, tone = MARKS.get(decision.action, STATUS_MARKS[Status.OTHER])
+            head: Line = [(mark, tone), (f" {decision.run:>{digits}} ", Tone.MUTED)]
+            if self.is_maximized:
+                head.append((cell(one_line(decision.action), 9), tone))
+            if decision.flag:
+                head.append(("⚑ ", Tone.WARNING))
+            reason = one_line(f"{decision.reason or decision.action} {decision.flag}", 1000)
+            lines += hanging(head, reason, width) if self.is_maximized else [[*head, (reason, Tone.PLAIN)]]
+        return lines

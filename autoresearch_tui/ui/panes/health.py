@@ -1,0 +1,37 @@
+from typing import ClassVar
+
+from autoresearch_tui.ui.lines import Line, field, wrap
+from autoresearch_tui.ui.marks import gauge
+from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.theme import Tone
+
+LABELS = 10
+
+
+class Health(Pane):
+    KEY = "10"
+    TITLE = "System Health Status"
+    EXPLANATION: ClassVar = {
+        "Score": "Out of 100: a fifth from integrity, and two fifths each from stability and progress. A "
+        "part that is too early to judge is left out. Whatever lowers the score is named below it.",
+        "Integrity": "The share of the log's lines that could be used.",
+        "Stability": "The share of the last 20 experiments that did not crash.",
+        "Progress": "Full when at least one in five of the last 20 experiments was kept. It needs five.",
+    }
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        health = self.view.figures.health
+        score = None if health.score is None else health.score / 100
+        lines = [
+            gauge([("Score".ljust(LABELS), Tone.STRONG)], score, width, _tone(score)),
+            gauge(field("Integrity", label_width=LABELS), health.integrity, width, Tone.MUTED),
+            gauge(field("Stability", label_width=LABELS), health.stability, width, Tone.MUTED),
+            gauge(field("Progress", label_width=LABELS), health.progress, width, Tone.MUTED),
+        ]
+        if health.score == 100:
+            return [*lines, [("✓ Nothing lowers the score.", Tone.GOOD)]]
+        return lines + wrap(" ".join(health.reasons), width, Tone.WARNING)
+
+
+def _tone(score: float | None) -> Tone:
+    return Tone.GOOD if score is None or score >= 0.8 else Tone.WARNING if score >= 0.5 else Tone.BAD

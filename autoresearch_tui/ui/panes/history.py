@@ -1,0 +1,125 @@
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding
+from textual.strip import Strip
+
+from autoresearch_tui.text import counted
+from autoresearch_tui.ui.history_rows import Row, Rows, Table
+from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.view import View
+
+
+class History(Pane):
+    """Newest first. It follows new runs until the user scrolls or selects, and then holds still."""
+
+    KEY = "6"
+    TITLE = "Results History"
+    EXPLANATION: ClassVar = {
+        "value": "What the run measured, or – if it measured nothing. The best is in bold.",
+        "delta": "The gain against the best of its time. Plus is better, whichever way the metric points.",
+        "Further columns": "Secondary metrics, as many as there is room for.",
+        "⚑ review": "The gain is large enough to be suspicious. Open the run to see why.",
+        "Keys": "Arrows, Page Up, Page Down and End select a run, and Enter opens it. Home or Escape "
+        "returns to following the newest.",
+    }
+    BINDINGS: ClassVar = [
+        Binding("down,j", "move(1)"),
+        Binding("up,k", "move(-1)"),
+        Binding("pagedown", "page(1)"),
+        Binding("pageup", "page(-1)"),
+        Binding("end,G", "oldest"),
+        Binding("home,g", "follow"),
+    ]
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._rows = Rows(view.newest)
+        self._table: Table | None = None
+        self._cursor: int | None = None
+        self._unseen = 0
+
+    @property
+    def selected(self) -> Row | None:
+        """The row under the cursor, or else the newest."""
+        if not self._rows:
+            return None
+        return self._rows[len(self._rows) - 1 if self._cursor is None else self._cursor]
+
+    def show(self, view: View) -> None:
+        earlier, rows = self._rows, Rows(view.newest)
+        top = round(self.scroll_target_y)
+        if earlier and (top or self._cursor is not None):
+            anchor = rows.carried_over(max(len(earlier) - 1 - top, 0), earlier)
+            self._cursor = None if self._cursor is None else rows.carried_over(self._cursor, earlier)
+            shift = -top if anchor is None else len(rows) - 1 - anchor - top
+            self._unseen, top = max(self._unseen + shift, 0), top + shift
+        self._rows, self.view = rows, view
+        self._lay_out(top)
+
+    def redraw(self) -> None:
+        self._lay_out(round(self.scroll_target_y))
+
+    def _lay_out(self, top: int) -> None:
+        self._table = None
+        # Rows that arrive above a short list must not push it down, so there is always room to scroll to `top`.
+        self.set_line_count(max(len(self._rows) + 1, top + self.size.height if top else 0))
+        if top != self.scroll_target_y:
+            self.scroll_to(y=top, animate=False, force=True)
+        self.update_note()
+        self.refresh()
+
+    def note(self) -> str:
+        self._unseen = min(self._unseen, round(self.scroll_target_y))
+        if self._unseen:
+            return f"↑ {counted(self._unseen, 'new run')} · home"
+        return "" if self._cursor is None else "enter: open · home: follow"
+
+    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
+        super().watch_scroll_y(old_value, new_value)
+        self.update_note()
+
+    def render_line(self, y: int) -> Strip:
+        self._table = self._table or Table.fitting(self.view.newest.segment, self.size.width)
+        if y == 0:
+            return self.paint(self._table.header())
+        position = self._position_at(y)
+        if position < 0:
+            return self.paint([(" No runs yet.", Tone.MUTED)] if y == 1 and not self._rows else [])
+        selected = position == self._cursor
+        line = self._table.line(self._rows[position], selected=selected, deltas=self.view.preview is None)
+        return self.paint(line, self.palette.selection if selected else None)
+
+    def _position_at(self, y: int) -> int:
+        return len(self._rows) - self.scroll_offset.y - y
+
+    @property
+    def _page(self) -> int:
+        return max(self.size.height - 1, 1)
+
+    def _select(self, position: int) -> None:
+        if self._rows:
+            self._cursor = max(0, min(position, len(self._rows) - 1))
+            depth = len(self._rows) - 1 - self._cursor
+            self._lay_out(max(depth - self._page + 1, min(round(self.scroll_target_y), depth)))
+
+    def action_move(self, step: int) -> None:
+        self._select(self._position_at(1) if self._cursor is None else self._cursor - step)
+
+    def action_page(self, step: int) -> None:
+        self._select((self._position_at(1) if self._cursor is None else self._cursor) - step * self._page)
+
+    def action_oldest(self) -> None:
+        self._select(0)
+
+    def action_follow(self) -> None:
+        self._cursor = None
+        self._lay_out(0)
+
+    async def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and offset.y and self._position_at(offset.y) >= 0:
+            self._select(self._position_at(offset.y))
+            if event.chain == 2:
+                await self.run_action("screen.open_run")

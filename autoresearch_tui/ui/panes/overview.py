@@ -1,0 +1,76 @@
+from typing import ClassVar
+
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.metric import format_pct, format_value
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, cell, field, hanging, leading, space
+from autoresearch_tui.ui.marks import STATUS_MARKS, gauge
+from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.theme import Tone
+
+
+class Overview(Pane):
+    KEY = "2"
+    TITLE = "Performance Overview"
+    EXPLANATION: ClassVar = {
+        "Runs": "The runs of the latest segment. A segment ends when the metric or the way to measure it "
+        "changes. Kept includes the baseline; failed checks and broken rules are discards.",
+        "Baseline, Best": "The first measurement, and the code that is kept now.",
+        "Gain": "Best against baseline. An estimate comes from the runs that were kept, and luck tends to "
+        "flatter it. An audited gain was measured afresh, and comes with its 95% interval.",
+        "Min, Max": "The extremes of all measurements, kept or not. Crashes measure nothing.",
+        "Enlarged": "Also shows the calibration, and each secondary metric of baseline and best.",
+    }
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        segment = self.view.session.segment
+        total = len(segment.runs)
+        gain, *interval = phrases.total_gain(segment)
+        best: Line = [(phrases.value_of(segment, segment.best), Tone.STRONG)]
+        best_run: Line = [(f"run {segment.best.number}", Tone.MUTED)] if segment.best else []
+        low, high = (
+            format_value(v, digits=phrases.digits(segment)) for v in (segment.lowest, segment.highest)
+        )
+        lines = [
+            field("Runs", (f"{total:,}", Tone.STRONG), *self._whole_log()),
+            _share("Kept", Status.KEEP, segment.kept, total, width),
+            _share("Discarded", Status.DISCARD, segment.discarded, total, width),
+            _share("Crashed", Status.CRASH, segment.crashed, total, width),
+            field("Baseline", (phrases.value_of(segment, segment.baseline), Tone.PLAIN)),
+            field("Best", *leading([best, best_run], width - LABEL_WIDTH)),
+            field("Gain", *gain),
+            *(field("", *line) for line in interval),
+            field("Min, Max", (low, Tone.PLAIN), (" to ", Tone.MUTED), (high, Tone.PLAIN)),
+        ]
+        return lines + _details(segment, width) if self.is_maximized else lines
+
+    def _whole_log(self) -> Line:
+        session = self.view.session
+        if len(session.segments) < 2:
+            return []
+        return [(f" of {session.total_runs:,} in {counted(len(session.segments), 'segment')}", Tone.MUTED)]
+
+
+def _share(label: str, status: Status, count: int, total: int, width: int) -> Line:
+    mark, tone = STATUS_MARKS[status]
+    number = f"{count:,}".ljust(len(f"{total:,}") + 1)
+    head: Line = [(f"{mark} ", tone), *field(label, (number, Tone.PLAIN), label_width=LABEL_WIDTH - 2)]
+    return gauge(head, count / total if total else None, width, tone)
+
+
+def _details(segment: Segment, width: int) -> list[Line]:
+    lines: list[Line] = []
+    if segment.calibration:
+        lines += [[], *hanging(field("Calibration"), segment.calibration.summary, width)]
+    before = (segment.baseline and segment.baseline.metrics) or {}
+    after = (segment.best and segment.best.metrics) or {}
+    if before or after:
+        lines += [[], [(f"{'Secondary metric':30}{'baseline':>14}{'best':>14}{'change':>12}", Tone.MUTED)]]
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        change = (new - old) / abs(old) * 100 if old and new is not None else None
+        values = f"{format_value(old):>14}{format_value(new):>14}{format_pct(change):>12}"
+        lines.append([(cell(one_line(name), 29), Tone.PLAIN), space(1), (values, Tone.PLAIN)])
+    return lines

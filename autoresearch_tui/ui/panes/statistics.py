@@ -1,0 +1,65 @@
+from typing import ClassVar
+
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.lines import Line, Span, field, hanging
+from autoresearch_tui.ui.marks import NOTHING
+from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.theme import Tone
+
+LISTED_PROBLEMS = 200
+
+
+class Statistics(Pane):
+    KEY = "9"
+    TITLE = "Statistics Summary"
+    EXPLANATION: ClassVar = {
+        "Decisions": "All decisions in the log, over all segments.",
+        "Parse errors": "Lines of the log that could not be used. Enlarge the pane to see each one.",
+        "Data quality": "The share of the log's lines that could be used.",
+        "Ideas file": "How many ideas wait in autoresearch.ideas.md.",
+        "Noise": "How much the benchmark varies on unchanged code, as calibrated before the experiments.",
+        "Detectable": "The smallest gain that can be confirmed at that noise.",
+        "Cost": "What the agent has reported spending on this segment.",
+    }
+
+    def note(self) -> str:
+        return f"{self.KEY}: list errors" if self.view.session.problem_count and not self.is_maximized else ""
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        session, segment = self.view.session, self.view.session.segment
+        errors = session.problem_count
+        lines = [
+            field("Decisions", (f"{session.decision_count:,}", Tone.PLAIN)),
+            field("Parse errors", (f"{errors:,}", Tone.WARNING if errors else Tone.PLAIN)),
+            field("Data quality", _quality(self.view.figures.health.integrity)),
+            field(
+                "Ideas file",
+                ("none" if session.ideas is None else counted(session.ideas, "idea"), Tone.PLAIN),
+            ),
+        ]
+        if calibration := segment.calibration:
+            exact = calibration.kind == "exact"
+            lines.append(
+                field("Noise", ("none" if exact else phrases.size(calibration.noise_pct), Tone.PLAIN))
+            )
+            detectable = "any gain" if exact else phrases.size(calibration.detectable_pct)
+            lines.append(field("Detectable", (detectable, Tone.PLAIN)))
+        if segment.cost_usd is not None:
+            lines.append(field("Cost", (f"${segment.cost_usd:,.2f}", Tone.PLAIN)))
+        return lines + self._problems(width) if self.is_maximized else lines
+
+    def _problems(self, width: int) -> list[Line]:
+        session = self.view.session
+        lines: list[Line] = [[]]
+        for problem in session.problems[:LISTED_PROBLEMS]:
+            lines += hanging(field(phrases.place(problem)), one_line(problem.message), width)
+        if session.problem_count > LISTED_PROBLEMS:
+            lines.append([(f"and {session.problem_count - LISTED_PROBLEMS:,} more", Tone.MUTED)])
+        return lines
+
+
+def _quality(integrity: float | None) -> Span:
+    if integrity is None:
+        return NOTHING
+    return ("✓ clean", Tone.GOOD) if integrity == 1 else (f"{int(integrity * 100)}% usable", Tone.WARNING)

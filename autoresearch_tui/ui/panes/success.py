@@ -1,0 +1,44 @@
+from typing import ClassVar
+
+from autoresearch_tui.metric import format_pct
+from autoresearch_tui.text import counted
+from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, leading
+from autoresearch_tui.ui.marks import NOTHING, gauge, movement_label
+from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.theme import Tone
+
+
+class Success(Pane):
+    KEY = "3"
+    TITLE = "Success Analytics"
+    EXPLANATION: ClassVar = {
+        "Success": "The success rate: the share of experiments that were kept. The baseline is no experiment.",
+        "Improvement": "The improvement rate: the share of measured experiments that looked better than the "
+        "best of their time. Far above the success rate, it means that gains are lost to noise or checks.",
+        "Trend": "Whether the last 10 measurements, kept or not, are getting better. It goes by their order, "
+        "so one outlier cannot turn it.",
+        "Streak": "Keeps in a row, or discards since the last keep; then the longest row of keeps.",
+        "Consistency": "The share of the last 20 measurements within 5% of the best of their time.",
+        "Volatility": "How far those typically lay from that best: the median distance. It tells how bold "
+        "the changes are, not how noisy the benchmark is.",
+    }
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        figures = self.view.figures
+        streak = NOTHING
+        if figures.keep_streak:
+            streak = counted(figures.keep_streak, "keep"), Tone.GOOD
+        elif figures.discard_streak:
+            streak = counted(figures.discard_streak, "discard"), Tone.PLAIN
+        longest: Line = [(f"best {counted(figures.longest_keep_streak, 'keep')}", Tone.MUTED)]
+        return [
+            gauge(field("Success"), figures.success_rate, width, Tone.GOOD),
+            gauge(field("Improvement"), figures.improvement_rate, width, Tone.ACCENT),
+            gauge(field("Consistency"), figures.consistency, width, Tone.ACCENT),
+            field("Volatility", (format_pct(figures.volatility_pct, signed=False), Tone.PLAIN)),
+            field("Trend", movement_label(figures.trend)),
+            field(
+                "Streak",
+                *leading([[streak], longest if figures.longest_keep_streak else []], width - LABEL_WIDTH),
+            ),
+        ]

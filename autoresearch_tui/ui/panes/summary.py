@@ -1,0 +1,45 @@
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.text import counted
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.lines import Line, leading, space
+from autoresearch_tui.ui.marks import STATUS_MARKS
+from autoresearch_tui.ui.panes.base import Panel
+from autoresearch_tui.ui.theme import Tone
+
+
+class Summary(Panel, can_focus=False):
+    """The standard view's stand-in for the eight text panes: the result, the counts, and what goes on."""
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        if not self.view.session.segment.runs:
+            return [phrases.activity(self.view.session, self.view.now, width)]
+        return [
+            self._result(width),
+            self._counts(width),
+            phrases.activity(self.view.session, self.view.now, width),
+        ]
+
+    def _result(self, width: int) -> Line:
+        segment = self.view.session.segment
+        change: Line = [
+            ("Baseline ", Tone.MUTED),
+            (phrases.value_of(segment, segment.baseline), Tone.PLAIN),
+            (" → best ", Tone.MUTED),
+            (phrases.value_of(segment, segment.best), Tone.STRONG),
+        ]
+        return leading([change, *phrases.total_gain(segment)], width, space(3))
+
+    def _counts(self, width: int) -> Line:
+        session, segment = self.view.session, self.view.session.segment
+        parts: list[Line] = [[(counted(len(segment.runs), "run"), Tone.PLAIN)]]
+        for status, count, word in (
+            (Status.KEEP, segment.kept, "kept"),
+            (Status.DISCARD, segment.discarded, "discarded"),
+            (Status.CRASH, segment.crashed, "crashed"),
+        ):
+            parts.append([STATUS_MARKS[status], (f" {count:,}", Tone.PLAIN), (f" {word}", Tone.MUTED)])
+        if session.problem_count:
+            parts.append([(f"! {counted(session.problem_count, 'parse error')}: press 9", Tone.WARNING)])
+        if segment.calibration:
+            parts.append([(phrases.noise(segment.calibration), Tone.MUTED)])
+        return leading(parts, width, space(3))

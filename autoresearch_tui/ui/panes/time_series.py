@@ -1,0 +1,44 @@
+from typing import ClassVar
+
+from autoresearch_tui.metric import format_value
+from autoresearch_tui.text import one_line
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, leading
+from autoresearch_tui.ui.marks import NOTHING, gain_label
+from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.theme import Tone
+
+
+class TimeSeries(Pane):
+    KEY = "5"
+    TITLE = "Time-Series Analysis"
+    EXPLANATION: ClassVar = {
+        "Average": "The mean of the last 5 and the last 10 measurements, kept or not.",
+        "Total": "The total improvement from baseline to best, by their logged values. It is an estimate: "
+        "pane 2 has the audited gain, once there is one.",
+        "Per run": "That improvement divided by the number of experiments.",
+        "Period": "The mean of the last 5 measurements against that of the 5 before. Early on, of 3 or 4.",
+    }
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        figures, segment = self.view.figures, self.view.session.segment
+
+        def improvement(label: str, pct: float | None, amount: float | None) -> Line:
+            share: Line = [] if pct is None else [gain_label(pct)]
+            size: Line = [(format_value(amount, one_line(segment.unit, 12), 3), Tone.MUTED)] if amount else []
+            return field(
+                label, *leading([part for part in (share, size) if part], width - LABEL_WIDTH) or [NOTHING]
+            )
+
+        period: Line = [NOTHING]
+        if periods := figures.periods:
+            change = (periods.label, Tone.PLAIN) if periods.gain_pct is None else gain_label(periods.gain_pct)
+            compared: Line = [(f"{periods.runs} vs prior {periods.runs}", Tone.MUTED)]
+            period = leading([[change], compared], width - LABEL_WIDTH)
+        return [
+            field("Average, 5", (phrases.measurement(segment, figures.average_5), Tone.PLAIN)),
+            field("Average, 10", (phrases.measurement(segment, figures.average_10), Tone.PLAIN)),
+            improvement("Total", figures.total_improvement_pct, figures.total_improvement),
+            improvement("Per run", figures.improvement_per_run_pct, figures.improvement_per_run),
+            field("Period", *period),
+        ]

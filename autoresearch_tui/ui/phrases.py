@@ -1,0 +1,112 @@
+"""Facts that more than one part of the screen states, so that they are stated alike."""
+
+from autoresearch_tui.analysis.loop_record import CalibrationRecord
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.journal.events import Problem, Run
+from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui.lines import Line, bar, joined, space, spread
+from autoresearch_tui.ui.marks import NOTHING, gain_label
+from autoresearch_tui.ui.theme import Tone
+
+INFERRED: Line = [(" (inferred)", Tone.WARNING)]
+
+
+def session_name(session: Session) -> str:
+    return one_line(session.name, 200)
+
+
+def metric_name(segment: Segment) -> Line:
+    if not segment.metric:
+        return [NOTHING]
+    return [(one_line(segment.metric, 60), Tone.PLAIN), *(INFERRED if segment.metric_inferred else [])]
+
+
+def direction(segment: Segment) -> Line:
+    if segment.direction is None:
+        return [("direction unknown", Tone.WARNING)] if segment.runs else []
+    arrow = "↓" if segment.direction is Direction.LOWER else "↑"
+    stated: Line = [(f"{arrow} {segment.direction} is better", Tone.PLAIN)]
+    return stated + INFERRED if segment.direction_inferred else stated
+
+
+def measurement(segment: Segment, value: float | None) -> str:
+    """A value with its unit, and with enough digits to tell the segment's values apart."""
+    return format_value(value, one_line(segment.unit, 12), digits(segment))
+
+
+def digits(segment: Segment) -> int:
+    if segment.baseline is None or segment.best is None:
+        return 4
+    start, best = segment.baseline.value or 0, segment.best.value or 0
+    return 4 if start == best or abs(best - start) > abs(best) / 20 else 6
+
+
+def value_of(segment: Segment, run: Run | None) -> str:
+    return measurement(segment, run.value if run else None)
+
+
+def total_gain(segment: Segment) -> list[Line]:
+    """The gain over the baseline, and then how far it can be trusted."""
+    if audit := segment.audit:
+        text, tone = gain_label(audit.improvement_pct)
+        interval = f"95%: {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
+        headline = (text, Tone.HEADLINE if tone is Tone.GOOD else tone)
+        return [[headline, (" ✓ audited", Tone.GOOD)], [(interval, Tone.MUTED)]]
+    if not segment.gain_pct:
+        return [[gain_label(segment.gain_pct)]]
+    return [[gain_label(segment.gain_pct), (" (estimate)", Tone.MUTED)]]
+
+
+def phase(live: LiveState) -> Line:
+    return [(one_line(live.phase, 20), Tone.ACCENT), (f" run {live.run}" if live.run else "", Tone.PLAIN)]
+
+
+def evidence(live: LiveState) -> Line:
+    """How the measurements of the change under test stand."""
+    if not live.pairs:
+        return []
+    so_far: Line = [gain_label(live.gain_pct)] if live.gain_pct is not None else []
+    pairs: Line = [*bar(live.evidence, 6, Tone.ACCENT), space(1), (counted(live.pairs, "pair"), Tone.PLAIN)]
+    return joined([pairs, so_far])
+
+
+def budget_left(live: LiveState, now: float) -> str:
+    parts = []
+    if live.max_runs is not None:
+        parts.append(f"{max(live.max_runs - live.runs_done, 0):,} of {counted(live.max_runs, 'run')}")
+    if live.seconds_left is not None:
+        spent = 0 if live.phase == "paused" else max(now - live.updated_at, 0)
+        parts.append(format_duration(live.seconds_left - spent))
+    return ", ".join(parts) + " left" if parts else "unbounded"
+
+
+def standstill(session: Session) -> str:
+    """Why nothing is happening, for a session with no live loop."""
+    if session.paused:
+        return "Press p to resume." if session.honours_pause else "This log's tool may ignore the pause."
+    return one_line(f"{session.stop_reason} {session.stop_cure}") if session.stop_reason else ""
+
+
+def activity(session: Session, now: float, width: int) -> Line:
+    """What the loop is doing, or why it is not."""
+    if not (live := session.live):
+        return [(standstill(session), Tone.WARNING if session.paused else Tone.MUTED)]
+    doing = joined(
+        [phase(live), evidence(live), [(one_line(live.detail), Tone.MUTED)] if live.detail else []]
+    )
+    return spread(doing, [(budget_left(live, now), Tone.MUTED)], width)
+
+
+def noise(calibration: CalibrationRecord) -> str:
+    return "exact metric" if calibration.kind == "exact" else f"noise {size(calibration.noise_pct)}"
+
+
+def size(pct: float | None) -> str:
+    return format_pct(pct, signed=False)
+
+
+def place(problem: Problem) -> str:
+    return f"Line {problem.line}" if problem.line else "Whole file"

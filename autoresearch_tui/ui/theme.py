@@ -1,0 +1,93 @@
+"""Every colour on screen, named by what it means."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+
+from rich.style import Style
+from textual.color import Color
+from textual.theme import Theme
+
+
+class Tone(StrEnum):
+    PLAIN = "plain"
+    STRONG = "strong"
+    MUTED = "muted"
+    FAINT = "faint"
+    ACCENT = "accent"
+    KEY = "key"
+    GOOD = "good"
+    HEADLINE = "headline"
+    WARNING = "warning"
+    BAD = "bad"
+
+
+def _theme(name: str, *, dark: bool, **colours: str) -> Theme:
+    accent = colours["accent"]
+    return Theme(
+        name=name,
+        dark=dark,
+        primary=accent,
+        accent=accent,
+        success=colours["good"],
+        warning=colours["warning"],
+        error=colours["bad"],
+        foreground=colours["text"],
+        background=colours["background"],
+        surface=colours["raised"],
+        panel=colours["raised"],
+    )
+
+
+THEMES = (
+    _theme(
+        "autoresearch-dark",
+        dark=True,
+        accent="#7fb0f5",
+        good="#7fd1a0",
+        warning="#e8c07a",
+        bad="#f0838c",
+        text="#d3dae6",
+        background="#11151c",
+        raised="#1a202b",
+    ),
+    _theme(
+        "autoresearch-light",
+        dark=False,
+        accent="#1f5fbf",
+        good="#17753f",
+        warning="#8f5f00",
+        bad="#be2a3a",
+        text="#1c2330",
+        background="#fbfbf9",
+        raised="#eceef1",
+    ),
+)
+
+
+class Palette:
+    """The style of each tone under a theme, Textual's own themes included."""
+
+    def __init__(self, variables: Mapping[str, str]) -> None:
+        text, background, accent, good, warning, bad = (
+            Color.parse(variables[name])
+            for name in ("foreground", "background", "primary", "success", "warning", "error")
+        )
+        # The terminal's own colours are unknown to us, so they cannot be blended.
+        blends = text.ansi is None and background.ansi is None
+
+        def faded(amount: float) -> Style:
+            return Style(color=text.blend(background, amount).rich_color) if blends else Style(dim=True)
+
+        self.tones = {
+            Tone.PLAIN: Style(color=text.rich_color),
+            Tone.STRONG: Style(color=text.rich_color, bold=True),
+            Tone.MUTED: faded(0.36),
+            Tone.FAINT: faded(0.74),
+            Tone.ACCENT: Style(color=accent.rich_color),
+            Tone.KEY: Style(color=accent.rich_color, bold=True),
+            Tone.GOOD: Style(color=good.rich_color),
+            Tone.HEADLINE: Style(color=good.rich_color, bold=True),
+            Tone.WARNING: Style(color=warning.rich_color),
+            Tone.BAD: Style(color=bad.rich_color),
+        }
+        self.selection = Style(bgcolor=background.blend(accent, 0.2).rich_color) if blends else Style()

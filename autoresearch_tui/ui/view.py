@@ -1,0 +1,31 @@
+"""All that the panes may know at one moment."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from autoresearch_tui.analysis.figures import Figures
+from autoresearch_tui.analysis.session import Session
+
+
+@dataclass(frozen=True)
+class View:
+    session: Session
+    progress: float = 1.0
+    """How much of the log the session holds."""
+    preview: Session | None = None
+    """The head and tail of a log that is still being read."""
+    log_count: int = 1
+    commands: Sequence[tuple[str, str]] = ()
+    """The usage and purpose of each command."""
+    now: float = field(default_factory=time.time)
+
+    @property
+    def newest(self) -> Session:
+        """The session that holds the newest runs."""
+        return self.preview or self.session
+
+    @cached_property
+    def figures(self) -> Figures:
+        return Figures.of(self.session)

@@ -1,0 +1,52 @@
+"""What to do next, shown in place of the chart until there is a run."""
+
+import os
+
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.lines import Line, field, space, width_of, wrap
+from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.view import View
+
+
+def welcome(view: View, width: int, height: int) -> list[Line]:
+    lines = _advice(view, min(width, 76))
+    left = max(0, (width - max(map(width_of, lines))) // 2)
+    return [[] for _ in range((height - len(lines)) // 2)] + [[space(left), *line] for line in lines]
+
+
+def _advice(view: View, width: int) -> list[Line]:
+    session = view.session
+    if view.progress < 1:
+        return [[("Reading the log…", Tone.STRONG)]]
+    if session.live:
+        detail = wrap(one_line(session.live.detail, 200), width, Tone.MUTED)
+        return [[("Waiting for the baseline", Tone.STRONG)], [], phrases.phase(session.live), *detail]
+    if session.problems:
+        first = session.problems[0]
+        return [
+            [(f"No runs, and {counted(session.problem_count, 'problem')} in the log", Tone.WARNING)],
+            *wrap(f"{phrases.place(first)}: {one_line(first.message, 300)}", width),
+            [],
+            [("autoresearch-tui validate", Tone.KEY), (" lists every problem.", Tone.MUTED)],
+        ]
+    if os.path.isfile(session.source.files.contract):  # noqa: PTH113 - unlike Path.is_file, never raises
+        return [
+            [("No runs yet", Tone.STRONG)],
+            [],
+            [
+                ("Press ", Tone.PLAIN),
+                ("s", Tone.KEY),
+                (" to measure the baseline and start the loop.", Tone.PLAIN),
+            ],
+        ]
+    return [
+        [("No runs yet" if session.log_exists else "No log here yet", Tone.STRONG)],
+        [],
+        field("See it work", ("autoresearch-tui demo", Tone.KEY), label_width=18),
+        field(
+            "Set up a session", ('autoresearch-tui new "GOAL" --bench "COMMAND"', Tone.KEY), label_width=18
+        ),
+        [],
+        [("Another tool's log shows here as soon as it appears.", Tone.MUTED)],
+    ]
