@@ -1,0 +1,103 @@
+"""The facts that every report states, in the same words. Values are plain text, not yet escaped."""
+
+from datetime import UTC, datetime
+
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.text import counted, one_line
+
+Facts = list[tuple[str, str]]
+
+
+def title(session: Session) -> str:
+    return one_line(session.name, 120)
+
+
+def iso_time(seconds: float | None) -> str:
+    try:
+        return "" if seconds is None else f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+    except (OverflowError, OSError, ValueError):
+        return ""
+
+
+def value_text(segment: Segment, value: float | None) -> str:
+    return format_value(value, one_line(segment.unit, 20))
+
+
+def state_facts(session: Session) -> Facts:
+    state, live = str(session.state), session.live
+    if live and state == "running":
+        state += f": {live.phase}" + (f" run {live.run}" if live.run else "")
+        if live.seconds_left is not None:
+            state += f", {format_duration(live.seconds_left)} left"
+    elif state == "stopped" and session.stop_reason:
+        state += f": {session.stop_reason}"
+    facts = [("State", state)]
+    if session.state == "stopped" and session.stop_cure:
+        facts.append(("Next", session.stop_cure))
+    return facts
+
+
+def result_facts(session: Session) -> Facts:
+    segment = session.segment
+    facts = [("Metric", _metric(segment))] if segment.metric or segment.direction else []
+    facts.append(("Runs", _counts(session)))
+    if segment.baseline:
+        facts.append(("Baseline", _run_value(segment, segment.baseline)))
+    if segment.best and segment.best is not segment.baseline:
+        facts.append(("Best", _run_value(segment, segment.best)))
+    facts.extend(_gain(segment))
+    if segment.cost_usd is not None:
+        facts.append(("Cost", f"${segment.cost_usd:,.2f}"))
+    if session.branch:
+        facts.append(("Branch", session.branch))
+    if session.problem_count:
+        cure = "`autoresearch-tui validate` lists them"
+        facts.append(("Problems", f"{counted(session.problem_count, 'line')} could not be used; {cure}"))
+    return facts
+
+
+def latest_runs(segment: Segment, last: int | None) -> list[tuple[Run, str]]:
+    """The last runs, oldest first, each with its gain against the best of its time."""
+    count = len(segment.runs)
+    first = 0 if last is None else max(0, count - last)
+    return [(segment.runs[index], format_pct(segment.delta_pct(index))) for index in range(first, count)]
+
+
+def _metric(segment: Segment) -> str:
+    name = (segment.metric or "unnamed") + (" (inferred)" if segment.metric_inferred else "")
+    if segment.direction is None:
+        return f"{name}, direction unknown"
+    return f"{name}, {segment.direction} is better" + (" (inferred)" if segment.direction_inferred else "")
+
+
+def _counts(session: Session) -> str:
+    segment = session.segment
+    if not segment.runs:
+        return "none yet"
+    with_baseline = segment.baseline and segment.baseline.status in (Status.BASELINE, Status.KEEP)
+    text = (
+        f"{len(segment.runs):,}: {segment.kept:,} kept{' (with the baseline)' if with_baseline else ''}, "
+        f"{segment.discarded:,} discarded, {segment.crashed:,} crashed"
+    )
+    if other := len(segment.runs) - segment.kept - segment.discarded - segment.crashed:
+        text += f", {other:,} other"
+    if earlier := session.total_runs - len(segment.runs):
+        text += f"; {earlier:,} more in {counted(len(session.segments) - 1, 'earlier segment')}"
+    return text
+
+
+def _run_value(segment: Segment, run: Run) -> str:
+    return f"{value_text(segment, run.value)} (run {run.number})"
+
+
+def _gain(segment: Segment) -> Facts:
+    if audit := segment.audit:
+        interval = f"95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
+        evidence = f"{interval}, from {counted(audit.pairs, 'fresh pair')}"
+        return [("Audited gain", f"{format_pct(audit.improvement_pct)} ({evidence})")]
+    if segment.gain_pct is None or segment.best is segment.baseline:
+        return []
+    return [("Estimated gain", f"{format_pct(segment.gain_pct)} (from the logged values, not audited)")]

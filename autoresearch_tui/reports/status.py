@@ -1,0 +1,78 @@
+"""What `status` prints: for a terminal, or as JSON for scripts."""
+
+from dataclasses import asdict
+from typing import Any
+
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.reports import facts
+from autoresearch_tui.text import one_line
+
+_RUNS_SHOWN = 5
+
+
+def status_json(session: Session) -> dict[str, Any]:
+    segment = session.segment
+    return {
+        "name": session.name,
+        "dialect": session.dialect,
+        "runs": session.total_runs,
+        "segments": len(session.segments),
+        "metric": segment.metric,
+        "direction": segment.direction,
+        "unit": segment.unit,
+        "metric_inferred": segment.metric_inferred,
+        "direction_inferred": segment.direction_inferred,
+        "segment_runs": len(segment.runs),
+        "kept": segment.kept,
+        "discarded": segment.discarded,
+        "crashed": segment.crashed,
+        "baseline": segment.baseline and segment.baseline.value,
+        "best": segment.best and segment.best.value,
+        "best_run": segment.best and segment.best.number,
+        "estimated_gain_pct": segment.gain_pct,
+        "audit": segment.audit and asdict(segment.audit),
+        "cost_usd": segment.cost_usd,
+        "history": [_history_entry(run) for run in segment.runs],
+        "problems": [asdict(problem) for problem in session.problems],
+        "problem_count": session.problem_count,
+        "state": session.state,
+        "stop_reason": session.stop_reason,
+        "branch": session.branch,
+    }
+
+
+def status_text(session: Session) -> str:
+    rows = facts.state_facts(session) + facts.result_facts(session)
+    if not session.log_exists:
+        started = session.source.files.contract.exists()
+        rows.append(("Next", "autoresearch-tui start" if started else 'autoresearch-tui new "your goal"'))
+    width = max(len(label) for label, _ in rows)
+    lines = [facts.title(session), *(f"  {label:<{width}}  {one_line(value)}" for label, value in rows)]
+    if session.segment.runs:
+        lines += ["", *_run_table(session.segment)]
+    return "\n".join(lines)
+
+
+def _history_entry(run: Run) -> dict[str, Any]:
+    return {
+        "run": run.number,
+        "value": None if run.status is Status.CRASH else run.value,
+        "status": run.status,
+        "description": run.description,
+        "commit": run.commit,
+        "reason": run.reason,
+        "outcome": run.outcome,
+    }
+
+
+def _run_table(segment: Segment) -> list[str]:
+    rows = [("Run", "Status", "Value", "Gain", "Description")]
+    for run, gain in facts.latest_runs(segment, _RUNS_SHOWN):
+        value = facts.value_text(segment, run.value)
+        rows.append((str(run.number), run.status, value, gain, one_line(run.description, 70)))
+    a, b, c, d = (max(len(row[column]) for row in rows) for column in range(4))
+    return [
+        f"  {row[0]:>{a}}  {row[1]:<{b}}  {row[2]:>{c}}  {row[3]:>{d}}  {row[4]}".rstrip() for row in rows
+    ]

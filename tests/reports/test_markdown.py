@@ -1,0 +1,72 @@
+import random
+
+from markdown_it import MarkdownIt
+
+from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.reports.markdown import dashboard_markdown, summary_markdown
+from autoresearch_tui.text import one_line
+from tests.reports.logs import HOSTILE, Log
+
+PARSER = MarkdownIt("gfm-like")
+PARSER.linkify.set({"fuzzy_link": False})  # As on forges, where `load.py` is no address.
+
+
+def shown(markdown):
+    """The text of each cell, item and heading, and the kinds of markup inside them."""
+    blocks = [token.children for token in PARSER.parse(markdown) if token.type == "inline"]
+    texts = ["".join(child.content for child in children) for children in blocks]
+    return texts, {child.type for children in blocks for child in children}
+
+
+def test_any_text_reads_as_itself_in_a_table():
+    rng = random.Random(3)
+    pieces = [*"|`\\*_~[]()<>!&#$@:;. \n\t-", "a", "é", "1", "http://", "www.", "x.example", "amp;", "<b>"]
+    for _ in range(1500):
+        text = "".join(rng.choices(pieces, k=rng.randint(1, 12)))
+        texts, kinds = shown(f"| a | b |\n|---|---|\n| {markdown_text(text)} | end |\n")
+        assert texts[2:] == [one_line(text), "end"]
+        assert kinds <= {"text", "code_inline"}
+
+
+def test_plain_words_stay_readable_and_mentions_become_code():
+    assert markdown_text("BATCH_SIZE: 1 → 2.5 (a.py)") == "BATCH_SIZE: 1 → 2.5 (a.py)"
+    assert markdown_text("ask @team (see #12)") == "ask `@team` (see `#12`)"
+
+
+def test_no_field_of_a_log_becomes_markup(tmp_path):
+    log = Log(tmp_path, HOSTILE, HOSTILE, "<b>|").add("baseline", 2, HOSTILE, HOSTILE, commit="<i>|")
+    log.add("keep", 1, HOSTILE, HOSTILE).event("start", branch=HOSTILE)
+    summary = summary_markdown(log.session, HOSTILE, HOSTILE, HOSTILE, HOSTILE, 1, None, 1, None)
+    for markdown in (dashboard_markdown(log.session), summary):
+        texts, kinds = shown(markdown)
+        assert kinds <= {"text", "code_inline", "strong_open", "strong_close"}
+        assert texts[-7:] == ["2", "keep", "1 <b>|", "+50.0%", "c" * 8, one_line(HOSTILE), one_line(HOSTILE)]
+
+
+def test_dashboard_shows_all_runs_or_the_last(tmp_path):
+    session = Log(tmp_path).add_usual_runs().session
+    assert "| 1 | baseline | 10 s |" in dashboard_markdown(session)
+    short = dashboard_markdown(session, last=2)
+    assert "## Last 2 of 4 runs" in short
+    assert [line[:4] for line in short.splitlines()[-3:]] == ["|--:", "| 3 ", "| 4 "]
+
+
+def test_summary_tells_why_how_to_go_on_and_what_was_kept(tmp_path):
+    log = Log(tmp_path).add_usual_runs()
+    for _ in range(10):
+        log.add("discard", 9)
+    log.audit(best_run=2)
+    texts, _ = shown(summary_markdown(log.session, "plateau", "No gain.", "Go on.", "ralph", 13, 20, 1.5, 30))
+    assert {
+        "Stopped: No gain.",
+        "Rule: plateau",
+        "Next: Go on.",
+        "Mode: ralph",
+        "Experiments: 13 of 20",
+        "Time: 1m 30s of 30m 00s",
+        "Audited gain: +18.0% (95% interval +15.0% to +21.0%, from 12 fresh pairs)",
+        "Kept changes",
+        "cache it",
+        "Last 10 of 14 runs",
+    } <= set(texts)
+    assert "unroll" not in texts
