@@ -1,0 +1,1 @@
+"""Imports a shop's orders into SQLite."""
