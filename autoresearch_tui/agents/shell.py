@@ -1,7 +1,5 @@
 """Any shell command as the agent: the prompt goes to its stdin, and its last line describes the change."""
 
-from dataclasses import dataclass
-
 from autoresearch_tui.agents.base import AgentFailed, Proposal, Task
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.system import process
@@ -10,13 +8,12 @@ from autoresearch_tui.text import one_line, strip_escapes
 NO_DESCRIPTION = "(no description)"
 
 
-@dataclass(frozen=True, slots=True)
 class ShellAgent:
-    command: str
+    name = "shell"
+    reports_cost = False
 
-    @property
-    def name(self) -> str:
-        return "shell"
+    def __init__(self, command: str) -> None:
+        self.command = command
 
     def propose(self, task: Task) -> Proposal:
         last_lines: dict[bool, str] = {}

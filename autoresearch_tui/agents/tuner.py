@@ -12,6 +12,7 @@ from autoresearch_tui.text import counted, one_line
 
 class Tuner:
     name = "tuner"
+    reports_cost = False
 
     def __init__(self) -> None:
         self._finder = KnobFinder()

@@ -35,7 +35,9 @@ def search(folder, source, cost, file="a.py"):
             path.write_text(before)
             status = Status.DISCARD
             outcome = "failed_check" if value is None else "worse" if value > best else "inconclusive"
-        history.append(Run(len(history) + 1, value, status, one_line(proposal.description), outcome=outcome))
+        history.append(
+            Run(len(history) + 1, value, status, one_line(proposal.description, 300), outcome=outcome)
+        )
     pytest.fail("the tuner never gave up")
 
 
@@ -96,6 +98,13 @@ def test_odd_names_and_values_are_recognised_in_the_log(tmp_path):
     tried, _ = search(tmp_path, source, lambda A: 0, file="my  (old): file.py")
     assert len(set(tried)) == len(tried) == 6
     assert tried[1].startswith("A#2: 1 → 2")
+
+
+def test_long_names_and_values_stay_apart_in_the_log(tmp_path):
+    name, words = "n" * 200, "word " * 30
+    source = f'{name} = "{words}a"  # tune: {words}a, {words}b, {words}c'
+    tried, _ = search(tmp_path, source, lambda **_: 0, file="f" * 200)
+    assert len(set(tried)) == len(tried) == 2
 
 
 def test_an_interrupted_run_is_tried_again(tmp_path):

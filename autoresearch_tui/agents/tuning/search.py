@@ -1,5 +1,6 @@
 """Chooses the next value to try from the knobs and the runs so far. Pure and deterministic."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -75,19 +76,27 @@ def next_move(knobs: Sequence[Knob], history: Sequence[Run]) -> Move | None:
     return min(ranked, key=lambda entry: entry[0])[1] if ranked else None
 
 
-# These three keep a description short and on one line, so that the log holds it unchanged.
+def _short(text: str, limit: int) -> str:
+    """Keeps a description on one line and within the 300 characters that the log holds unchanged."""
+    line = one_line(text)
+    if len(line) <= limit:
+        return line
+    # Long texts may differ only in the part that is cut.
+    return f"{line[: limit - 9]}…{zlib.crc32(text.encode(errors='replace')):08x}"
+
+
 def _name(knob: Knob) -> str:
-    return one_line(knob.name[-50:])
+    return _short(knob.name, 50)
 
 
 def _suffix(knob: Knob) -> str:
-    return f" ({one_line(knob.file[-200:])})"
+    return f" ({_short(knob.file, 130)})"
 
 
 def _label(value: str) -> str:
     if not value or value != " ".join(value.split()):
         value = '"' + value.replace(" ", "␣") + '"'
-    return one_line(value.replace("→", "->"), 100)
+    return _short(value.replace("→", "->"), 50)
 
 
 def _key(knob: Knob, label: str) -> Key:
