@@ -143,6 +143,8 @@ class _Reader:
                     self._gap(line.number, f"Replace `{one_line(glob, 80)}` with a path or glob.")
                 elif fault := glob_fault(glob):
                     self._gap(line.number, f"`{one_line(glob, 80)}` {fault}")
+                elif "[" in glob and os.path.lexists(self._project / glob.lstrip("/")):
+                    globs.append(glob.replace("[", "\\["))  # A real name, such as `app/[id]`.
                 else:
                     globs.append(glob)
         if name == SCOPE and len(self.gaps) == gaps_before and all(glob.startswith("!") for glob in globs):
@@ -199,6 +201,8 @@ def _split_metric(text: str) -> tuple[str, str, str]:
 
 def _directions(wording: str) -> list[Direction]:
     """Those that the words name. "Lower is better" outranks a stray "higher" in the same line."""
+    if re.search(r"(?:lower|higher)\s*(?:[|/]|or)\s*(?:lower|higher)", wording, re.IGNORECASE):
+        return list(Direction)
     for ending in (r"\W+(?:is\W+)?(?:better|beter)", r"\b"):
         named = [
             direction

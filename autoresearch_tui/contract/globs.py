@@ -35,7 +35,7 @@ def glob_fault(glob: str) -> str | None:
 def literal_glob(path: str) -> str:
     """The glob for just this path of the project."""
     escaped = re.sub(r"([\\*?\[\]{!#])", r"\\\1", path)
-    return escaped if "/" in path else f"/{escaped}"
+    return escaped if "/" in path.rstrip("/") else f"/{escaped}"
 
 
 def _rules(glob: str) -> list[str]:

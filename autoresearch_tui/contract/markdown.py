@@ -57,7 +57,8 @@ def _heading(line: Line, following: Line, name_of: Callable[[str], str | None]) 
         return 0, ""
     if (match := _HEADING.fullmatch(text)) and (match[2] or len(match[1]) > 1):
         return len(match[1]), match[3].rstrip("#").strip() if match[3].endswith(" #") else match[3]
-    if text and _UNDERLINE.fullmatch(following.text) and not text.startswith(("- ", "* ", "+ ", "`")):
+    # A path or a list item above a rule is not meant as a heading.
+    if _UNDERLINE.fullmatch(following.text) and re.fullmatch(r"Autoresearch\b.*|\w[^/.*`]*", text):
         return (1 if "=" in following.text else 2), text
     if text.startswith("**") and text.rstrip(":").endswith("**") and name_of(text):
         return 2, text

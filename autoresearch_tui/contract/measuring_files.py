@@ -1,14 +1,15 @@
-"""Finds the benchmarks, tests and checks that a session's commands name, so that they can be put off limits."""
+"""Finds the benchmarks, tests and checks that a session's commands name, to put them off limits."""
 
 import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from autoresearch_tui.contract.globs import compile_globs
+from autoresearch_tui.contract.globs import compile_globs, literal_glob
 from autoresearch_tui.contract.protected import is_protected
 
-_WORD = re.compile(r""""([^"]*)"|'([^']*)'|([^\s"';&|()<>=`]+)""")
+# The target of a redirection matches no group: it is output.
+_WORD = re.compile(r"""(?:>\s*[^\s;&|]+)|"([^"]*)"|'([^']*)'|([^\s"';&|()<>=`]+)""")
 _MEASURES = re.compile(
     r"(?:micro)?bench\w*|(?:unit|conf|run)?tests?|testing|check(?:s|er)?|specs?|eval|evaluat(?:e|ion|or)"
     r"|verify|verifier|validate|holdout|measure|perf|score|scorer|grade|grader"
@@ -18,21 +19,18 @@ _MEASURES = re.compile(
 def measuring_files(
     project: Path, commands: Sequence[str], scope: Sequence[str], off_limits: Sequence[str]
 ) -> list[str]:
-    """Paths relative to the project, folders with a slash, without those that the user has decided on."""
+    """Globs to put off limits, with a negated one for each part of them that the scope names."""
     listed = compile_globs(off_limits)
-    chosen = [Path(glob.lstrip("/")) for glob in scope]
-    found: list[str] = []
+    chosen = {Path(glob.lstrip("/")): glob for glob in scope}
+    globs: list[str] = []
     for path in (path for command in commands for path in _named_paths(project, command)):
         name = path.as_posix() + ("/" if (project / path).is_dir() else "")
-        if (
-            _looks_like_measuring(path)
-            and not any(choice.is_relative_to(path) for choice in chosen)
-            and not (name in found or listed.match_file(name) or is_protected(name))
-            and name.isprintable()
-            and not re.search("[`<>]", name)
-        ):
-            found.append(name)
-    return found
+        if not _looks_like_measuring(path) or path in chosen or listed.match_file(name) or is_protected(name):
+            continue
+        if name.isprintable() and not re.search("[`<>]", name):
+            globs.append(literal_glob(name))
+            globs += [f"!{glob}" for choice, glob in chosen.items() if choice.is_relative_to(path)]
+    return sorted(dict.fromkeys(globs), key=lambda glob: glob.startswith("!"))
 
 
 def _named_paths(project: Path, command: str) -> Iterator[Path]:
@@ -51,11 +49,11 @@ def _named_paths(project: Path, command: str) -> Iterator[Path]:
                 folder = path
             elif os.path.lexists(path):
                 yield path.relative_to(project)
+            elif previous.endswith("c") and previous.startswith("-") and word != command:
+                yield from _named_paths(project, word)  # As in `sh -c '…'`.
             elif "*" in spelling and "**" not in spelling:
                 matches = project.glob(path.relative_to(project).as_posix())
                 yield from sorted(found.relative_to(project) for found in matches)
-            elif previous.endswith("c") and previous.startswith("-") and word != command:
-                yield from _named_paths(project, word)  # As in `sh -c '…'`.
         previous = word
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import unicodedata
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from functools import cache
 
 from pathspec import GitIgnoreSpec
@@ -36,6 +37,7 @@ class PathGuard:
     def __init__(self, contract: Contract) -> None:
         self._scope = compile_globs(map(_composed, contract.scope))
         self._off_limits = compile_globs(map(_composed, contract.off_limits))
+        self._off_limits_globs = [glob.removeprefix("./").lstrip("/") for glob in contract.off_limits]
 
     def judge(self, path: str) -> Access:
         """The path is POSIX and relative to the project. One that ends in a slash is a folder."""
@@ -47,6 +49,25 @@ class PathGuard:
         if self._off_limits.match_file(path):
             return Access.OFF_LIMITS
         return Access.ALLOWED if self._scope.match_file(path) else Access.OUT_OF_SCOPE
+
+    def forbids(self, path: str, *, with_contents: bool) -> str | None:
+        """Why a command may not touch the path, as the rest of a sentence that starts with it.
+
+        Being out of scope is no reason: commands write scratch files, and the diff is judged afterwards.
+        """
+        verdicts = {self.judge(path), self.judge(path + "/" if with_contents else path)}
+        if Access.PROTECTED in verdicts:
+            return "is protected"
+        if is_by_product(path):
+            return None
+        if Access.OFF_LIMITS in verdicts:
+            return "is off limits"
+        depth = path.count("/") + 1
+        if with_contents and any(
+            fnmatchcase("/".join(glob.split("/")[:depth]), path) for glob in self._off_limits_globs
+        ):
+            return "holds files that are off limits"
+        return None
 
 
 def is_by_product(path: str) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autoresearch_tui.contract.contract import parse_contract
-from autoresearch_tui.contract.globs import glob_fault, literal_glob
+from autoresearch_tui.contract.globs import glob_fault
 from autoresearch_tui.contract.measuring_files import measuring_files
 from autoresearch_tui.contract.settings import Settings, render_settings
 from autoresearch_tui.contract.templates import UNFILLED, benchmark_text, contract_text
@@ -47,15 +47,19 @@ def write_session(
         notices.append("No --scope was given, so the agent may change any file that is not off limits.")
     commands = [command for command in (bench, settings.check, settings.holdout) if command]
     if guarded := measuring_files(files.project, commands, scope, off_limits):
-        off_limits = [*off_limits, *map(literal_glob, guarded)]
-        notices.append(f"Listed as Off Limits, because they measure or check the work: {', '.join(guarded)}.")
+        off_limits = [
+            *guarded,
+            *off_limits,
+        ]  # The last glob that matches wins, and that should be the user's.
+        names = ", ".join(glob.strip("/") for glob in guarded if not glob.startswith("!"))
+        notices.append(f"Listed as Off Limits, because they measure or check the work: {names}.")
 
     contract = contract_text(goal, metric, unit or "", direction, scope, off_limits)
     _check_metric_reads_back(contract, files.project, metric, unit, direction)
     contents = {files.contract: contract, files.settings: render_settings(settings)}
     if bench and re.search(r"\.autoresearch/autoresearch\.sh\b", bench):
         raise UserError(
-            "The benchmark's command is written into .autoresearch/autoresearch.sh, so it cannot run that file.",
+            "The command is written into .autoresearch/autoresearch.sh, so it cannot run that file.",
             "Leave out --bench to keep the script as it is.",
         )
     if bench or not files.benchmark.exists():

@@ -184,7 +184,7 @@ def _parse(text: str, name: str) -> Settings:
     for typed, value in table.items():
         key = settings_text.plain_key(typed)
         if key in values:
-            raise UserError(f"{place(key)}`{key}` is set twice.", "Keep one of them.")
+            raise UserError(f"{place(key)}`{key}` is set again further down.", "Keep one of them.")
         values[key] = value
     if isinstance(version := values.get("format"), int) and version > SETTINGS_FORMAT:
         raise UserError(
@@ -197,7 +197,7 @@ def _parse(text: str, name: str) -> Settings:
             for inner in map(settings_text.plain_key, value):
                 if inner in Settings.model_fields:
                     raise UserError(
-                        f"{place(inner)}`{inner}` stands under [{one_line(key, 60)}], so it is not a setting.",
+                        f"{place(inner)}`{inner}` stands under [{one_line(key, 60)}], so it sets nothing.",
                         "Move it above that line: the settings have no sections.",
                     )
     return Settings._validated(values, place)

@@ -19,7 +19,7 @@ _CONTRACT = """\
      What is left open is taken from the benchmark's first METRIC line. -->
 {metric}
 ## How to Run
-The loop runs `.autoresearch/autoresearch.sh` after each change, and keeps the change only if the metric improves.
+The loop runs `.autoresearch/autoresearch.sh` after each change, and keeps only what improves the metric.
 
 ## Files in Scope
 <!-- What the agent may change: one path or gitignore-style glob on each line. `.` is everything. -->

@@ -59,7 +59,7 @@ class Family:
 
 
 def end_orphans(owner: str) -> int:
-    """Ends the processes that carry this owner's mark, except the caller and its ancestors. Returns how many."""
+    """Ends the processes with this owner's mark, except the caller and its ancestors. Returns how many."""
     if not owner:
         return 0
     prefix = _owner_prefix(owner)
