@@ -12,10 +12,8 @@ from textual.screen import Screen
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.journal.discovery import Source, find_logs
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.actions import ACTIONS
 from autoresearch_tui.ui.dashboard import Dashboard
-from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.driver import Driver
 from autoresearch_tui.ui.follower import Follower
 from autoresearch_tui.ui.signals import on_termination
@@ -23,7 +21,8 @@ from autoresearch_tui.ui.theme import THEMES
 from autoresearch_tui.ui.view import View
 
 if TYPE_CHECKING:
-    from autoresearch_tui.loop.launch import Launch, Stop
+    from autoresearch_tui.loop.launch import Launch
+    from autoresearch_tui.loop.stops import Stop
 
 SEARCH_SECONDS = 2
 
@@ -148,11 +147,7 @@ class DashboardApp(App[None]):
         self._alone("quit", partial(self.driver.quit, self.view.session))
 
     def action_show_context(self) -> None:
-        self._alone("dialog", self._show_context)
-
-    async def _show_context(self) -> None:
-        if launch := self.driver.launch or await self.driver.prepare():
-            await self.push_screen(Dialog("Budget, commands and context", partial(texts.launch_plan, launch)))
+        self._alone("dialog", partial(self.driver.show_context, self.view.session))
 
     def action_choose_log(self) -> None:
         self._alone("dialog", self._choose_log)

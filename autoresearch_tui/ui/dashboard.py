@@ -76,6 +76,10 @@ class Dashboard(Screen[None]):
         if hidden and not self.maximized:
             self.history.focus(scroll_visible=False)
 
+    @property
+    def _focused_pane(self) -> Pane:
+        return self.focused if isinstance(self.focused, Pane) else self.history
+
     def action_switch_view(self) -> None:
         self._shrink()
         self._full = self.has_class("standard")
@@ -84,8 +88,9 @@ class Dashboard(Screen[None]):
     def action_switch_range(self) -> None:
         self.chart.switch_range()
 
-    def action_enlarge(self, key: str) -> None:
-        pane = next(pane for pane in self.panes if pane.KEY[-1] == key)
+    def action_enlarge(self, key: str = "") -> None:
+        """The pane with that key, or else the focused one."""
+        pane = next((pane for pane in self.panes if pane.KEY[-1] == key), self._focused_pane)
         if pane is self.maximized:
             self._shrink()
         else:
@@ -103,7 +108,7 @@ class Dashboard(Screen[None]):
             self.history.action_follow()
 
     def action_explain(self) -> None:
-        pane = self.focused if isinstance(self.focused, Pane) else self.history
+        pane = self._focused_pane
         self.app.push_screen(Dialog(pane.TITLE, partial(texts.explanation, pane.EXPLANATION)))
 
     def action_open_run(self) -> None:

@@ -1,6 +1,9 @@
 """Starts, pauses and ends the loop. The loop runs in a thread; the panes learn of it from its files."""
 
 import asyncio
+import contextlib
+import os
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
@@ -9,15 +12,16 @@ from textual.app import App
 from textual.notifications import SeverityLevel
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.files import SessionFiles, read_typed_file
 from autoresearch_tui.text import printable
-from autoresearch_tui.ui import texts
+from autoresearch_tui.ui import phrases, texts
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
 
 if TYPE_CHECKING:
     from autoresearch_tui.analysis.session import Session
-    from autoresearch_tui.loop.launch import Launch, Stop
+    from autoresearch_tui.loop.launch import Launch
+    from autoresearch_tui.loop.stops import Stop
 
 START = Choice(("y", "enter"), "start")
 STOP_AND_QUIT = Choice(("y", "enter"), "stop it and quit")
@@ -45,7 +49,8 @@ class Driver:
     async def consents_to(self, launch: "Launch") -> bool:
         if launch.trusted:
             return True
-        question = Dialog("Run these commands?", partial(texts.launch_plan, launch), (START, CANCEL))
+        plan = partial(texts.plan, launch.budget, launch.commands, launch.context)
+        question = Dialog("Run these commands?", plan, (START, CANCEL))
         return await self._app.push_screen_wait(question) is START
 
     async def run(self, launch: "Launch") -> None:
@@ -69,15 +74,39 @@ class Driver:
     def _run(self, launch: "Launch") -> None:
         self.stop = self.error = None
         try:
-            self.stop = launch.run(lambda _progress: None)
+            self.stop = launch.run(partial(self._hear, launch))
         except UserError as error:
             self.error = error
+
+    def _hear(self, launch: "Launch", message: str) -> None:
+        """In the loop's thread. All that it says after its start-up notices is in the panes already."""
+        if launch.live.phase == "preparing":
+            self._app.notify(printable(message), severity="warning", timeout=15, markup=False)
+
+    async def show_context(self, session: "Session") -> None:
+        """Of the loop that is running, or else of the one that `s` would start."""
+        if session.live:
+            commands = self.launch.commands if self.launch else []
+            budget = phrases.budget_left(session.live, time.time())
+            prompt = self._latest_prompt(session.next_run) or (self.launch.context if self.launch else "")
+            body = partial(texts.plan, budget, commands, prompt or "Nothing yet.")
+        elif launch := self.launch or await self.prepare():
+            body = partial(texts.plan, launch.budget, launch.commands, launch.context)
+        else:
+            return
+        await self._app.push_screen(Dialog("Budget, commands and context", body))
+
+    def _latest_prompt(self, next_run: int) -> str:
+        for run in (next_run, next_run - 1):
+            with contextlib.suppress(UserError):
+                return read_typed_file(self._files.runs / str(run) / "prompt.md")
+        return ""
 
     def switch_pause(self, session: "Session") -> None:
         from autoresearch_tui.loop import control
 
         # The file, not the session, which may be one key press behind.
-        pausing = not self._files.pause_sentinel.exists()
+        pausing = not os.path.lexists(self._files.pause_sentinel)
         message = self._request(control.pause if pausing else control.resume)
         if message and pausing and not session.honours_pause and not session.live:
             self._notify(
@@ -124,7 +153,9 @@ class Driver:
             return request(self._files)
         except UserError as error:
             self._notify(str(error), warning=True)
-            return None
+        except OSError as error:
+            self._notify(f"Cannot write {error.filename}: {error.strerror}.", warning=True)
+        return None
 
     async def _ask(self, title: str, text: str, *choices: Choice) -> Choice:
         return await self._app.push_screen_wait(Dialog(title, partial(wrap, text), (*choices, CANCEL)))

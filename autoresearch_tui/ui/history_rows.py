@@ -10,7 +10,7 @@ from autoresearch_tui.journal.events import KEPT, Run
 from autoresearch_tui.metric import format_pct, format_value
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import Line, cell, space, width_of
+from autoresearch_tui.ui.lines import DOT, Line, cell, space, width_of
 from autoresearch_tui.ui.marks import status_label
 from autoresearch_tui.ui.theme import Tone
 
@@ -89,7 +89,8 @@ class Table:
         segment, run = row.segment, row.run
         pointer = ("▌" if selected else " ", Tone.ACCENT)
         if run is None:
-            about = f" earlier segment: {counted(len(segment.runs), 'run')} of {one_line(segment.metric or '?', 60)} "
+            metric = one_line(segment.metric or "?", 60)
+            about = f" earlier segment: {counted(len(segment.runs), 'run')} of {metric} "
             return [pointer, ("─" * 4, Tone.FAINT), (about, Tone.MUTED), ("─" * 4, Tone.FAINT)]
         kept = run.status in KEPT
         tone = Tone.PLAIN if kept or selected else Tone.MUTED
@@ -116,7 +117,10 @@ class Table:
         ]
         if run.flag:
             line.append(("⚑ review ", Tone.WARNING))
-        return [*line, (one_line(run.description) or one_line(run.reason), tone)]
+        line.append((one_line(run.description) or one_line(run.reason), tone))
+        if run.outcome and not kept:
+            line += [DOT, (one_line(run.outcome, 30).replace("_", " "), Tone.MUTED)]
+        return line
 
 
 def _right(text: str, width: int) -> str:

@@ -61,4 +61,5 @@ class LineView(ScrollView):
 
     def _change_palette(self, _theme: object) -> None:
         self.palette = Palette(self.app.get_css_variables())
+        self.redraw()
         self.refresh()

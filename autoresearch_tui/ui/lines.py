@@ -44,6 +44,10 @@ def fit(line: Line, width: int) -> Line:
     return fitted
 
 
+def shortened(line: Line, width: int) -> Line:
+    return line if width_of(line) <= width else fit(line, width)
+
+
 def spread(left: Line, right: Line, width: int) -> Line:
     """One part at each end of a line. The left gives way."""
     room = width - width_of(right) - 1
@@ -78,12 +82,14 @@ def flow(parts: Iterable[Line], width: int, separator: Span = DOT) -> list[Line]
     return lines
 
 
-def wrap(text: str, width: int, tone: Tone = Tone.PLAIN) -> list[Line]:
+def wrap(text: str, width: int, tone: Tone = Tone.PLAIN, most: int | None = None) -> list[Line]:
     """Any text as printable lines of at most `width` cells. Indentation and blank lines stay."""
     lines: list[Line] = []
     for paragraph in printable(text).expandtabs(4).splitlines():
         words = (piece for word in paragraph.split(" ") for piece in chop_cells(word, max(width, 2)) or [""])
         lines += flow(([(word, tone)] for word in words), width, (" ", tone))
+    if most is not None and len(lines) > most:
+        return [*lines[: most - 1], fit(joined(lines[most - 1 :], (" ", tone)), width)] if most > 0 else []
     return lines
 
 
@@ -102,3 +108,7 @@ def bar(share: float | None, width: int, tone: Tone) -> Line:
     """A thick line over a thin one, so that it reads without colour. Any share above zero shows."""
     filled = max(1, round(min(share, 1) * width)) if share and share > 0 and width > 0 else 0
     return [("━" * filled, tone), ("─" * (width - filled), Tone.FAINT)]
+
+
+def hint(key: str, label: str) -> Line:
+    return [(key, Tone.KEY), (f" {label}", Tone.MUTED)]

@@ -7,8 +7,8 @@ from autoresearch_tui.journal.events import Problem, Run
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui.lines import Line, bar, joined, space, spread
-from autoresearch_tui.ui.marks import NOTHING, gain_label
+from autoresearch_tui.ui.lines import Line, Span, bar, joined, shortened, space, width_of
+from autoresearch_tui.ui.marks import NOTHING, STATE_MARKS, gain_label
 from autoresearch_tui.ui.theme import Tone
 
 INFERRED: Line = [(" (inferred)", Tone.WARNING)]
@@ -18,10 +18,20 @@ def session_name(session: Session) -> str:
     return one_line(session.name, 200)
 
 
-def metric_name(segment: Segment) -> Line:
-    if not segment.metric:
-        return [NOTHING]
-    return [(one_line(segment.metric, 60), Tone.PLAIN), *(INFERRED if segment.metric_inferred else [])]
+def metric_name(segment: Segment, width: int) -> Line:
+    """A long name gives way to the word that it is inferred."""
+    inferred = INFERRED if segment.metric_inferred else []
+    name: Line = [(one_line(segment.metric, 200), Tone.PLAIN)] if segment.metric else [NOTHING]
+    return shortened(name, width - width_of(inferred)) + inferred
+
+
+def state(session: Session) -> Span:
+    """A pause is only a request until the loop is known to wait."""
+    if session.paused and session.live and session.live.phase != "paused":
+        return "‖ pausing", Tone.WARNING
+    if session.paused and not session.honours_pause:
+        return "‖ pause requested", Tone.WARNING
+    return STATE_MARKS[session.state]
 
 
 def direction(segment: Segment) -> Line:
@@ -86,18 +96,19 @@ def budget_left(live: LiveState, now: float) -> str:
 def standstill(session: Session) -> str:
     """Why nothing is happening, for a session with no live loop."""
     if session.paused:
-        return "Press p to resume." if session.honours_pause else "This log's tool may ignore the pause."
+        return (
+            "Press p to resume."
+            if session.honours_pause
+            else "The tool that writes this log is not known to honour a pause."
+        )
     return one_line(f"{session.stop_reason} {session.stop_cure}") if session.stop_reason else ""
 
 
-def activity(session: Session, now: float, width: int) -> Line:
+def activity(session: Session) -> Line:
     """What the loop is doing, or why it is not."""
     if not (live := session.live):
         return [(standstill(session), Tone.WARNING if session.paused else Tone.MUTED)]
-    doing = joined(
-        [phase(live), evidence(live), [(one_line(live.detail), Tone.MUTED)] if live.detail else []]
-    )
-    return spread(doing, [(budget_left(live, now), Tone.MUTED)], width)
+    return joined([phase(live), evidence(live), [(one_line(live.detail), Tone.MUTED)] if live.detail else []])
 
 
 def noise(calibration: CalibrationRecord) -> str:

@@ -1,7 +1,6 @@
 """The bodies of the dialogs."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
 
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_value
@@ -11,9 +10,6 @@ from autoresearch_tui.ui.history_rows import Row
 from autoresearch_tui.ui.lines import Line, cell, field, hanging, joined, wrap
 from autoresearch_tui.ui.marks import gain_label, local_time, status_label
 from autoresearch_tui.ui.theme import Tone
-
-if TYPE_CHECKING:
-    from autoresearch_tui.loop.launch import Launch
 
 LONGEST_TEXT = 20_000
 
@@ -26,12 +22,13 @@ def explanation(figures: Mapping[str, str], width: int) -> list[Line]:
     return lines[:-1]
 
 
-def launch_plan(launch: "Launch", width: int) -> list[Line]:
+def plan(budget: str, commands: Sequence[tuple[str, str]], context: str, width: int) -> list[Line]:
     """Commands are shown whole, never cut: the user is asked to trust them."""
-    lines = [*hanging(field("Budget"), launch.budget, width), [], [("Commands that will run", Tone.STRONG)]]
-    for label, command in launch.commands:
-        lines += hanging(field(label), visible(command), width, Tone.ACCENT)
-    return [*lines, [], [("What the agent is told", Tone.STRONG)], *wrap(launch.context, width, Tone.MUTED)]
+    lines = [*hanging(field("Budget"), budget, width), []]
+    for label, command in commands:
+        lines += hanging(field(label.capitalize()), visible(command), width, Tone.ACCENT)
+    told = [[("What the agent is told", Tone.STRONG)], *wrap(context, width, Tone.MUTED)]
+    return [*lines, [], *told] if commands else lines + told
 
 
 def visible(command: str) -> str:

@@ -1,6 +1,7 @@
 """Chooses what each column of the chart shows, so that drawing costs the same for any number of runs."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import Run, Status
@@ -8,7 +9,6 @@ from autoresearch_tui.journal.events import Run, Status
 
 @dataclass(frozen=True)
 class Column:
-    x: int
     number: int
     """Of its last run."""
     runs: list[Run]
@@ -16,19 +16,23 @@ class Column:
     """The best value once its runs were judged."""
 
 
-def columns(segment: Segment, count: int, width: int) -> list[Column]:
-    """The segment's last `count` runs across `width` cells."""
-    runs = segment.runs
-    first = len(runs) - count
-    slots = min(count, width)
+def columns(segment: Segment, count: int, most: int) -> list[Column]:
+    """The segment's last `count` runs, in `most` columns or fewer."""
+    runs, slots = segment.runs, min(count, most)
+    edges = [len(runs) - count + slot * count // slots for slot in range(slots + 1)]
+    return [
+        Column(runs[end - 1].number, _telling(runs[start:end]), segment.best_before(end))
+        for start, end in pairwise(edges)
+    ]
+
+
+def placed(shown: list[Column], width: int) -> dict[int, Column]:
+    """The columns by their cell, from the left."""
     # A young session grows from the left, instead of flinging two points to the edges.
-    pitch = (width - 1) / max(slots - 1, min(9, width - 1), 1)
-    result = []
-    for slot in range(slots):
-        start, end = first + slot * count // slots, first + (slot + 1) * count // slots
-        shown = _telling(runs[start:end])
-        result.append(Column(round(slot * pitch), runs[end - 1].number, shown, segment.best_before(end)))
-    return result
+    pitch = (width - 1) / max(len(shown) - 1, 9)
+    if pitch % 1 < pitch / 10 and pitch >= 2:
+        pitch = int(pitch)  # Even spacing is worth a little width.
+    return {round(index * pitch): column for index, column in enumerate(shown)}
 
 
 def _telling(runs: list[Run]) -> list[Run]:
@@ -39,4 +43,4 @@ def _telling(runs: list[Run]) -> list[Run]:
     extremes = [by_value[min(by_value)], by_value[max(by_value)]] if by_value else []
     by_status = {run.status: run for run in runs}
     order = (Status.CRASH, Status.KEEP, Status.BASELINE)
-    return extremes + [by_status[status] for status in order if status in by_status]
+    return extremes + [by_status[status] for status in order if status in by_status] or runs[-1:]

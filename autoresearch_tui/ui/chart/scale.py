@@ -1,4 +1,4 @@
-"""The vertical scale: which values it spans, and where its ticks go."""
+"""The vertical scale: which values it spans, and which row each one falls on."""
 
 import math
 from collections.abc import Sequence
@@ -9,56 +9,69 @@ FEWEST_TO_JUDGE = 5
 # Kept values get more room, because their distance from the rest is the progress that the chart is for.
 REACH = 2
 KEPT_REACH = 8
+_ROUND_STEPS = (1, 2, 2.5, 3, 4, 5, 10, 20, 25, 30, 40, 50)
+_GAPS = ((20, (4, 5)), (12, (3, 4)), (7, (2, 3)), (5, (2,)), (0, (1,)))
+
+
+def span_without_outliers(kept: Sequence[float], others: Sequence[float]) -> tuple[float, float]:
+    """The lowest and highest value, leaving out those so far off that they would flatten the rest."""
+    values = sorted([*kept, *others])
+    if len(values) < FEWEST_TO_JUDGE:
+        return values[0], values[-1]
+    trim = max(1, len(values) // 8)
+    low, high = values[trim], values[-trim - 1]
+    size = max(high - low, abs(values[len(values) // 2]) / 10)
+    low, high = _stretched(low, high, kept, KEPT_REACH * size)
+    low, high = _stretched(low, high, others, REACH * (high - low or size))
+    return (low, high) if size else (values[0], values[-1])
+
+
+def _stretched(low: float, high: float, values: Sequence[float], reach: float) -> tuple[float, float]:
+    near = [value for value in values if low - reach <= value <= high + reach]
+    return min([low, *near]), max([high, *near])
 
 
 @dataclass(frozen=True)
 class Scale:
-    low: float
-    high: float
+    rows: int
+    bottom: float
+    """The value at the middle of the lowest row."""
+    row_size: float
+    labels: dict[int, str]
 
     @classmethod
-    def fitting(cls, kept: Sequence[float], others: Sequence[float]) -> "Scale":
-        """Spans the values, except for those so far out that they would flatten the rest."""
-        values = sorted([*kept, *others])
-        trim = max(1, len(values) // 8)
-        if len(values) < FEWEST_TO_JUDGE:
-            return cls(values[0], values[-1])
-        bulk = cls(values[trim], values[-trim - 1])
-        size = max(bulk.high - bulk.low, abs(values[len(values) // 2]) / 10)
-        scale = bulk._stretched(kept, KEPT_REACH * size)
-        scale = scale._stretched(others, REACH * (scale.high - scale.low or size))
-        return scale if scale.low < scale.high or size else cls(values[0], values[-1])
+    def spanning(cls, low: float, high: float, rows: int) -> "Scale":
+        """The tightest scale on which round values fall exactly on evenly spaced rows."""
+        size = max(abs(low), abs(high))
+        if high - low <= max(size * 1e-12, 1e-300):
+            row_size = max(size / 100, 1e-300)
+            return cls(rows, low - rows // 2 * row_size, row_size, {rows // 2: f"{low:,.8g}"})
+        power = 10.0 ** math.floor(math.log10((high - low) / rows))
+        # A gap is the number of rows from one label to the next.
+        gaps = next(gaps for fewest_rows, gaps in _GAPS if rows >= fewest_rows)
+        grids = [(step * power / gap, gap) for step in _ROUND_STEPS for gap in gaps]
+        row_size, gap = min(grid for grid in grids if round(high / grid[0]) - round(low / grid[0]) < rows)
+        first, last = round(low / row_size), round(high / row_size)
+        start = first - (rows - 1 - last + first) // 2
+        start = max(start, 0) if low >= 0 else start
+        ticks = [row for row in range(rows) if (start + row) % gap == 0]
+        labels = {row: _label((start + row) * row_size, gap * row_size, size) for row in ticks}
+        return cls(rows, start * row_size, row_size, labels)
 
-    def _stretched(self, values: Sequence[float], reach: float) -> "Scale":
-        near = [value for value in values if self.low - reach <= value <= self.high + reach]
-        return Scale(min([self.low, *near]), max([self.high, *near]))
+    def beyond(self, value: float) -> int:
+        """1 above the scale, -1 below it, and 0 on it."""
+        height = (value - self.bottom) / self.row_size
+        return (height > self.rows - 0.49) - (height < -0.51)
 
-    @property
-    def half_span(self) -> float:
-        """Finite even when the whole span is not."""
-        return self.high / 2 - self.low / 2
+    def height(self, value: float) -> float:
+        """In rows, and always on the canvas: plotext aborts the process on points far outside."""
+        return max(0.0, min((value - self.bottom) / self.row_size, self.rows - 1.0))
 
-    def share(self, value: float) -> float:
-        """The height of a value, always from 0 to 1: plotext aborts the process on points far outside."""
-        if value < self.low or value > self.high:
-            return float(value > self.high)
-        return min(1.0, (value / 2 - self.low / 2) / self.half_span) if self.half_span else 0.5
 
-    def ticks(self, most: int) -> list[tuple[float, str]]:
-        """Round values within the scale, each with a label that tells it from its neighbours."""
-        rough = self.half_span / max(most, 1) * 2
-        if not 1e-300 < rough < 1e300 or rough < abs(self.high) * 1e-14:
-            return [(value, f"{value:,.8g}") for value in sorted({self.low, self.high})]
-        power = 10.0 ** math.floor(math.log10(rough))
-        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= rough * 0.999)
-        multiples = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        if len(multiples) < 2:
-            return [(value, self._label(value, step / 10)) for value in (self.low, self.high)]
-        return [(multiple * step, self._label(multiple * step, step)) for multiple in multiples]
-
-    def _label(self, value: float, step: float) -> str:
-        size = max(abs(self.low), abs(self.high))
-        decimals = -math.floor(math.log10(step) + 1e-9)
-        if size >= 1e10 or size < 1e-4:
-            return f"{value:.{max(0, math.floor(math.log10(size)) + decimals)}e}"
-        return f"{value:,.{max(0, decimals)}f}"
+def _label(value: float, step: float, size: float) -> str:
+    """With the digits that tell it from its neighbours."""
+    mantissa, exponent = f"{step:.1e}".split("e")
+    decimals = -int(exponent) + (mantissa[-1] != "0")
+    if size >= 1e10 or size < 1e-4:
+        return f"{value:.{max(0, math.floor(math.log10(size)) + decimals)}e}"
+    return f"{value:,.{max(0, decimals)}f}"

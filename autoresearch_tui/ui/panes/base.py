@@ -2,9 +2,12 @@
 
 from typing import ClassVar
 
+from rich.style import Style
+from rich.text import Text
 from textual.content import Content
 
 from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.lines import Line
 from autoresearch_tui.ui.view import View
 
 
@@ -28,18 +31,19 @@ class Pane(Panel):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._note = ""
+        self._note: list[tuple[str, Style]] = []
         self.border_title = Content.assemble((self.KEY, "bold $primary"), " ", self.TITLE)
 
-    def note(self) -> str:
+    def note(self) -> Line:
         """A few words for the bottom border."""
-        return ""
+        return []
 
     def redraw(self) -> None:
         super().redraw()
         self.update_note()
 
     def update_note(self) -> None:
-        if (note := self.note()) != self._note:
+        note = [(text, self.palette.tones[tone]) for text, tone in self.note()]
+        if note != self._note:
             self._note = note
-            self.border_subtitle = Content(note) if note else None
+            self.border_subtitle = Text.assemble(*note) if note else None

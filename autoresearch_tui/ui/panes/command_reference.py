@@ -1,7 +1,7 @@
 from typing import ClassVar
 
-from autoresearch_tui.ui.actions import LISTED_ACTIONS, Action
-from autoresearch_tui.ui.lines import Line, cell, flow, hanging, space, wrap
+from autoresearch_tui.ui.actions import LISTED_ACTIONS
+from autoresearch_tui.ui.lines import Line, cell, flow, hanging, hint, space, wrap
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
@@ -17,14 +17,15 @@ class CommandReference(Pane):
         "Enlarged": "Describes each key and command.",
     }
 
-    def note(self) -> str:
-        return "" if self.is_maximized else f"{self.KEY}: describe each"
+    def note(self) -> Line:
+        return [] if self.is_maximized else hint(self.KEY, "describe each")
 
     def draw(self, width: int, height: int) -> list[Line]:
         if self.is_maximized:
             return self._described(width)
         names = " ".join(usage.split()[0] for usage, _ in self.view.commands)
-        return [*flow(map(key_hint, LISTED_ACTIONS), width, space(2)), *wrap(names, width, Tone.PLAIN)]
+        keys = (hint(action.key_label, action.label) for action in LISTED_ACTIONS)
+        return [*flow(keys, width, space(2)), *wrap(names, width)]
 
     def _described(self, width: int) -> list[Line]:
         lines: list[Line] = [[("Keys", Tone.STRONG)]]
@@ -40,7 +41,3 @@ class CommandReference(Pane):
             else:
                 lines += [*wrap(usage, width, Tone.ACCENT), *hanging([space(column)], purpose, width)]
         return lines
-
-
-def key_hint(action: Action, label: str = "") -> Line:
-    return [(action.key_label, Tone.KEY), (f" {label or action.label}", Tone.MUTED)]

@@ -46,6 +46,8 @@ class Decisions(Pane):
                 head.append((cell(one_line(decision.action), 9), tone))
             if decision.flag:
                 head.append(("⚑ ", Tone.WARNING))
-            reason = one_line(f"{decision.reason or decision.action} {decision.flag}", 1000)
+            reason = one_line(
+                " · ".join(filter(None, (decision.flag, decision.reason))) or decision.action, 1000
+            )
             lines += hanging(head, reason, width) if self.is_maximized else [[*head, (reason, Tone.PLAIN)]]
         return lines

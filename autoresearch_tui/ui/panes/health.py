@@ -30,7 +30,7 @@ class Health(Pane):
         ]
         if health.score == 100:
             return [*lines, [("✓ Nothing lowers the score.", Tone.GOOD)]]
-        return lines + wrap(" ".join(health.reasons), width, Tone.WARNING)
+        return lines + wrap(" ".join(health.reasons), width)
 
 
 def _tone(score: float | None) -> Tone:

@@ -6,6 +6,7 @@ from textual.strip import Strip
 
 from autoresearch_tui.text import counted
 from autoresearch_tui.ui.history_rows import Row, Rows, Table
+from autoresearch_tui.ui.lines import Line, hint, joined, space
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
@@ -63,18 +64,19 @@ class History(Pane):
 
     def _lay_out(self, top: int) -> None:
         self._table = None
-        # Rows that arrive above a short list must not push it down, so there is always room to scroll to `top`.
+        # Even a short list can scroll to `top`, so that rows arriving above it do not push it down.
         self.set_line_count(max(len(self._rows) + 1, top + self.size.height if top else 0))
         if top != self.scroll_target_y:
             self.scroll_to(y=top, animate=False, force=True)
         self.update_note()
         self.refresh()
 
-    def note(self) -> str:
+    def note(self) -> Line:
         self._unseen = min(self._unseen, round(self.scroll_target_y))
-        if self._unseen:
-            return f"↑ {counted(self._unseen, 'new run')} · home"
-        return "" if self._cursor is None else "enter: open · home: follow"
+        unseen: Line = [(f"↑ {counted(self._unseen, 'new run')}", Tone.WARNING)] if self._unseen else []
+        opening = [] if self._cursor is None else hint("enter", "open")
+        following = hint("home", "follow") if opening or self.scroll_target_y else []
+        return joined([unseen, opening, following], space(2))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)

@@ -5,7 +5,7 @@ from autoresearch_tui.journal.events import Status
 from autoresearch_tui.metric import format_pct, format_value
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, cell, field, hanging, leading, space
+from autoresearch_tui.ui.lines import DOT, LABEL_WIDTH, Line, cell, field, hanging, leading, space
 from autoresearch_tui.ui.marks import STATUS_MARKS, gauge
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -42,7 +42,7 @@ class Overview(Pane):
             field("Best", *leading([best, best_run], width - LABEL_WIDTH)),
             field("Gain", *gain),
             *(field("", *line) for line in interval),
-            field("Min, Max", (low, Tone.PLAIN), (" to ", Tone.MUTED), (high, Tone.PLAIN)),
+            field("Min, Max", (low, Tone.PLAIN), DOT, (high, Tone.PLAIN)),
         ]
         return lines + _details(segment, width) if self.is_maximized else lines
 

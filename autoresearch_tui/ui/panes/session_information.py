@@ -2,12 +2,10 @@ from typing import ClassVar
 
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import Line, field, hanging
-from autoresearch_tui.ui.marks import NOTHING, STATE_MARKS, local_time, movement_label
+from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, hanging, wrap
+from autoresearch_tui.ui.marks import NOTHING, local_time, movement_label
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
-
-LABELS = 10
 
 
 class SessionInformation(Pane):
@@ -29,29 +27,25 @@ class SessionInformation(Pane):
         session, segment = self.view.session, self.view.session.segment
         momentum = self.view.figures.momentum
 
-        def row(label: str, value: Line) -> Line:
-            return field(label, *value or [NOTHING], label_width=LABELS)
-
-        unit: Line = [(one_line(segment.unit, 40), Tone.PLAIN)] if segment.unit else []
+        unit = (one_line(segment.unit, 40), Tone.PLAIN) if segment.unit else NOTHING
         lines = [
-            row("Name", [(phrases.session_name(session), Tone.STRONG)]),
-            row("Metric", phrases.metric_name(segment)),
-            row("Aim", phrases.direction(segment)),
-            row("Unit", unit),
-            row("Created", [(local_time(session.created_at), Tone.PLAIN)]),
-            row("Momentum", [movement_label(momentum.label if momentum else None)]),
-            row("State", [STATE_MARKS[session.state]]),
+            field("Name", (phrases.session_name(session), Tone.STRONG)),
+            field("Metric", *phrases.metric_name(segment, width - LABEL_WIDTH)),
+            field("Direction", *phrases.direction(segment) or [NOTHING]),
+            field("Unit", unit),
+            field("Created", (local_time(session.created_at), Tone.PLAIN)),
+            field("Momentum", movement_label(momentum.label if momentum else None)),
+            field("State", phrases.state(session)),
         ]
         if live := session.live:
-            lines.append(row("Phase", phrases.phase(live)))
-            lines.append(row("Budget", [(phrases.budget_left(live, self.view.now), Tone.PLAIN)]))
-        elif why := phrases.standstill(session):
-            lines += hanging(field("", label_width=LABELS), why, width, Tone.MUTED)
+            lines.append(field("Phase", *phrases.phase(live)))
+            lines.append(field("Budget", (phrases.budget_left(live, self.view.now), Tone.PLAIN)))
+        else:
+            why = phrases.standstill(session)
+            lines += wrap(why, width, Tone.MUTED, most=None if self.is_maximized else height - len(lines))
         if self.is_maximized:
-            for label, text in (
-                ("Log", session.source.log),
-                ("Format", session.dialect),
-                ("Branch", session.branch),
-            ):
-                lines += hanging(field(label, label_width=LABELS), str(text or NOTHING[0]), width)
+            more = {"Log": session.source.log, "Format": session.dialect, "Branch": session.branch}
+            lines.append([])
+            for label, text in more.items():
+                lines += hanging(field(label), str(text or NOTHING[0]), width)
         return lines

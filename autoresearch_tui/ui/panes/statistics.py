@@ -1,8 +1,9 @@
+from functools import partial
 from typing import ClassVar
 
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import Line, Span, field, hanging
+from autoresearch_tui.ui.lines import Line, Span, field, hanging, hint
 from autoresearch_tui.ui.marks import NOTHING
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -23,30 +24,31 @@ class Statistics(Pane):
         "Cost": "What the agent has reported spending on this segment.",
     }
 
-    def note(self) -> str:
-        return f"{self.KEY}: list errors" if self.view.session.problem_count and not self.is_maximized else ""
+    def note(self) -> Line:
+        return (
+            hint(self.KEY, "list errors") if self.view.session.problem_count and not self.is_maximized else []
+        )
 
     def draw(self, width: int, height: int) -> list[Line]:
         session, segment = self.view.session, self.view.session.segment
         errors = session.problem_count
+        row = partial(field, label_width=14)
         lines = [
-            field("Decisions", (f"{session.decision_count:,}", Tone.PLAIN)),
-            field("Parse errors", (f"{errors:,}", Tone.WARNING if errors else Tone.PLAIN)),
-            field("Data quality", _quality(self.view.figures.health.integrity)),
-            field(
+            row("Decisions", (f"{session.decision_count:,}", Tone.PLAIN)),
+            row("Parse errors", (f"{errors:,}", Tone.WARNING if errors else Tone.PLAIN)),
+            row("Data quality", _quality(self.view.figures.health.integrity)),
+            row(
                 "Ideas file",
                 ("none" if session.ideas is None else counted(session.ideas, "idea"), Tone.PLAIN),
             ),
         ]
         if calibration := segment.calibration:
             exact = calibration.kind == "exact"
-            lines.append(
-                field("Noise", ("none" if exact else phrases.size(calibration.noise_pct), Tone.PLAIN))
-            )
+            lines.append(row("Noise", ("none" if exact else phrases.size(calibration.noise_pct), Tone.PLAIN)))
             detectable = "any gain" if exact else phrases.size(calibration.detectable_pct)
-            lines.append(field("Detectable", (detectable, Tone.PLAIN)))
+            lines.append(row("Detectable", (detectable, Tone.PLAIN)))
         if segment.cost_usd is not None:
-            lines.append(field("Cost", (f"${segment.cost_usd:,.2f}", Tone.PLAIN)))
+            lines.append(row("Cost", (f"${segment.cost_usd:,.2f}", Tone.PLAIN)))
         return lines + self._problems(width) if self.is_maximized else lines
 
     def _problems(self, width: int) -> list[Line]:

@@ -12,7 +12,7 @@ class Success(Pane):
     KEY = "3"
     TITLE = "Success Analytics"
     EXPLANATION: ClassVar = {
-        "Success": "The success rate: the share of experiments that were kept. The baseline is no experiment.",
+        "Success": "The success rate: the share of experiments kept, without the baseline.",
         "Improvement": "The improvement rate: the share of measured experiments that looked better than the "
         "best of their time. Far above the success rate, it means that gains are lost to noise or checks.",
         "Trend": "Whether the last 10 measurements, kept or not, are getting better. It goes by their order, "

@@ -1,7 +1,7 @@
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.text import counted
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import Line, leading, space
+from autoresearch_tui.ui.lines import Line, leading, space, spread
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Panel
 from autoresearch_tui.ui.theme import Tone
@@ -11,13 +11,10 @@ class Summary(Panel, can_focus=False):
     """The standard view's stand-in for the eight text panes: the result, the counts, and what goes on."""
 
     def draw(self, width: int, height: int) -> list[Line]:
-        if not self.view.session.segment.runs:
-            return [phrases.activity(self.view.session, self.view.now, width)]
-        return [
-            self._result(width),
-            self._counts(width),
-            phrases.activity(self.view.session, self.view.now, width),
-        ]
+        session = self.view.session
+        budget = phrases.budget_left(session.live, self.view.now) if session.live else ""
+        activity = spread(phrases.activity(session), [(budget, Tone.PLAIN)] if budget else [], width)
+        return [self._result(width), self._counts(width), activity]
 
     def _result(self, width: int) -> Line:
         segment = self.view.session.segment

@@ -5,8 +5,8 @@ from typing import ClassVar
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, plot, sparkline
-from autoresearch_tui.ui.lines import Line, leading, space, spread
-from autoresearch_tui.ui.marks import status_label
+from autoresearch_tui.ui.lines import Line, hint, leading, space, width_of
+from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
@@ -14,9 +14,9 @@ from autoresearch_tui.ui.welcome import welcome
 
 RECENT_RUNS = 25
 LEGEND: list[Line] = [
-    *([status_label(status)] for status in (Status.BASELINE, Status.KEEP, Status.DISCARD, Status.CRASH)),
-    [("⠒⠒ best so far", Tone.GOOD)],
-]
+    [STATUS_MARKS[status], (f" {status}", Tone.MUTED)]
+    for status in (Status.KEEP, Status.DISCARD, Status.CRASH, Status.BASELINE)
+] + [[("┄┄", Tone.GOOD), (" best", Tone.MUTED)]]
 
 
 class TrendChart(Pane):
@@ -55,10 +55,13 @@ class TrendChart(Pane):
         runs = len(self.view.newest.segment.runs)
         return runs if self.all_runs and not self.view.preview else min(runs, RECENT_RUNS)
 
-    def note(self) -> str:
-        if len(self.view.newest.segment.runs) <= RECENT_RUNS:
-            return ""
-        return f"all runs · a: last {RECENT_RUNS}" if self.all_runs else f"last {RECENT_RUNS} runs · a: all"
+    def note(self) -> Line:
+        runs = len(self.view.newest.segment.runs)
+        switch: Line = []
+        if runs > RECENT_RUNS:
+            other = f"last {RECENT_RUNS}" if self.all_runs else f"all {runs:,}"
+            switch = [space(2), *hint("a", f"show {other}")]
+        return leading(LEGEND, self.size.width - width_of(switch) - 2, space(2)) + switch if runs else []
 
     def draw(self, width: int, height: int) -> list[Line]:
         segment = self.view.newest.segment
@@ -68,9 +71,5 @@ class TrendChart(Pane):
             return []
         if self._plotext is None or width < MIN_WIDTH or height < MIN_HEIGHT:
             return sparkline(segment, self._count, width)[:height]
-        legend = [spread([], leading(LEGEND, width - 2, space(3)), width)] if height > MIN_HEIGHT + 2 else []
         # A preview skips the middle of the log, and so cannot know the best.
-        best_line = self.view.preview is None
-        return legend + plot(
-            self._plotext, segment, self._count, width, height - len(legend), best_line=best_line
-        )
+        return plot(self._plotext, segment, self._count, width, height, best_line=self.view.preview is None)
