@@ -8,7 +8,7 @@ FEWEST_TO_JUDGE = 5
 # How far from the bulk a value may lie, in multiples of the bulk's own range, and still be on the scale.
 # Kept values get more room, because their distance from the rest is the progress that the chart is for.
 REACH = 2
-KEPT_REACH = 8
+KEPT_REACH = 12
 _ROUND_STEPS = (1, 2, 2.5, 3, 4, 5, 10, 20, 25, 30, 40, 50)
 _GAPS = ((20, (4, 5)), (12, (3, 4)), (7, (2, 3)), (5, (2,)), (0, (1,)))
 
@@ -73,5 +73,5 @@ def _label(value: float, step: float, size: float) -> str:
     mantissa, exponent = f"{step:.1e}".split("e")
     decimals = -int(exponent) + (mantissa[-1] != "0")
     if size >= 1e10 or size < 1e-4:
-        return f"{value:.{max(0, math.floor(math.log10(size)) + decimals)}e}"
+        return f"{value:.{max(0, math.floor(math.log10(max(size, abs(value)))) + decimals)}e}"
     return f"{value:,.{max(0, decimals)}f}"

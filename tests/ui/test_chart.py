@@ -1,0 +1,87 @@
+import random
+import re
+import sys
+
+import pytest
+
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.journal.discovery import locate
+from autoresearch_tui.ui.chart.canvas import load_plotext
+from autoresearch_tui.ui.chart.plot import plot
+from autoresearch_tui.ui.chart.scale import Scale, span_without_outliers
+from tests.ui.screen import dashboard
+
+
+def chart(log, width=100, height=16):
+    segment = load_session(locate(log.files.project)).segment
+    lines = plot(load_plotext(), segment, len(segment.runs), width, height)
+    return ["".join(text for text, _ in line) for line in lines]
+
+
+def rows_with(mark, lines):
+    return [index for index, line in enumerate(lines) if mark in line]
+
+
+@pytest.mark.parametrize(("outlier", "mark", "action"), [(1e9, "▲", "discard"), (-1e9, "▼", "keep")])
+def test_one_outlier_does_not_flatten_the_rest(log, outlier, mark, action):
+    log.add(100, "baseline")
+    for value in range(101, 113):
+        log.add(value)
+    log.add(outlier, action)
+    lines = chart(log)
+    assert len(rows_with("○", lines)) >= 10
+    assert "1,000,000,000" in lines[rows_with(mark, lines)[0]]
+
+
+def test_real_progress_is_no_outlier():
+    assert span_without_outliers([100, 50, 25], [50.1, 49.9, 50.2, 50.3]) == (25, 100)
+
+
+def test_close_values_get_rows_and_labels_of_their_own(log):
+    for value, action in ((0.997903, "baseline"), (0.997902, "discard"), (0.997901, "keep")):
+        log.add(value, action)
+    lines = chart(log)
+    assert rows_with("◆", lines) < rows_with("○", lines) < rows_with("●", lines)
+    assert len(set(re.findall(r"(0\.99790\d+) ┤", "\n".join(lines)))) >= 3
+
+
+def test_the_best_line_runs_level_through_discards_and_steps_at_a_keep(log):
+    for value, action in ((10, "baseline"), (12, "discard"), (5, "keep"), (8, "discard")):
+        log.add(value, action)
+    lines = chart(log)
+    (top,), (bottom,) = rows_with("◆", lines), rows_with("●", lines)
+    step = lines[bottom].index("●")
+    assert re.search(r"◆[⠁-⣿]+ ", lines[top]).end() == step + 2
+    assert re.search(r" ●[⠁-⣿]{10,}", lines[bottom])
+    assert all("⠁" <= line[step] <= "⣿" for line in lines[top:bottom])
+
+
+def test_a_lone_crash_and_a_lone_keep_show_among_a_thousand_runs(log):
+    log.add(100, "baseline")
+    odd = {333: (None, "discard"), 777: (90, "keep")}
+    log.write("".join(log.lines(*odd.get(run, (101 + run % 7, "discard"))) for run in range(2, 1001)))
+    text = "\n".join(chart(log))
+    assert [text.count(mark) for mark in "◆●✕"] == [1, 1, 1]
+    assert text.split()[-1] == "1000"
+
+
+def test_every_scale_holds_its_span_and_labels_its_rows_truly():
+    rng = random.Random(1)
+    for _ in range(3000):
+        low = rng.choice((-1, 0, 1, 1)) * 10 ** rng.uniform(-30, 30)
+        high = low + (abs(low) or 1) * 10 ** rng.uniform(-9, 3)
+        scale = Scale.spanning(low, high, rng.randint(3, 60))
+        assert scale.beyond(low) == scale.beyond(high) == 0
+        assert scale.height(high) - scale.height(low) >= (scale.rows - 2) / 2.1
+        assert len(scale.labels) >= 2
+        for row, label in scale.labels.items():
+            assert scale.height(float(label.replace(",", ""))) == pytest.approx(row, abs=0.01)
+
+
+@pytest.mark.anyio
+async def test_without_plotext_there_is_a_sparkline(log, monkeypatch):
+    monkeypatch.setitem(sys.modules, "plotext", None)
+    for value, action in ((8, "baseline"), (None, "discard"), (1, "keep")):
+        log.add(value, action)
+    async with dashboard(log.files.project, (80, 24)) as screen:
+        assert screen.pane("4").splitlines()[:2] == ["█ ▁", "◆✕●"]
