@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from glob import iglob
 from pathlib import Path
 
 from autoresearch_tui.contract.globs import compile_globs, literal_glob
@@ -51,9 +52,9 @@ def _named_paths(project: Path, command: str) -> Iterator[Path]:
                 yield path.relative_to(project)
             elif previous.endswith("c") and previous.startswith("-") and word != command:
                 yield from _named_paths(project, word)  # As in `sh -c '…'`.
-            elif "*" in spelling and "**" not in spelling:
-                matches = project.glob(path.relative_to(project).as_posix())
-                yield from sorted(found.relative_to(project) for found in matches)
+            elif "*" in spelling:
+                # Unlike Path.glob, this takes any pattern that a shell does.
+                yield from map(Path, sorted(iglob(str(path.relative_to(project)), root_dir=project)))  # noqa: PTH207
         previous = word
 
 

@@ -105,6 +105,13 @@ class Settings(BaseModel):
             raise ValueError(f"it is not a regular expression ({error})") from error
         return regex
 
+    @field_validator("check", "setup", "holdout", "agent_cmd")
+    @classmethod
+    def _plain_spaces(cls, command: str | None) -> str | None:
+        if command and "\u00a0" in command:
+            raise ValueError("it holds a no-break space, which a shell takes for a letter, so type it again")
+        return command
+
     @field_validator("link", mode="before")
     @classmethod
     def _one_or_many(cls, link: object) -> object:

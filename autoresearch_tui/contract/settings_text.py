@@ -73,6 +73,8 @@ def syntax_error(text: str, name: str, error: Exception) -> UserError:
     line = lines[number - 1]
     if line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         cure = "Resolve the merge conflict."
+    elif line.startswith("```"):
+        cure = "Remove the Markdown fence around the settings."
     elif "overwrite" in cause or "twice" in cause:
         cure = "The key is set twice: keep one."
     elif re.search("[“”„‘’]", line):

@@ -138,7 +138,7 @@ ORDINARY = r"""
     cd "$(dirname "$0")/build" && rm -rf *
     rm -f *.o ../notes.tmp
     rm -rf .pytest_cache tests/__pycache__
-    find . -name '*.pyc' -delete
+    find . tests -name '*.pyc' -delete
     find . -name __pycache__ -type d -exec rm -rf {} +
     find . -name '*.o' | xargs rm -f
     find . -type f -exec grep -l x {} \;
@@ -185,6 +185,7 @@ FORBIDDEN_BY_CONTRACT = """
     rm -r tests
     rm -r lib
     rm *.py
+    find tests -name 'test_*.py' -delete
     cd tests; truncate -s 0 test_a.py
     git rm bench.py
     git -C tests checkout HEAD~5 -- test_a.py

@@ -102,7 +102,7 @@ def test_what_measures_and_checks_is_put_off_limits(files):
         bench="python ./bench.py solver.py --with=latest.py > bench.out",
         settings=Settings(
             check="pytest tests && sh -c 'java *Test.java' && cd web && sh 'my check.sh'",
-            holdout="python -m tools.holdout --big",
+            holdout="python -m tools.holdout x**2",
         ),
     )
     guard = PathGuard(read_contract(files))

@@ -26,9 +26,7 @@ def test_each_key_is_explained_documented_and_valid_once_uncommented(files, key)
 def test_any_text_survives_writing_and_reading(files):
     rng = random.Random(4)
     for _ in range(60):
-        text = "x" + "".join(
-            rng.choices([*"'\"\\\n\r\t#=[]é😀\x1b\x7f\u00a0\u2028", "'''", "\nsetup = 1"], k=8)
-        )
+        text = "x" + "".join(rng.choices([*"'\"\\\n\r\t#=[]é😀\x1b\x7f\u2028", "'''", "\nsetup = 1"], k=8))
         settings = Settings(check=text, guardrails={text: 2.5}, link=[text], timeout=rng.random() + 0.01)
         files.settings.write_text(render_settings(settings))
         assert load_settings(files) == settings
@@ -63,6 +61,8 @@ def test_settings_read_the_same_however_they_are_saved(files, saved):
         ('min_effect = "1,5"', "should be a valid number"),
         ("min_effect = 1,5", "decimals with a point"),
         ("check = “make”", "straight quotes"),
+        ('check = "make\u00a0test"', "no-break space"),
+        ("```toml", "Markdown fence"),
         ("check = make test", 'key = "text"'),
         ('check = "make', 'key = "text"'),
         ('regex = "(\\d+)"', "single quotes"),

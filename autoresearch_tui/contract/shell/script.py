@@ -12,6 +12,7 @@ import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
 from autoresearch_tui.contract.shell.arguments import Arguments
+from autoresearch_tui.contract.shell.outputs import likely_output
 from autoresearch_tui.contract.shell.words import (
     DOWNLOADED,
     SUBSTITUTIONS,
@@ -20,10 +21,9 @@ from autoresearch_tui.contract.shell.words import (
     Words,
     source,
 )
-from autoresearch_tui.contract.shell.wrappers import found_paths, inner_commands
+from autoresearch_tui.contract.shell.wrappers import inner_commands
 
 _MOST_STEPS = 20_000
-_DOWNLOADERS = ("curl", "wget", "fetch", "http", "https", "aria2c")
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,38 +226,13 @@ class _Reader:
                 else:
                     self._variables.update({str(number): word for number, word in enumerate(inner.words)})
                     outputs.append(self.script(inner.script, "" if inner.script == stdin else stdin))
-        return "".join(outputs) if outputs else self._output(name, args, stdin)
+        return "".join(outputs) if outputs else likely_output(name, args, stdin, self._variables, self._top)
 
     def _change_folder(self, target: str | None) -> None:
         here = self._variables["PWD"]
         if target is None or target == "-":
             target = self._variables.get("OLDPWD" if target else "HOME", UNKNOWN)
         self._variables.update(OLDPWD=here, PWD=resolve(here, target))
-
-    def _output(self, name: str, args: Sequence[str], stdin: str) -> str:
-        operands = Arguments(args, options_first=True).operands
-        if name in _DOWNLOADERS:
-            return DOWNLOADED
-        match name:
-            case "echo":
-                return re.sub(r"^(?:-[neE]+ )+", "", " ".join(args)).replace("\\n", "\n") + "\n"
-            case "printf":
-                return re.sub(r"%s|\\n", "\n", " ".join(operands))
-            case "cat" if not operands:
-                return stdin
-            case "pwd":
-                return self._variables["PWD"]
-            case "mktemp":
-                return f"{self._variables['TMPDIR']}/tmp.{UNKNOWN}"
-            case "which" | "command" | "realpath" if len(operands) == 1:
-                return operands[0]
-            case "find":
-                return "\n".join(found_paths(args))
-            case "git" if "--show-toplevel" in args:
-                return self._top
-            case "ls" if not operands:
-                return "*"
-        return DOWNLOADED if DOWNLOADED in stdin else UNKNOWN
 
 
 def resolve(folder: str, path: str) -> str:

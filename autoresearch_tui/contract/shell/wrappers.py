@@ -80,7 +80,7 @@ def found_paths(args: Sequence[str]) -> list[str]:
         roots.append(word)
     tests = list(pairwise([*args, ""]))
     filtered = any(_FIND_FILTER.fullmatch(test) and value != "*" for test, value in tests)
-    names = [value for test, value in tests if test == "-name" and not re.search(r"[*?\[]", value)]
+    names = [value.replace("*", UNKNOWN) for test, value in tests if test == "-name" and value != "*"]
     if {"!", "-not", "-prune"} & set(args):
         names = []
     return [
