@@ -43,11 +43,11 @@ class Votes:
         value, status = run.value, run.status
         if value is None:
             return
-        if self.reference is not None and value != self.reference and run.outcome != "failed_check":
-            if status is Status.KEEP or status is Status.DISCARD:
-                for_lower = (value < self.reference) == (status is Status.KEEP)
-                self.lower += for_lower
-                self.higher += not for_lower
+        judged_by_value = status in (Status.KEEP, Status.DISCARD) and run.outcome != "failed_check"
+        if judged_by_value and self.reference is not None and value != self.reference:
+            for_lower = (value < self.reference) == (status is Status.KEEP)
+            self.lower += for_lower
+            self.higher += not for_lower
         if status in KEPT or self.reference is None:
             self.reference = value
 

@@ -13,6 +13,8 @@ from autoresearch_tui.journal.fields import text
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import Direction
 
+__all__ = ["Segment", "Session", "State"]
+
 State = Literal["idle", "running", "paused", "stopped"]
 
 MAX_PROBLEMS = 1000
@@ -44,7 +46,7 @@ class Session:
         self._direction = direction
         self._configs = 0
         self._newest = Segment(Config(), 0, self.record, direction)
-        self._by_number: dict[int, tuple[Segment, Run]] = {}
+        self._by_number: dict[int, tuple[Segment, Run]] | None = None
         self._decisions: deque[Decision | Run] = deque(maxlen=RECENT_DECISIONS)
         self._stop: Decision | None = None
         self._problems: list[Problem] = []
@@ -154,16 +156,14 @@ class Session:
         if run.number >= self.next_run:
             self.next_run = run.number + 1
         self._stop = None
-        if self.dialect == NATIVE:
+        if self._by_number is not None:
             self._by_number[run.number] = segment, run
-        elif run.status not in _UNDECIDED:
+        if run.final and run.status not in _UNDECIDED:
             self.decision_count += 1
             self._decisions.append(run)
 
     def _add_decision(self, decision: Decision, touched: set[Segment]) -> None:
-        if decision.run not in self._by_number:
-            return
-        segment, run = self._by_number[decision.run]
+        segment, run = self._find(decision.run)
         self.decision_count += 1
         self._decisions.append(decision)
         if decision.action == "stop":
@@ -178,6 +178,15 @@ class Session:
         run.gain_pct = decision.gain_pct if self._direction in (None, segment.config.direction) else None
         segment.revise(run)
         touched.add(segment)
+
+    def _find(self, number: int) -> tuple[Segment, Run]:
+        """The run of a decision: nearly always the last, so most logs never need an index."""
+        segment = self.segments[-1]
+        if segment.runs[-1].number == number:
+            return segment, segment.runs[-1]
+        if self._by_number is None:
+            self._by_number = {run.number: (each, run) for each in self.segments for run in each.runs}
+        return self._by_number[number]
 
 
 def _decision_of(run: Run) -> Decision:

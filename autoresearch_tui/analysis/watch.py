@@ -6,7 +6,7 @@ from autoresearch_tui.analysis.ideas import IdeasFile
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.journal.events import Problem
+from autoresearch_tui.journal.events import Problem, Run
 from autoresearch_tui.journal.follower import FileChangedError, Follower
 from autoresearch_tui.journal.limits import MAX_FILE_BYTES
 from autoresearch_tui.journal.live import read_live
@@ -15,7 +15,7 @@ from autoresearch_tui.journal.side_events import read_side_events
 from autoresearch_tui.metric import Direction
 
 _PREVIEW_HEAD_BYTES = 16 << 10
-_PREVIEW_TAIL_BYTES = 128 << 10
+_PREVIEW_TAIL_BYTES = 64 << 10
 
 
 class Watch:
@@ -69,11 +69,12 @@ class Watch:
             return None
         file.skip_to_tail(_PREVIEW_TAIL_BYTES)
         try:
-            events = sketch._log.read()
-        except (FileChangedError, UserError):
+            # The gap makes problems of its own, such as a decision without its result.
+            events = [event for event in sketch._log.read() if not isinstance(event, Problem)]
+            _number_across_gap(sketch.session.segment.runs, [e for e in events if isinstance(e, Run)], file)
+        except (FileChangedError, UserError, OSError):
             return None
-        # The gap makes problems of its own, such as a decision without its result.
-        sketch.session.fold(event for event in events if not isinstance(event, Problem))
+        sketch.session.fold(events)
         return sketch.session
 
     def _start_over(self) -> None:
@@ -123,6 +124,14 @@ class Watch:
             self._read_events()
         except UserError:
             pass  # The runs can be shown without it.
+
+
+def _number_across_gap(head: list[Run], tail: list[Run], file: Follower) -> None:
+    """Rows without numbers of their own were counted as if there were no gap. Each line in it is a run."""
+    if head and tail and tail[0].final and tail[0].number == head[-1].number + 1:
+        skipped = file.count_lines(head[-1].offset, tail[0].offset) - 1
+        for run in tail:
+            run.number += skipped
 
 
 def load_session(source: Source, metric: str | None = None, direction: Direction | None = None) -> Session:

@@ -10,7 +10,9 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, find_session, folders_up_to_repository
-from autoresearch_tui.journal.events import Problem
+from autoresearch_tui.journal.dialects.handmade import HANDMADE
+from autoresearch_tui.journal.dialects.header import OTHER_TABLE
+from autoresearch_tui.journal.events import KEPT, Problem, Run, Status
 from autoresearch_tui.journal.follower import FileChangedError
 from autoresearch_tui.journal.reading import LogStream
 
@@ -30,6 +32,7 @@ _MAX_ENTRIES = 1000
 _MAX_CANDIDATES = 50
 _SNIFF_BYTES = 8 << 10
 _MAX_SNIFFS = 16
+_VERDICTS = KEPT | {Status.DISCARD}
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,11 @@ def locate(path: Path) -> Source:
         raise UserError(f"{path} does not exist.", "Give a project folder or a log file.")
     if not path.is_dir():
         return _source_of(path.parent.resolve() / path.name)
-    if logs := find_logs(path):
-        return _source_of(logs[0])
-    files = find_session(path)
-    return Source(files, files.log)
+    files, logs = find_session(path), find_logs(path)
+    # A session set up with this tool comes first, or an exported table would take its place.
+    if not logs or (files.log in logs and os.path.lexists(files.settings)):
+        return Source(files, files.log)
+    return _source_of(logs[0])
 
 
 def find_logs(start: Path) -> list[Path]:
@@ -132,7 +136,12 @@ def _is_log(path: Path) -> bool:
     stream = LogStream(path, once=True)
     try:
         for _ in range(_MAX_SNIFFS):
-            if any(not isinstance(event, Problem) for event in stream.read(_SNIFF_BYTES)):
+            events = [event for event in stream.read(_SNIFF_BYTES) if not isinstance(event, Problem)]
+            # Test reports and the like have a status column too, but never keep or discard.
+            familiar = stream.parser.dialect not in (HANDMADE, OTHER_TABLE) or _LIKELY_FOLDER.search(
+                path.name
+            )
+            if any(familiar or (isinstance(event, Run) and event.status in _VERDICTS) for event in events):
                 return True
             if stream.file.at_end or stream.parser.entries > 30:
                 break

@@ -63,6 +63,8 @@ class Run:
     cost_usd: float | None = None
     offset: int = 0
     """Where the run's line starts in the file, so that samples and evidence need not stay in memory."""
+    final: bool = False
+    """The run's own line holds its verdict, so no decision follows."""
 
 
 @dataclass(slots=True)

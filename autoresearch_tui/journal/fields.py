@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.journal.numbers import number
+from autoresearch_tui.journal.numbers import narrow, number
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import one_line
 
@@ -17,7 +17,7 @@ _VERDICTS = {
         Status.KEEP: "keep kept accept accepted adopt adopted improved merged promoted committed true yes",
         Status.DISCARD: "discard discarded revert reverted reject rejected rollback rolled_back drop dropped "
         "checks_failed check_failed guard_failed guard_fail tests_failed regressed regression worse false no",
-        Status.CRASH: "crash crashed error errored timeout timed_out oom fail failed failure",
+        Status.CRASH: "crash crashed error errored timeout timed_out hang hung oom fail failed failure",
         Status.PENDING: "pending running measured queued in_progress",
     }.items()
     for word in words.split()
@@ -33,13 +33,25 @@ _DIRECTIONS = {
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 _SEPARATORS = re.compile(r"[\W_]+")
 _REMARK = re.compile(r"\s*[(:,;—]|\s+-\s")
-_TIME_FORMATS = ("%Y/%m/%d %H:%M:%S", "%Y/%m/%d %H:%M", "%Y%m%d_%H%M%S", "%Y%m%d-%H%M%S", "%d.%m.%Y %H:%M:%S")
+_TIME_FORMATS = (
+    "%Y/%m/%d %H:%M:%S",
+    "%Y/%m/%d %H:%M",
+    "%Y%m%d_%H%M%S",
+    "%Y%m%d-%H%M%S",
+    "%d.%m.%Y %H:%M:%S",
+    "%d.%m.%Y %H:%M",
+    "%Y-%m-%d %H:%M:%S %z",
+    "%d %b %Y %H:%M:%S",
+    "%b %d, %Y %H:%M:%S",
+    "%a %b %d %H:%M:%S %Y",
+)
 _YEAR_1973, _YEAR_5138 = 1e8, 1e11
 
 
+@lru_cache(maxsize=1024)
 def key(name: str) -> str:
     """`metricName`, `Metric Name` and `metric-name` are all `metric_name`."""
-    return _SEPARATORS.sub("_", _CAMEL_HUMP.sub("_", name[:100])).strip("_").lower()
+    return _SEPARATORS.sub("_", _CAMEL_HUMP.sub("_", narrow(name[:100]))).strip("_").lower()
 
 
 def text(raw: Any) -> str:
@@ -64,6 +76,10 @@ def verdict(raw: Any) -> Status:
     if type(raw) is bool:
         return Status.KEEP if raw else Status.DISCARD
     return Status.PENDING if raw is None else Status.OTHER
+
+
+def verdict_is_given(word: str) -> bool:
+    return verdict(word) not in (Status.PENDING, Status.OTHER)
 
 
 @lru_cache(maxsize=256)
@@ -94,7 +110,7 @@ def timestamp(raw: Any) -> float | None:
 
 
 def _unusual_time(written: str) -> float | None:
-    if not written[:2].isdigit() or len(written) > 40:
+    if not 8 <= len(written) <= 40:
         return None
     local = written.upper().removesuffix("UTC").removesuffix("GMT").removesuffix("Z").rstrip()
     for shape in (None, *_TIME_FORMATS):

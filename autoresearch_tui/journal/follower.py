@@ -70,6 +70,13 @@ class Follower:
         if position > self.position:
             self.position, self._rest, self._anchor, self._skipping = position, b"", b"", True
 
+    def count_lines(self, start: int, end: int) -> int:
+        """The newlines between two offsets."""
+        with self.path.open("rb") as file:
+            file.seek(start)
+            sizes = (min(1 << 20, end - position) for position in range(start, end, 1 << 20))
+            return sum(file.read(size).count(self._newline) for size in sizes)
+
     def _read_bytes(self, max_bytes: int) -> bytes:
         status = self.path.stat()
         if _signature(status) == self._signature and self.at_end:
@@ -137,7 +144,7 @@ class Follower:
         return lines
 
     def _detect_format(self) -> int:
-        """Sets encoding and newline from the file's first bytes. Returns the length of its byte-order mark."""
+        """Sets encoding and newline from the first bytes. Returns the length of the byte-order mark."""
         self._encoding, mark = detect_encoding(self._head)
         text = self._head.decode(self._encoding, errors="ignore")
         returns_only = "\n" not in text and "\r" in text.rstrip("\r")

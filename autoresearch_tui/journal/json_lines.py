@@ -46,6 +46,8 @@ class JsonLines:
 def parse_object(text: str) -> Record:
     if _too_deep(text):
         raise BadLineError(f"Nested deeper than the limit of {MAX_NESTING} levels.")
+    if text.lstrip().startswith("["):
+        raise BadLineError("This starts a JSON array. A log has one object on each line.")
     try:
         record = _decode(text)
     except json.JSONDecodeError as error:
@@ -56,6 +58,14 @@ def parse_object(text: str) -> Record:
     if not isinstance(record, dict):
         raise BadLineError("Not a JSON object. A log has one object on each line.")
     return record
+
+
+def is_object(text: str) -> bool:
+    try:
+        parse_object(text)
+    except BadLineError:
+        return False
+    return True
 
 
 def _too_deep(text: str) -> bool:

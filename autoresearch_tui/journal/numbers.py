@@ -22,14 +22,39 @@ _GROUPED = {
 _ONE_MARK_AND_THREE_DIGITS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _SPACING = re.compile(r"[^\d.,]")
 _LONGEST = 200
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
+_MISSING = frozenset({"", "-", "--", "–", "—", "?", "n/a", "na", "none", "null", "pending", "tbd"})
 
 
-def number(raw: Any) -> float | None:
-    """A finite number from a JSON number or from text."""
+def narrow(text: str) -> str:
+    """The text with ASCII for the full-width forms that Chinese and Japanese keyboards type."""
+    return text if text.isascii() else text.translate(_FULL_WIDTH)
+
+
+def number(raw: Any, *, bare: bool = False) -> float | None:
+    """A finite number from a JSON number or from text. With `bare`, the text may hold nothing else."""
     kind = type(raw)
     if kind is float or kind is int:
         return float(raw) if -MAX_VALUE <= raw <= MAX_VALUE else None
-    return quantity(raw)[0] if kind is str else None
+    if kind is not str:
+        return None
+    value, unit = quantity(raw)
+    return None if bare and (unit or " " in raw.strip()) else value
+
+
+def is_missing(raw: Any) -> bool:
+    """Whether this is a way of saying that there is no value."""
+    return raw is None or (type(raw) is str and raw.strip().lower() in _MISSING)
+
+
+def is_out_of_range(raw: Any) -> bool:
+    """Whether this is NaN, infinite or beyond the limit."""
+    try:
+        return not abs(float(raw)) <= MAX_VALUE
+    except OverflowError:
+        return True
+    except (TypeError, ValueError):
+        return False
 
 
 def whole_number(raw: Any) -> int | None:
@@ -51,7 +76,7 @@ def quantity(text: str, decimal_mark: str = "") -> tuple[float | None, str]:
             return number(float(text)), ""
         except ValueError:
             pass
-    match = _WRITTEN.fullmatch(text[:_LONGEST].rstrip())
+    match = _WRITTEN.fullmatch(narrow(text[:_LONGEST]).rstrip())
     if not match:
         return None, ""
     digits = _SPACING.sub("", match["digits"])

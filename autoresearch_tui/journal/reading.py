@@ -24,7 +24,7 @@ class LogStream:
     @property
     def open_problems(self) -> list[Problem]:
         """Problems that the file's next bytes may yet clear up."""
-        return [problem for problem in (self.parser.doubt, self._torn) if problem]
+        return [*self.parser.doubts, *([self._torn] if self._torn else [])]
 
     def read(self, max_bytes: int = CHUNK_BYTES) -> list[Event]:
         """The next events. Raises FileChangedError, or UserError for a file that cannot be read at all."""

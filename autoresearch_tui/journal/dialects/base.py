@@ -1,6 +1,5 @@
 """What every dialect's reader offers, and what their config lines have in common."""
 
-from collections.abc import Sequence
 from typing import Any, Protocol, TypeVar
 
 from autoresearch_tui.journal import fields
@@ -18,7 +17,7 @@ class Reader(Protocol[Entry]):
     def dialect(self) -> str:
         """The kind of log, as far as the entries so far tell."""
 
-    def read(self, entry: Entry, line: int, offset: int) -> Sequence[Event]:
+    def read(self, entry: Entry, line: int, offset: int) -> list[Event]:
         """May raise BadLineError."""
 
 

@@ -1,6 +1,6 @@
 """Config, result and decision events: the log of this tool and of Pi Autoresearch."""
 
-from collections.abc import Iterator
+import json
 from sys import intern
 
 from autoresearch_tui.journal.dialects.base import read_config
@@ -11,16 +11,37 @@ from autoresearch_tui.journal.numbers import number, numbers_in, whole_number
 
 NATIVE = "native"
 _ACTIONS = ("baseline", "keep", "discard", "stop")
+_OWN_VERDICTS = frozenset({"decision", "action", "verdict", "keep", "kept"})
 _NUMERIC = (float, int)
 
 
 def is_native(record: Record) -> bool:
     kind = record.get("type")
     if kind == "config":
-        return "schema_version" in record or ("created_at" in record and type(record.get("metric")) is str)
+        if "metric" not in record and ("metricName" in record or "metric_name" in record):
+            return False
+        return "schema_version" in record or ("created_at" in record and "metric" in record)
     if kind == "result":
-        return type(record.get("metric")) is str and ("value" in record or "median" in record)
+        has_value = "value" in record or "median" in record
+        return has_value and type(record.get("metric")) is str and _OWN_VERDICTS.isdisjoint(record)
     return kind == "decision" and "action" in record and "run" in record
+
+
+class _RunNumbers:
+    """A set that takes no memory while its numbers come as 1, 2, 3."""
+
+    def __init__(self) -> None:
+        self._unbroken = 0
+        self._others: set[int] = set()
+
+    def __contains__(self, run: int) -> bool:
+        return run <= self._unbroken or run in self._others
+
+    def add(self, run: int) -> None:
+        if run == self._unbroken + 1:
+            self._unbroken = run
+        else:
+            self._others.add(run)
 
 
 class NativeReader:
@@ -29,7 +50,7 @@ class NativeReader:
     dialect = NATIVE
 
     def __init__(self) -> None:
-        self._numbers: set[int] = set()
+        self._numbers = _RunNumbers()
         self._latest = 0
 
     def read(self, entry: Record, line: int, offset: int) -> list[Event]:
@@ -66,6 +87,10 @@ class NativeReader:
         samples = get("samples")
         if samples is not None and not _all_finite(samples):
             breaches.append("`samples` must be a list of one or more finite numbers.")
+        written = get("metrics")
+        metrics = numbers_in(written)
+        if written and metrics != written:
+            breaches.append("`metrics` must map names to finite numbers.")
         status = verdict(get("status"))
         return Run(
             run,
@@ -74,7 +99,7 @@ class NativeReader:
             description=text(get("description")),
             commit=text(get("commit")),
             timestamp=timestamp(get("timestamp")),
-            metrics=numbers_in(get("metrics")),
+            metrics=metrics,
             tree=text(get("tree")),
             error=text(get("error")),
             cost_usd=number(get("cost_usd")),
@@ -104,7 +129,7 @@ class NativeReader:
         )
 
 
-def check_config(record: Record, line: int) -> Iterator[Problem]:
+def check_config(record: Record, line: int) -> list[Problem]:
     breaches: list[str] = []
     if record.get("schema_version") != 1 or record["schema_version"] is True:
         breaches.append(_wrong(record, "schema_version", "1"))
@@ -116,8 +141,7 @@ def check_config(record: Record, line: int) -> Iterator[Problem]:
             f"This log has format {version}, and this version reads format {FORMAT_VERSION}. "
             "Please upgrade autoresearch-tui."
         )
-    if breaches:
-        yield Problem(line, " ".join(breaches))
+    return [Problem(line, " ".join(breaches))] if breaches else []
 
 
 def _run_number(record: Record, breaches: list[str]) -> int | None:
@@ -147,4 +171,4 @@ def _wrong(record: Record, name: str, wanted: str) -> str:
     value = record.get(name)
     if value is None or not str(value).strip():
         return f"`{name}` is missing; it must be {wanted}."
-    return f"`{name}` is {'the text ' if type(value) is str else ''}{quoted(value)}; it must be {wanted}."
+    return f"`{name}` is {quoted(json.dumps(value, ensure_ascii=False))}; it must be {wanted}."

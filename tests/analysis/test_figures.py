@@ -1,0 +1,77 @@
+from dataclasses import asdict
+
+import pytest
+
+from autoresearch_tui.analysis.figures import Figures, Momentum, Periods
+from tests.journal.logs import config, decision, lines, load, native, result
+
+RUNS = [
+    (100, "baseline"),
+    *[(90, "keep"), (80, "keep"), (82, "discard"), (0, "crash"), (100, "discard")],
+    *[(79, "discard"), (76, "keep"), (78, "discard"), (0, "crash"), (77, "discard")],
+]
+
+
+def figures(folder, runs, direction="lower"):
+    return Figures.of(load(folder, native(runs, direction)))
+
+
+@pytest.mark.parametrize(("direction", "sign"), [("lower", 1), ("higher", -1)])
+def test_a_session_worked_out_by_hand(tmp_path, direction, sign):
+    found = figures(tmp_path, [(sign * value, action) for value, action in RUNS], direction)
+    assert found.momentum == Momentum("slowing", 5, 20)
+    assert (found.success_rate, found.improvement_rate, found.trend) == (3 / 10, 4 / 8, "improving")
+    assert (found.keep_streak, found.longest_keep_streak, found.discard_streak, found.since_best) == (
+        0,
+        2,
+        2,
+        3,
+    )
+    assert (found.consistency, found.volatility_pct) == (5 / 8, pytest.approx((200 / 76 + 5) / 2))
+    assert (found.average_5, found.average_10) == (sign * 82, None)
+    assert (found.total_improvement, found.total_improvement_pct, found.improvement_per_run) == (24, 24, 2.4)
+    assert found.periods == Periods(4, sign * 77.5, sign * 88, pytest.approx(1050 / 88), "better")
+    assert (found.health.score, found.health.reasons) == (92, ("2 of the last 10 experiments crashed.",))
+
+
+def test_a_lone_baseline_has_no_rates(tmp_path):
+    known = {name for name, value in asdict(figures(tmp_path, RUNS[:1])).items() if value}
+    assert known == {"health"}
+    assert figures(tmp_path, []).health.score is None
+
+
+@pytest.mark.parametrize(
+    ("earlier", "recent", "label"),
+    [(1, 3, "accelerating"), (2, 2, "steady"), (3, 1, "slowing"), (3, 0, "stalled")],
+)
+def test_momentum_from_a_baseline_of_zero(tmp_path, earlier, recent, label):
+    idle = [(-1, "discard")] * 4
+    runs = [(0, "baseline"), (earlier, "keep"), *idle, (earlier + recent, "keep"), *idle]
+    found = figures(tmp_path, runs, "higher")
+    assert (found.momentum.label, found.momentum.earlier_pct) == (label, None)
+    assert (found.total_improvement, found.total_improvement_pct) == (earlier + recent, None)
+
+
+def test_no_change_is_neither_better_nor_worse(tmp_path):
+    found = figures(tmp_path, [(0, "baseline"), *[(0, "discard")] * 30])
+    assert (found.trend, found.periods.label, found.consistency, found.volatility_pct) == (
+        "flat",
+        "same",
+        1,
+        0,
+    )
+    assert (found.health.score, found.health.reasons) == (60, ("None of the last 20 experiments was kept.",))
+
+
+def test_health_is_a_rate_and_forgets_old_crashes(tmp_path):
+    runs = [(1000, "baseline"), *[(0, "crash")] * 30, *[(999 - n, "keep") for n in range(200)]]
+    assert figures(tmp_path, runs).health.score == 100
+    health = Figures.of(load(tmp_path, native(runs) + "broken\n")).health
+    assert (health.score, health.reasons) == (99, ("The log has 1 problem.",))
+
+
+def test_a_delta_is_against_the_best_of_its_time_unless_the_referee_gave_one(tmp_path):
+    segment = load(tmp_path, native(RUNS)).segment
+    assert [segment.delta_pct(index) for index in (0, 1, 3, 4)] == [None, 10, -2.5, None]
+    log = lines(config(), result(1, 10), decision(1, "baseline"), result(2, 11))
+    assert load(tmp_path, log + lines(decision(2, "keep", improvement_pct=3))).segment.delta_pct(1) == 3
