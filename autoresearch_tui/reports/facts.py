@@ -29,11 +29,11 @@ def value_text(segment: Segment, value: float | None) -> str:
 def state_facts(session: Session) -> Facts:
     state, live = str(session.state), session.live
     if live and state == "running":
-        state += f": {live.phase}" + (f" run {live.run}" if live.run else "")
+        state += f" — {live.phase}" + (f" run {live.run}" if live.run else "")
         if live.seconds_left is not None:
             state += f", {format_duration(live.seconds_left)} left"
     elif state == "stopped" and session.stop_reason:
-        state += f": {session.stop_reason}"
+        state += f" — {session.stop_reason}"
     facts = [("State", state)]
     if session.state == "stopped" and session.stop_cure:
         facts.append(("Next", session.stop_cure))

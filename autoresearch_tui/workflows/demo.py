@@ -18,8 +18,9 @@ from autoresearch_tui.system.git import Git, git_program
 GOAL = "Speed up the SQLite import"
 
 _TEMPLATE = Path(__file__).with_name("demo_project")
-_ORDERS = 6000
-_PRODUCTS = 400
+# Few enough that calibration and the first keep, some 50 benchmark runs, fit in 15 seconds.
+_ORDERS = 3000
+_PRODUCTS = 600
 _CUSTOMERS = 2000
 _FALLBACK_IDENTITY = {"user.name": "autoresearch-tui demo", "user.email": "demo@example.invalid"}
 

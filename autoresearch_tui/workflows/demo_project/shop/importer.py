@@ -8,17 +8,18 @@ from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
-DATE_PARSER = "strptime"  # tune: strptime, split, fromisoformat
-READ_BUFFER = 8192  # tune: 8192, 65536
 BATCH_SIZE = 20  # tune: 20, 200, 2000
 MONEY_TYPE = "decimal"  # tune: decimal, float
 SYNCHRONOUS = "OFF"  # tune: OFF, FULL
-CATALOGUE_TYPE = "list"  # tune: list, tuple, set
+DATE_PARSER = "strptime"  # tune: strptime, fromisoformat
+READ_BUFFER = 8192  # tune: 8192, 65536
 PAGE_SIZE = 4096  # tune: 512, 4096
 BUILD_INDEXES = "before"  # tune: before, after
 JOURNAL_MODE = "DELETE"  # tune: DELETE, WAL
-USE_EXECUTEMANY = False  # tune: False, True
+CATALOGUE_TYPE = "list"  # tune: list, tuple, set
+TEXT_ENCODING = "UTF-8"  # tune: UTF-8, UTF-16
 CSV_READER = "dict"  # tune: dict, plain
+USE_EXECUTEMANY = False  # tune: False, True
 
 COLUMNS = ("id", "placed", "customer", "product", "quantity", "price")
 TABLE = """CREATE TABLE orders (
@@ -38,6 +39,7 @@ def import_orders(data: Path, database: Path) -> None:
     connection = sqlite3.connect(database)
     connection.execute(f"PRAGMA synchronous = {SYNCHRONOUS}")
     connection.execute(f"PRAGMA page_size = {PAGE_SIZE}")
+    connection.execute(f"PRAGMA encoding = '{TEXT_ENCODING}'")
     connection.execute(f"PRAGMA journal_mode = {JOURNAL_MODE}")
     connection.execute(TABLE)
     if BUILD_INDEXES == "before":
@@ -82,11 +84,6 @@ def read_rows(path: Path) -> Iterator[list[str]]:
 def parse_time(text: str) -> datetime:
     if DATE_PARSER == "strptime":
         return datetime.strptime(text, "%Y-%m-%d %H:%M:%S")
-    if DATE_PARSER == "split":
-        day, clock = text.split()
-        year, month, date = (int(part) for part in day.split("-"))
-        hour, minute, second = (int(part) for part in clock.split(":"))
-        return datetime(year, month, date, hour, minute, second)
     return datetime.fromisoformat(text)
 
 
