@@ -90,6 +90,10 @@ def read_typed_file(path: Path, limit: int = 1 << 20) -> str:
         raise UserError(f"Cannot read {path}: {error.strerror}.", "Check the path and its rights.") from error
     if len(data) > limit:
         raise UserError(f"{path} is larger than {limit:,} bytes.", "Shorten it.")
+    return decode_typed(data)
+
+
+def decode_typed(data: bytes) -> str:
     encoding, mark = detect_encoding(data)
     try:
         text = data[mark:].decode(encoding)

@@ -1,6 +1,7 @@
 """Keeps text from logs, agents and benchmarks from acting on a terminal."""
 
 import re
+from collections.abc import Iterable
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Controls other than tab and newline, overrides of writing direction, and lone surrogates.
@@ -30,3 +31,8 @@ def tail(text: str, lines: int = 15, limit: int = 2000) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(paths: Iterable[str], most: int = 4) -> str:
+    names = [one_line(path, 80) for path in paths]
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

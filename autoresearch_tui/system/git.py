@@ -48,7 +48,7 @@ class Git:
                 source = stack.enter_context(tempfile.TemporaryFile(buffering=0))
                 source.write(os.fsencode(stdin))
                 source.seek(0)
-            code, out, said = self._command.execute(  # type: ignore[call-overload]
+            code, out, said = self._command.execute(
                 [self._program, *_OPTIONS, *args],
                 istream=source,
                 env=self._env,

@@ -1,0 +1,18 @@
+"""Picks the agent that the settings name."""
+
+from autoresearch_tui.agents.base import Agent
+from autoresearch_tui.agents.shell import ShellAgent
+from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+
+
+def choose_agent(settings: Settings) -> Agent:
+    if settings.agent_cmd:
+        return ShellAgent(settings.agent_cmd)
+    if settings.agent in (None, "tuner"):
+        return Tuner()
+    raise UserError(
+        f"There is no built-in agent named {settings.agent!r}.",
+        "Use `--agent tuner`, or give any program with `--agent-cmd CMD`.",
+    )

@@ -1,0 +1,35 @@
+"""Commands that control a loop from any terminal."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.cli.output import say
+from autoresearch_tui.files import find_session
+from autoresearch_tui.journal.discovery import locate
+from autoresearch_tui.loop import control
+
+
+def pause(_: Namespace) -> int:
+    source = locate(Path())
+    if not source.log.exists():
+        control.require_session(source.files)
+    say(control.pause(source.files))
+    if source.log != source.files.log and not load_session(source).honours_pause:
+        say(f"The tool that writes {source.log.name} is not known to honour this, so its loop may go on.")
+    return 0
+
+
+def resume(_: Namespace) -> int:
+    say(control.resume(find_session(Path())))
+    return 0
+
+
+def quit_loop(_: Namespace) -> int:
+    say(control.request_quit(find_session(Path())))
+    return 0
+
+
+def steer(args: Namespace) -> int:
+    say(control.steer(find_session(Path()), " ".join(args.text)))
+    return 0

@@ -1,0 +1,50 @@
+"""The entry point, and the one place where errors become exit codes."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from autoresearch_tui.cli.output import fail
+from autoresearch_tui.cli.parser import parse
+from autoresearch_tui.errors import UserError
+
+# Inherited from a git hook or alias, these would point every git command at the wrong tree.
+_GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for name in _GIT_LOCATIONS:
+        os.environ.pop(name, None)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    command, args = parse(sys.argv[1:] if argv is None else argv)
+    try:
+        if args.directory:
+            _enter(args.directory)
+        # Imported only now, so that each command loads no more than it needs.
+        module, function = command.handler.split(":")
+        code: int = getattr(import_module(f"autoresearch_tui.cli.{module}"), function)(args)
+        sys.stdout.flush()
+    except UserError as error:
+        return fail(error.problem, error.cure)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return fail(f"{place}{error.strerror or error}.", "Check the path, its rights and the free space.")
+    except KeyboardInterrupt:
+        return fail("Interrupted.")
+    return code
+
+
+def _enter(directory: str) -> None:
+    try:
+        os.chdir(os.path.expanduser(directory))  # noqa: PTH111
+    except OSError as error:
+        raise UserError(
+            f"Cannot enter {directory}: {error.strerror}.", "Give -C an existing folder."
+        ) from error

@@ -1,0 +1,76 @@
+"""Turns the command line into a command and its arguments."""
+
+import difflib
+import os
+import re
+from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from collections.abc import Sequence
+
+from autoresearch_tui import __version__
+from autoresearch_tui.cli.commands import COMMANDS, Command
+
+PROGRAM = "autoresearch-tui"
+_BY_NAME = {command.name: command for command in COMMANDS}
+_NEGATIVE_NUMBER = re.compile(r"-(\d|\.\d|inf|nan)", re.IGNORECASE)
+
+
+def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
+    """Without a command, the words are the dashboard's."""
+    words = _with_negative_values_attached(argv)
+    position = 0
+    while position < len(words) and words[position].startswith("-C"):
+        position += 2 if words[position] == "-C" else 1
+    first = words[position] if position < len(words) else ""
+    if first in _BY_NAME:
+        command = _BY_NAME[words.pop(position)]
+        return command, _parser_of(command).parse_intermixed_args(words)
+    if first in ("-h", "--help", "help", "--version"):
+        _overview().parse_args(["--version" if first == "--version" else "--help"])
+    command = _BY_NAME["dashboard"]
+    folder = words[position - 1].removeprefix("-C") if 0 < position <= len(words) else "."
+    if re.fullmatch(r"[a-z][a-z-]*", first) and not os.path.lexists(f"{folder}/{first}"):
+        near = difflib.get_close_matches(first, _BY_NAME, n=1)
+        hint = f"Did you mean `{near[0]}`?" if near else "`--help` lists the commands."
+        _overview().error(f"{first!r} is neither a command nor a path. {hint}")
+    return command, _parser_of(command).parse_intermixed_args(words)
+
+
+def _with_negative_values_attached(argv: Sequence[str]) -> list[str]:
+    """argparse takes a value such as -1e-3 for an option."""
+    words: list[str] = []
+    for word in argv:
+        if words and words[-1] in ("--candidate", "--best") and _NEGATIVE_NUMBER.match(word):
+            words[-1] += f"={word}"
+        else:
+            words.append(word)
+    return words
+
+
+def _parser_of(command: Command) -> ArgumentParser:
+    parser = ArgumentParser(
+        prog=f"{PROGRAM} {command.name}",
+        usage=f"{PROGRAM} {command.usage} [options]",
+        description=f"{command.summary[0].upper()}{command.summary[1:]}.",
+        epilog=f"example:\n  {PROGRAM} {command.example}",
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("-C", dest="directory", metavar="DIR", help="run as if started in DIR")
+    command.add_arguments(parser)
+    return parser
+
+
+def _overview() -> ArgumentParser:
+    width = max(len(command.usage) for command in COMMANDS)
+    listing = "\n".join(f"  {command.usage:<{width}}  {command.summary}" for command in COMMANDS)
+    parser = ArgumentParser(
+        prog=PROGRAM,
+        usage=f"{PROGRAM} [-C DIR] [PATH | COMMAND ...]",
+        description="Watch, drive and review a coding agent's optimisation loop.\n"
+        f"Without a command, it opens the dashboard.\n\ncommands:\n{listing}",
+        epilog=f"`{PROGRAM} COMMAND --help` has each command's options. To see it work: `{PROGRAM} demo`.",
+        formatter_class=RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("-C", metavar="DIR", default=SUPPRESS, help="run as if started in DIR")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    return parser

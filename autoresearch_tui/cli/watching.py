@@ -1,0 +1,104 @@
+"""Commands that only read a session."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.cli.commands import COMMANDS
+from autoresearch_tui.cli.output import has_terminal, say, show, show_json
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.journal.discovery import Source, locate
+from autoresearch_tui.metric import Direction
+
+if TYPE_CHECKING:
+    from autoresearch_tui.loop.launch import Launch
+    from autoresearch_tui.loop.stops import Stop
+
+
+def dashboard(args: Namespace) -> int:
+    if args.output:
+        return _write_markdown(args)
+    if not has_terminal():
+        return status(Namespace(**vars(args), json=False))
+    stop = open_app(
+        locate(Path(args.path)), fullscreen=args.fullscreen, metric=args.metric, direction=_direction(args)
+    )
+    return 1 if stop and stop.halted else 0
+
+
+def status(args: Namespace) -> int:
+    from autoresearch_tui.reports.status import status_json, status_text
+
+    session = _load(args)
+    if args.json:
+        show_json({**status_json(session), "branch": session.branch or _branch_in_settings(session)})
+    else:
+        show(status_text(session))
+    return 0
+
+
+def open_app(
+    source: Source,
+    *,
+    fullscreen: bool = False,
+    metric: str | None = None,
+    direction: Direction | None = None,
+    launch: "Launch | None" = None,
+) -> "Stop | None":
+    from autoresearch_tui.ui.app import DashboardApp
+
+    commands = [(command.usage, command.summary) for command in COMMANDS]
+    app = DashboardApp(
+        source, commands=commands, fullscreen=fullscreen, metric=metric, direction=direction, launch=launch
+    )
+    app.run()
+    if app.return_code:
+        raise UserError("The dashboard failed, as shown above.", "The session's files are unharmed.")
+    if app.driver.error:
+        raise app.driver.error
+    return app.stop
+
+
+def _write_markdown(args: Namespace) -> int:
+    from autoresearch_tui.reports.markdown import dashboard_markdown
+
+    session = _load(args)
+    markdown, output = dashboard_markdown(session), Path(args.output)
+    if args.output == "-":
+        show(markdown.rstrip())
+    elif output.resolve() == session.source.log.resolve():
+        raise UserError(f"{output} is the log itself.", "Give --output another file.")
+    else:
+        output.write_text(markdown, encoding="utf-8", errors="replace")
+        say(f"Wrote {output}.")
+    return 0
+
+
+def _load(args: Namespace) -> Session:
+    source = locate(Path(args.path))
+    if not source.log.exists() and not source.files.folder.is_dir():
+        raise UserError(
+            f"There is no session or log in {source.files.project}.",
+            'Give the path of a log, make a session with `autoresearch-tui new "your goal"`, '
+            "or try `autoresearch-tui demo`.",
+        )
+    return load_session(source, args.metric, _direction(args))
+
+
+def _branch_in_settings(session: Session) -> str | None:
+    """Before the first start, only the settings know it."""
+    files = session.source.files
+    if session.source.log != files.log or not files.settings.exists():
+        return None
+    from autoresearch_tui.contract.settings import load_settings
+
+    try:
+        return load_settings(files).branch
+    except UserError:
+        return None
+
+
+def _direction(args: Namespace) -> Direction | None:
+    return Direction(args.direction) if args.direction else None

@@ -1,0 +1,160 @@
+"""What must hold before a loop starts. Each gate only reads, and refuses with the cure."""
+
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.contract.commands import destructive
+from autoresearch_tui.contract.contract import Contract, read_contract
+from autoresearch_tui.contract.paths import Access, PathGuard, is_by_product
+from autoresearch_tui.contract.scaffold import benchmark_gaps, slug
+from autoresearch_tui.contract.settings import load_settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SESSION_FOLDER, SessionFiles
+from autoresearch_tui.journal.dialects.native import NATIVE
+from autoresearch_tui.journal.live import read_live
+from autoresearch_tui.journal.repair import is_appendable
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.control import require_session
+from autoresearch_tui.loop.limits import Limits, Mode
+from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.workspace.in_place import was_left_in_place
+from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
+from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, is_our_file
+from autoresearch_tui.workspace.sealed import SealedFiles
+from autoresearch_tui.workspace.tree import Tree
+
+
+def read_brief(
+    files: SessionFiles,
+    overrides: dict[str, object],
+    mode: Mode = "assisted",
+    runs: int | None = None,
+    minutes: float | None = None,
+) -> Brief:
+    require_session(files)
+    contract = read_contract(files)
+    if gaps := [*contract.gaps, *benchmark_gaps(files)]:
+        bullets = "".join(f"\n  - {gap}" for gap in gaps)
+        raise UserError(f"The contract is unresolved:{bullets}\n", "Fill these in, then start again.")
+    settings = load_settings(files)
+    if overrides.get("agent") or overrides.get("agent_cmd"):
+        settings = settings.model_copy(update={"agent": None, "agent_cmd": None})
+    settings = settings.overridden(**overrides)
+    repository = Repository(files.project)
+    repository.head()
+    refs = SessionRefs(repository, settings.branch or _derived_branch(repository, contract))
+    refs.check_isolated()
+    limits = Limits.of(settings, mode, runs, minutes)
+    sealed = SealedFiles.read(files)
+    return Brief(files, contract, settings, PathGuard(contract), sealed, repository, refs, mode, limits)
+
+
+def _derived_branch(repository: Repository, contract: Contract) -> str:
+    """For a session without our settings, such as one that Pi Autoresearch made."""
+    current = repository.current_branch() or ""
+    return current if current.startswith(BRANCH_PREFIX) else BRANCH_PREFIX + slug(contract.goal)
+
+
+def check_no_other_loop(files: SessionFiles) -> None:
+    if live := read_live(files.live):
+        raise UserError(
+            f"A loop is already running on this session (process {live.pid}, {one_line(live.phase)}).",
+            "Watch it with `autoresearch-tui`, or end it with `autoresearch-tui quit`.",
+        )
+
+
+def check_not_paused(files: SessionFiles) -> None:
+    if files.pause_sentinel.exists():
+        raise UserError(
+            f"The session is paused: the pause sentinel {SESSION_FOLDER}/{files.pause_sentinel.name} exists.",
+            "Run `autoresearch-tui resume`, then start again.",
+        )
+
+
+def check_log(session: Session) -> None:
+    damage = [problem for problem in session.problems if not problem.torn]
+    if damage:
+        raise UserError(
+            f"The log is corrupt or too large. Line {damage[0].line}: {one_line(damage[0].message)}",
+            "`autoresearch-tui validate` lists every problem; `validate --repair` mends them and keeps the original.",
+        )
+    if session.log_exists and not is_appendable(session.source.log):
+        raise UserError("The log is not in UTF-8.", "`autoresearch-tui validate --repair` converts it.")
+    if session.total_runs and session.dialect != NATIVE:
+        raise UserError(
+            f"{session.source.log} was written by another tool ({session.dialect}), and ours would mix with it.",
+            "Rename that file, then start again. The dashboard still opens it under any name.",
+        )
+
+
+def check_commands(brief: Brief) -> None:
+    for label, command in brief.commands():
+        if why := destructive(command, brief.files.project):
+            raise UserError(
+                f"Destructive command in the {label} command: {why}",
+                f"Change it in {SESSION_FOLDER}/{'autoresearch.sh' if label == 'benchmark' else 'settings.toml'}"
+                " or on the command line, then start again.",
+            )
+
+
+def check_project(brief: Brief, modes: dict[str, str]) -> None:
+    settings, project = brief.settings, brief.files.project
+    if not modes:
+        raise UserError(f"No file under {project} is committed.", "Commit the project, then start again.")
+    for link in settings.link:
+        if brief.repository.from_root(link).startswith(("../", "/")) or not (project / link).exists():
+            raise UserError(
+                f"Cannot link {link}: no such path in the repository.", "Correct `link` in the settings."
+            )
+        inside = brief.repository.in_project(brief.repository.from_root(link))
+        if inside == "." or any(path == inside or path.startswith(f"{inside}/") for path in modes):
+            raise UserError(
+                f"Cannot link {link}: it holds committed files, which every worktree has already.",
+                "Link only ignored paths, such as data or a virtual environment.",
+            )
+    submodules = [path for path, mode in modes.items() if mode == SUBMODULE_MODE]
+    if editable := [path for path in submodules if brief.guard.judge(f"{path}/file") is Access.ALLOWED]:
+        raise UserError(
+            f"The scope covers the submodule {listed(editable)}, whose edits a commit here cannot hold.",
+            "List it under Off Limits in the contract, or run the session inside the submodule.",
+        )
+    if submodules and not (settings.setup or settings.in_place):
+        raise UserError(
+            f"A private worktree would lack the submodule {listed(submodules)}.",
+            'Add `--setup "git submodule update --init --recursive"`, or use `--in-place`.',
+        )
+    if settings.in_place and any(path.startswith(f"{SESSION_FOLDER}/") for path in modes):
+        raise UserError(
+            f"{SESSION_FOLDER}/ is committed, so working in place would roll its log back.",
+            f"Run `git rm -r --cached {SESSION_FOLDER}` and commit, or leave out `--in-place`.",
+        )
+
+
+def check_clean(brief: Brief, *, strict: bool) -> str | None:
+    """Refuses uncommitted work that would be missed or overwritten; else returns a notice of it, if any."""
+    repository, in_place = brief.repository, brief.settings.in_place
+    if was_left_in_place(repository):
+        return None
+    status = Tree(repository, repository.root, repository.git_folder).status()
+    modified = [repository.in_project(path) for path in (*status.modified, *status.submodules)]
+    modified = [
+        path for path in modified if not is_our_file(path) and (in_place or not path.startswith("../"))
+    ]
+    untracked = [
+        path + "/" * name.endswith("/")
+        for name in status.untracked
+        if not (is_our_file(path := repository.in_project(name).rstrip("/")) or is_by_product(name))
+        and not any(f"{path}/".startswith(f"{link.rstrip('/')}/") for link in brief.settings.link)
+        and not path.startswith("../")
+    ]
+    in_scope = [path for path in untracked if brief.guard.judge(path) is Access.ALLOWED]
+    if (strict or in_place) and (dirty := [*modified, *in_scope]):
+        nested = " A nested repository must be ignored or made a submodule." * any(
+            p.endswith("/") for p in dirty
+        )
+        other = "" if in_place else " `--allow-dirty` starts from the last commit without them."
+        raise UserError(
+            f"Dirty tree: there are uncommitted changes in {listed(dirty)}.",
+            f"Commit, stash or ignore them, then start again.{nested}{other}",
+        )
+    if (modified or untracked) and not in_place:
+        return f"Uncommitted files are left alone and not measured: {listed([*modified, *untracked])}."
+    return None

@@ -1,0 +1,76 @@
+"""Judges what the agent changed, before any of it is run."""
+
+import posixpath
+import re
+
+from autoresearch_tui.contract.paths import Access
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.stops import halt
+from autoresearch_tui.text import counted, listed
+from autoresearch_tui.workspace.capture import Edit
+from autoresearch_tui.workspace.repository import SUBMODULE_MODE, SYMLINK_MODE, FileChange, Revision
+
+_SEED = re.compile(r"seed|random_state", re.IGNORECASE)
+
+
+def breach_of_protection(what: str, cure: str = "") -> Rejected:
+    reason = f"Protected path: the agent changed {what}."
+    advice = (
+        cure
+        or "Nothing of it was kept. Tell the agent with `steer`, or change the contract; then start again."
+    )
+    return Rejected("protected", reason, halt=halt("protected", reason, advice))
+
+
+def check_protection(brief: Brief, edit: Edit) -> None:
+    paths = [*(change.path for change in edit.changes), *edit.untracked_touched, *edit.ignored_touched]
+    access = {path: brief.guard.judge(path) for path in map(brief.repository.in_project, paths)}
+    if protected := [path for path in access if access[path] is Access.PROTECTED]:
+        raise breach_of_protection(listed(protected))
+    if off_limits := [path for path in access if access[path] is Access.OFF_LIMITS]:
+        raise breach_of_protection(f"{listed(off_limits)}, which is off limits")
+
+
+def check_scope(brief: Brief, edit: Edit) -> None:
+    in_project = brief.repository.in_project
+    outside = [in_project(path) for path in edit.untracked_touched]
+    outside += [f"{in_project(path)} (a nested repository)" for path in edit.nested_repositories]
+    for change in edit.changes:
+        path = in_project(change.path)
+        if brief.guard.judge(path) is not Access.ALLOWED:
+            outside.append(path)
+        elif change.mode == SUBMODULE_MODE:
+            outside.append(f"{path} (a nested repository)")
+        elif change.mode == SYMLINK_MODE and not _links_within_scope(brief, change):
+            outside.append(f"{path} (a link that leads out of it)")
+    if outside:
+        raise Rejected("out_of_scope", f"Out of scope: {listed(outside)}.")
+    if not edit.changes:
+        ignored = (
+            f" Git ignores {listed(map(in_project, edit.ignored_touched))}." if edit.ignored_touched else ""
+        )
+        raise Rejected("empty", f"Empty diff: the agent changed nothing.{ignored}")
+
+
+def check_size(edit: Edit, limit: int | None) -> None:
+    if limit is None:
+        return
+    if binary := [change.path for change in edit.changes if change.lines is None]:
+        raise Rejected("too_large", f"Too large: {listed(binary)} is binary, and the limit is {limit} lines.")
+    lines = sum(change.lines or 0 for change in edit.changes)
+    if lines > limit:
+        raise Rejected("too_large", f"Too large: {counted(lines, 'changed line')}, and the limit is {limit}.")
+
+
+def only_changes_a_seed(brief: Brief, best: Revision, attempt: Revision) -> bool:
+    diff = brief.repository.git.run("diff-tree", "-p", "-U0", best.tree, attempt.tree)
+    lines = [line for line in diff.split("\n") if line[:1] in ("+", "-") and line[:4] not in ("+++ ", "--- ")]
+    return bool(lines) and all(_SEED.search(line) for line in lines)
+
+
+def _links_within_scope(brief: Brief, link: FileChange) -> bool:
+    target = brief.repository.git.run("cat-file", "blob", link.blob)
+    here = posixpath.dirname(brief.repository.in_project(link.path))
+    path = posixpath.normpath(posixpath.join(here, target))
+    return not path.startswith(("/", "..")) and brief.guard.judge(path) is Access.ALLOWED

@@ -1,0 +1,82 @@
+"""Opens a session for work: takes its lock, tidies up after a killed loop, and hands out the parts."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+import filelock
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.journal.repair import set_torn_line_aside
+from autoresearch_tui.loop.bench import Bench
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.gates import check_no_other_loop
+from autoresearch_tui.loop.pulse import Pulse
+from autoresearch_tui.loop.recorder import Recorder
+from autoresearch_tui.system.process import end_orphans
+from autoresearch_tui.text import counted
+from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.in_place import InPlace
+from autoresearch_tui.workspace.private import PrivateTrees
+from autoresearch_tui.workspace.sealed import SealedFiles
+
+
+@dataclass(frozen=True, slots=True)
+class Lab:
+    brief: Brief
+    workspace: Workspace
+    bench: Bench
+    recorder: Recorder
+    pulse: Pulse
+    sealed_for_agent: SealedFiles
+    say: Say
+
+
+@contextmanager
+def locked(files: SessionFiles) -> Iterator[None]:
+    """The system releases this lock when its holder dies, however that happens."""
+    lock = filelock.FileLock(files.lock)
+    try:
+        lock.acquire(timeout=0.5)
+    except filelock.Timeout:
+        check_no_other_loop(files)
+        raise UserError(
+            "A loop is already starting on this session.", "Watch it with `autoresearch-tui`."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+@contextmanager
+def open_lab(brief: Brief, pulse: Pulse, say: Say) -> Iterator[Lab]:
+    files, settings, repository = brief.files, brief.settings, brief.repository
+    with locked(files), ExitStack() as stack:
+        stack.callback(pulse.end)
+        pulse.begin()
+        repository.hide_our_files()
+        if orphans := end_orphans(brief.owner):
+            say(f"Ended {counted(orphans, 'process', 'processes')} left by an earlier loop.")
+        brief.refs.clear_stale_locks()
+        for log in (files.log, files.events):
+            if aside := set_torn_line_aside(log):
+                say(f"The last line of {log.name} was torn; it is set aside in {aside.name}.")
+        workspace: Workspace = InPlace(repository, brief.refs, say)
+        workspace.close()  # Gives back a checkout that a killed loop was working in.
+        sealed_for_agent = brief.sealed.for_trees(files, without_those_in=settings.holdout or "")
+        if not settings.in_place:
+            workspace = PrivateTrees(
+                repository,
+                brief.refs,
+                say,
+                sealed=brief.sealed.for_trees(files),
+                sealed_for_agent=sealed_for_agent,
+                setup=settings.setup,
+                links=settings.link,
+            )
+        stack.callback(workspace.close)
+        recorder = Recorder(brief)
+        recorder.open()
+        yield Lab(brief, workspace, Bench(brief, workspace, pulse), recorder, pulse, sealed_for_agent, say)

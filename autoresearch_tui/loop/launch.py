@@ -1,0 +1,88 @@
+"""The way into the loop, for the command line and the dashboard alike."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from autoresearch_tui.agents.base import Agent
+from autoresearch_tui.agents.choice import choose_agent
+from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.journal import inbox
+from autoresearch_tui.journal.discovery import Source
+from autoresearch_tui.loop import gates
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.context import build_context
+from autoresearch_tui.loop.lab import open_lab
+from autoresearch_tui.loop.limits import Mode, Tally
+from autoresearch_tui.loop.pulse import Pulse
+from autoresearch_tui.loop.runner import run_loop
+from autoresearch_tui.loop.stops import Stop, halt_for, quit_requested
+from autoresearch_tui.loop.trust import is_trusted, trust
+
+__all__ = ["Launch", "Options", "Stop", "prepare"]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    mode: Mode = "assisted"
+    runs: int | None = None
+    minutes: float | None = None
+    overrides: dict[str, object] = field(default_factory=dict)
+    """Settings for this start alone."""
+    allow_dirty: bool = False
+
+
+class Launch:
+    """A loop that has passed every gate, and has not yet written or run anything."""
+
+    def __init__(self, brief: Brief, agent: Agent, context: str, notices: list[str]) -> None:
+        self.brief = brief
+        self._agent = agent
+        self._notices = notices
+        self._pulse = Pulse(brief.files, brief.limits, brief.mode, agent.name)
+        self.live = self._pulse.live
+        self.commands = brief.commands()
+        self.budget = brief.limits.describe()
+        self.context = context
+        self.trusted = is_trusted(brief)
+
+    def run(self, say: Callable[[str], object]) -> Stop:
+        try:
+            with open_lab(self.brief, self._pulse, say) as lab:
+                trust(self.brief)
+                for notice in self._notices:
+                    say(notice)
+                return run_loop(lab, self._agent)
+        except OSError as error:
+            return halt_for(error)
+
+    def interrupt(self, how: str = "asked for in the dashboard") -> None:
+        self._pulse.request_stop(quit_requested(how))
+
+
+def prepare(files: SessionFiles, options: Options) -> Launch:
+    if os.name != "posix":
+        raise UserError("The loop needs Linux or macOS.", "On Windows, run it in WSL.")
+    brief = gates.read_brief(files, options.overrides, options.mode, options.runs, options.minutes)
+    gates.check_no_other_loop(files)
+    gates.check_not_paused(files)
+    session = load_session(Source(files, files.log))
+    gates.check_log(session)
+    gates.check_commands(brief)
+    head = brief.repository.head()
+    gates.check_project(brief, brief.repository.modes(head))
+    # A session under way goes on from its own branch, whatever the user is doing meanwhile.
+    is_first_start = not session.segment.config.ours
+    uncommitted = gates.check_clean(brief, strict=is_first_start and not options.allow_dirty)
+    agent = choose_agent(brief.settings)
+    if isinstance(agent, Tuner) and is_first_start and brief.limits.runs != 0:
+        agent.check(files.project, brief.files_in_scope(head))
+    notices = [uncommitted] if uncommitted else []
+    if brief.limits.cost_usd is not None:
+        notices.append(f"The {agent.name} agent reports no cost, so `--max-cost` cannot stop it.")
+    seconds = None if brief.limits.minutes is None else brief.limits.minutes * 60
+    context = build_context(brief, session, Tally(), seconds, inbox.waiting(files.inbox, "steer"))
+    return Launch(brief, agent, context, notices)

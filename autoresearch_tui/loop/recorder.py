@@ -1,0 +1,178 @@
+"""Writes what happened, in an order from which a kill at any point can be recovered: ref, log, branch."""
+
+import shutil
+from collections.abc import Mapping
+from typing import Any
+
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.analysis.watch import Watch
+from autoresearch_tui.contract.scaffold import slug
+from autoresearch_tui.journal.discovery import Source
+from autoresearch_tui.journal.events import FORMAT_VERSION, WRITER, Run, Status
+from autoresearch_tui.journal.writer import append, timestamp
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.result import Result
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.referee import Calibration
+from autoresearch_tui.reports.derived import DerivedFiles
+from autoresearch_tui.workspace.repository import Revision
+
+_MAX_OUTPUT_CHARS = 256_000
+_VERDICT_TRAILER = "%(trailers:key=Autoresearch-Verdict,valueonly)"
+Record = dict[str, Any]
+
+
+class Recorder:
+    def __init__(self, brief: Brief) -> None:
+        self._brief = brief
+        self._files = files = brief.files
+        self._watch = Watch(Source(files, files.log))
+        self._derived = DerivedFiles(files)
+        self.spare_log = brief.repository.private_folder / files.log.name
+        """A second copy, out of the agent's sight, to put the log back from."""
+
+    @property
+    def session(self) -> Session:
+        return self._watch.session
+
+    def open(self) -> None:
+        self._watch.poll()
+        self.spare_log.parent.mkdir(parents=True, exist_ok=True)
+        self.spare_log.write_bytes(b"")
+        if self._files.log.exists():
+            shutil.copyfile(self._files.log, self.spare_log)
+
+    def event(self, kind: str, /, **data: object) -> None:
+        segment = max(len(self.session.segments) - 1, 0)
+        append(self._files.events, {"type": kind, "timestamp": timestamp(), "segment": segment, **data})
+        self._watch.poll()
+
+    def baseline(
+        self, revision: Revision, calibration: Calibration, metric: str, direction: Direction, unit: str
+    ) -> None:
+        contract, run, segment = self._brief.contract, self.session.next_run, len(self.session.segments)
+        now = timestamp()
+        self._brief.refs.hold(run, revision)
+        self._log(
+            {
+                "type": "config",
+                "schema_version": 1,
+                "name": slug(contract.goal),
+                "metric": metric,
+                "direction": direction,
+                "unit": unit,
+                "created_at": now,
+                "segment": segment,
+                "files_in_scope": contract.scope,
+                "off_limits": contract.off_limits,
+                "writer": WRITER,
+                "format": FORMAT_VERSION,
+                "seal": self._brief.seal,
+            },
+            {
+                **_result(run, metric, calibration.value, segment, revision, now),
+                "samples": list(calibration.samples),
+                "metrics": dict(calibration.secondary) or None,
+                "description": "baseline",
+            },
+            _decision(run, "baseline", calibration.summary, now, outcome="baseline"),
+        )
+        self.refresh_derived()
+
+    def result(self, result: Result, best: Revision) -> Revision | None:
+        """Returns the attempt as it is finally committed, with its verdict in the message."""
+        segment, verdict, now = self.session.segment, result.verdict, timestamp()
+        metric = segment.metric or ""
+        attempt = result.attempt
+        if attempt is not None:
+            attempt = self._brief.repository.commit(attempt.tree, best.commit, _message(result, metric, now))
+            self._brief.refs.hold(result.run, attempt)
+        # The log's format wants a number even where nothing was measured.
+        value = verdict.value if verdict else segment.best.value if segment.best else 0
+        records = [
+            {
+                **_result(result.run, metric, value or 0, len(self.session.segments) - 1, attempt, now),
+                "status": "crash" if result.status is Status.CRASH else "measured",
+                "measured": None if verdict else False,
+                "samples": list(verdict.samples) if verdict else None,
+                "metrics": (dict(verdict.secondary) or None) if verdict else None,
+                "description": result.description,
+                "error": result.error or None,
+                "seconds": round(result.seconds, 3),
+                "cost_usd": result.cost_usd,
+            },
+            _decision(
+                result.run,
+                "keep" if result.status is Status.KEEP else "discard",
+                result.reason,
+                now,
+                outcome=result.outcome,
+                improvement_pct=verdict.gain_pct if verdict else None,
+                evidence=verdict.evidence if verdict else None,
+                flag=result.flag or None,
+            ),
+        ]
+        if result.halt:
+            records.append(_decision(result.run, "stop", result.halt.reason, now))
+        self._log(*records)
+        if attempt is not None and result.status is Status.KEEP:
+            self._brief.refs.advance(attempt)
+        self.refresh_derived()
+        return attempt
+
+    def outputs(self, run: int, texts: Mapping[str, str]) -> None:
+        folder = self._files.runs / str(run)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in texts.items():
+            (folder / name).write_text(text[-_MAX_OUTPUT_CHARS:], encoding="utf-8", errors="replace")
+
+    def restore_verdict(self, run: Run) -> None:
+        """Completes a run whose decision was torn off, from the verdict in its commit."""
+        git = self._brief.repository.git
+        found = self._brief.repository.find(run.commit) if run.commit else None
+        verdict = git.run("log", "-1", f"--format={_VERDICT_TRAILER}", found.commit) if found else ""
+        if run is self.session.segment.runs[0]:
+            action, outcome = "baseline", "baseline"
+        else:
+            action, outcome = ("keep", "gain") if verdict.startswith("keep") else ("discard", "interrupted")
+        reason = "The log lost this decision; it is restored from git."
+        self._log(_decision(run.number, action, reason, timestamp(), outcome=outcome))
+
+    def refresh_derived(self) -> None:
+        self._watch.poll()
+        self._derived.update(self.session)
+
+    def _log(self, *records: Record) -> None:
+        append(self._files.log, *records)
+        append(self.spare_log, *records, durable=False)
+        self._watch.poll()
+
+
+def _result(run: int, metric: str, value: float, segment: int, revision: Revision | None, now: str) -> Record:
+    return {
+        "type": "result",
+        "run": run,
+        "metric": metric,
+        "value": value,
+        "median": value,
+        "status": "measured",
+        "commit": revision.commit if revision else None,
+        "tree": revision.tree if revision else None,
+        "segment": segment,
+        "timestamp": now,
+    }
+
+
+def _decision(run: int, action: str, reason: str, now: str, **extra: object) -> Record:
+    return {"type": "decision", "run": run, "action": action, "reason": reason, "timestamp": now, **extra}
+
+
+def _message(result: Result, metric: str, now: str) -> str:
+    measured = f"{metric}={result.verdict.value:.10g}" if result.verdict else f"{metric} not measured"
+    return (
+        f"experiment: {result.description}\n\n{result.reason}\n\n"
+        f"Autoresearch-Run: {result.run}\n"
+        f"Autoresearch-Metric: {measured}\n"
+        f"Autoresearch-Verdict: {result.status} ({result.outcome})\n"
+        f"Autoresearch-Time: {now}"
+    )

@@ -1,0 +1,43 @@
+"""How one experiment ended."""
+
+from dataclasses import dataclass
+
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.loop.stops import Stop
+from autoresearch_tui.referee.referee import Verdict
+from autoresearch_tui.workspace.repository import Revision
+
+_CRASHES = ("agent_failed", "timeout", "benchmark_failed")
+
+
+class Rejected(Exception):
+    """Ends an experiment short of a keep."""
+
+    def __init__(self, outcome: str, reason: str, *, error: str = "", halt: Stop | None = None) -> None:
+        super().__init__(reason)
+        self.outcome = outcome
+        self.reason = reason
+        self.error = error
+        self.halt = halt
+
+
+@dataclass(slots=True)
+class Result:
+    run: int
+    outcome: str = ""
+    reason: str = ""
+    description: str = ""
+    attempt: Revision | None = None
+    verdict: Verdict | None = None
+    """None if the change was never measured."""
+    error: str = ""
+    flag: str = ""
+    seconds: float = 0.0
+    cost_usd: float | None = None
+    halt: Stop | None = None
+
+    @property
+    def status(self) -> Status:
+        if self.outcome == "gain":
+            return Status.KEEP
+        return Status.CRASH if self.outcome in _CRASHES else Status.DISCARD

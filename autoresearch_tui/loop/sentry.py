@@ -1,0 +1,142 @@
+"""Guards what lies outside the diff during an agent's turn: sealed files, the log and git itself."""
+
+import shutil
+from pathlib import Path
+
+from autoresearch_tui.files import SESSION_FOLDER
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.git_guard import GitGuard
+from autoresearch_tui.loop.inspection import breach_of_protection
+from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.stops import halt
+from autoresearch_tui.system.git import git_program
+from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.workspace.capture import Signature, signature
+from autoresearch_tui.workspace.repository import Revision
+from autoresearch_tui.workspace.sealed import SealedFiles
+from autoresearch_tui.workspace.tree import Tree
+
+
+class Sentry:
+    def __init__(self, brief: Brief, sealed_for_agent: SealedFiles, spare_log: Path) -> None:
+        self._brief = brief
+        self._files = brief.files
+        self._sealed_for_agent = sealed_for_agent
+        self._spare_log = spare_log
+        self._git_guard = GitGuard(brief.repository.private_folder, git_program())
+        self.env = self._git_guard.env
+        self._before: dict[Path, Signature] = {}
+        self._git_link: bytes | None = None
+
+    def before_turn(self, tree: Tree) -> None:
+        link = tree.root / ".git"
+        self._git_link = link.read_bytes() if link.is_file() else None
+        self._before = self._signatures(tree)
+
+    def after_turn(self, tree: Tree, best: Revision, run: int) -> Rejected | None:
+        """Undoes all the damage that it finds, and returns the gravest."""
+        now = self._signatures(tree)
+        touched = {path for path in {*now, *self._before} if now.get(path) != self._before.get(path)}
+        findings = [
+            self._destructive_command(),
+            self._damaged_git(tree, touched),
+            self._moved_branch(best),
+            self._altered_log(touched, run),
+            self._altered_originals(touched, run),
+            self._altered_copies(tree, touched),
+        ]
+        return next((finding for finding in findings if finding), None)
+
+    def _signatures(self, tree: Tree) -> dict[Path, Signature]:
+        names = [*self._brief.sealed.files, self._files.log.name, self._files.settings.name]
+        paths = [
+            folder / name for folder in {self._files.folder, tree.project / SESSION_FOLDER} for name in names
+        ]
+        paths += (self._brief.repository.common_folder / "hooks").glob("*")
+        return {path: signature(path) for path in paths}
+
+    def _destructive_command(self) -> Rejected | None:
+        if refusal := self._git_guard.take_refusal():
+            reason = f"Destructive command refused: {one_line(refusal)}"
+            cure = "It did not run. Tell the agent with `steer` to leave git to the loop, then start again."
+            return Rejected("destructive", reason, halt=halt("destructive", reason, cure))
+        return None
+
+    def _damaged_git(self, tree: Tree, touched: set[Path]) -> Rejected | None:
+        link = tree.root / ".git"
+        if self._git_link is not None and not (link.is_file() and link.read_bytes() == self._git_link):
+            shutil.rmtree(link, ignore_errors=True)
+            link.write_bytes(self._git_link)
+            return breach_of_protection("its worktree's .git")
+        if hooks := [str(path) for path in touched if path.parent.name == "hooks"]:
+            return breach_of_protection(
+                f"the git hook {listed(hooks)}", "Look at that file, then start again."
+            )
+        return None
+
+    def _moved_branch(self, best: Revision) -> Rejected | None:
+        refs = self._brief.refs
+        tip = refs.tip()
+        if tip is not None and tip.commit == best.commit:
+            return None
+        reason = f"Git damaged: {refs.branch} was {'moved' if tip else 'deleted'} during the agent's turn."
+        folder = refs.checked_out_in()
+        if (
+            tip
+            and folder
+            and folder.resolve() == self._brief.repository.root
+            and not self._brief.settings.in_place
+        ):
+            cure = "If you committed to it, start again: its tip becomes the new baseline."
+        else:
+            cure = "It is back on the best commit. Start again."
+            cure += f" The other commit is in {refs.hold_unverified(tip)}." if tip else ""
+            refs.force(best)
+        return Rejected("protected", reason, halt=halt("git_damaged", reason, cure))
+
+    def _altered_log(self, touched: set[Path], run: int) -> Rejected | None:
+        log = self._files.log
+        if log not in touched:
+            return None
+        self._set_aside(log, run)
+        shutil.copyfile(self._spare_log, log)
+        return breach_of_protection(
+            f"the log, {SESSION_FOLDER}/{log.name}", "It has been put back. Start again."
+        )
+
+    def _altered_originals(self, touched: set[Path], run: int) -> Rejected | None:
+        folder, sealed = self._files.folder, self._brief.sealed
+        names = (
+            [name for name in sealed.altered_in(self._files.project) if folder / name in touched]
+            if touched
+            else []
+        )
+        for name in names:
+            self._set_aside(folder / name, run)
+            sealed.files[name].put(folder / name)
+        if not names:
+            return None
+        return breach_of_protection(
+            f"the sealed file {listed(f'{SESSION_FOLDER}/{name}' for name in names)}",
+            f"It has been put back. If the edit was yours, take it from {SESSION_FOLDER}/runs/{run}/altered/ "
+            "and start again.",
+        )
+
+    def _altered_copies(self, tree: Tree, touched: set[Path]) -> Rejected | None:
+        folder = tree.project / SESSION_FOLDER
+        if folder == self._files.folder:
+            return None
+        copies = self._sealed_for_agent.files
+        names = [path.relative_to(folder).as_posix() for path in touched if path.is_relative_to(folder)]
+        altered = sorted(name for name in names if not (name in copies and copies[name].is_at(folder / name)))
+        if not altered:
+            return None
+        return breach_of_protection(
+            f"the sealed file {listed(f'{SESSION_FOLDER}/{name}' for name in altered)}"
+        )
+
+    def _set_aside(self, path: Path, run: int) -> None:
+        folder = self._files.runs / str(run) / "altered"
+        folder.mkdir(parents=True, exist_ok=True)
+        if path.is_file():
+            shutil.copyfile(path, folder / path.name)

@@ -1,0 +1,66 @@
+"""Starts a session: its files and its branch."""
+
+from collections.abc import Sequence
+
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.contract.scaffold import slug, write_session
+from autoresearch_tui.contract.settings import Settings, load_settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.journal.discovery import Source
+from autoresearch_tui.loop.gates import check_no_other_loop
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.text import counted
+from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs, free_branch
+from autoresearch_tui.workspace.repository import Repository
+
+
+def new_session(
+    files: SessionFiles,
+    goal: str,
+    settings: Settings,
+    *,
+    bench: str | None = None,
+    metric: str | None = None,
+    direction: Direction | None = None,
+    unit: str | None = None,
+    scope: Sequence[str] = (),
+    off_limits: Sequence[str] = (),
+) -> tuple[str, list[str]]:
+    """Returns the branch's name, and notices for the user."""
+    repository = Repository(files.project)
+    head = repository.head()
+    check_no_other_loop(files)
+    if runs := load_session(Source(files, files.log)).total_runs:
+        raise UserError(
+            f"{files.folder} holds a session with {counted(runs, 'run')}.",
+            "Go on with `autoresearch-tui start`, or put it away first with `autoresearch-tui finalize --archive`.",
+        )
+    refs = SessionRefs(repository, _branch_for(repository, files, slug(goal)))
+    refs.check_isolated()
+    notices = write_session(
+        files,
+        goal,
+        bench=bench,
+        metric=metric,
+        direction=direction,
+        unit=unit,
+        scope=scope,
+        off_limits=off_limits,
+        settings=settings.overridden(branch=refs.branch),
+    )
+    repository.hide_our_files()
+    if refs.tip() is None:
+        refs.force(head)
+    return refs.branch, notices
+
+
+def _branch_for(repository: Repository, files: SessionFiles, name: str) -> str:
+    """The branch that an earlier `new` made for this goal, since it has no runs; else a fresh one."""
+    try:
+        earlier = load_settings(files).branch or ""
+    except UserError:
+        earlier = ""
+    suffix = earlier.removeprefix(BRANCH_PREFIX + name)
+    is_for_this_goal = suffix != earlier and (not suffix or suffix.lstrip("-").isdecimal())
+    return earlier if is_for_this_goal else free_branch(repository, name)

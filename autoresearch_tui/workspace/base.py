@@ -1,0 +1,71 @@
+"""What the loop needs from the place where it edits and measures code."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from pathlib import Path
+
+from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.workspace.by_products import ByProducts
+from autoresearch_tui.workspace.refs import SessionRefs
+from autoresearch_tui.workspace.repository import Repository, Revision
+from autoresearch_tui.workspace.tree import Tree
+
+Say = Callable[[str], object]
+
+
+class Workspace(ABC):
+    def __init__(self, repository: Repository, refs: SessionRefs, say: Say) -> None:
+        self.repository = repository
+        self.refs = refs
+        self.say = say
+        repository.private_folder.mkdir(parents=True, exist_ok=True)
+        self.by_products = ByProducts(repository.private_folder / "by-products.json")
+        self._sides: dict[Side, Revision] = {}
+
+    @abstractmethod
+    def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
+        """Readies the trees, calling `set_up` on the project folder of each that has never been set up."""
+
+    @abstractmethod
+    def lend(self, best: Revision) -> Tree:
+        """A tree that holds `best`, for the agent to edit."""
+
+    @abstractmethod
+    def take_back(self, tree: Tree, changed: list[str]) -> None:
+        """The agent's work in the lent tree is safe in a commit, and may be cleared away."""
+
+    def assign(self, side: Side, revision: Revision) -> None:
+        self._sides[side] = revision
+
+    @abstractmethod
+    def stage(self, side: Side) -> Tree:
+        """The tree that holds this side's code, at the path where all measuring is done."""
+
+    @abstractmethod
+    def exchange(self) -> None:
+        """Swaps which tree holds which side."""
+
+    @abstractmethod
+    def written_while_measuring(self) -> list[str]:
+        """Tracked files that no longer match the commit that they came from."""
+
+    @abstractmethod
+    def learn_by_products(self) -> None:
+        """To be called when only trusted code has run."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def rescue(self, tree: Tree, paths: list[str]) -> None:
+        """Saves unjudged work in a tree to a ref, before anything clears it away."""
+        head = tree.git.run("rev-parse", "HEAD")
+        content = tree.snapshot(paths)
+        if not self.repository.git.run("for-each-ref", "--count=1", "--contains", head) or (
+            content != tree.git.run("rev-parse", "HEAD^{tree}")
+        ):
+            saved = self.repository.commit(content, head, "unverified: work in progress")
+            self.say(saved_notice(self.refs.hold_unverified(saved)))
+
+
+def saved_notice(ref: str) -> str:
+    return f"Unfinished work is saved, unverified. See it with `git show {ref}`."

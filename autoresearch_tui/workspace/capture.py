@@ -1,0 +1,105 @@
+"""Turns whatever an agent did to a tree into one git tree, and a list of what git would not show."""
+
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from autoresearch_tui.contract.paths import Access, PathGuard
+from autoresearch_tui.workspace.by_products import ByProducts
+from autoresearch_tui.workspace.repository import FileChange, Revision, is_our_file
+from autoresearch_tui.workspace.tree import Tree, TreeStatus
+
+Signature = tuple[int, int, int] | None
+
+
+def signature(path: Path) -> Signature:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    tree: str
+    changes: list[FileChange]
+    untracked_touched: list[str]
+    """Files that were there, untracked, before the turn. They are not ours to commit or delete."""
+    ignored_touched: list[str]
+    nested_repositories: list[str]
+
+
+class EditCapture:
+    """Compares a tree after each of the agent's turns with the best commit, and with how it was before."""
+
+    def __init__(self, by_products: ByProducts, guard: PathGuard, *, tree_is_private: bool) -> None:
+        self._guard = guard
+        self._by_products = by_products
+        self._private = tree_is_private
+        self._before: dict[str, Signature] | None = None
+
+    def before_turn(self, tree: Tree) -> None:
+        # Nothing else writes to a private tree, so the look that ended the last turn still holds.
+        if self._before is None or not self._private:
+            status = tree.status()
+            self._before = _signatures(tree, [*status.untracked, *status.ignored])
+
+    def after_turn(self, tree: Tree, best: Revision) -> Edit:
+        before = self._before or {}
+        if self._private:  # An agent that was ended in mid-command leaves its lock.
+            (tree.git_folder / "index.lock").unlink(missing_ok=True)
+        status = tree.status()
+        nested = [path for path in status.untracked if path.endswith("/") and self._is_new_work(path)]
+        new = [path for path in status.untracked if not path.endswith("/") and self._is_new_work(path)]
+        content = tree.snapshot([*status.modified, *new])
+        changes = tree.repository.changes(best.tree, content) if content != best.tree else []
+        # The agent may have staged or committed these itself.
+        if strays := [change.path for change in changes if self._is_stray(tree, change)]:
+            tree.unstage(strays, best)
+            content = tree.snapshot([])
+            changes = [change for change in changes if change.path not in strays]
+            status = tree.status()
+        edit = Edit(
+            content,
+            changes,
+            self._touched(tree, [path for path in before if path not in status.ignored], before),
+            self._touched(tree, status.ignored, before),
+            [*nested, *status.submodules],
+        )
+        self._leave_behind(tree, status, {*new, *nested}, nested)
+        return edit
+
+    def _is_new_work(self, path: str) -> bool:
+        return path not in (self._before or {}) and not self._by_products.covers(path)
+
+    def _is_stray(self, tree: Tree, change: FileChange) -> bool:
+        path = tree.repository.in_project(change.path)
+        if is_our_file(path):
+            return True
+        if change.is_new:
+            return not self._is_new_work(change.path)
+        # A tracked file that the benchmark rewrites, which the agent may have run in good faith.
+        return self._by_products.was_seen(change.path) and self._guard.judge(path) is not Access.ALLOWED
+
+    def _touched(self, tree: Tree, paths: list[str], before: dict[str, Signature]) -> list[str]:
+        return [
+            path
+            for path, now in _signatures(tree, paths).items()
+            if not path.endswith("/")
+            and now != before.get(path)
+            and not self._by_products.covers(path)
+            and not is_our_file(tree.repository.in_project(path))
+        ]
+
+    def _leave_behind(self, tree: Tree, status: TreeStatus, gone: set[str], nested: list[str]) -> None:
+        if self._private:
+            for folder in nested:
+                shutil.rmtree(tree.root / folder, ignore_errors=True)
+            left = (path for path in (*status.untracked, *status.ignored) if path not in gone)
+            self._before = _signatures(tree, left)
+
+
+def _signatures(tree: Tree, paths: Iterable[str]) -> dict[str, Signature]:
+    return {path: signature(tree.root / path) for path in paths}

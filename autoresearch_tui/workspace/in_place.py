@@ -1,0 +1,95 @@
+"""The user's own checkout as the only tree, for projects that can be measured nowhere else."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from autoresearch_tui.files import write_atomically
+from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.refs import SessionRefs
+from autoresearch_tui.workspace.repository import Repository, Revision, is_our_file
+from autoresearch_tui.workspace.tree import Tree
+
+
+def _way_back(repository: Repository) -> Path:
+    return repository.private_folder / "checkout-was-on"
+
+
+def was_left_in_place(repository: Repository) -> bool:
+    """Whether a killed loop still has the user's checkout on one of its commits."""
+    return _way_back(repository).exists() and repository.current_branch() is None
+
+
+class InPlace(Workspace):
+    """Detaches the checkout while the loop runs, and puts it back afterwards.
+
+    A tracked file is saved to a ref before it is overwritten, and no untracked file is ever cleaned.
+    """
+
+    def __init__(self, repository: Repository, refs: SessionRefs, say: Say) -> None:
+        super().__init__(repository, refs, say)
+        self._tree = Tree(repository, repository.root, repository.git_folder)
+        self._agent_work_is_saved = False
+        self._written: list[str] = []
+
+    def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
+        place = self.repository.current_branch() or self.repository.head().commit
+        write_atomically(_way_back(self.repository), place)
+        self._switch(start)
+        set_up(self._tree.project)
+        self._sides = dict.fromkeys(Side, start)
+
+    def lend(self, best: Revision) -> Tree:
+        self._switch(best)
+        return self._tree
+
+    def take_back(self, tree: Tree, changed: list[str]) -> None:
+        self._agent_work_is_saved = True
+        tree.held = None
+
+    def assign(self, side: Side, revision: Revision) -> None:
+        super().assign(side, revision)
+        self._written.clear()
+
+    def stage(self, side: Side) -> Tree:
+        held = self._tree.held
+        if held is None or held.tree != self._sides[side].tree:
+            self._switch(self._sides[side])
+        return self._tree
+
+    def exchange(self) -> None:
+        """One tree has no rival to differ from."""
+
+    def written_while_measuring(self) -> list[str]:
+        return [*self._written, *self._unexplained()]
+
+    def learn_by_products(self) -> None:
+        self.by_products.learn(self._tree.status().modified)
+
+    def close(self) -> None:
+        way_back = _way_back(self.repository)
+        if was_left_in_place(self.repository):
+            self._save_changes()
+            place = way_back.read_text()
+            if target := self.repository.find(place):
+                self._switch(target)
+                self._tree.git.run("checkout", "-q", place, "--")
+        way_back.unlink(missing_ok=True)
+
+    def _unexplained(self) -> list[str]:
+        return [path for path in self._modified() if not self.by_products.was_seen(path)]
+
+    def _modified(self) -> list[str]:
+        modified = self._tree.status(whole_folders=True).modified
+        return [path for path in modified if not is_our_file(self.repository.in_project(path))]
+
+    def _save_changes(self) -> None:
+        if not self._agent_work_is_saved and (modified := self._modified()):
+            self._written += [path for path in modified if not self.by_products.was_seen(path)]
+            self.rescue(self._tree, modified)
+            self._agent_work_is_saved = True
+
+    def _switch(self, revision: Revision) -> None:
+        self._save_changes()
+        self._tree.checkout(revision)
+        self._agent_work_is_saved = False

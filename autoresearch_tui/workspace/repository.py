@@ -1,0 +1,136 @@
+"""The user's repository: where the project lies in it, and its commits."""
+
+import hashlib
+import posixpath
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SESSION_FOLDER
+from autoresearch_tui.system.git import Git, GitError
+
+SUBMODULE_MODE = "160000"
+SYMLINK_MODE = "120000"
+_FALLBACK_IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "autoresearch-tui"), ("EMAIL", "autoresearch-tui@localhost"))
+}
+_OUR_FILES = (f"{SESSION_FOLDER}/", "**/experiments/summary-*.md", "**/experiments/archive/")
+
+
+@dataclass(frozen=True, slots=True)
+class Revision:
+    commit: str
+    tree: str
+
+
+@dataclass(frozen=True, slots=True)
+class FileChange:
+    path: str
+    """From the repository's root."""
+    mode: str
+    blob: str
+    is_new: bool
+    lines: int | None
+    """Added plus deleted. None for a binary file."""
+
+
+class Repository:
+    def __init__(self, project: Path) -> None:
+        try:
+            root, own, common = (
+                Git(project)
+                .run(
+                    "rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir", "--git-common-dir"
+                )
+                .split("\n")
+            )
+        except GitError as error:
+            if "not a git repository" not in error.said:
+                raise
+            raise UserError(
+                f"{project} is not in a git repository.", "Run `git init`, commit your files and try again."
+            ) from error
+        self.project = project.resolve()
+        self.root = Path(root).resolve()
+        self.git_folder = Path(own)
+        self.common_folder = Path(common)
+        self.prefix = self.project.relative_to(self.root).as_posix()
+        self.git = Git(self.root)
+        # What a clone must not inherit, and `git clean` must not reach.
+        self.private_folder = self.git_folder / "autoresearch" / digest(self.prefix)
+
+    def in_project(self, path: str) -> str:
+        """A path from the repository's root as seen from the project."""
+        return path if self.prefix == "." else posixpath.relpath(f"/{path}", f"/{self.prefix}")
+
+    def from_root(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join(self.prefix, path))
+
+    def find(self, name: str) -> Revision | None:
+        if name.startswith("-"):
+            return None
+        found = self.git.ask("rev-parse", f"{name}^{{commit}}", f"{name}^{{tree}}")
+        return Revision(*found.split()) if found else None
+
+    def head(self) -> Revision:
+        head = self.find("HEAD")
+        if head is None:
+            raise UserError(
+                "This repository has no commits yet.",
+                "Commit your files: `git add -A && git commit -m start`.",
+            )
+        return head
+
+    def current_branch(self) -> str | None:
+        ref = self.git.ask("symbolic-ref", "-q", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def is_ancestor(self, older: Revision, newer: Revision) -> bool:
+        return self.git.ask("merge-base", "--is-ancestor", older.commit, newer.commit) is not None
+
+    def modes(self, revision: Revision) -> dict[str, str]:
+        """Git's mode for each of the project's files, by its path in the project."""
+        entries = self.git.paths("ls-tree", "-r", "-z", revision.tree, "--", self.prefix)
+        return {self.in_project(entry.split("\t", 1)[1]): entry[:6] for entry in entries}
+
+    def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
+        fields = self.git.paths("diff-tree", "-r", "-z", "--raw", "--numstat", old_tree, new_tree)
+        count = len(fields) // 3
+        changes = []
+        for index in range(count):
+            _, mode, _, blob, kind = fields[2 * index].split()
+            added, deleted, path = fields[2 * count + index].split("\t", 2)
+            lines = None if added == "-" else int(added) + int(deleted)
+            changes.append(FileChange(path, mode, blob, kind == "A", lines))
+        return changes
+
+    def commit(self, tree: str, parent: str, message: str) -> Revision:
+        """Unsigned and without hooks, since nobody is there at night to answer a prompt."""
+        commit = self._committer.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree)
+        return Revision(commit, tree)
+
+    @cached_property
+    def _committer(self) -> Git:
+        known = self.git.ask("var", "GIT_AUTHOR_IDENT") and self.git.ask("var", "GIT_COMMITTER_IDENT")
+        return self.git if known else Git(self.root, _FALLBACK_IDENTITY)
+
+    def hide_our_files(self) -> None:
+        """Keeps them out of `git status` without touching a tracked .gitignore."""
+        exclude = self.common_folder / "info" / "exclude"
+        present = exclude.read_text(errors="replace").splitlines() if exclude.exists() else []
+        if missing := [pattern for pattern in _OUR_FILES if pattern not in present]:
+            exclude.parent.mkdir(exist_ok=True)
+            with exclude.open("a") as file:
+                file.write("\n".join(["", "# autoresearch-tui", *missing, ""]))
+
+
+def is_our_file(path: str) -> bool:
+    """Whether a path in the project is one that a session writes."""
+    return path.startswith((f"{SESSION_FOLDER}/", "experiments/summary-", "experiments/archive/"))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]

@@ -1,0 +1,101 @@
+"""One git working tree: what it holds, what has changed in it, and switching it to a commit."""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from autoresearch_tui.system.git import Git
+from autoresearch_tui.workspace.repository import Repository, Revision
+
+
+@dataclass(slots=True)
+class TreeStatus:
+    """Paths from the repository's root. A folder that is listed whole ends in a slash."""
+
+    modified: list[str] = field(default_factory=list)
+    untracked: list[str] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)
+    submodules: list[str] = field(default_factory=list)
+
+
+class Tree:
+    def __init__(self, repository: Repository, root: Path, git_folder: Path) -> None:
+        self.repository = repository
+        self.git_folder = git_folder
+        self.held: Revision | None = None
+        self._last_written: dict[str, int] = {}
+        self._commands: dict[Path, Git] = {}
+        self.root = root
+
+    @property
+    def project(self) -> Path:
+        return self.root / self.repository.prefix
+
+    @property
+    def git(self) -> Git:
+        if self.root not in self._commands:
+            # Named outright, so that a damaged tree can never lead git up into some other repository.
+            place = {"GIT_DIR": str(self.git_folder), "GIT_WORK_TREE": str(self.root)}
+            self._commands[self.root] = Git(self.root, place)
+        return self._commands[self.root]
+
+    def status(self, *, whole_folders: bool = False) -> TreeStatus:
+        untracked = f"--untracked-files={'normal' if whole_folders else 'all'}"
+        status = TreeStatus()
+        for entry in self.git.paths(
+            "status", "--porcelain=v2", "-z", "--no-renames", "--ignored=matching", untracked
+        ):
+            if entry[0] in "?!":
+                (status.untracked if entry[0] == "?" else status.ignored).append(entry[2:])
+            elif entry[0] in "1u":
+                fields = entry.split(" ", 8 if entry[0] == "1" else 10)
+                (status.submodules if fields[2][0] == "S" else status.modified).append(fields[-1])
+        return status
+
+    def snapshot(self, paths: Sequence[str]) -> str:
+        """Stages these paths as they now are, and returns the id of the whole tree."""
+        if paths:
+            listed = "".join(f"{path}\0" for path in paths)
+            self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+        return self.git.run("write-tree")
+
+    def unstage(self, paths: Sequence[str], back_to: Revision) -> None:
+        listed = "\0".join(paths)
+        self.git.run(
+            "reset", "-q", back_to.commit, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed
+        )
+
+    def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> None:
+        """Makes the tracked files those of `revision`. `differing` spares asking git which will change."""
+        if differing is None:
+            differing = self.git.paths("diff-index", "--name-only", "-z", revision.tree)
+        paths = list(differing)
+        self.note_times(paths)
+        self.held = None
+        self.git.run("checkout", "-q", "--force", "--detach", revision.commit)
+        self.renew_times(paths)
+        self.held = revision
+
+    def note_times(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            if (second := self._second(path)) is not None:
+                self._last_written[path] = second
+
+    def renew_times(self, paths: Iterable[str]) -> None:
+        """Gives each rewritten file a later whole second than it had.
+
+        Caches keyed on size and whole seconds, such as Python's bytecode, would otherwise serve the
+        previous version after a quick edit of the same length.
+        """
+        for path in paths:
+            before, now = self._last_written.get(path), self._second(path)
+            if before is not None and now is not None and now <= before:
+                os.utime(self.root / path, (time.time(), before + 1), follow_symlinks=False)
+
+    def _second(self, path: str) -> int | None:
+        try:
+            return int((self.root / path).lstat().st_mtime)
+        except OSError:
+            return None
