@@ -24,6 +24,7 @@ class Model:
     tree_bias: float = 0.0  # One tree is slower.
     heavy_tails: bool = False  # Student's t with two degrees of freedom in place of normal noise.
     seed_sd: float = 0.0  # Noise that is the same for both runs of one seed.
+    reseeds: bool = False  # Each commit draws differently from a seed.
     offset: float = 0.0  # Added to every value, to move it to zero or below.
     run_seconds: float = 1.0
 
@@ -49,6 +50,7 @@ AWKWARD = (
     Model("load comes and goes", sd=0.01, jumps=0.01),
     Model("heavy tails", sd=0.02, heavy_tails=True),
     Model("depends on the seed", seed_sd=0.05),
+    Model("every change reseeds", seed_sd=0.02, reseeds=True),
     Model("starts at zero", sd=0.02, offset=-BASELINE),
     Model("negative", sd=0.02, offset=-3 * BASELINE),
 )
@@ -63,6 +65,7 @@ class Machine:
         self.runs = 0
         self._rng = rng
         self._tree = {Side.BEST: 0, Side.CANDIDATE: 1}
+        self._commits = dict.fromkeys(Side, 0)
         self._cold = {0, 1}
         self._last_tree: int | None = None
         self._load = 0.0
@@ -70,6 +73,7 @@ class Machine:
 
     def check_out(self, side: Side, cost: float) -> None:
         self.costs[side] = cost
+        self._commits[side] = max(self._commits.values()) + 1
         self._cold.add(self._tree[side])
 
     def propose(self, cost: float) -> None:
@@ -80,6 +84,7 @@ class Machine:
     def keep(self) -> None:
         """The candidate's tree becomes the best's."""
         self.costs[Side.BEST] = self.costs[Side.CANDIDATE]
+        self._commits[Side.BEST] = self._commits[Side.CANDIDATE]
         self._swap()
 
     def exchange_trees(self) -> None:
@@ -94,7 +99,7 @@ class Machine:
         if model.heavy_tails:
             noise = max(-2, min(2, noise / math.sqrt(rng.expovariate(1))))
         if model.seed_sd:
-            noise += random.Random(seed).gauss(0, model.seed_sd)
+            noise += random.Random(seed + (self._commits[side] << 32) * model.reseeds).gauss(0, model.seed_sd)
         slowdown = (
             0.3 * self._busy
             + model.alternation * (self.runs % 2)

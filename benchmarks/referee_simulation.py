@@ -122,11 +122,12 @@ def at_pace(seconds: float, models: Iterable[Model]) -> list[Model]:
     return [replace(model, name=f"{model.name}, {seconds:g} s", run_seconds=seconds) for model in models]
 
 
+SLOW = [*STANDARD, *(model for model in AWKWARD if model.tree_bias or model.jumps or model.warm_up)]
 TABLES: dict[str, list[tuple[Model, Rule]]] = {
     "standard": [(model, rule) for model in STANDARD for rule in (RefereeRule, OneRunRule, MedianRule)]
     + [(EXACT, RefereeRule)],
     "awkward": [(model, RefereeRule) for model in AWKWARD],
-    "slow": [(model, RefereeRule) for model in at_pace(10, STANDARD) + at_pace(300, STANDARD)],
+    "slow": [(model, RefereeRule) for model in at_pace(10, STANDARD) + at_pace(300, SLOW)],
 }
 COLUMNS: dict[str, Callable[[Tally], str]] = {
     "No-ops kept": lambda tally: f"{tally.kept_pct('no-op'):.2f}%",

@@ -12,6 +12,7 @@ from autoresearch_tui.referee.sampling import OnProgress, Pair, Sampler, Side, T
 MIN_PAIRS = 4
 ROUND_PAIRS = 16
 MAX_ROUNDS = 3
+CONFIDENCE = 0.978  # At each of three looks, which makes 95% in all (Pocock's boundary).
 TIGHT_SHARE = 0.1  # The interval is tight once it is narrower than this share of the gain.
 
 
@@ -61,7 +62,7 @@ def _run_round(trial: Trial, rng: random.Random, start: int, pairs: int, *, warm
     """Each side goes first as often as the other, and spends half of the round in each tree."""
     firsts: list[Side] = []
     while (done := len(trial.pairs) - start) < pairs:
-        if done == pairs // 2 and trial.exchanged_after != len(trial.pairs):
+        if done == pairs // 2:
             trial.exchange_trees()
             if warm_up:
                 trial.warm_up(*Side)
@@ -83,9 +84,11 @@ def _summarise(pairs: list[Pair], direction: Direction) -> Audit:
         return Audit(None, None, None, len(pairs), baseline, best)
     values = list(zip(before, after, strict=True))
     if min(before + after) > 0 or max(before + after) < 0:  # Ratios cancel a load that slows both sides.
-        logs = interval([math.log(abs(new)) - math.log(abs(old)) for old, new in values])
+        logs = interval([math.log(abs(new)) - math.log(abs(old)) for old, new in values], CONFIDENCE)
         changes = [math.expm1(min(log, 700)) * math.copysign(1, baseline) for log in logs]
     else:
-        changes = list(interval([(new - old) / abs(baseline) for old, new in values]))
+        changes = list(interval([(new - old) / abs(baseline) for old, new in values], CONFIDENCE))
     estimate, *ends = (round(direction.sign * change * 100, 10) + 0.0 for change in changes)
+    if not all(map(math.isfinite, (estimate, *ends))):  # The baseline is as good as zero.
+        return Audit(None, None, None, len(pairs), baseline, best)
     return Audit(estimate, min(ends), max(ends), len(pairs), baseline, best)

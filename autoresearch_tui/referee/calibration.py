@@ -43,8 +43,8 @@ class Calibration:
     too_noisy: str | None
 
 
-def is_slow(run_seconds: float, rules: Rules) -> bool:
-    return 2 * PAIRS_THAT_MUST_FIT * run_seconds > rules.budget_seconds
+def inexact_kind(run_seconds: float, rules: Rules) -> Kind:
+    return Kind.SLOW if 2 * PAIRS_THAT_MUST_FIT * run_seconds > rules.budget_seconds else Kind.NOISY
 
 
 def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) -> Calibration:
@@ -56,7 +56,8 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
             samples.append(trial.run(Side.CANDIDATE if len(samples) % 2 else Side.BEST))
 
     run_until(SLOW_RUNS)
-    slow = is_slow(samples[-1].seconds, rules)  # The first run in each tree may have had to build.
+    seconds = min(sample.seconds for sample in samples)  # The first run in each tree may have had to build.
+    slow = inexact_kind(seconds, rules) is Kind.SLOW
     if _all_equal(samples) and not slow:
         run_until(EXACT_RUNS)
     if _all_equal(samples):
@@ -66,14 +67,13 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
             run_until(SLOW_RUNS_BEFORE_HALTING)
         noise.learn_best(_values(samples))
         return _describe(Kind.SLOW, samples, scatter(_values(samples)), rules)
-    warm = _measure_pairs(trial, noise, rules, cold=samples[1])
+    pairs_that_fit = rules.budget_seconds / (2 * seconds) if seconds > 0 else math.inf
+    warm = _measure_pairs(trial, noise, int(min(PAIRS_PER_TREE, pairs_that_fit / 2)), cold=samples[1])
     return _describe(Kind.NOISY, warm, noise.of_run or noise.of_level, rules)
 
 
-def _measure_pairs(trial: Trial, noise: Noise, rules: Rules, cold: Sample) -> list[Sample]:
+def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> list[Sample]:
     """Pairs in both trees, around an exchange that shows whether the first run after a checkout is off."""
-    fit = rules.budget_seconds / 4 / max(trial.samples[Side.BEST][-1].seconds, 1e-9)
-    each = max(3, int(min(PAIRS_PER_TREE, fit - 1)))
     firsts = [cold]
     for index in range(2 * each):
         if index == each:

@@ -60,7 +60,7 @@ def interval(values: Sequence[float], confidence: float = 0.95) -> Interval:
     if count < 2:
         return Interval(values[0], -math.inf, math.inf)
     rank = _wilcoxon_rank(count, confidence)
-    if rank == 0 or len(set(values)) < 0.8 * count:
+    if rank == 0 or len(set(values)) <= count / 2:
         middle = mean(values)
         error = math.hypot(*(value - middle for value in values)) / math.sqrt(count * (count - 1))
         margin = t_quantile((1 + confidence) / 2, count - 1) * error
@@ -91,7 +91,7 @@ def _t_within(angle: float, degrees: int) -> float:
 
 @cache
 def _wilcoxon_rank(count: int, confidence: float) -> int:
-    """Which pairwise average, counted from either end, bounds the interval. Zero if none is far enough out."""
+    """Which pairwise average, counted from either end, bounds the interval. Zero if there is none."""
     ways = [1] + [0] * (count * (count + 1) // 4)  # How many sets of ranks add up to each sum.
     for rank in range(1, count + 1):
         for total in range(len(ways) - 1, rank - 1, -1):

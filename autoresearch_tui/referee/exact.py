@@ -38,7 +38,8 @@ class ExactTest:
         return Finding(gain > 0, self.best, Interval(gain, gain, gain), Strength.EXACT)
 
     def _reruns_for(self, gain: float) -> list[Side]:
-        """A gain no larger than any step seen so far may be one tick of a coarse timer."""
-        if self._gains < EARLY_GAINS or gain <= self._smallest_step * (1 + 1e-6):
+        """A gain that divides the smallest step seen so far may be one tick of a coarse timer."""
+        ticks = self._smallest_step / gain
+        if self._gains < EARLY_GAINS or math.isclose(ticks, round(ticks, 0), rel_tol=1e-3):
             return [Side.CANDIDATE, Side.BEST]
         return [Side.CANDIDATE]

@@ -12,7 +12,7 @@ from autoresearch_tui.referee.verdict import Rules, describe_amount
 MIN_PAIRS_TO_FAIL = 3
 MAX_PAIRS = 16
 EARLY_CONFIDENCE = 0.998
-FINAL_CONFIDENCE = 0.9  # Two-sided, so a change right at the limit fails one time in twenty.
+FINAL_CONFIDENCE = 0.9  # Two-sided, so a change that does no harm fails one time in twenty.
 
 
 @dataclass(frozen=True)
@@ -25,9 +25,10 @@ class Worsening:
 def measure_worsening(
     trial: Trial, read: Callable[[Sample], float], direction: Direction, limit_pct: float, budget: float
 ) -> Worsening:
-    """Adds pairs to the trial until the worsening is clearly on one side of the limit, or time is up."""
-    if not trial.pairs:
-        trial.run_pair()
+    """Adds to the trial's pairs until the worsening is clearly on one side of the limit.
+
+    If time is up first, the estimate decides, provided that it is more than noise.
+    """
     while True:
         losses = [direction.sign * difference(read(best), read(other)) for best, other in trial.pairs]
         reference = median(read(pair.best) for pair in trial.pairs)
@@ -37,7 +38,8 @@ def measure_worsening(
         if high <= limit or (last_look and amount <= limit):
             return Worsening(amount, reference, over_limit=False)
         if len(losses) >= MIN_PAIRS_TO_FAIL and (last_look or interval(losses, EARLY_CONFIDENCE).low > limit):
-            return Worsening(amount, reference, over_limit=low > limit)
+            return Worsening(amount, reference, over_limit=low > 0)
+        trial.report(1.0)
         trial.run_pair()
 
 

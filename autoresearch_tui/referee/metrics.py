@@ -17,6 +17,7 @@ __all__ = ["MetricError", "MetricReader", "Reading", "parse_metrics"]
 MAX_NAMES = 100
 MAX_REPEATS = 10_000
 MAX_LINE = 10_000
+AS_GOOD_AS_INFINITE = 1e300  # Programs print the largest float to mean failure, and sums of it overflow.
 
 _ATTRIBUTE = re.compile(r"""([^\s=]+)=("[^"]*"|\S*)""")
 _METRIC_LINE = re.compile(r"METRIC\s+([^\W\d][^\s=]*)\s*=\s*(\S*)(.*)")
@@ -47,6 +48,7 @@ class MetricReader:
 
     def __init__(self, metric: str | None, regex: str | None) -> None:
         self.metric = metric
+        self._named = metric is not None
         self.unit: str | None = None
         try:
             self._regex = re.compile(regex) if regex else None
@@ -67,14 +69,15 @@ class MetricReader:
             if self._regex:
                 for match in self._regex.finditer(text):
                     self._take_match(match)
-            if fields := _fields(text.strip()):
+            if fields := _fields(text):
                 self._take_line(*fields)
 
     def sample(self, seconds: float, wall_time: bool = False) -> Sample:
         """The run's result. Repeated METRIC lines count as their median."""
         sound = {name: median(values) for name, values in self._values.items() if name not in self._faults}
         value = seconds if wall_time else self._from_regex() if self._regex else self._from_lines(sound)
-        sound.pop(self.metric or "", None)
+        if self.metric and (self._named or not wall_time):
+            sound.pop(self.metric, None)
         return Sample(value, seconds, sound, dict(self._directions))
 
     def _take_line(self, name: str, number: str, attrs: dict[str, str]) -> None:
@@ -87,9 +90,9 @@ class MetricReader:
             self._faults[name] = f'{name} is "{one_line(number, 40)}", not a finite number.'
         else:
             values.append(value)
-        if (word := attrs.get("direction", "").lower()) in tuple(Direction):
-            if self._directions.setdefault(name, Direction(word)) != word:
-                self._faults[name] = f"{name} is printed with both direction=lower and direction=higher."
+        word = attrs.get("direction", "").lower()
+        if word in tuple(Direction) and self._directions.setdefault(name, Direction(word)) != word:
+            self._faults[name] = f"{name} is printed with both direction=lower and direction=higher."
         if name == self.metric and (unit := attrs.get("unit")):
             if self.unit not in (None, unit):
                 self._faults[name] = one_line(f"{name} is printed in both {self.unit} and {unit}.")
@@ -139,4 +142,4 @@ def _fields(line: str) -> tuple[str, str, dict[str, str]] | None:
 
 def _finite(number: str) -> float | None:
     value = float(number) if _NUMBER.fullmatch(number) else math.nan
-    return value if math.isfinite(value) else None
+    return value if abs(value) < AS_GOOD_AS_INFINITE else None

@@ -4,12 +4,14 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
-from autoresearch_tui.referee.estimates import centre, spread
+from autoresearch_tui.referee.estimates import OUTLIER_SDS, centre, spread
 
 RECENT_RUNS = 40
 RESIDUALS = 150
 STEADY_RATIO = 1.35
+MAX_PAIR_RATIO = 1.6  # Independent runs give the square root of two.
 CLEAR_OF_ZERO_SDS = 5
+STRAYS_TO_MOVE = 3
 
 
 class Noise:
@@ -20,12 +22,18 @@ class Noise:
         self.cold_start = False
         self.level = 0.0
         """The best's recent value."""
-        self.of_pair = 0.0
-        """How much the gain varies from one pair to the next."""
         self.of_level = 0.0
         """How far a new run of the best lands from `level`, drift and seeds included."""
+        self.strays = 0
+        """How many of the best's latest runs in a row were far from `level`."""
+        self._pair_spread = 0.0
         self._pair_residuals: deque[float] = deque(maxlen=RESIDUALS)
         self._level_residuals: deque[float] = deque(maxlen=RESIDUALS)
+
+    @property
+    def of_pair(self) -> float:
+        """How much the gain varies from pair to pair. Single runs, which fewer hiccups spoil, set a cap."""
+        return min(self._pair_spread, MAX_PAIR_RATIO * self.of_level)
 
     @property
     def of_run(self) -> float:
@@ -44,32 +52,45 @@ class Noise:
     def learn_pairs(self, gains: Sequence[float]) -> None:
         if len(gains) > 1:
             self._pair_residuals.extend(_surprises(gains))
-            self.of_pair = spread(self._pair_residuals)
+            self._pair_spread = spread(self._pair_residuals)
 
     def learn_best(self, values: Sequence[float]) -> None:
         if not values:
             return
         if self.best_values:
+            for value in values:
+                self.strays = self.strays + 1 if abs(value - self.level) > OUTLIER_SDS * self.of_level else 0
             inflation = math.sqrt(1 + 1 / len(self.best_values))
             self._level_residuals.extend((value - self.level) / inflation for value in values)
+            self.of_level = spread(self._level_residuals)
         else:
-            self._level_residuals.extend(_surprises(values))
+            self.learn_repeats(values)
         self.best_values.extend(values)
+        if self.strays >= STRAYS_TO_MOVE:  # The machine has changed pace, and older runs mislead.
+            self._start_from(list(self.best_values)[-self.strays :])
         self.level = centre(self.best_values)
+
+    def learn_repeats(self, values: Sequence[float]) -> None:
+        """Runs of one commit, whichever it is."""
+        self._level_residuals.extend(_surprises(values))
         self.of_level = spread(self._level_residuals)
 
     def move_to(self, values: Sequence[float]) -> None:
         """Starts over from the runs of a new best. Noise is taken to scale with the value, if it can."""
         level = centre(values)
-        if abs(self.level) > CLEAR_OF_ZERO_SDS * self.of_run and self.level * level > 0:
+        if abs(self.level) > CLEAR_OF_ZERO_SDS * self.of_level and self.level * level > 0:
             ratio = level / self.level
             for residuals in (self._pair_residuals, self._level_residuals):
                 for _ in range(len(residuals)):
                     residuals.append(residuals.popleft() * ratio)
-            self.of_pair *= ratio
+            self._pair_spread *= ratio
             self.of_level *= ratio
+        self._start_from(values)
+
+    def _start_from(self, values: Sequence[float]) -> None:
         self.best_values = deque(values, maxlen=RECENT_RUNS)
-        self.level = level
+        self.level = centre(values)
+        self.strays = 0
 
 
 def _surprises(values: Sequence[float]) -> list[float]:

@@ -1,7 +1,7 @@
 """Judges a noisy metric. Only randomised pairs can earn a keep; everything known may be used to give up."""
 
 import math
-from statistics import median
+from statistics import median, median_high
 
 from autoresearch_tui.referee.estimates import Interval, centre, interval, scatter
 from autoresearch_tui.referee.noise import Noise
@@ -11,18 +11,23 @@ from autoresearch_tui.referee.wager import KEEP_WEALTH, payout
 
 MAX_PAIRS = 60
 EXCHANGE_WEALTH = math.sqrt(KEEP_WEALTH)
+WEAK_KEEP_WEALTH = 5
+WEAK_KEEP_LEAD = 2.6  # In standard errors: one time in 200 under normal noise.
 
 # The smallest gain worth chasing, in standard deviations of a pair. Pairs alone cost more, so aim higher.
-STEADY_TARGET = 0.65
-DRIFTING_TARGET = 1.0
+STEADY_TARGET = 0.85
+DRIFTING_TARGET = 1.1
 
 # Promise is the log of the odds that the candidate gains the target rather than nothing.
-GIVE_UP_PROMISE = -2.3
+GIVE_UP_PROMISE = -2.2
+VETO_AFTER_PAIRS = 6
+PAIRS_VETO = 1.0  # Promise may run this far ahead of what the pairs alone show.
 SCREEN_PROMISE = 1.0
 MAX_PROMISE_STEP = 1.4  # Less than it takes to give up, so that one bad run never decides.
 MAX_SCREEN_RUNS = 8
 SCREEN_NEEDS_PAIRS = 20
 
+HICCUP_SDS = 4
 LEVEL_SHIFT_SDS = 2.5
 LEVEL_DRIFT = 0.03  # Variance allowed for drift since the best's older runs, as a share of one run's.
 
@@ -60,7 +65,7 @@ class PairedTest:
         self._trial.report(math.log(self._wealth, KEEP_WEALTH))
 
     def _screen(self) -> None:
-        """Runs the candidate alone against the best's recent runs, which sheds losers at a quarter of the cost."""
+        """Runs the candidate alone against the best's recent runs, which sheds losers cheaply."""
         while (
             len(self._trial.samples[Side.CANDIDATE]) < MAX_SCREEN_RUNS
             and self._pairs_left() > SCREEN_NEEDS_PAIRS
@@ -79,8 +84,8 @@ class PairedTest:
     def _pair_noise(self) -> float:
         """The remembered noise, unless this candidate is plainly noisier."""
         gains, known = self._trial.gains, self._noise.of_pair
-        own = scatter(gains) if len(gains) >= 5 or not known else 0.0
-        return own if own > 2 * known else known
+        noisier = len(gains) >= 8 and 3 * len(_near(median_high(gains), gains, 2 * known)) < len(gains)
+        return scatter(gains) if noisier or not known else known
 
     def _target(self, pair_noise: float) -> float:
         minimum = abs(self._noise.level) * self._rules.min_effect_pct / 100
@@ -111,30 +116,44 @@ class PairedTest:
         return centre(self._gains_in_view()[0]) if self._trial.gains else 0.0
 
     def _promise(self) -> float:
-        gains, noise, shared = self._gains_in_view()
+        promise = self._promise_of(*self._gains_in_view())
+        if len(self._trial.pairs) < VETO_AFTER_PAIRS:
+            return promise
+        return min(promise, self._promise_of(self._trial.gains, self._pair_noise(), 0.0) + PAIRS_VETO)
+
+    def _promise_of(self, gains: list[float], noise: float, shared: float) -> float:
         if noise == 0:  # Every pair so far showed the same gain.
-            return -GIVE_UP_PROMISE if gains[0] > 0 else GIVE_UP_PROMISE * len(gains) / 4
+            return SCREEN_PROMISE if gains[0] > 0 else GIVE_UP_PROMISE * len(gains) / 4
         target = self._target(self._pair_noise()) / noise
+        if len(gains) > 2:  # Hiccups mostly make a run worse, so the usual gain lies above the median.
+            gains = _near(sorted(gains)[3 * len(gains) // 5], gains, HICCUP_SDS * noise)
         steps = (target * (gain / noise - target / 2) for gain in gains)
         total = sum(max(-MAX_PROMISE_STEP, min(MAX_PROMISE_STEP, step)) for step in steps)
         return total / (1 + shared * (len(gains) - 1))
 
     def _wins_on_points(self) -> bool:
-        """When time runs out first: a one-sided test at 0.5%, with a lead in each tree."""
-        gains, split = self._trial.gains, self._trial.exchanged_after
-        if not split or len(gains) < max(5, split + 2):
+        """When time runs out first: a clear lead by the remembered noise, and some lead in each tree."""
+        pairs, split = self._trial.gains, self._trial.exchanged_after
+        if not split or len(pairs) < split + 2 or min(median(pairs[:split]), median(pairs[split:])) <= 0:
             return False
-        return interval(gains, 0.99).low > 0 and min(median(gains[:split]), median(gains[split:])) > 0
+        estimate, error = self._estimate()
+        return self._wealth > WEAK_KEEP_WEALTH and estimate > WEAK_KEEP_LEAD * error
+
+    def _estimate(self) -> tuple[float, float]:
+        """The gain and its standard error."""
+        gains, noise, shared = self._gains_in_view()
+        return centre(gains), noise * math.sqrt(1 / len(gains) + shared)
 
     def _finding(self, confirmed: bool, strength: Strength) -> Finding:
         trial = self._trial
-        gains, noise, shared = self._gains_in_view()
-        reference = centre(trial.values(Side.BEST))
-        if confirmed:
-            gain = interval(trial.gains)
-        else:
+        reference, gain = centre(trial.values(Side.BEST)), interval(trial.gains)
+        if not confirmed or gain.estimate <= 0:  # The pairs alone are too few to say much.
             known = self._best_level()
             reference = known[0] if known else reference
-            estimate, margin = centre(gains), 1.96 * noise * math.sqrt(1 / len(gains) + shared)
-            gain = Interval(estimate, estimate - margin, estimate + margin)
+            estimate, error = self._estimate()
+            gain = Interval(estimate, estimate - 1.96 * error, estimate + 1.96 * error)
         return Finding(confirmed, reference, gain, strength, self._wealth)
+
+
+def _near(middle: float, values: list[float], reach: float) -> list[float]:
+    return [value for value in values if abs(value - middle) <= reach]

@@ -4,18 +4,18 @@ import random
 from dataclasses import replace
 from statistics import median
 
-from autoresearch_tui.referee.calibration import Calibration, calibrate, is_slow
+from autoresearch_tui.referee.calibration import Calibration, calibrate, inexact_kind
 from autoresearch_tui.referee.exact import ExactTest
 from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.paired import PairedTest
-from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side, Trial
+from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side, Trial, median_secondary
 from autoresearch_tui.referee.slow import judge_slow
-from autoresearch_tui.referee.verdict import Finding, Kind, Rules, Verdict, verdict_on
+from autoresearch_tui.referee.verdict import Finding, Kind, Rules, Verdict, percent_of, verdict_on
 
 __all__ = ["Calibration", "Referee", "Rules", "Verdict"]
 
-REFRESH_BEST_AFTER = 8
+REFRESH_BEST_AFTER = 6  # Experiments of a slow benchmark in which the best did not run.
 
 
 class Referee:
@@ -44,7 +44,10 @@ class Referee:
         finding = self._find(trial)
         verdict = verdict_on(finding, trial, self.kind, self.rules.min_effect_pct)
         if verdict.keep and (breach := broken_guardrail(trial, self.rules)):
-            return replace(verdict, keep=False, outcome="guardrail", reason=breach, flag="")
+            secondary = median_secondary(trial.samples[Side.CANDIDATE])
+            return replace(
+                verdict, keep=False, outcome="guardrail", reason=breach, secondary=secondary, flag=""
+            )
         return verdict
 
     def adopt(self, verdict: Verdict) -> None:
@@ -54,14 +57,14 @@ class Referee:
         else:
             # Its first run was picked for being good, or was a cold one.
             self._noise.move_to(verdict.samples[1:] or verdict.samples)
+            self.kind = inexact_kind(verdict.evidence["run_seconds"], self.rules)
 
     def judge_holdout(self, sampler: Sampler, on_progress: OnProgress) -> Verdict:
         """Keeps unless the holdout got worse. The agent reads the reason, so it holds no numbers."""
-        rules = self.rules
-        trial = Trial(sampler, rules.direction, self._rng, on_progress)
+        direction, budget = self.rules.direction, self.rules.budget_seconds
+        trial = Trial(sampler, direction, self._rng, lambda now: on_progress(replace(now, gain_pct=None)))
         trial.run_pair()
-        direction = rules.direction
-        worsening = measure_worsening(trial, lambda sample: sample.value, direction, 0, rules.budget_seconds)
+        worsening = measure_worsening(trial, lambda sample: sample.value, direction, 0, budget)
         values = trial.values(Side.CANDIDATE)
         return Verdict(
             keep=not worsening.over_limit,
@@ -70,7 +73,7 @@ class Referee:
             value=median(values),
             samples=values,
             secondary={},
-            gain_pct=-worsening.amount / abs(worsening.reference) * 100 if worsening.reference else None,
+            gain_pct=percent_of(-worsening.amount, worsening.reference),
             evidence={"runs": trial.runs, "pairs": len(trial.pairs), "best_samples": trial.values(Side.BEST)},
         )
 
@@ -83,7 +86,7 @@ class Referee:
                 return finding
             self._become_noisy(trial)
         if self.kind is Kind.SLOW:
-            refresh = self._since_best_ran >= REFRESH_BEST_AFTER
+            refresh = self._since_best_ran >= REFRESH_BEST_AFTER or self._noise.strays > 0
             finding = judge_slow(trial, self._noise, self.rules, refresh_best=refresh)
             self._since_best_ran = 0 if trial.samples[Side.BEST] else self._since_best_ran + 1
         else:
@@ -93,6 +96,7 @@ class Referee:
         return finding
 
     def _become_noisy(self, trial: Trial) -> None:
-        self.kind = Kind.SLOW if is_slow(trial.seconds / trial.runs, self.rules) else Kind.NOISY
+        self.kind = inexact_kind(trial.seconds / trial.runs, self.rules)
         self._noise.learn_best([self._exact.best, *trial.values(Side.BEST)])
+        self._noise.learn_repeats(trial.values(Side.CANDIDATE))
         trial.exchanged_after = None

@@ -8,11 +8,12 @@ from autoresearch_tui.referee.sampling import Side, Trial
 from autoresearch_tui.referee.verdict import Finding, Rules, Strength
 
 # Leads are in standard errors.
-SCREEN_LEAD = 0.8
-GIVE_UP_LEAD = 1.3
-FRESH_LEAD = 0.7
-CONFIDENCE = 0.985
-MAX_PAIRS = 3
+SCREEN_LEAD = 0.6
+GIVE_UP_LEAD = 1.0
+FRESH_LEAD = 0.6
+CONFIDENCE = 0.98
+PAIRS_OVER_BUDGET = 3  # A would-be keep gets this many pairs even if they do not fit.
+MAX_PAIRS = 7
 
 
 def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) -> Finding:
@@ -25,14 +26,14 @@ def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) 
     reference, gain, error = _compare(trial, noise)
     if gain > SCREEN_LEAD * error:
         trial.exchange_trees()
-        while len(trial.pairs) < MAX_PAIRS or trial.pairs_left(rules.budget_seconds) >= 1:
+        while len(trial.pairs) < PAIRS_OVER_BUDGET or trial.pairs_left(rules.budget_seconds) >= 1:
             trial.report((len(trial.pairs) + 1) / (len(trial.pairs) + 3))
             trial.run_pair()
             reference, gain, error = _compare(trial, noise)
             # The pairs alone must agree: the pooled runs may date from a busier hour.
             fresh, fresh_error = mean(trial.gains), noise.of_level * math.sqrt(2 / len(trial.pairs))
             confirmed = gain > _critical(CONFIDENCE, noise) * error and fresh > FRESH_LEAD * fresh_error
-            if confirmed or fresh <= 0 or gain < GIVE_UP_LEAD * error or len(trial.pairs) >= 8:
+            if confirmed or fresh <= 0 or gain < GIVE_UP_LEAD * error or len(trial.pairs) == MAX_PAIRS:
                 break
     margin = _critical(0.975, noise) * error
     return Finding(confirmed, reference, Interval(gain, gain - margin, gain + margin), Strength.WEAK)

@@ -62,7 +62,7 @@ class Verdict:
 
 
 def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float) -> Verdict:
-    gain, low, high = (_percent(amount, finding.reference) for amount in finding.gain)
+    gain, low, high = (percent_of(amount, finding.reference) for amount in finding.gain)
     too_small = gain is not None and gain < min_effect_pct and not math.isclose(gain, min_effect_pct)
     if finding.confirmed:
         outcome = "too_small" if too_small else "gain"
@@ -74,6 +74,7 @@ def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float
         "strength": finding.strength.value,
         "runs": trial.runs,
         "pairs": len(trial.pairs),
+        "run_seconds": round(median(sample.seconds for sample in trial.samples[Side.CANDIDATE]), 3),
         "reference": finding.reference,
         "best_samples": trial.values(Side.BEST),
         "gain_pct": gain,
@@ -97,12 +98,12 @@ def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float
 
 def describe_amount(amount: float, reference: float, *, signed: bool = False) -> str:
     """A percentage of the reference or, where that is zero, the plain amount."""
-    if (percent := _percent(amount, reference)) is not None:
+    if (percent := percent_of(amount, reference)) is not None:
         return format_pct(percent, signed=signed)
     return f"{'+' if signed and amount > 0 else ''}{format_value(amount)}"
 
 
-def _percent(amount: float, reference: float) -> float | None:
+def percent_of(amount: float, reference: float) -> float | None:
     return gain_pct(reference, reference + amount, Direction.HIGHER)
 
 

@@ -9,7 +9,7 @@ makes a real gain slower to confirm; it cannot make a false one likelier.
 import math
 
 KEEP_WEALTH = 100.0
-MAX_STAKE = 0.97
+MAX_STAKE = 0.94
 OUTLIER_WEIGHT = 0.01
 OUTLIER_WIDTH = 4.0
 

@@ -1,0 +1,63 @@
+import random
+from statistics import median
+
+import pytest
+
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.referee import Referee, Rules
+from autoresearch_tui.referee.sampling import Sample
+from benchmarks.noise_models import STANDARD, Machine
+from tests.referee.samplers import Bench, ignore
+
+
+def calibrate(bench, first=None, **rules):
+    return Referee(Rules(Direction.LOWER, **rules), random.Random(0)).calibrate(bench, ignore, first)
+
+
+@pytest.mark.parametrize(
+    ("sd", "seconds", "kind", "runs"),
+    [(0, 1, "exact", 5), (0, 300, "exact", 3), (1, 1, "noisy", 29), (1, 11, "noisy", 21), (1, 12, "slow", 3)],
+)
+def test_kind_and_cost(sd, seconds, kind, runs):
+    bench = Bench(sd=sd, seconds=seconds)
+    calibration = calibrate(bench)
+    assert (calibration.kind, len(bench.calls), calibration.run_seconds) == (kind, runs, seconds)
+    assert calibration.value == pytest.approx(100, abs=2)
+    assert calibration.too_noisy is None
+
+
+def test_a_first_run_that_had_to_build_does_not_make_the_benchmark_slow():
+    assert calibrate(Bench(sd=1), first=Sample(100, seconds=600)).kind == "noisy"
+
+
+def test_rounding_error_is_not_noise():
+    assert calibrate(Bench(best=0.3), first=Sample(0.1 + 0.2, 1)).kind == "exact"
+
+
+def test_reports_the_noise_and_what_can_be_confirmed():
+    calibrations = [calibrate(Bench(sd=3, seed=seed)) for seed in range(30)]
+    assert median(each.noise_pct for each in calibrations) == pytest.approx(3, rel=0.15)
+    assert f"gains from about {calibrations[0].detectable_pct:.1f}%" in calibrations[0].summary
+
+
+def test_a_tight_budget_raises_the_smallest_gain():
+    roomy, tight = (calibrate(Bench(sd=3), budget_seconds=budget) for budget in (180, 24))
+    assert tight.detectable_pct > 1.3 * roomy.detectable_pct
+
+
+def test_halts_above_the_floor_or_when_hopeless_and_says_what_to_try():
+    assert "noise floor of 1%" in calibrate(Bench(sd=5), noise_floor_pct=1).too_noisy
+    bench = Bench()
+    bench.value = lambda side: bench.rng.uniform(10, 190)
+    assert "even a 25% gain. Close other programs" in calibrate(bench).too_noisy
+
+
+@pytest.mark.parametrize("model", STANDARD, ids=lambda model: model.name)
+def test_ordinary_noise_never_halts(model):
+    assert not any(calibrate(Machine(model, random.Random(seed))).too_noisy for seed in range(100))
+
+
+def test_noise_around_zero_is_given_in_the_metrics_unit():
+    calibration = calibrate(Bench(best=0, sd=1))
+    assert (calibration.noise_pct, calibration.too_noisy) == (None, None)
+    assert "%" not in calibration.summary

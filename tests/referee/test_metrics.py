@@ -1,0 +1,122 @@
+import contextlib
+import math
+import pickle
+import random
+
+import pytest
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.metrics import MAX_REPEATS, MetricError, MetricReader, Reading, parse_metrics
+
+
+def read(text, metric=None, regex=None):
+    reader = MetricReader(metric, regex)
+    for line in text.split("\n"):
+        reader.feed(line)
+    return reader
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "value"),
+    [
+        ("METRIC ms=12", "ms", 12),
+        ("METRIC a.b:c-d_e=-1.5E+3", "a.b:c-d_e", -1500),
+        ("METRIC x=+.5", "x", 0.5),
+        ("METRIC x=0", "x", 0),
+        ("\x1b[32mMETRIC\x1b[0m \x1b[1mx\x1b[0m=7.\r\n", "x", 7),
+        ("\ufeff  METRIC\tgröße_µs = 3  ", "größe_µs", 3),
+        ("METRIC 時間=2e-9", "時間", 2e-9),
+        (" 99%|███\rMETRIC x=4", "x", 4),
+    ],
+)
+def test_reads_ordinary_spellings(line, name, value):
+    assert parse_metrics(line) == [Reading(name, value, {})]
+    assert read(line).sample(1).value == value
+
+
+def test_keeps_attributes_and_skips_other_lines():
+    text = 'echo METRIC x=1\n42\nMETRIC x=2 direction=neutral note="a b"\nMETRIC y=nan\nMETRIC 9x=1'
+    assert parse_metrics(text) == [Reading("x", 2, {"direction": "neutral", "note": "a b"})]
+
+
+def test_first_name_is_primary_and_repeats_are_samples():
+    reader = read("METRIC t=9 direction=higher unit=ms\nMETRIC mem=5\nMETRIC t=1\nMETRIC t=2\nMETRIC bad=inf")
+    sample = reader.sample(3)
+    assert (reader.metric, reader.direction, reader.unit) == ("t", Direction.HIGHER, "ms")
+    assert (sample.value, sample.seconds, sample.secondary) == (2, 3, {"mem": 5})
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("12", "no line METRIC t=number"),
+        ("METRIC time=1", "It printed: time"),
+        *(
+            (f"METRIC t={bad}", "not a finite")
+            for bad in ["nan", "-inf", "1e999", "1.7e308", "", "1,5", "3ms"]
+        ),
+        ("METRIC t=1\nMETRIC t=NaN", "not a finite"),
+        ("METRIC t=1 direction=lower\nMETRIC t=1 direction=higher", "both direction"),
+        ("METRIC t=1 unit=s\nMETRIC t=1000 unit=ms", "both s and ms"),
+    ],
+)
+def test_never_guesses(text, complaint):
+    with pytest.raises(MetricError, match=complaint):
+        read(text, "t").sample(1)
+
+
+@pytest.mark.parametrize(
+    ("regex", "text", "value"),
+    [
+        (r"loss: (\S+)", "start\n\x1b[1mloss: 0.25\x1b[0m\r\nloss: 0.25", 0.25),
+        (r"(mean|avg) (?P<value>\S+)", "avg 1,234.5", 1234.5),
+        (r"^\d+$", "took 3\n17", 17),
+    ],
+)
+def test_regex(regex, text, value):
+    sample = read(f"{text}\nMETRIC mem=5", regex=regex).sample(1)
+    assert (sample.value, sample.secondary) == (value, {"mem": 5})
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [("", "matched nothing"), ("t=1\nt=2", "both 1 and 2"), ("t=0,125", "not a finite")],
+)
+def test_regex_never_guesses(text, complaint):
+    with pytest.raises(MetricError, match=complaint):
+        read(text, regex=r"t=(\S+)").sample(1)
+
+
+def test_a_bad_regex_is_the_users_to_fix():
+    with pytest.raises(UserError, match="regex"):
+        MetricReader(None, "(")
+
+
+@pytest.mark.parametrize("metric", [None, "seconds"])
+def test_wall_time_leaves_metric_lines_secondary(metric):
+    sample = read("METRIC mem=5", metric).sample(2.5, wall_time=True)
+    assert (sample.value, sample.secondary) == (2.5, {"mem": 5})
+
+
+def test_a_flood_of_lines_takes_bounded_memory_and_cannot_crowd_out_the_metric():
+    reader = MetricReader("t", None)
+    for index in range(3 * MAX_REPEATS):
+        reader.feed(f"METRIC name{index}=1")
+        reader.feed("METRIC name0=1")
+    reader.feed("METRIC t=3")
+    assert reader.sample(1).value == 3
+    assert len(pickle.dumps(reader)) < 12 * MAX_REPEATS
+
+
+def test_any_output_gives_a_finite_value_or_a_metric_error():
+    rng = random.Random(1)
+    pieces = ["METRIC t=", "METRIC ", "=", "1", "9e", "-", ".", " ", "\n", "\r", "\x1b[", "\0", "٣", "²", '"']
+    values = []
+    for _ in range(3000):
+        text = "".join(rng.choices(pieces, k=rng.randrange(8)))
+        values += [reading.value for reading in parse_metrics(text)]
+        with contextlib.suppress(MetricError):
+            values.append(read(text).sample(1).value)
+    assert values
+    assert all(map(math.isfinite, values))
