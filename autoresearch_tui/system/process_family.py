@@ -120,6 +120,13 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
+def _birth_order(process: psutil.Process) -> tuple[float, int]:
+    try:
+        return process.create_time(), process.pid
+    except psutil.Error:
+        return 0, process.pid
+
+
 def _end(find: Callable[[], set[psutil.Process]], wait: Callable[[float], object]) -> int:
     """Asks with SIGTERM, then insists with SIGKILL, until `find` finds nobody. Returns how many it found."""
     asked: set[psutil.Process] = set()
@@ -127,7 +134,8 @@ def _end(find: Callable[[], set[psutil.Process]], wait: Callable[[float], object
     insist_at = time.monotonic() + GRACE_SECONDS
     while alive := find() - beyond_reach:
         overdue = time.monotonic() - insist_at
-        for process in alive if overdue > 0 else alive - asked:
+        # Parents first: a script that saw its child end would go on to its next line.
+        for process in sorted(alive if overdue > 0 else alive - asked, key=_birth_order):
             try:
                 process.send_signal(signal.SIGKILL if overdue > 0 else signal.SIGTERM)
             except psutil.AccessDenied:
