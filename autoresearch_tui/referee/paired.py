@@ -1,6 +1,7 @@
 """Judges a noisy metric. Only randomised pairs can earn a keep; everything known may be used to give up."""
 
 import math
+from dataclasses import replace
 from statistics import median, median_high
 
 from autoresearch_tui.referee.estimates import Interval, centre, interval, scatter
@@ -11,7 +12,7 @@ from autoresearch_tui.referee.wager import KEEP_WEALTH, payout
 
 MAX_PAIRS = 60
 EXCHANGE_WEALTH = math.sqrt(KEEP_WEALTH)
-WEAK_KEEP_WEALTH = 5
+WEAK_KEEP_WEALTH = 10
 WEAK_KEEP_LEAD = 2.6  # In standard errors: one time in 200 under normal noise.
 
 # The smallest gain worth chasing, in standard deviations of a pair. Pairs alone cost more, so aim higher.
@@ -142,17 +143,20 @@ class PairedTest:
     def _estimate(self) -> tuple[float, float]:
         """The gain and its standard error."""
         gains, noise, shared = self._gains_in_view()
-        return centre(gains), noise * math.sqrt(1 / len(gains) + shared)
+        return centre(gains), max(noise, scatter(gains)) * math.sqrt(1 / len(gains) + shared)
 
     def _finding(self, confirmed: bool, strength: Strength) -> Finding:
         trial = self._trial
-        reference, gain = centre(trial.values(Side.BEST)), interval(trial.gains)
-        if not confirmed or gain.estimate <= 0:  # The pairs alone are too few to say much.
-            known = self._best_level()
-            reference = known[0] if known else reference
-            estimate, error = self._estimate()
-            gain = Interval(estimate, estimate - 1.96 * error, estimate + 1.96 * error)
-        return Finding(confirmed, reference, gain, strength, self._wealth)
+        of_pairs = interval(trial.gains)
+        finding = Finding(confirmed, centre(trial.values(Side.BEST)), of_pairs, strength, self._wealth)
+        if confirmed and of_pairs.estimate > 0:
+            return finding
+        estimate, error = self._estimate()
+        gain = Interval(estimate, estimate - 1.96 * error, estimate + 1.96 * error)
+        if gain.high < 0 <= max(trial.gains):  # Older runs cannot make worse a candidate that won a pair.
+            return finding
+        known = self._best_level()
+        return replace(finding, reference=known[0] if known else finding.reference, gain=gain)
 
 
 def _near(middle: float, values: list[float], reach: float) -> list[float]:
