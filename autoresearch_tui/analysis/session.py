@@ -58,11 +58,6 @@ class Session:
         return self.segments[-1] if self.segments else self._newest
 
     @property
-    def newest_segment(self) -> Segment:
-        """The segment that the next run would join. It may have no runs yet."""
-        return self._newest
-
-    @property
     def name(self) -> str:
         return self.segment.config.name or self.source.files.project.name
 

@@ -34,6 +34,7 @@ class Follower:
         self._encoding = "utf-8"
         self._newline = b"\n"
         self._count = 0
+        self._counted_size = self._lines = 0
         self._rest = b""
         self._skipping = False
         self._rest_taken = False
@@ -102,7 +103,11 @@ class Follower:
         cure = "Move its older runs to another file."
         if status.st_size > MAX_FILE_BYTES:
             raise UserError(f"{self.path} is over the limit of {MAX_FILE_BYTES >> 20} MiB for a log.", cure)
-        if self._count > MAX_LINES:
+        # Lines so far foretell the total, so a file with too many is counted and refused before it is read.
+        size = status.st_size
+        if self._count * size > MAX_LINES / 2 * self.position and size != self._counted_size:
+            self._counted_size, self._lines = size, self._count + self.count_lines(self.position, size)
+        if self._lines > MAX_LINES and size == self._counted_size and size >= self.position:
             raise UserError(f"{self.path} is over the limit of {MAX_LINES:,} lines for a log.", cure)
 
     def _only_appended(self, file: BinaryIO, status: os.stat_result) -> bool:

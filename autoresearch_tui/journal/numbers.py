@@ -1,5 +1,6 @@
 """Numbers as programs and people write them."""
 
+import math
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -67,6 +68,11 @@ def numbers_in(raw: Any) -> dict[str, float] | None:
     if not raw or type(raw) is not dict:
         return None
     return {name: value for name, item in raw.items() if (value := number(item)) is not None} or None
+
+
+def what_a_value_must_be(raw: Any) -> str:
+    too_big = type(raw) is int or (type(raw) is float and math.isfinite(raw))
+    return f"a number within the limit of ±{MAX_VALUE:g}" if too_big else "a finite number"
 
 
 def quantity(text: str, decimal_mark: str = "") -> tuple[float | None, str]:

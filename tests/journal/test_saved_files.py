@@ -7,10 +7,10 @@ import pytest
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.journal import follower, json_lines
+from autoresearch_tui.journal import json_lines
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.fields import timestamp
-from autoresearch_tui.journal.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_NESTING
+from autoresearch_tui.journal.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_LINES, MAX_NESTING
 from autoresearch_tui.journal.numbers import number
 from tests.journal.logs import KARPATHY, history, lines, load, native, pi, problems, save
 
@@ -118,14 +118,13 @@ def test_nesting_over_the_limit_is_refused_by_either_parser(tmp_path, monkeypatc
     assert problems(session) == [(line, "Nested deeper than the limit of 200 levels.") for line in (3, 4)]
 
 
-def test_files_over_the_limits_are_refused(tmp_path, monkeypatch):
+def test_files_over_the_limits_are_refused(tmp_path):
     path = save(tmp_path, KARPATHY)
     os.truncate(path, MAX_FILE_BYTES + 1)
     with pytest.raises(UserError, match="512 MiB"):
         load_session(locate(path))
-    monkeypatch.setattr(follower, "MAX_LINES", 10)
-    with pytest.raises(UserError, match="10 lines"):
-        load(tmp_path, KARPATHY + "\n" * 300_000)
+    with pytest.raises(UserError, match="2,000,000 lines"):
+        load(tmp_path, KARPATHY + "\n" * MAX_LINES)
 
 
 def test_what_is_no_log_says_so(tmp_path):

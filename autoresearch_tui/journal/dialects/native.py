@@ -7,7 +7,7 @@ from autoresearch_tui.journal.dialects.base import read_config
 from autoresearch_tui.journal.events import FORMAT_VERSION, Decision, Event, Problem, Run, Status
 from autoresearch_tui.journal.fields import quoted, text, timestamp, verdict
 from autoresearch_tui.journal.json_lines import BadLineError, Record
-from autoresearch_tui.journal.numbers import number, numbers_in, whole_number
+from autoresearch_tui.journal.numbers import number, numbers_in, what_a_value_must_be, whole_number
 
 NATIVE = "native"
 _ACTIONS = ("baseline", "keep", "discard", "stop")
@@ -82,7 +82,7 @@ class NativeReader:
         raw = get(name)
         value = number(raw)
         if value is None or type(raw) is str:
-            breaches.append(_wrong(record, name, "a finite number"))
+            breaches.append(_wrong(record, name, what_a_value_must_be(raw)))
         _require_text(record, ("metric", "timestamp"), breaches)
         samples = get("samples")
         if samples is not None and not _all_finite(samples):

@@ -7,7 +7,13 @@ from autoresearch_tui.journal import fields
 from autoresearch_tui.journal.dialects.roles import Roles
 from autoresearch_tui.journal.events import KEPT, Config, Event, Problem, Run, Status
 from autoresearch_tui.journal.json_lines import Record
-from autoresearch_tui.journal.numbers import is_missing, is_out_of_range, number, whole_number
+from autoresearch_tui.journal.numbers import (
+    is_missing,
+    is_out_of_range,
+    number,
+    what_a_value_must_be,
+    whole_number,
+)
 
 _OUTCOMES = {"checks_failed": "failed_check"}
 
@@ -95,7 +101,7 @@ def unusable_value(run: Run, raw: Any, line: int) -> list[Problem]:
     if run.value is not None or run.status is Status.CRASH:
         return []
     if is_out_of_range(raw) or (run.status in KEPT and not is_missing(raw)):
-        return [Problem(line, f"The value {fields.quoted(raw)} is not a finite number.")]
+        return [Problem(line, f"The value {fields.quoted(raw)} is not {what_a_value_must_be(raw)}.")]
     return []
 
 
