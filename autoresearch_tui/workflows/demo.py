@@ -52,7 +52,7 @@ def create_demo(folder: Path | None = None) -> SessionFiles:
         files,
         GOAL,
         bench=f"{python} -m shop.bench",
-        metric="import_ms",
+        metric="import_cpu_ms",
         direction=Direction.LOWER,
         unit="ms",
         scope=["shop/importer.py"],

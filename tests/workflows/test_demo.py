@@ -25,7 +25,7 @@ def knobs(files):
 def test_the_session_is_ready_to_start(tmp_path):
     files = create_demo(tmp_path / "new" / "my démo")
     assert (read_contract(files).gaps, benchmark_gaps(files)) == ((), [])
-    (reading,) = parse_metrics(shell(".autoresearch/autoresearch.sh", files).stdout)
+    reading, *_ = parse_metrics(shell(".autoresearch/autoresearch.sh", files).stdout)
     assert reading.name == read_contract(files).metric
     assert reading.value > 0
     assert Git(files.project).run("status", "--porcelain", "--", "shop", "data", "README.md") == ""
