@@ -3,7 +3,12 @@ from pathlib import Path
 
 import pytest
 
+pytest.register_assert_rewrite("tests.project")
+
+from tests.project import Project  # noqa: E402
+
 SHARED = Path(__file__).resolve().parents[2] / "shared"
+INHERITED = ("GIT_", "AUTORESEARCH_", "XDG_", "PYTHONDONTWRITEBYTECODE")
 
 
 @pytest.fixture(autouse=True)
@@ -13,7 +18,7 @@ def private_home(tmp_path_factory, monkeypatch):
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
     )
-    for name in [name for name in os.environ if name.startswith(("GIT_", "AUTORESEARCH_", "XDG_"))]:
+    for name in [name for name in os.environ if name.startswith(INHERITED)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(home / ".gitconfig"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -26,3 +31,8 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("needs the folder ../shared beside the checkout")
     return SHARED
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project")

@@ -50,5 +50,8 @@ class Agent(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def reports_cost(self) -> bool: ...
+
     def propose(self, task: Task) -> Proposal:
         """Makes one change to the files in `task.folder` and says what it was."""

@@ -11,7 +11,7 @@ from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.referee.metrics import MetricError, MetricReader
 from autoresearch_tui.referee.sampling import Sample, Side
 from autoresearch_tui.system import process
-from autoresearch_tui.text import tail
+from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.base import Workspace
 
 
@@ -46,9 +46,9 @@ class Bench:
         self.outputs["check.log"] = f"$ {self._settings.check}\n{finished.output}"
         if not finished.ok:
             how = f"no result in {limit:g} s" if finished.timed_out else f"exit code {finished.exit_code}"
-            raise Rejected(
-                "failed_check", f"Failed the check ({how}).", error=_report(self._settings.check, finished)
-            )
+            said = one_line(tail(finished.output, lines=1), 120)
+            reason = f"Failed the check ({how}){f': {said}' if said else '.'}"
+            raise Rejected("failed_check", reason, error=_report(self._settings.check, finished))
 
     def take(self, side: Side, seed: int) -> Sample:
         return self.measure(self._workspace.stage(side).project, seed, f"benchmark-{side.name.lower()}.log")

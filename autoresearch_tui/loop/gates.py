@@ -34,10 +34,7 @@ def read_brief(
     if gaps := [*contract.gaps, *benchmark_gaps(files)]:
         bullets = "".join(f"\n  - {gap}" for gap in gaps)
         raise UserError(f"The contract is unresolved:{bullets}\n", "Fill these in, then start again.")
-    settings = load_settings(files)
-    if overrides.get("agent") or overrides.get("agent_cmd"):
-        settings = settings.model_copy(update={"agent": None, "agent_cmd": None})
-    settings = settings.overridden(**overrides)
+    settings = load_settings(files).overridden(**overrides)
     repository = Repository(files.project)
     repository.head()
     refs = SessionRefs(repository, settings.branch or _derived_branch(repository, contract))

@@ -80,8 +80,8 @@ def prepare(files: SessionFiles, options: Options) -> Launch:
     agent = choose_agent(brief.settings)
     if isinstance(agent, Tuner) and is_first_start and brief.limits.runs != 0:
         agent.check(files.project, brief.files_in_scope(head))
-    notices = [uncommitted] if uncommitted else []
-    if brief.limits.cost_usd is not None:
+    notices = [*brief.contract.notices, *([uncommitted] if uncommitted else [])]
+    if brief.limits.cost_usd is not None and not agent.reports_cost:
         notices.append(f"The {agent.name} agent reports no cost, so `--max-cost` cannot stop it.")
     seconds = None if brief.limits.minutes is None else brief.limits.minutes * 60
     context = build_context(brief, session, Tally(), seconds, inbox.waiting(files.inbox, "steer"))

@@ -46,7 +46,8 @@ def open_experiments(lab: Lab) -> Experiments:
     )
     lab.say(calibration.summary)
     if calibration.too_noisy:
-        raise Stopped(halt("noise", f"Noisy benchmark: {calibration.too_noisy}", "Then start again."))
+        finding, _, advice = calibration.too_noisy.partition(". ")
+        raise Stopped(halt("noise", f"Noisy benchmark. {finding}.", f"{advice} Then start again."))
     return Experiments(lab, referee, start.revision)
 
 

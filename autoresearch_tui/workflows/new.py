@@ -49,6 +49,7 @@ def new_session(
         off_limits=off_limits,
         settings=settings.overridden(branch=refs.branch),
     )
+    files.ideas.touch()
     repository.hide_our_files()
     if refs.tip() is None:
         refs.force(head)
