@@ -12,15 +12,17 @@ SESSION_FOLDER = ".autoresearch"
 class SessionFiles:
     """The paths of one project's session. Making this object touches nothing."""
 
-    def __init__(self, project: Path) -> None:
+    def __init__(self, project: Path, folder: Path | None = None) -> None:
+        """`folder` is for a session beside the main one, such as a security loop."""
         self.project = project
-        self.folder = folder = project / SESSION_FOLDER
+        self.folder = folder = folder or project / SESSION_FOLDER
         self.contract = folder / "autoresearch.md"
         self.settings = folder / "settings.toml"
         self.benchmark = folder / "autoresearch.sh"
         self.log = folder / "autoresearch.jsonl"
         self.events = folder / "events.jsonl"
         self.live = folder / "live.json"
+        self.live_output = folder / "live.log"
         self.lock = folder / "loop.lock"
         self.inbox = folder / "inbox"
         self.runs = folder / "runs"
@@ -30,6 +32,9 @@ class SessionFiles:
         self.dashboard = folder / "autoresearch-dashboard.md"
         self.results = folder / "autoresearch-results.tsv"
         self.worklog = folder / "worklog.md"
+        self.security = folder / "security"
+        self.tournaments = folder / "autoreason"
+        self.archive = project / "experiments" / "archive"
         self.summaries = project / "experiments"
 
 

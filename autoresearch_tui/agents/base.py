@@ -1,11 +1,27 @@
 """What the loop asks of an agent, and what it gets back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Protocol
 
 from autoresearch_tui.journal.events import Run
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """None where the agent does not say. Input tokens include cached ones."""
+
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = zip(astuple(self), astuple(other), strict=True)
+        return Usage(*(b if a is None else a + (b or 0) for a, b in pairs))
+
+
+NO_USAGE = Usage()
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +37,7 @@ class Task:
     env: Mapping[str, str] = field(default_factory=dict)
     """To add to the environment of any process that the agent starts."""
     timeout: float | None = None
+    cost_left_usd: float | None = None
     cancelled: Callable[[], bool] = bool
     on_activity: Callable[[str], object] = len
     owner: str = ""
@@ -31,15 +48,30 @@ class Task:
 class Proposal:
     description: str
     output: str = ""
-    cost_usd: float | None = None
+    """Everything that the agent printed, for the run's folder."""
+    usage: Usage = NO_USAGE
+    reply: str = ""
+    """The agent's own words, from which ideas and lessons are taken."""
 
 
 class AgentFailed(Exception):
     """This turn failed. The loop logs a crash and goes on."""
 
-    def __init__(self, reason: str, output: str = "") -> None:
+    def __init__(self, reason: str, output: str = "", usage: Usage = NO_USAGE) -> None:
         super().__init__(reason)
         self.output = output
+        self.usage = usage
+
+
+class RateLimited(AgentFailed):
+    """The provider wants us to wait. The turn is taken again afterwards, and is no failed experiment."""
+
+    def __init__(
+        self, reason: str, output: str = "", usage: Usage = NO_USAGE, seconds: float | None = None
+    ) -> None:
+        super().__init__(reason, output, usage)
+        self.seconds = seconds
+        """How long, if it says."""
 
 
 class NothingLeftToTry(Exception):
@@ -54,4 +86,33 @@ class Agent(Protocol):
     def reports_cost(self) -> bool: ...
 
     def propose(self, task: Task) -> Proposal:
-        """Makes one change to the files in `task.folder` and says what it was."""
+        """Makes one change to the files in `task.folder` and says what it was.
+
+        Raises UserError where trying again cannot help, as with a refused key.
+        """
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """One fresh call with no history, no tools and no files."""
+
+    prompt: str
+    role: str = ""
+    timeout: float | None = None
+    cancelled: Callable[[], bool] = bool
+    on_activity: Callable[[str], object] = len
+    owner: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    text: str
+    usage: Usage = NO_USAGE
+
+
+class TextAgent(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    def reply(self, question: Question) -> Reply:
+        """Safe to call from several threads at once. Fails as `Agent.propose` does."""

@@ -1,10 +1,7 @@
 """Every command, declared once: the parser, the help and the dashboard's reference derive from this."""
 
-from argparse import ArgumentParser
-from collections.abc import Callable
-from typing import NamedTuple
-
-from autoresearch_tui.cli import options
+from importlib import import_module
+from typing import Any, NamedTuple
 
 
 class Command(NamedTuple):
@@ -12,7 +9,8 @@ class Command(NamedTuple):
     summary: str
     handler: str
     """`module:function` in this package."""
-    add_arguments: Callable[[ArgumentParser], None]
+    arguments: str
+    """`module:function` in the options package."""
     example: str
 
     @property
@@ -20,65 +18,83 @@ class Command(NamedTuple):
         return self.usage.split()[0]
 
 
+def load(name: str) -> Any:
+    """Imports `module:function` from this package only now, so that no command loads another's code."""
+    module, function = name.split(":")
+    return getattr(import_module(f"autoresearch_tui.cli.{module}"), function)
+
+
 COMMANDS = (
     Command(
         "dashboard [PATH]",
         "watch a project or a log",
         "watching:dashboard",
-        options.dashboard,
+        "watching:dashboard",
         "dashboard -f results.tsv",
     ),
-    Command("demo", "optimise a small real project", "driving:demo", options.demo, "demo --dir /tmp/shop"),
+    Command("demo", "optimise a small real project", "driving:demo", "driving:demo", "demo --dir /tmp/shop"),
     Command(
         "new GOAL",
         "set up a session",
         "driving:new",
-        options.new,
+        "driving:new",
         'new "faster parser" --bench "python bench.py" --check "pytest -q" --scope "src/**"',
     ),
     Command(
         "start [RUNS] [MINUTES]",
         "run the loop (5 runs, 30 min)",
         "driving:start",
-        options.start,
+        "driving:start",
         'start 100 480 --max-discards 0 --agent-cmd "./my-agent"',
     ),
     Command(
         "ralph [RUNS] [MINUTES]",
         "tiny changes only (3 runs, 20 min)",
         "driving:ralph",
-        options.start,
+        "driving:start",
         "ralph 10",
     ),
-    Command("pause", "hold the loop after this run", "control:pause", options.nothing, "pause"),
-    Command("resume", "let a paused loop go on", "control:resume", options.nothing, "resume"),
-    Command("quit", "end the loop, saving its work", "control:quit_loop", options.nothing, "quit"),
+    Command("pause", "hold the loop after this run", "control:pause", "common:nothing", "pause"),
+    Command("resume", "let a paused loop go on", "control:resume", "common:nothing", "resume"),
+    Command("quit", "end the loop, saving its work", "control:quit_loop", "common:nothing", "quit"),
     Command(
-        "steer TEXT", "leave a note for the agent", "control:steer", options.steer, 'steer "try a cache"'
+        "steer TEXT", "leave a note for the agent", "control:steer", "control:steer", 'steer "try a cache"'
     ),
     Command(
-        "status [PATH]", "print the session's figures", "watching:status", options.status, "status --json"
+        "status [PATH]", "print the session's figures", "watching:status", "watching:status", "status --json"
     ),
     Command(
         "validate [PATH]",
         "check log, contract and git",
         "checking:validate",
-        options.validate,
+        "checking:validate",
         "validate --repair",
     ),
-    Command("audit", "measure baseline against best afresh", "driving:audit", options.audit, "audit --json"),
+    Command(
+        "audit", "measure baseline against best afresh", "driving:audit", "driving:audit", "audit --json"
+    ),
     Command(
         "parse-metrics [FILE]",
         "list METRIC lines as JSON",
         "checking:parse_metrics",
-        options.parse_metrics,
+        "checking:parse_metrics",
         "parse-metrics bench.log --metric seconds",
     ),
     Command(
         "decide",
         "compare two numbers by a threshold",
         "checking:decide",
-        options.decide,
+        "checking:decide",
         "decide --direction lower --candidate 12.0 --best 12.8",
+    ),
+    Command(
+        "mcp [call SERVER TOOL]",
+        "serve our tools, or call another's",
+        "hosts:mcp",
+        "hosts:mcp",
+        "mcp call docs search --args '{}'",
+    ),
+    Command(
+        "install HOST", "register with an agent host", "hosts:install", "hosts:install", "install claude"
     ),
 )

@@ -7,7 +7,12 @@ from pathlib import Path
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.cli.headless import run_headless, signals_handled_by
-from autoresearch_tui.cli.options import AGENT_SETTINGS, LOOP_SETTINGS, MEASURING_SETTINGS, WORKSPACE_SETTINGS
+from autoresearch_tui.cli.options.common import (
+    AGENT_SETTINGS,
+    LOOP_SETTINGS,
+    MEASURING_SETTINGS,
+    WORKSPACE_SETTINGS,
+)
 from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
 from autoresearch_tui.cli.watching import open_app
 from autoresearch_tui.contract.contract import read_contract

@@ -4,8 +4,8 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 
+from autoresearch_tui.cli.commands import load
 from autoresearch_tui.cli.output import fail
 from autoresearch_tui.cli.parser import parse
 from autoresearch_tui.errors import UserError
@@ -24,9 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if args.directory:
             _enter(args.directory)
-        # Imported only now, so that each command loads no more than it needs.
-        module, function = command.handler.split(":")
-        code: int = getattr(import_module(f"autoresearch_tui.cli.{module}"), function)(args)
+        code: int = load(command.handler)(args)
         sys.stdout.flush()
     except UserError as error:
         return fail(error.problem, error.cure)

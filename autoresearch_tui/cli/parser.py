@@ -7,7 +7,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpForm
 from collections.abc import Sequence
 
 from autoresearch_tui import __version__
-from autoresearch_tui.cli.commands import COMMANDS, Command
+from autoresearch_tui.cli.commands import COMMANDS, Command, load
 
 PROGRAM = "autoresearch-tui"
 _BY_NAME = {command.name: command for command in COMMANDS}
@@ -56,7 +56,7 @@ def _parser_of(command: Command) -> ArgumentParser:
         allow_abbrev=False,
     )
     parser.add_argument("-C", dest="directory", metavar="DIR", help="run as if started in DIR")
-    command.add_arguments(parser)
+    load(f"options.{command.arguments}")(parser)
     return parser
 
 

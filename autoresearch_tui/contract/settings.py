@@ -72,6 +72,14 @@ class Settings(BaseModel):
     )
     model: _Text = _setting(None, "The model that the agent is told to use.", "model-name")
     agent_timeout: _Positive = _setting(1800, "Seconds that the agent may take for one change.")
+    agent_silence: _Positive = _setting(600, "Seconds that a named agent may go without a sign of life.")
+    agent_shell: bool = _setting(False, "Let a named agent run shell commands, under the command guard.")
+    allow_overage: bool = _setting(False, "Go on when a subscription runs out and paid credits take over.")
+    mcp_servers: dict[str, str] = _setting(
+        {},
+        "MCP servers for the agent and for `mcp call`: a command for each name.",
+        {"docs": "docs-mcp --stdio"},
+    )
 
     max_runs: _Count | None = _setting(None, "Experiments for each start. Unset: 5, or 3 in Ralph mode.", 50)
     max_minutes: _Positive | None = _setting(
@@ -95,6 +103,14 @@ class Settings(BaseModel):
     )
     headless: bool = _setting(False, "Print progress instead of opening the dashboard.")
     commit_hooks: bool = _setting(False, "Run the repository's git hooks for each experiment's commit.")
+    ask_before_keep: bool = _setting(False, "Wait for your approval before each keep.")
+    before_hook: _Text = _setting(
+        None, "A command to run before each experiment, with JSON on stdin.", "./before.sh"
+    )
+    after_hook: _Text = _setting(
+        None, "A command to run after each experiment and at a stop, with JSON on stdin.", "./notify.sh"
+    )
+    notify: bool = _setting(True, "Ring the terminal's bell on a new best, a stall or a halt.")
 
     @field_validator("regex")
     @classmethod

@@ -27,7 +27,7 @@ class LiveState:
     mode: str = "assisted"
     agent: str = ""
     phase: str = "preparing"
-    """preparing, calibrating, proposing, checking, measuring, holdout, auditing, waiting or paused."""
+    """preparing, calibrating, proposing, waiting, checking, measuring, holdout, asking, auditing or paused."""
     run: int = 0
     detail: str = ""
     """The change under test, or the last thing that the agent said."""
@@ -35,6 +35,13 @@ class LiveState:
     gain_pct: float | None = None
     evidence: float = 0.0
     """From 0 to 1: how far the measurements have come towards a keep."""
+    pair_gains_pct: str = ""
+    """The gain of each pair so far, separated by spaces."""
+    waiting_until: float | None = None
+    """When a rate limit is expected to lift."""
+    max_minutes: float | None = None
+    max_cost_usd: float | None = None
+    asks_before_keep: bool = False
     runs_done: int = 0
     max_runs: int | None = None
     seconds_left: float | None = None

@@ -27,7 +27,7 @@ class Brief:
     @property
     def owner(self) -> str:
         """Marks this session's processes, so that a later start can end those that a kill left."""
-        return digest(str(self.repository.project))
+        return digest(str(self.repository.private_folder))
 
     @property
     def seal(self) -> str:

@@ -8,11 +8,11 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.result import Rejected
-from autoresearch_tui.referee.audit import Audit, audit
+from autoresearch_tui.referee.audit import MIN_PAIRS, Audit, audit
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workspace.repository import Revision
 
-_FEWEST_RUNS = 6
+_FEWEST_RUNS = 2 * MIN_PAIRS
 _COMFORTABLE_RUNS = 40
 _SHARE_OF_BUDGET = 0.1
 

@@ -35,7 +35,7 @@ def read_brief(
         bullets = "".join(f"\n  - {gap}" for gap in gaps)
         raise UserError(f"The contract is unresolved:{bullets}\n", "Fill these in, then start again.")
     settings = load_settings(files).overridden(**overrides)
-    repository = Repository(files.project)
+    repository = Repository(files.project, files.folder.relative_to(files.project).as_posix())
     repository.head()
     refs = SessionRefs(repository, settings.branch or _derived_branch(repository, contract))
     refs.check_isolated()

@@ -94,7 +94,7 @@ class AgentTurns:
             try:
                 proposal = self._agent.propose(replace(task, cancelled=cancelled))
                 result.description = one_line(proposal.description, 300) or "no description"
-                result.cost_usd, outputs["agent.log"] = proposal.cost_usd, proposal.output
+                result.cost_usd, outputs["agent.log"] = proposal.usage.cost_usd, proposal.output
             except AgentFailed as error:
                 outputs["agent.log"] = error.output
                 failure = Rejected("agent_failed", str(error), error=tail(error.output))

@@ -18,7 +18,7 @@ _LENT = "autoresearch-lent"
 
 def trees_folder(repository: Repository) -> Path:
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
-    return cache / "autoresearch-tui" / f"{repository.project.name}-{digest(str(repository.project))}"
+    return cache / "autoresearch-tui" / f"{repository.project.name}-{digest(str(repository.private_folder))}"
 
 
 class PrivateTrees(Workspace):

@@ -38,7 +38,8 @@ class FileChange:
 
 
 class Repository:
-    def __init__(self, project: Path) -> None:
+    def __init__(self, project: Path, session: str = SESSION_FOLDER) -> None:
+        """`session` keeps the private state of one project's sessions apart."""
         try:
             root, own, common = (
                 Git(project)
@@ -60,7 +61,7 @@ class Repository:
         self.prefix = self.project.relative_to(self.root).as_posix()
         self.git = Git(self.root)
         # What a clone must not inherit, and `git clean` must not reach.
-        self.private_folder = self.git_folder / "autoresearch" / digest(self.prefix)
+        self.private_folder = self.git_folder / "autoresearch" / digest(self.prefix, session)
 
     def in_project(self, path: str) -> str:
         """A path from the repository's root as seen from the project."""
