@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import select
 import signal
 import time
+from pathlib import Path
 
 import pexpect
 import pyte
@@ -50,10 +52,11 @@ class Terminal:
         return self
 
     def __exit__(self, *_):
-        if self.process.isalive():
-            self.process.kill(signal.SIGTERM)
-            with contextlib.suppress(AssertionError):
-                self.wait_for_exit(timeout=10)
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if self.process.isalive():
+                os.kill(self.pid, number)
+                with contextlib.suppress(AssertionError):
+                    self.wait_for_exit(timeout=10)
         self.process.close(force=True)
 
     @property
@@ -76,13 +79,20 @@ class Terminal:
         self.screen.resize(rows, columns)
         self.process.setwinsize(rows, columns)
 
+    def hang_up(self):
+        """Takes the terminal away, as a closed window or a dropped connection does."""
+        with Path(os.devnull).open() as nothing:
+            os.dup2(nothing.fileno(), self.process.child_fd)
+
     def read(self, timeout=0.05):
         """Takes in what the program has written, waiting up to `timeout` for it. False once it has gone."""
-        try:
-            data = self.process.read_nonblocking(1 << 16, timeout)
-        except pexpect.TIMEOUT:
+        if not select.select([self.process.child_fd], [], [], timeout)[0]:
             return True
-        except pexpect.EOF:
+        try:
+            data = os.read(self.process.child_fd, 1 << 16)
+        except OSError:  # How Linux reports that the other side has closed.
+            return False
+        if not data:
             return False
         self.output += data
         self._stream.feed(data)
@@ -106,7 +116,7 @@ class Terminal:
     def wait_for_exit(self, timeout=60):
         """The exit code, or the negated number of the signal that ended the program."""
         deadline = time.monotonic() + timeout
-        while self.read():
+        while self.read() or self.process.isalive():
+            time.sleep(0.001)
             assert time.monotonic() < deadline, f"The program did not end. The screen:\n{self.text}"
-        self.process.wait()
         return -self.process.signalstatus if self.process.signalstatus else self.process.exitstatus

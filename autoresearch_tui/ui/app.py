@@ -16,7 +16,7 @@ from autoresearch_tui.ui.actions import ACTIONS
 from autoresearch_tui.ui.dashboard import Dashboard
 from autoresearch_tui.ui.driver import Driver
 from autoresearch_tui.ui.follower import Follower
-from autoresearch_tui.ui.signals import on_termination
+from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
 from autoresearch_tui.ui.theme import THEMES
 from autoresearch_tui.ui.view import View
 
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from autoresearch_tui.loop.stops import Stop
 
 SEARCH_SECONDS = 2
+LIVE_FRAME_SECONDS = 0.25
+"""Few frames, because the dashboard shares the machine with the benchmark."""
 
 # The wheel carries styles/ inside the package; a checkout has it beside the package.
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -54,6 +56,7 @@ class DashboardApp(App[None]):
         self._commands, self._fullscreen, self._first_launch = commands, fullscreen, launch
         self._watch = partial(Watch, metric=metric, direction=direction)
         self._log_count = 1
+        self._is_live = False
         self.follower = Follower(self._watch(source))
         self.driver = Driver(self, source.files)
 
@@ -71,11 +74,16 @@ class DashboardApp(App[None]):
     def source(self) -> Source:
         return self.follower.watch.session.source
 
+    async def run_async(self, **options: Any) -> None:
+        with surviving_hang_up():
+            await super().run_async(**options)
+
     def get_default_screen(self) -> Screen[None]:
         self.dashboard = Dashboard(self.view, fullscreen=self._fullscreen)
         return self.dashboard
 
     def on_mount(self) -> None:
+        self._live_frames = self.set_interval(LIVE_FRAME_SECONDS, self._show)
         if not self.is_headless:
             on_termination(partial(self.call_later, self.driver.leave))
         self.call_after_refresh(self._begin)
@@ -84,19 +92,26 @@ class DashboardApp(App[None]):
         """All that can wait for the first frame."""
         self._follow()
         self.run_worker(self._look_for_logs())
-        self.set_interval(1, self._count_down)
         if self._first_launch:
             self._alone("loop", partial(self._run_loop, self._first_launch))
 
     def _follow(self) -> None:
-        self.run_worker(self.follower.follow(self._show), group="follow", exclusive=True)
+        self.run_worker(self.follower.follow(self._on_change), group="follow", exclusive=True)
+
+    def _on_change(self) -> None:
+        """A new run shows at once. A loop's stream of small steps waits for the next frame."""
+        view, shown = self.view, self.dashboard.view
+        if not (view.session.live and self._is_live) or view.runs_version != shown.runs_version:
+            self._show()
 
     def _show(self) -> None:
-        self.dashboard.show(self.view)
-
-    def _count_down(self) -> None:
-        if self.follower.watch.session.live:
-            self._show()
+        view = self.view
+        self.dashboard.show(view)
+        self._is_live = view.session.live is not None
+        if self._is_live:
+            self._live_frames.resume()
+        else:
+            self._live_frames.pause()
 
     def open_log(self, log: Path | None) -> None:
         if log and log != self.source.log:

@@ -38,6 +38,7 @@ class Dashboard(Screen[None]):
 
     def __init__(self, view: View, *, fullscreen: bool) -> None:
         super().__init__()
+        self.view = view
         self._full: bool | None = fullscreen or None
         """None leaves the choice to the terminal's size."""
         self.chart, self.history = TrendChart(view), History(view)
@@ -58,6 +59,7 @@ class Dashboard(Screen[None]):
         yield Container(Vertical(*self._side, id="side"), main, id="body")
 
     def show(self, view: View) -> None:
+        self.view = view
         panels: list[Panel] = [*self._bars, self._summary, *self.panes]
         for panel in panels:
             panel.show(view)

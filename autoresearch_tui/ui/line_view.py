@@ -17,6 +17,7 @@ class LineView(ScrollView):
         super().__init__(id=id)
         self.lines: list[Line] = []
         self.palette = Palette(self.app.theme_variables)
+        self._canvas: tuple[int, Style] | None = None
 
     def draw(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
@@ -37,12 +38,23 @@ class LineView(ScrollView):
                 self.refresh(Region(0, y - top, width, 1))
 
     def set_line_count(self, count: int) -> None:
-        # A new virtual size lays the whole screen out again, so it changes only where scrolling needs it.
-        self.virtual_size = Size(0, count if count > self.size.height else 0)
+        size = Size(0, count if count > self.size.height else 0)
+        if size.height and self.show_vertical_scrollbar:
+            # Only the scrollbar changes, so spare the screen the new layout that a plain assignment asks for.
+            self.set_reactive(ScrollView.virtual_size, size)
+            self.vertical_scrollbar.window_virtual_size = size.height
+            self.scroll_y = min(self.scroll_y, self.max_scroll_y)
+        else:
+            self.virtual_size = size
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._canvas = None
+        return super().render_lines(crop)
 
     def paint(self, line: Line, highlight: Style | None = None) -> Strip:
-        width = self.scrollable_content_region.width
-        base = self.rich_style + highlight
+        # Textual works these out afresh each time, which costs more than the line itself.
+        self._canvas = self._canvas or (self.scrollable_content_region.width, self.rich_style)
+        width, base = self._canvas[0], self._canvas[1] + highlight
         segments = [Segment(text, base + self.palette.tones[tone]) for text, tone in fit(line, width) if text]
         return Strip(segments, width)
 

@@ -9,7 +9,7 @@ from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.session import Session
 
 
-@dataclass(frozen=True)
+@dataclass
 class View:
     session: Session
     progress: float = 1.0
@@ -20,6 +20,11 @@ class View:
     commands: Sequence[tuple[str, str]] = ()
     """The usage and purpose of each command."""
     now: float = field(default_factory=time.time)
+    runs_version: tuple[Session, int] = field(init=False)
+    """Equal in two views that hold the same runs."""
+
+    def __post_init__(self) -> None:
+        self.runs_version = (self.newest, self.newest.entries)
 
     @property
     def newest(self) -> Session:

@@ -1,6 +1,7 @@
 """Puts the chart together: marks, the line of the best so far, axes and labels."""
 
 import math
+from functools import cache
 from itertools import groupby
 from types import ModuleType
 
@@ -126,6 +127,7 @@ def _is_braille(character: str) -> bool:
     return "⠀" <= character <= "⣿"
 
 
+@cache
 def _tone(character: str) -> Tone:
     if _is_braille(character):
         return Tone.GOOD

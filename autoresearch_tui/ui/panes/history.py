@@ -49,6 +49,8 @@ class History(Pane):
         return self._rows[len(self._rows) - 1 if self._cursor is None else self._cursor]
 
     def show(self, view: View) -> None:
+        if view.runs_version == self.view.runs_version:
+            return
         earlier, rows = self._rows, Rows(view.newest)
         top = round(self.scroll_target_y)
         if earlier and (top or self._cursor is not None):
@@ -69,7 +71,7 @@ class History(Pane):
         if top != self.scroll_target_y:
             self.scroll_to(y=top, animate=False, force=True)
         self.update_note()
-        self.refresh()
+        self.refresh(self.size.region)
 
     def note(self) -> Line:
         self._unseen = min(self._unseen, round(self.scroll_target_y))

@@ -46,6 +46,10 @@ class TrendChart(Pane):
         self.ready = True
         self.redraw()
 
+    def show(self, view: View) -> None:
+        if view.runs_version != self.view.runs_version or not view.newest.segment.runs:
+            super().show(view)
+
     def switch_range(self) -> None:
         self.all_runs = not self.all_runs
         self.redraw()
