@@ -1,11 +1,13 @@
-"""Any shell command as the agent: the prompt goes to its stdin, and its last line describes the change."""
+"""Any shell command as the agent: the prompt goes to its stdin, and its output is the reply."""
 
-from autoresearch_tui.agents.base import AgentFailed, Proposal, Task
+from collections.abc import Mapping
+from pathlib import Path
+
+from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.system import process
-from autoresearch_tui.text import one_line, strip_escapes
-
-NO_DESCRIPTION = "(no description)"
+from autoresearch_tui.text import one_line
 
 
 class ShellAgent:
@@ -16,31 +18,39 @@ class ShellAgent:
         self.command = command
 
     def propose(self, task: Task) -> Proposal:
+        finished = self._run(task, task.folder, {"AUTORESEARCH_RUN": str(task.run), **task.env})
+        description = last_description(finished.stdout) or last_description(finished.output)
+        return Proposal(description or NO_DESCRIPTION, finished.output, reply=finished.stdout)
+
+    def reply(self, question: Question) -> Reply:
+        # In the caller's folder, where a relative path in the command means what the user meant.
+        return Reply(self._run(question, Path.cwd(), {"AUTORESEARCH_ROLE": question.role}).stdout)
+
+    def _run(self, call: Task | Question, folder: Path, env: Mapping[str, str]) -> process.Finished:
         last_lines: dict[bool, str] = {}
 
         def on_line(line: str, from_stderr: bool) -> None:
-            # A progress bar redraws its line with returns; only the last drawing is left on a screen.
-            if text := one_line(strip_escapes(line).rstrip().rpartition("\r")[2]):
+            if text := one_line(line):
                 last_lines[from_stderr] = text
-                task.on_activity(text)
+                call.on_activity(text)
 
         finished = process.run(
             self.command,
-            cwd=task.folder,
-            env={"AUTORESEARCH_RUN": str(task.run), **task.env},
-            stdin=task.prompt,
-            timeout=task.timeout,
-            cancelled=task.cancelled,
+            cwd=folder,
+            env=env,
+            stdin=call.prompt,
+            timeout=call.timeout,
+            cancelled=call.cancelled,
             on_line=on_line,
-            owner=task.owner,
+            owner=call.owner,
         )
         if finished.cancelled:
             raise AgentFailed("The agent was interrupted.", finished.output)
         if finished.timed_out:
-            limit = format_duration(task.timeout or finished.seconds)
+            limit = format_duration(call.timeout or finished.seconds)
             raise AgentFailed(f"The agent did not finish within {limit} (agent_timeout).", finished.output)
         if not finished.ok:
             said = last_lines.get(True) or last_lines.get(False)
             ending = f": {one_line(said, 200)}" if said else "."
             raise AgentFailed(f"The agent exited with code {finished.exit_code}{ending}", finished.output)
-        return Proposal(last_lines.get(False) or last_lines.get(True) or NO_DESCRIPTION, finished.output)
+        return finished

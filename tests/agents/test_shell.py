@@ -1,7 +1,8 @@
 import pytest
 
-from autoresearch_tui.agents.base import AgentFailed, Task
-from autoresearch_tui.agents.shell import NO_DESCRIPTION, ShellAgent
+from autoresearch_tui.agents.base import AgentFailed, Question, Task
+from autoresearch_tui.agents.description import NO_DESCRIPTION
+from autoresearch_tui.agents.shell import ShellAgent
 
 
 def test_gets_prompt_folder_and_environment(tmp_path):
@@ -12,6 +13,13 @@ def test_gets_prompt_folder_and_environment(tmp_path):
     assert proposal.description == "run 7 x"
     assert said == ["thinking", "run 7 x"]
     assert "thinking" in proposal.output
+    assert proposal.reply == "thinking\nrun 7 x\n"
+
+
+def test_a_reply_is_the_whole_stdout_of_a_command_in_the_present_folder(tmp_path, monkeypatch):
+    (tmp_path / "agent.sh").write_text('echo "$AUTORESEARCH_ROLE"; echo warning >&2; echo; cat')
+    monkeypatch.chdir(tmp_path)
+    assert ShellAgent("sh agent.sh").reply(Question("Rank these.", "judge")).text == "judge\n\nRank these."
 
 
 @pytest.mark.parametrize(
@@ -21,6 +29,8 @@ def test_gets_prompt_folder_and_environment(tmp_path):
         ("echo only stderr >&2", "only stderr"),
         (r"printf '\033[32mgreen\033[0m\r\n\033[0m\n'", "green"),
         (r"printf '10%%\r90%%\rdone'", "done"),
+        (r"printf 'cached it\nIDEA: more\n- **Lesson:** less\n```\n'", "cached it"),
+        ("echo IDEA: only this", NO_DESCRIPTION),
         ("true", NO_DESCRIPTION),
     ],
 )
