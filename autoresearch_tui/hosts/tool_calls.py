@@ -1,0 +1,106 @@
+"""Judges one tool call of an agent against the session's contract. It runs before every call: keep it light."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from autoresearch_tui.files import SessionFiles, find_session
+
+if TYPE_CHECKING:
+    from autoresearch_tui.contract.paths import PathGuard
+
+_PATCH_TOOLS = ("apply_patch", "patch")
+_EDIT_TOOLS = ("write", "edit", "multiedit", "notebookedit", "write_file", "replace")
+_PATH_KEYS = ("file_path", "filePath", "path", "notebook_path")
+_FOLDER_KEYS = ("workdir", "dir_path")
+_PATCHED_PATH = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):\s*(.*\S)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Guarded:
+    """A tree of files, and the session whose contract governs it."""
+
+    tree: Path
+    session: SessionFiles
+
+    def paths(self) -> "PathGuard":
+        from autoresearch_tui.contract.contract import Contract, read_contract
+        from autoresearch_tui.contract.paths import PathGuard
+
+        return PathGuard(read_contract(self.session) if self.session.contract.exists() else Contract(""))
+
+
+def judge(request: bytes) -> str | None:
+    """Why the call is refused; None if it may go ahead."""
+    try:
+        call = json.loads(request)
+        tool, arguments = str(call.get("tool_name", "")).lower(), call["tool_input"]
+        cwd = Path(call.get("cwd") or "").resolve()
+    except (ValueError, AttributeError, KeyError, TypeError):
+        if _guarded_at(Path.cwd()) is None:
+            return None
+        return "The host sent the guard something other than JSON with `tool_input`, so tell the user."
+    if not isinstance(arguments, dict):
+        arguments = {"command": arguments}
+    # An agent that has left the project by `cd` is still bound by it.
+    guarded = _guarded_at(cwd) or _guarded_at(Path(os.environ.get("CLAUDE_PROJECT_DIR", "")).resolve())
+    if tool in _PATCH_TOOLS or tool in _EDIT_TOOLS:
+        refusals = (_edit_refusal(cwd / path, guarded) for path in _edited_paths(tool, arguments))
+        return next(filter(None, refusals), None)
+    if guarded is None or not (command := arguments.get("command")):
+        return None
+    folder = cwd.joinpath(*(arguments[key] for key in _FOLDER_KEYS if arguments.get(key)))
+    return _command_refusal(command if isinstance(command, str) else shlex.join(command), folder, guarded)
+
+
+def _guarded_at(folder: Path) -> _Guarded | None:
+    files = find_session(folder)
+    if files.contract.exists():
+        return _Guarded(files.project, files)
+    # A loop's private worktree may hold no contract.
+    if project := os.environ.get("AUTORESEARCH_SESSION"):
+        return _Guarded(files.project, SessionFiles(Path(project)))
+    return _Guarded(files.project, files) if os.environ.get("AUTORESEARCH_REFUSALS") else None
+
+
+def _edited_paths(tool: str, arguments: dict[str, Any]) -> Iterator[str]:
+    if tool in _PATCH_TOOLS:
+        for text in arguments.values():
+            yield from _PATCHED_PATH.findall(text) if isinstance(text, str) else ()
+    for path in filter(None, map(arguments.get, _PATH_KEYS)):
+        yield os.path.expanduser(path)  # noqa: PTH111 - unlike Path.expanduser, never raises
+        if path.startswith("@"):  # pi drops this mark.
+            yield path[1:]
+
+
+def _edit_refusal(path: Path, here: _Guarded | None) -> str | None:
+    """A link counts both under its own name and as the file that it leads to."""
+    for spelling in dict.fromkeys((Path(os.path.normpath(path)), Path(os.path.realpath(path)))):
+        guarded = here
+        if not (guarded and spelling.is_relative_to(guarded.tree)):
+            files = find_session(spelling.parent)
+            guarded = _Guarded(files.project, files) if files.contract.exists() else here
+        if guarded is None:
+            continue
+        name = os.path.relpath(spelling, guarded.tree)
+        if why := guarded.paths().forbids(name, with_contents=False):
+            return f"{name} {why} in this autoresearch session. If it must change, ask the user."
+    return None
+
+
+def _command_refusal(command: str, folder: Path, guarded: _Guarded) -> str | None:
+    from autoresearch_tui.contract.commands import destructive
+
+    paths = guarded.paths()
+    why = destructive(f"cd {shlex.quote(str(folder))}\n{command}", guarded.tree, paths)
+    if why and (refusals := os.environ.get("AUTORESEARCH_REFUSALS")):
+        with Path(refusals).open("a", encoding="utf-8", errors="replace") as file:
+            file.write(f"{why}\n")
+    # Codex also takes a patch as a shell command.
+    patched = _PATCHED_PATH.findall(command) if "apply_patch" in command else []
+    return why or next(filter(None, (_edit_refusal(folder / path, guarded) for path in patched)), None)
