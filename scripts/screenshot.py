@@ -1,8 +1,7 @@
-"""Runs the demo, then photographs the dashboard on the log that it wrote.
+"""Runs the demo, then photographs the dashboard on the log that it wrote."""
 
-python scripts/screenshot.py [--project DIR] [--output DIR]
-"""
-
+import argparse
+import asyncio
 import os
 import re
 import subprocess

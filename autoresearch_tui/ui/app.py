@@ -1,6 +1,7 @@
 """The dashboard app: follows one log at a time, and hands the loop's keys to the driver."""
 
 import asyncio
+import time
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import partial
 from pathlib import Path
@@ -130,13 +131,16 @@ class DashboardApp(App[None]):
     async def _look_for_logs(self) -> None:
         """Until there is one to show, wherever in the project it appears."""
         while True:
+            began = time.process_time()
             logs = await self._find_logs()
+            cost = time.process_time() - began
             if self.follower.watch.session.log_exists or self.driver.launch:
                 return
             if logs:
                 self.open_log(logs[0])
                 return
-            await asyncio.sleep(SEARCH_SECONDS)
+            # Less often in a large project, to stay near idle.
+            await asyncio.sleep(min(max(SEARCH_SECONDS, 300 * cost), 5 * SEARCH_SECONDS))
 
     def _alone(self, group: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """A key that is pressed again while its work is under way does nothing."""

@@ -28,7 +28,8 @@ from autoresearch_tui.ui.view import View
 
 TWO_COLUMNS = 140
 """The width that the ten panes need to sit side by side."""
-ALL_PANES_HEIGHT = 48
+FULL_HEIGHT, SHORT_HEIGHT = 48, 45
+"""The height that they need with room to spare, and with a lower bottom row."""
 
 
 class Dashboard(Screen[None]):
@@ -68,9 +69,10 @@ class Dashboard(Screen[None]):
         self._choose_layout(*event.size)
 
     def _choose_layout(self, width: int, height: int) -> None:
-        full = width >= TWO_COLUMNS and height >= ALL_PANES_HEIGHT if self._full is None else self._full
+        full = width >= TWO_COLUMNS and height >= SHORT_HEIGHT if self._full is None else self._full
         self.set_class(not full, "standard")
         self.set_class(full and width < TWO_COLUMNS, "stacked")
+        self.set_class(width >= TWO_COLUMNS and SHORT_HEIGHT <= height < FULL_HEIGHT, "short")
         self.call_after_refresh(self._keep_focus_in_sight)
 
     def _keep_focus_in_sight(self) -> None:

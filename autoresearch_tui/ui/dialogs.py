@@ -7,11 +7,9 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Vertical
 from textual.content import Content
 from textual.geometry import Size
 from textual.screen import ModalScreen
-from textual.widgets import Static
 
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line
@@ -52,10 +50,10 @@ class Dialog(ModalScreen[Choice]):
         self._heading, self._body, self._choices = title, body, choices
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog") as frame:
-            frame.border_title = Content(self._heading)
-            yield DialogBody(self._body)
-            yield Static(Content("    ").join(map(self._hint, self._choices)), classes="choices")
+        body = DialogBody(self._body).add_class("dialog")
+        body.border_title = Content(self._heading)
+        body.border_subtitle = Content("   ").join(map(self._hint, self._choices))
+        yield body
 
     def _hint(self, choice: Choice) -> Content:
         hint = Content.assemble((choice.keys[0].replace("escape", "esc"), "bold $primary"), " ", choice.label)

@@ -10,14 +10,14 @@ from autoresearch_tui.journal.events import KEPT, Run
 from autoresearch_tui.metric import format_pct, format_value
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import DOT, Line, cell, space, width_of
+from autoresearch_tui.ui.lines import DOT, Line, cell, shortened, space, width_of
 from autoresearch_tui.ui.marks import status_label
 from autoresearch_tui.ui.theme import Tone
 
 SAMPLE = 30
 """How many of the newest runs decide the widths of the columns."""
-DESCRIPTION_ROOM = 56
-SECONDARY_WIDTH = 13
+DESCRIPTION_ROOM = 50
+SECONDARY_WIDTHS = 9, 18
 
 
 @dataclass(frozen=True)
@@ -61,10 +61,11 @@ class Rows:
 
 @dataclass(frozen=True)
 class Table:
+    width: int
     number_width: int
     value_width: int
-    secondary: tuple[str, ...]
-    compact: bool
+    secondary: dict[str, int]
+    """The width of each secondary metric that there is room for."""
 
     @classmethod
     def fitting(cls, segment: Segment, width: int) -> "Table":
@@ -72,14 +73,22 @@ class Table:
         number_width = max([3, *(len(str(run.number)) for run in recent)])
         values = [*recent, *filter(None, [segment.baseline])]
         value_width = max([8, *(width_of([(phrases.value_of(segment, run), Tone.PLAIN)]) for run in values)])
-        room = max(0, width - number_width - value_width - 27 - DESCRIPTION_ROOM) // SECONDARY_WIDTH
         names = dict.fromkeys(name for run in reversed(recent) for name in islice(run.metrics or (), 8))
-        names.pop(segment.metric or "", None)
-        return cls(number_width, value_width, tuple(islice(names, room)), compact=width < 60)
+        room, secondary = width - number_width - value_width - 27 - DESCRIPTION_ROOM, {}
+        for name in names:
+            column = max(SECONDARY_WIDTHS[0], min(len(name), SECONDARY_WIDTHS[1]))
+            if name != segment.metric and column + 2 <= room:
+                secondary[name] = column
+                room -= column + 2
+        return cls(width, number_width, value_width, secondary)
+
+    @property
+    def compact(self) -> bool:
+        return self.width < 60
 
     def header(self) -> Line:
         names = "".join(
-            cell(one_line(name), SECONDARY_WIDTH - 2, right=True) + "  " for name in self.secondary
+            cell(one_line(name), width, right=True) + "  " for name, width in self.secondary.items()
         )
         status = " " if self.compact else cell("status", 10)
         run, value = "run".rjust(self.number_width), "value".rjust(self.value_width)
@@ -97,9 +106,7 @@ class Table:
         status, status_tone = status_label(run.status)
         delta = segment.delta_pct(row.index) if deltas else None
         metrics = run.metrics or {}
-        secondary = (
-            cell(format_value(metrics.get(name)), SECONDARY_WIDTH - 2, right=True) for name in self.secondary
-        )
+        secondary = (_right(format_value(metrics.get(name)), width) for name, width in self.secondary.items())
         line: Line = [
             pointer,
             (str(run.number).rjust(self.number_width) + "  ", Tone.MUTED),
@@ -120,7 +127,7 @@ class Table:
         line.append((one_line(run.description) or one_line(run.reason), tone))
         if run.outcome and not kept:
             line += [DOT, (one_line(run.outcome, 30).replace("_", " "), Tone.MUTED)]
-        return line
+        return shortened(line, self.width)
 
 
 def _right(text: str, width: int) -> str:

@@ -58,16 +58,17 @@ def value_of(segment: Segment, run: Run | None) -> str:
     return measurement(segment, run.value if run else None)
 
 
-def total_gain(segment: Segment) -> list[Line]:
-    """The gain over the baseline, and then how far it can be trusted."""
+def total_gain(segment: Segment) -> Line:
+    """The gain over the baseline, and how far it can be trusted."""
     if audit := segment.audit:
         text, tone = gain_label(audit.improvement_pct)
-        interval = f"95%: {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
-        headline = (text, Tone.HEADLINE if tone is Tone.GOOD else tone)
-        return [[headline, (" ✓ audited", Tone.GOOD)], [(interval, Tone.MUTED)]]
-    if not segment.gain_pct:
-        return [[gain_label(segment.gain_pct)]]
-    return [[gain_label(segment.gain_pct), (" (estimate)", Tone.MUTED)]]
+        return [(text, Tone.HEADLINE if tone is Tone.GOOD else tone), (" ✓ audited", tone)]
+    return [gain_label(segment.gain_pct), (" (estimate)" if segment.gain_pct else "", Tone.MUTED)]
+
+
+def interval(segment: Segment) -> Line:
+    audit = segment.audit
+    return [(f"{format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}", Tone.MUTED)] if audit else []
 
 
 def phase(live: LiveState) -> Line:
@@ -78,7 +79,8 @@ def evidence(live: LiveState) -> Line:
     """How the measurements of the change under test stand."""
     if not live.pairs:
         return []
-    so_far: Line = [gain_label(live.gain_pct)] if live.gain_pct is not None else []
+    # Calibration compares the code with itself, so what looks like a gain there is noise.
+    so_far: Line = [] if live.gain_pct is None or live.phase == "calibrating" else [gain_label(live.gain_pct)]
     pairs: Line = [*bar(live.evidence, 6, Tone.ACCENT), space(1), (counted(live.pairs, "pair"), Tone.PLAIN)]
     return joined([pairs, so_far])
 

@@ -140,11 +140,10 @@ async def test_wild_logs_draw_in_every_pane(tmp_path):
 @pytest.mark.anyio
 async def test_real_logs_draw_in_every_pane(tmp_path, shared):
     folders = sorted(folder for folder in (shared / "corpus").iterdir() if folder.is_dir())
+    assert folders
     async with dashboard(tmp_path) as screen:
         for folder in folders:
-            session = load_session(locate(folder))
-            assert session.total_runs, folder
-            draw_everything(screen, session, random.Random(folder.name))
+            draw_everything(screen, load_session(locate(folder)), random.Random(folder.name))
 
 
 @pytest.mark.anyio
@@ -157,7 +156,7 @@ async def test_markup_stays_text_and_wide_characters_keep_the_borders_straight(t
         for size in ((161, 49), (80, 24), (33, 12), (5, 3), (1, 1), (160, 48)):
             await screen.pilot.resize_terminal(*size)
             assert {cell_len(line) for line in screen.lines} == {size[0]}
-        assert re.search("語 ?…│", screen.text)
+        assert re.search("語 ?… +│", screen.text)
 
 
 def test_wrapping_loses_nothing_and_fits():

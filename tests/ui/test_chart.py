@@ -37,6 +37,11 @@ def test_real_progress_is_no_outlier():
     assert span_without_outliers([100, 50, 25], [50.1, 49.9, 50.2, 50.3]) == (25, 100)
 
 
+def test_a_few_bad_ideas_leave_room_for_small_gains():
+    kept, discarded = [0.9904, 0.9902, 0.9895, 0.9894], [1.02, 1.01, 1.011, 0.9906, 0.9897]
+    assert span_without_outliers(kept, discarded) == (0.9894, 0.9906)
+
+
 def test_close_values_get_rows_and_labels_of_their_own(log):
     for value, action in ((0.997903, "baseline"), (0.997902, "discard"), (0.997901, "keep")):
         log.add(value, action)

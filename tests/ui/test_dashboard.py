@@ -35,7 +35,7 @@ def titles_on(screen):
 
 def row(text, label):
     """What follows a label in a pane, without its bar."""
-    return " ".join(re.sub("[━─]", "", re.search(f"{label} (.*)", text)[1]).split())
+    return " ".join(re.sub("[━─]", "", re.search(f"{re.escape(label)} (.*)", text)[1]).split())
 
 
 async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
@@ -59,7 +59,7 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
             },
             "2": {"Kept": "3 60%", "Crashed": "1 20%", "Best": "160 rps · run 5", "Max": "90 · 160"},
             "3": {"Success": "50%", "Improvement": "67%", "Streak": "2 keeps · best 2 keeps"},
-            "5": {"Total": "60.0% better · 60 rps", "Per run": "15.0% better · 15 rps"},
+            "5": {"Total (est.)": "60.0% better · 60 rps", "Per run": "15.0% better · 15 rps"},
             "6": {
                 "  2": "○ discard 90 rps -10.0% – smaller pool",
                 "  4": "● keep 150 rps +50.0% 61 ⚑ review change #4.",
@@ -117,7 +117,7 @@ async def test_the_view_follows_the_size_until_one_is_chosen(log):
         assert "◆" in screen.pane("4")
         await screen.pilot.resize_terminal(100, 30)
         assert titles_on(screen) == {"4", "6"}
-        await screen.pilot.resize_terminal(200, 60)
+        await screen.pilot.resize_terminal(140, 45)
         assert titles_on(screen) == set(TITLES)
         await screen.pilot.click("KeyBar", offset=(screen.lines[-1].index("f view"), 0))
         await screen.pilot.resize_terminal(160, 48)

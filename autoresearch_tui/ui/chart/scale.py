@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 FEWEST_TO_JUDGE = 5
-# How far from the bulk a value may lie, in multiples of the bulk's own range, and still be on the scale.
+# How far out a value may lie, in multiples of the range of the rest, and still be on the scale.
 # Kept values get more room, because their distance from the rest is the progress that the chart is for.
-REACH = 2
+REACH = 3
 KEPT_REACH = 12
-_ROUND_STEPS = (1, 2, 2.5, 3, 4, 5, 10, 20, 25, 30, 40, 50)
+_ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50)
 _GAPS = ((20, (4, 5)), (12, (3, 4)), (7, (2, 3)), (5, (2,)), (0, (1,)))
 
 
@@ -21,14 +21,17 @@ def span_without_outliers(kept: Sequence[float], others: Sequence[float]) -> tup
     trim = max(1, len(values) // 8)
     low, high = values[trim], values[-trim - 1]
     size = max(high - low, abs(values[len(values) // 2]) / 10)
-    low, high = _stretched(low, high, kept, KEPT_REACH * size)
-    low, high = _stretched(low, high, others, REACH * (high - low or size))
-    return (low, high) if size else (values[0], values[-1])
-
-
-def _stretched(low: float, high: float, values: Sequence[float], reach: float) -> tuple[float, float]:
-    near = [value for value in values if low - reach <= value <= high + reach]
-    return min([low, *near]), max([high, *near])
+    shown = [value for value in kept if low - KEPT_REACH * size <= value <= high + KEPT_REACH * size]
+    # The tightest two thirds, so that even several bad ideas leave room for small gains.
+    core = min(
+        zip(values, values[math.ceil(len(values) * 2 / 3) - 1 :], strict=False),
+        key=lambda ends: ends[1] - ends[0],
+    )
+    shown += core
+    low, high = min(shown), max(shown)
+    reach = REACH * (high - low or size)
+    shown += [value for value in others if low - reach <= value <= high + reach]
+    return (min(shown), max(shown)) if size else (values[0], values[-1])
 
 
 @dataclass(frozen=True)

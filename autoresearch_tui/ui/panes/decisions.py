@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.text import one_line
-from autoresearch_tui.ui.lines import Line, Span, cell, hanging, joined, space
+from autoresearch_tui.ui.lines import Line, Span, cell, flow, hanging, space
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -36,8 +36,10 @@ class Decisions(Pane):
         parts = (
             [MARKS[name], (f" {n:,}", Tone.STRONG), (f" {name}", Tone.MUTED)] for name, n in counts.items()
         )
-        lines = [joined(parts, space(3))]
-        decisions = session.recent_decisions[::-1][: None if self.is_maximized else height - 1]
+        lines = flow(parts, width, space(3))
+        decisions = session.recent_decisions[::-1][
+            : None if self.is_maximized else max(height - len(lines), 0)
+        ]
         digits = max((len(str(decision.run)) for decision in decisions), default=0)
         for decision in decisions:
             mark, tone = MARKS.get(decision.action, STATUS_MARKS[Status.OTHER])
@@ -49,5 +51,6 @@ class Decisions(Pane):
             reason = one_line(
                 " · ".join(filter(None, (decision.flag, decision.reason))) or decision.action, 1000
             )
-            lines += hanging(head, reason, width) if self.is_maximized else [[*head, (reason, Tone.PLAIN)]]
+            tone = Tone.MUTED if decision.action == "discard" else Tone.PLAIN
+            lines += hanging(head, reason, width, tone) if self.is_maximized else [[*head, (reason, tone)]]
         return lines

@@ -85,7 +85,9 @@ class History(Pane):
         self.update_note()
 
     def render_line(self, y: int) -> Strip:
-        self._table = self._table or Table.fitting(self.view.newest.segment, self.size.width)
+        if self._table is None:
+            # Less the scrollbar, and a cell of air before it.
+            self._table = Table.fitting(self.view.newest.segment, self.size.width - 2)
         if y == 0:
             return self.paint(self._table.header())
         position = self._position_at(y)

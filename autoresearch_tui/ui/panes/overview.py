@@ -27,7 +27,6 @@ class Overview(Pane):
     def draw(self, width: int, height: int) -> list[Line]:
         segment = self.view.session.segment
         total = len(segment.runs)
-        gain, *interval = phrases.total_gain(segment)
         best: Line = [(phrases.value_of(segment, segment.best), Tone.STRONG)]
         best_run: Line = [(f"run {segment.best.number}", Tone.MUTED)] if segment.best else []
         low, high = (
@@ -40,9 +39,11 @@ class Overview(Pane):
             _share("Crashed", Status.CRASH, segment.crashed, total, width),
             field("Baseline", (phrases.value_of(segment, segment.baseline), Tone.PLAIN)),
             field("Best", *leading([best, best_run], width - LABEL_WIDTH)),
-            field("Gain", *gain),
-            *(field("", *line) for line in interval),
-            field("Min, Max", (low, Tone.PLAIN), DOT, (high, Tone.PLAIN)),
+            field("Gain", *phrases.total_gain(segment)),
+            *([field("95% interval", *phrases.interval(segment))] if segment.audit else []),
+            field(
+                "Min, Max", (low, Tone.PLAIN), *([] if segment.highest is None else [DOT, (high, Tone.PLAIN)])
+            ),
         ]
         return lines + _details(segment, width) if self.is_maximized else lines
 

@@ -24,7 +24,7 @@ class Summary(Panel, can_focus=False):
             (" → best ", Tone.MUTED),
             (phrases.value_of(segment, segment.best), Tone.STRONG),
         ]
-        return leading([change, *phrases.total_gain(segment)], width, space(3))
+        return leading([change, phrases.total_gain(segment), phrases.interval(segment)], width, space(2))
 
     def _counts(self, width: int) -> Line:
         session, segment = self.view.session, self.view.session.segment

@@ -38,7 +38,7 @@ class TimeSeries(Pane):
         return [
             field("Average, 5", (phrases.measurement(segment, figures.average_5), Tone.PLAIN)),
             field("Average, 10", (phrases.measurement(segment, figures.average_10), Tone.PLAIN)),
-            improvement("Total", figures.total_improvement_pct, figures.total_improvement),
+            improvement("Total (est.)", figures.total_improvement_pct, figures.total_improvement),
             improvement("Per run", figures.improvement_per_run_pct, figures.improvement_per_run),
             field("Period", *period),
         ]
