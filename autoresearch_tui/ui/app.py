@@ -57,7 +57,7 @@ class DashboardApp(App[None]):
         self._commands, self._fullscreen, self._first_launch = commands, fullscreen, launch
         self._watch = partial(Watch, metric=metric, direction=direction)
         self._log_count = 1
-        self._is_live = False
+        self._frame_due = False
         self.follower = Follower(self._watch(source))
         self.driver = Driver(self, source.files)
 
@@ -84,7 +84,7 @@ class DashboardApp(App[None]):
         return self.dashboard
 
     def on_mount(self) -> None:
-        self._live_frames = self.set_interval(LIVE_FRAME_SECONDS, self._show)
+        self._live_frames = self.set_interval(LIVE_FRAME_SECONDS, self._live_frame)
         if not self.is_headless:
             on_termination(partial(self.call_later, self.driver.leave))
         self.call_after_refresh(self._begin)
@@ -101,18 +101,25 @@ class DashboardApp(App[None]):
 
     def _on_change(self) -> None:
         """A new run shows at once. A loop's stream of small steps waits for the next frame."""
-        view, shown = self.view, self.dashboard.view
-        if not (view.session.live and self._is_live) or view.runs_version != shown.runs_version:
-            self._show()
-
-    def _show(self) -> None:
         view = self.view
-        self.dashboard.show(view)
-        self._is_live = view.session.live is not None
-        if self._is_live:
+        if view.session.live and view.runs_version == self.dashboard.view.runs_version:
+            self._frame_due = True
             self._live_frames.resume()
         else:
+            self._show()
+
+    def _live_frame(self) -> None:
+        if self._frame_due:
+            self._show()
+        elif not self.follower.watch.session.live:
             self._live_frames.pause()
+        elif int(time.time()) != int(self.dashboard.view.now):
+            self.dashboard.show_clock(self.view)
+
+    def _show(self) -> None:
+        self._frame_due = False
+        self.dashboard.show(self.view)
+        self._live_frames.resume()
 
     def open_log(self, log: Path | None) -> None:
         if log and log != self.source.log:

@@ -65,6 +65,12 @@ class Dashboard(Screen[None]):
         for panel in panels:
             panel.show(view)
 
+    def show_clock(self, view: View) -> None:
+        """When only the time has moved, only the budget changes."""
+        self.view = view
+        self._summary.show(view)
+        self.query_one(SessionInformation).show(view)
+
     def on_resize(self, event: events.Resize) -> None:
         self._choose_layout(*event.size)
 

@@ -81,6 +81,6 @@ class Follower:
         watchfiles = await asyncio.to_thread(importlib.import_module, "watchfiles")
         # Where the system has no watch to give, the timer alone does the job.
         with contextlib.suppress(OSError, RuntimeError):
-            changes = watchfiles.awatch(*folders, watch_filter=None, recursive=False, debounce=50, step=10)
+            changes = watchfiles.awatch(*folders, watch_filter=None, recursive=False, debounce=50, step=20)
             async for _ in changes:
                 self._hint.set()

@@ -125,8 +125,9 @@ class Table:
         if run.flag:
             line.append(("⚑ review ", Tone.WARNING))
         line.append((one_line(run.description) or one_line(run.reason), tone))
-        if run.outcome and not kept:
-            line += [DOT, (one_line(run.outcome, 30).replace("_", " "), Tone.MUTED)]
+        outcome: Line = [DOT, (one_line(run.outcome, 30).replace("_", " "), Tone.MUTED)]
+        if run.outcome and not kept and width_of(line + outcome) <= self.width:
+            return line + outcome
         return shortened(line, self.width)
 
 

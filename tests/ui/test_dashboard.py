@@ -1,5 +1,7 @@
 import os
 import re
+import time
+from dataclasses import replace
 
 import pytest
 
@@ -218,6 +220,10 @@ async def test_a_loop_in_another_process_shows_its_phase_and_can_be_left_or_stop
         assert row(screen.pane("1"), "Phase") == "measuring run 3"
         assert row(screen.pane("1"), "Budget") == "4 of 5 runs left"
         assert "4 pairs · bigger batches" in screen.lines[-1]
+        replace(live, phase="holdout", seconds_left=601, updated_at=time.time()).write(log.files.live)
+        await screen.shows("holdout run 3")
+        first = row(screen.pane("1"), "Budget")
+        await screen.until(lambda: row(screen.pane("1"), "Budget") != first)
         await screen.press("c")
         await screen.shows("Make [bold]it[/bold] faster")
         await screen.press("escape", "q")

@@ -25,7 +25,8 @@ class TrendChart(Pane):
     EXPLANATION: ClassVar = {
         "◆ ● ○": "The baseline, a kept run and a discarded run, each at its measured value.",
         "✕": "A crash. Runs that measured nothing sit on the axis.",
-        "Line": "The best so far. It steps at each keep.",
+        "Line": "The best so far, which steps at each keep. It can step the wrong way when the machine's speed "
+        "drifts: a keep is judged side by side with the best, not against its old value.",
         "▲ ▼": "A value so far from the rest that it would flatten them. It sits at the edge, with its "
         "value beside it.",
         "a": f"Switches between the last {RECENT_RUNS} runs and all runs of the segment. Where runs share a "
