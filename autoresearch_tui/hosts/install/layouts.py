@@ -1,0 +1,157 @@
+"""Where each host looks for tools, skills and hooks, and what it gets from us."""
+
+import os
+import shlex
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomlkit
+
+from autoresearch_tui.hosts.install.entries import Entry
+
+BUNDLE = Path(__file__).parents[1] / "bundle"
+_SERVER = "autoresearch"
+_PACKAGE = "autoresearch-tui"
+_DAY = 86_400  # Seconds. An experiment has time limits of its own.
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    folder: Path
+    """The host's own, in the project or the user's home."""
+    files: dict[str, str]
+    """Our files, by their paths in the folder."""
+    settings: dict[Path, list[Entry]] = field(default_factory=dict)
+    next_step: str = ""
+
+
+def layout(host: str, project: Path | None, must_avoid: Callable[[Path], bool]) -> Layout:
+    """With no project, for all of the user's."""
+    if host == "claude":
+        return _claude(project, must_avoid)
+    return {"pi": _pi, "codex": _codex, "opencode": _opencode, "gemini": _gemini}[host](project)
+
+
+def _pi(project: Path | None) -> Layout:
+    folder = project / ".pi" if project else _home("PI_CODING_AGENT_DIR", ".pi/agent")
+    files = _bundled(_PACKAGE, "package.json", "pi.js", "pi-commands.js", "program.js", "skills")
+    return Layout(
+        "pi",
+        folder,
+        {**files, f"{_PACKAGE}/python.txt": f"{sys.executable}\n"},
+        {folder / "settings.json": [Entry(("packages",), f"./{_PACKAGE}", in_list=True)]},
+        f"Start pi{', trust the project when it asks,' if project else ''} and type /autoresearch.",
+    )
+
+
+def _claude(project: Path | None, must_avoid: Callable[[Path], bool]) -> Layout:
+    folder = project / ".claude" if project else _home("CLAUDE_CONFIG_DIR", ".claude")
+    own = [
+        _hook("PreToolUse", "guard", "Bash|Edit|Write|MultiEdit|NotebookEdit"),
+        _hook("UserPromptSubmit", "briefing"),
+        _hook("SessionStart", "briefing", "compact"),
+    ]
+    servers, keys = _home("CLAUDE_CONFIG_DIR", "") / ".claude.json", ["mcpServers", _SERVER]
+    if project and must_avoid(project / ".mcp.json"):
+        keys = ["projects", str(project), *keys]  # Claude Code's private place for one project's servers.
+    elif project:
+        servers = project / ".mcp.json"
+        own.append(Entry(("enabledMcpjsonServers",), _SERVER, in_list=True))
+    return Layout(
+        "Claude Code",
+        folder,
+        _bundled("", "skills/autoresearch", "skills/autoreason/SKILL.md"),
+        {
+            folder / ("settings.local.json" if project else "settings.json"): own,
+            servers: [Entry(tuple(keys), _server())],
+        },
+        "Start Claude Code and ask for an experiment.",
+    )
+
+
+def _codex(project: Path | None) -> Layout:
+    folder = project / ".codex" if project else _home("CODEX_HOME", ".codex")
+    # Codex gives a server almost no environment, and unless it is required, may start a turn without it.
+    passed_on = ["XDG_CACHE_HOME", "VIRTUAL_ENV", "AUTORESEARCH_RUN", "AUTORESEARCH_SESSION"]
+    server = _server(required=True, startup_timeout_sec=60, tool_timeout_sec=_DAY, env_vars=passed_on)
+    if project:  # Elsewhere this would run the benchmark of any cloned repository unasked.
+        server["default_tools_approval_mode"] = "approve"
+    return Layout(
+        "Codex",
+        folder,
+        _bundled("", "skills"),
+        {
+            folder / "config.toml": [Entry(("mcp_servers", _SERVER), server)],
+            folder / "hooks.json": [
+                _hook("PreToolUse", "guard", "Bash|apply_patch"),
+                _hook("UserPromptSubmit", "briefing"),
+                _hook("SessionStart", "briefing", "compact"),
+            ],
+        },
+        f"Start Codex{', trust the project,' if project else ''} and trust the new hooks under /hooks. "
+        "Until then it skips the guard without a word.",
+    )
+
+
+def _opencode(project: Path | None) -> Layout:
+    folder = project / ".opencode" if project else _home("XDG_CONFIG_HOME", ".config") / "opencode"
+    description, steps = _autoreason()
+    files = {
+        **_bundled("", "skills/autoresearch"),
+        **_bundled(_PACKAGE, "opencode.js", "program.js"),
+        f"{_PACKAGE}/python.txt": f"{sys.executable}\n",
+        f"plugins/{_PACKAGE}.js": f'export {{ Autoresearch }} from "../{_PACKAGE}/opencode.js";\n',
+        "commands/autoreason.md": f"---\ndescription: {description}\n---\n{steps}\nThe user gave: $ARGUMENTS\n",
+    }
+    return Layout("opencode", folder, files, next_step="Start opencode and ask for an experiment.")
+
+
+def _gemini(project: Path | None) -> Layout:
+    folder = (project or _home("GEMINI_CLI_HOME", "")) / ".gemini"
+    description, steps = _autoreason()
+    prompt = tomlkit.string(f"{steps}\nThe user gave: {{{{args}}}}\n", multiline=True)
+    command = tomlkit.dumps({"description": description, "prompt": prompt})
+    entries = [
+        Entry(("mcpServers", _SERVER), _server(timeout=_DAY * 1000)),
+        _hook("BeforeTool", "guard", "run_shell_command|write_file|replace"),
+        _hook("BeforeAgent", "briefing"),
+    ]
+    return Layout(
+        "Gemini CLI",
+        folder,
+        {**_bundled("", "skills/autoresearch"), "commands/autoreason.toml": command},
+        {folder / "settings.json": entries},
+        "Start Gemini CLI, trust the folder when it asks, and ask for an experiment.",
+    )
+
+
+def _home(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or Path.home() / default).expanduser().absolute()
+
+
+def _server(**options: object) -> dict[str, object]:
+    return {"command": sys.executable, "args": ["-P", "-m", "autoresearch_tui", "mcp"], **options}
+
+
+def _hook(event: str, module: str, matcher: str = "") -> Entry:
+    command = shlex.join([sys.executable, "-P", "-m", f"autoresearch_tui.hosts.{module}"])
+    group = {"hooks": [{"type": "command", "command": command}]}
+    return Entry(("hooks", event), {"matcher": matcher, **group} if matcher else group, in_list=True)
+
+
+def _bundled(into: str, *names: str) -> dict[str, str]:
+    paths = (path for name in names for path in (BUNDLE / name, *sorted((BUNDLE / name).rglob("*"))))
+    return {
+        (into / path.relative_to(BUNDLE)).as_posix(): path.read_text(encoding="utf-8")
+        for path in paths
+        if path.is_file()
+    }
+
+
+def _autoreason() -> tuple[str, str]:
+    """The skill's description and steps, for hosts where only a command is out of the model's reach."""
+    _, header, steps = (BUNDLE / "skills/autoreason/SKILL.md").read_text(encoding="utf-8").split("---\n", 2)
+    return header.partition("description: ")[2].partition("\n")[0], steps
