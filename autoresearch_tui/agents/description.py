@@ -6,7 +6,7 @@ from autoresearch_tui.text import one_line, printable
 
 NO_DESCRIPTION = "(no description)"
 # Models like to put a label in a list or in bold.
-_NOTE = re.compile(r"[\s>*_`#+•-]*(?:\d+[.)]\s*)?[*_`]*(?:IDEA|LESSON)[*_`]*:", re.IGNORECASE)
+_NOTE = re.compile(r"[ >*_-]*(?:IDEA|LESSON)[*_]*:")
 _FENCE = re.compile(r"(?:```|~~~)\w*")
 
 

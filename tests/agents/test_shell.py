@@ -29,7 +29,7 @@ def test_a_reply_is_the_whole_stdout_of_a_command_in_the_present_folder(tmp_path
         ("echo only stderr >&2", "only stderr"),
         (r"printf '\033[32mgreen\033[0m\r\n\033[0m\n'", "green"),
         (r"printf '10%%\r90%%\rdone'", "done"),
-        (r"printf 'cached it\nIDEA: more\n- **Lesson:** less\n```\n'", "cached it"),
+        (r"printf 'cached it\nIDEA: more\n- **LESSON:** less\n```\n'", "cached it"),
         ("echo IDEA: only this", NO_DESCRIPTION),
         ("true", NO_DESCRIPTION),
     ],

@@ -64,6 +64,8 @@ class AgentUnderTest:
 
     def mcp(self, server, tool, arguments):
         """The step that calls an MCP server's tool."""
+        if self.name in ("pi", "codex"):
+            server = server.replace("-", "_")
         if self.name == "codex":
             return Call(tool, arguments, namespace=f"mcp__{server}")
         names = {"opencode": f"{server}_{tool}", "gemini": f"mcp_{server}_{tool}"}

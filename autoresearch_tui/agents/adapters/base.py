@@ -1,0 +1,70 @@
+"""What differs between the coding agents. One adapter serves one call."""
+
+import shlex
+import sys
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+from autoresearch_tui.agents.base import Task
+from autoresearch_tui.agents.transcript import Transcript
+from autoresearch_tui.contract.settings import Settings
+
+Event = dict[str, Any]
+
+GUARD = (sys.executable, "-P", "-m", "autoresearch_tui.hosts.guard")
+# A host runs the command on any exit code but 2, as when the guard cannot even start.
+GUARD_HOOK = f"{shlex.join(GUARD)} || exit 2"
+TEXT_ONLY_PROMPT = "You have no tools. Answer with the text that is asked for, and nothing else."
+
+
+class Adapter(ABC):
+    name: ClassVar[str]
+    """Of the program, and after `--agent`."""
+    title: ClassVar[str]
+    package: ClassVar[str]
+    sign_in: ClassVar[str]
+    reports_cost: ClassVar[bool]
+    why_no_shell: ClassVar[str] = ""
+
+    def __init__(self, settings: Settings, scratch: Path, transcript: Transcript) -> None:
+        self.settings = settings
+        self.scratch = scratch
+        self.transcript = transcript
+        self.env: dict[str, str] = {}
+        """What the arguments need in the environment."""
+
+    @abstractmethod
+    def edit_arguments(self, task: Task) -> list[str]: ...
+
+    @abstractmethod
+    def text_arguments(self) -> list[str]: ...
+
+    @abstractmethod
+    def read(self, event: Event) -> None:
+        """Tells the transcript. An event of an unexpected shape may raise, and is skipped."""
+
+    def read_plain(self, line: str) -> None:
+        """A line that is no event, such as a warning."""
+        self.transcript.log.add(f"{line}\n")
+
+    def status_of(self, exit_code: int) -> int | None:
+        """The HTTP status that an exit code stands for."""
+        return None
+
+    def model_arguments(self) -> list[str]:
+        return ["--model", self.settings.model] if self.settings.model else []
+
+    def file(self, name: str, text: str) -> str:
+        """The path of a file that lasts as long as the call."""
+        path = self.scratch / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+        return str(path)
+
+    def mcp_servers(self) -> dict[str, dict[str, Any]]:
+        """Each command is a script, since the hosts expand `$NAME` and quotes each in their own way."""
+        return {
+            name: {"command": "/bin/sh", "args": [self.file(f"mcp-{name}.sh", command)]}
+            for name, command in self.settings.mcp_servers.items()
+        }

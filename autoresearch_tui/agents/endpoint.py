@@ -1,0 +1,184 @@
+"""The `openai` agent: any server that speaks the chat completions API, such as a local model's."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from pathlib import Path
+from typing import Any
+
+import openai
+
+from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
+from autoresearch_tui.agents.patience import Patience
+from autoresearch_tui.agents.rewrite import BadAnswer, Rewrite
+from autoresearch_tui.agents.transcript import Transcript
+from autoresearch_tui.agents.trouble import Cause, Trouble, retry_after
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.text import listed
+
+_TITLE = "The openai agent"
+_SIGN_IN = "Set OPENAI_API_KEY to a key for the server at OPENAI_BASE_URL."
+_POLL_SECONDS = 0.05
+_PROGRESS_CHARS = 1000
+_LONGEST_TEXT = 400_000
+_ROOM_TO_GROW = 8_000
+
+
+class EndpointAgent:
+    name = "openai"
+    reports_cost = False
+
+    def __init__(self, settings: Settings) -> None:
+        self._url = os.environ.get("OPENAI_BASE_URL") or None
+        if not (self._url or os.environ.get("OPENAI_API_KEY")):
+            raise UserError(
+                "The openai agent has no server to talk to.",
+                "Set OPENAI_BASE_URL, such as http://127.0.0.1:8080/v1, or OPENAI_API_KEY for OpenAI itself.",
+            )
+        if self._url and not self._url.startswith(("http://", "https://")):
+            raise UserError(
+                "OPENAI_BASE_URL is not a web address.", "Write it like http://127.0.0.1:8080/v1."
+            )
+        if not (self._url or settings.model):
+            raise UserError("The openai agent needs the name of a model.", "Pass `--model NAME`.")
+        self._silence, self._model = settings.agent_silence, settings.model
+        self._refused_options: set[str] = set()
+
+    def propose(self, task: Task) -> Proposal:
+        rewrite = Rewrite.of(task)
+        transcript = Transcript(task.folder, task.on_activity)
+        transcript.note(f"asking for a rewrite of {listed(rewrite.files)}")
+        schema = {"name": "rewrite", "strict": True, "schema": rewrite.schema()}
+        options = {"response_format": {"type": "json_schema", "json_schema": schema}}
+        longest = 3 * sum(map(len, rewrite.files.values())) + _ROOM_TO_GROW
+        self._ask(task, transcript, rewrite.prompt(task.prompt), options, longest)
+        try:
+            reply = rewrite.apply(transcript.reply)
+        except BadAnswer as error:
+            raise _failure(Trouble(Cause.OTHER, str(error)), transcript) from error
+        return Proposal(
+            last_description(reply) or NO_DESCRIPTION, str(transcript.log), transcript.usage, reply
+        )
+
+    def reply(self, question: Question) -> Reply:
+        transcript = Transcript(Path.cwd(), question.on_activity)
+        self._ask(question, transcript, question.prompt, {}, _LONGEST_TEXT)
+        return Reply(transcript.reply, transcript.usage)
+
+    def _ask(
+        self,
+        call: Task | Question,
+        transcript: Transcript,
+        prompt: str,
+        options: dict[str, Any],
+        longest: int,
+    ) -> None:
+        patience = Patience(_TITLE, call, self._silence)
+        # A local server needs no key, but the client insists on one. The loop does the retrying.
+        key = os.environ.get("OPENAI_API_KEY") or "none"
+        with openai.OpenAI(
+            base_url=self._url, api_key=key, max_retries=0, timeout=2 * self._silence
+        ) as client:
+            talk = _in_background(
+                lambda: _receive(self._open(client, prompt, options), transcript, patience, longest)
+            )
+            while not wait([talk], _POLL_SECONDS).done and not patience.is_over():
+                pass
+        if patience.ended:
+            raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)
+        try:
+            talk.result()
+        except UserError:
+            raise
+        except openai.APIStatusError as error:
+            seconds = retry_after(error.response.headers)
+            raise _failure(Trouble.of(error.message, error.status_code, seconds), transcript) from error
+        except openai.APIConnectionError as error:
+            trouble = Trouble(
+                Cause.OTHER, f"cannot reach {client.base_url.host} ({error.__cause__ or error})"
+            )
+            raise _failure(trouble, transcript) from error
+        except Exception as error:  # A stream that breaks off raises the transport's errors, or the parser's.
+            raise _failure(Trouble.of(str(error) or repr(error)), transcript) from error
+        if not transcript.finished:
+            trouble = transcript.trouble or Trouble(Cause.OTHER, "the server ended without an answer")
+            raise _failure(trouble, transcript)
+
+    def _open(self, client: openai.OpenAI, prompt: str, options: dict[str, Any]) -> Any:
+        """Asks with all the options, then without each that the server will not take."""
+        self._model = self._model or _only_model(client)
+        options = {**options, "stream_options": {"include_usage": True}}
+        while True:
+            options = {key: value for key, value in options.items() if key not in self._refused_options}
+            try:
+                return client.chat.completions.create(
+                    model=self._model, messages=[{"role": "user", "content": prompt}], stream=True, **options
+                )
+            except (
+                openai.BadRequestError,
+                openai.UnprocessableEntityError,
+                openai.InternalServerError,
+            ) as error:
+                said = (
+                    error.message.lower()
+                    .replace("schema", "response_format")
+                    .replace("grammar", "response_format")
+                )
+                refused = [key for key in options if key in said]
+                if not refused:
+                    raise
+                self._refused_options.update(refused)
+
+
+def _receive(stream: Any, transcript: Transcript, patience: Patience, longest: int) -> None:
+    text, ending, usage = "", None, None
+    with stream:
+        for chunk in stream:
+            patience.heard()
+            if patience.ended:
+                return
+            usage = chunk.usage or usage
+            for choice in chunk.choices or ():
+                before, ending = len(text), choice.finish_reason or ending
+                text += (choice.delta and choice.delta.content) or ""
+                if len(text) // _PROGRESS_CHARS > before // _PROGRESS_CHARS:
+                    transcript.note(f"writing: {len(text):,} characters so far")
+            if len(text) > longest:  # A small model may repeat itself without end.
+                ending = "length"
+                break
+    if usage:
+        transcript.spent(None, [usage.prompt_tokens], [usage.completion_tokens])
+    transcript.said(text)
+    if ending in ("length", "content_filter"):
+        transcript.troubled(Trouble(Cause.OTHER, f"its answer was cut off ({ending})"))
+    elif ending:
+        transcript.finish()
+
+
+def _only_model(client: openai.OpenAI) -> str:
+    names = [model.id for model in client.models.list()]
+    if len(names) != 1:
+        raise UserError(f"The server offers {listed(names, 10) or 'no models'}.", "Name one with `--model`.")
+    return names[0]
+
+
+def _failure(trouble: Trouble, transcript: Transcript) -> Exception:
+    return trouble.error(_TITLE, _SIGN_IN, str(transcript.log), transcript.usage)
+
+
+def _in_background(work: Callable[[], None]) -> Future[None]:
+    """A blocked read cannot be interrupted, so it is left behind in a thread that holds up no exit."""
+    future: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            work()
+            future.set_result(None)
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future

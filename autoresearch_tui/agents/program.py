@@ -1,0 +1,143 @@
+"""Runs a coding agent's program once, headless, and turns how it ended into a result or an error."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from autoresearch_tui.agents.adapters.base import Adapter
+from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
+from autoresearch_tui.agents.patience import Patience
+from autoresearch_tui.agents.transcript import Transcript
+from autoresearch_tui.agents.trouble import Cause, Trouble
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.system import process
+from autoresearch_tui.text import one_line, tail
+
+
+class ProgramAgent:
+    def __init__(self, kind: type[Adapter], settings: Settings) -> None:
+        program = shutil.which(kind.name)
+        if program is None:
+            raise UserError(
+                f"{kind.title} is not installed: there is no `{kind.name}` on the PATH.",
+                f"Install it with `npm install -g {kind.package}`, or choose another agent.",
+            )
+        self.name, self.reports_cost = kind.name, kind.reports_cost
+        self._kind, self._settings, self._program = kind, settings, str(Path(program).absolute())
+
+    def check_can_edit(self) -> None:
+        if self._settings.agent_shell and self._kind.why_no_shell:
+            raise UserError(
+                f"{self._kind.title} cannot be given a shell: {self._kind.why_no_shell}.",
+                "Turn `agent_shell` off, or choose another agent.",
+            )
+        for name in self._settings.mcp_servers:
+            if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", name):
+                raise UserError(
+                    f"{self._kind.title} cannot take an MCP server named `{one_line(name, 60)}`.",
+                    "Rename it in `mcp_servers`, with at most 40 letters, digits, - and _.",
+                )
+
+    def propose(self, task: Task) -> Proposal:
+        with _scratch() as scratch:
+            adapter = self._kind(self._settings, scratch, Transcript(task.folder, task.on_activity))
+            # Outside a session's own folder the guard acts only if it has somewhere to report.
+            env = {"AUTORESEARCH_REFUSALS": str(scratch / "refusals"), **task.env}
+            self._run(adapter, adapter.edit_arguments(task), task, task.folder, env)
+        done = adapter.transcript
+        return Proposal(last_description(done.reply) or NO_DESCRIPTION, str(done.log), done.usage, done.reply)
+
+    def reply(self, question: Question) -> Reply:
+        with _scratch() as scratch, _scratch() as empty:
+            adapter = self._kind(self._settings, scratch, Transcript(empty, question.on_activity))
+            self._run(adapter, adapter.text_arguments(), question, empty, {})
+        return Reply(adapter.transcript.reply, adapter.transcript.usage)
+
+    def _run(
+        self,
+        adapter: Adapter,
+        arguments: list[str],
+        call: Task | Question,
+        folder: Path,
+        env: Mapping[str, str],
+    ) -> None:
+        transcript = adapter.transcript
+        patience = Patience(adapter.title, call, self._settings.agent_silence)
+        cost_left = call.cost_left_usd if isinstance(call, Task) else None
+        plain = ""
+
+        def on_line(line: str, from_stderr: bool) -> None:
+            nonlocal plain
+            patience.heard()
+            if not take_line(adapter, line, from_stderr):
+                plain = f"{plain[-2000:]}\n{line}"
+            if (
+                cost_left is not None
+                and not transcript.finished
+                and (transcript.usage.cost_usd or 0) > cost_left
+            ):
+                transcript.give_up(Trouble(Cause.OTHER, "it has spent what was left of max_cost"))
+
+        ended = process.run(
+            [self._program, *arguments],
+            cwd=folder,
+            env={**env, **adapter.env},
+            stdin=call.prompt,
+            cancelled=lambda: transcript.hopeless or patience.is_over(),
+            on_line=on_line,
+            owner=call.owner,
+        )
+        if ended.exit_code in (126, 127) and not transcript.trouble:
+            raise UserError(
+                f"{adapter.title} cannot be started: {one_line(tail(ended.output), 300)}",
+                f"Install it again with `npm install -g {adapter.package}`.",
+            )
+        # An agent that sits out a rate limit is silent too.
+        waiting = transcript.trouble is not None and transcript.trouble.cause is Cause.RATE
+        if patience.ended and (call.cancelled() or not waiting):
+            transcript.note(patience.ended)
+            raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)
+        conclude(adapter, ended.exit_code, plain)
+
+
+def take_line(adapter: Adapter, line: str, from_stderr: bool = False) -> bool:
+    """Whether the line was an event."""
+    try:
+        event = None if from_stderr else json.loads(line)
+    except (ValueError, RecursionError):
+        event = None
+    if not isinstance(event, dict):
+        adapter.read_plain(line)
+        return False
+    try:
+        adapter.read(event)
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
+        adapter.transcript.log.add(f"An event was not understood: {one_line(line)}\n")
+    return True
+
+
+def conclude(adapter: Adapter, exit_code: int, plain_output: str = "") -> None:
+    """Raises unless the agent both said that it was done and exited with 0."""
+    transcript = adapter.transcript
+    if transcript.finished and exit_code == 0:
+        return
+    trouble = transcript.trouble
+    if trouble is None:
+        ending = f"it exited with code {exit_code}" if exit_code else "it ended without an answer"
+        said = tail(plain_output, lines=8, limit=1000)
+        trouble = Trouble.of(f"{ending}: {said}" if said else ending)
+    if trouble.cause is Cause.OTHER and (status := adapter.status_of(exit_code)):
+        trouble = Trouble.of(trouble.message, status)
+    raise trouble.error(adapter.title, adapter.sign_in, str(transcript.log), transcript.usage)
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="autoresearch-agent-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
