@@ -23,6 +23,7 @@ class SessionFiles:
         self.events = folder / "events.jsonl"
         self.live = folder / "live.json"
         self.live_output = folder / "live.log"
+        self.background_output = folder / "background.log"
         self.lock = folder / "loop.lock"
         self.inbox = folder / "inbox"
         self.runs = folder / "runs"

@@ -36,12 +36,18 @@ class LoopRecord:
         self.calibrations: dict[int, CalibrationRecord] = {}
         self.last_start_or_stop: SideEvent | None = None
         self.branch: str | None = None
+        self.chat_began: float | None = None
+        """When an agent first called `experiment`, since a loop last started."""
 
     def add(self, event: SideEvent) -> None:
         get = event.data.get
         segment = whole_number(get("segment")) or 0
         if event.kind == "start":
             self.last_start_or_stop, self.branch = event, label(get("branch")) or None
+            self.chat_began = None
+        elif event.kind == "chat":
+            self.last_start_or_stop, self.branch = None, label(get("branch")) or None
+            self.chat_began = event.timestamp
         elif event.kind == "stop":
             self.last_start_or_stop = event
         elif event.kind == "calibration":

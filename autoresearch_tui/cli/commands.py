@@ -41,6 +41,13 @@ COMMANDS = (
         'new "faster parser" --bench "python bench.py" --check "pytest -q" --scope "src/**"',
     ),
     Command(
+        "plan [GOAL]",
+        "set up a session, guided",
+        "plan:plan",
+        "plan:plan",
+        'plan "make the tests faster" --yes',
+    ),
+    Command(
         "start [RUNS] [MINUTES]",
         "run the loop (5 runs, 30 min)",
         "driving:start",
@@ -61,6 +68,21 @@ COMMANDS = (
         "steer TEXT", "leave a note for the agent", "control:steer", "control:steer", 'steer "try a cache"'
     ),
     Command(
+        "idea TEXT", "add to the ideas backlog", "control:idea", "control:steer", 'idea "batch the writes"'
+    ),
+    Command("skip", "give up the present experiment", "control:skip", "common:nothing", "skip"),
+    Command(
+        "budget", "change a running loop's budget", "control:budget", "control:budget", "budget --runs 200"
+    ),
+    Command(
+        "answer keep|discard",
+        "decide a keep that waits for you",
+        "control:answer",
+        "control:answer",
+        "answer keep",
+    ),
+    Command("undo [RUN]", "take back the latest keep", "control:undo", "control:undo", "undo"),
+    Command(
         "status [PATH]", "print the session's figures", "watching:status", "watching:status", "status --json"
     ),
     Command(
@@ -72,6 +94,37 @@ COMMANDS = (
     ),
     Command(
         "audit", "measure baseline against best afresh", "driving:audit", "driving:audit", "audit --json"
+    ),
+    Command(
+        "sessions", "list present and past sessions", "review:sessions", "review:sessions", "sessions --json"
+    ),
+    Command(
+        "export [PATH]",
+        "write a report",
+        "review:export",
+        "review:export",
+        "export --format html --output report.html",
+    ),
+    Command(
+        "finalize",
+        "make review branches of the keeps",
+        "review:finalize",
+        "review:finalize",
+        "finalize --archive",
+    ),
+    Command(
+        "security [RUNS]",
+        "find and fix vulnerabilities",
+        "security:security",
+        "security:security",
+        "security 0 --fail-on high",
+    ),
+    Command(
+        "autoreason FILE",
+        "refine a document by tournament",
+        "autoreason:autoreason",
+        "autoreason:autoreason",
+        'autoreason plan.md --agent claude --task "A one-page launch plan for engineers"',
     ),
     Command(
         "parse-metrics [FILE]",
@@ -87,6 +140,14 @@ COMMANDS = (
         "checking:decide",
         "decide --direction lower --candidate 12.0 --best 12.8",
     ),
+    Command(
+        "experiment -m TEXT",
+        "judge this checkout's change",
+        "chat:experiment",
+        "control:experiment",
+        'experiment -m "cache the parser" --json',
+    ),
+    Command("context", "print what an agent should know", "chat:context", "common:nothing", "context"),
     Command(
         "mcp [call SERVER TOOL]",
         "serve our tools, or call another's",

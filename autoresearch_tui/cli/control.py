@@ -33,3 +33,28 @@ def quit_loop(_: Namespace) -> int:
 def steer(args: Namespace) -> int:
     say(control.steer(find_session(Path()), " ".join(args.text)))
     return 0
+
+
+def idea(args: Namespace) -> int:
+    say(control.add_idea(find_session(Path()), " ".join(args.text)))
+    return 0
+
+
+def skip(_: Namespace) -> int:
+    say(control.skip(find_session(Path())))
+    return 0
+
+
+def budget(args: Namespace) -> int:
+    say(control.set_budget(find_session(Path()), args.runs, args.minutes, args.max_cost))
+    return 0
+
+
+def answer(args: Namespace) -> int:
+    say(control.answer(find_session(Path()), args.verdict == "keep"))
+    return 0
+
+
+def undo(args: Namespace) -> int:
+    say(control.undo(find_session(Path()), args.run))
+    return 0

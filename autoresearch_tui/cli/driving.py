@@ -21,7 +21,7 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.files import SessionFiles, find_session
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.loop.gates import read_brief
-from autoresearch_tui.loop.launch import Options, prepare
+from autoresearch_tui.loop.launch import Launch, Options, prepare
 from autoresearch_tui.loop.limits import Mode
 from autoresearch_tui.loop.lone_audit import LoneAudit
 from autoresearch_tui.loop.trust import trust
@@ -58,6 +58,8 @@ def new(args: Namespace) -> int:
 
 
 def start(args: Namespace) -> int:
+    if args.take_over:
+        return run_launch(Launch.taking_over(Path(args.take_over)))
     return _run(find_session(Path()), _options(args, "assisted"))
 
 
@@ -93,7 +95,12 @@ def audit(args: Namespace) -> int:
 
 
 def _run(files: SessionFiles, options: Options) -> int:
-    launch, source = prepare(files, options), Source(files, files.log)
+    return run_launch(prepare(files, options))
+
+
+def run_launch(launch: Launch) -> int:
+    """In the dashboard or without it, ending with the session's figures and why it stopped."""
+    source = Source(launch.brief.files, launch.brief.files.log)
     if launch.brief.settings.headless or not has_terminal():
         stop = run_headless(launch)
     else:
@@ -108,7 +115,7 @@ def _run(files: SessionFiles, options: Options) -> int:
         say(f"Summary: {stop.summary}")
     if stop.halted:
         return fail(f"Halted. {stop.reason}", stop.cure)
-    say(f"Stopped. {stop.reason} {stop.cure}")
+    say(f"{stop.reason} {stop.cure}" if stop.rule == "handed_over" else f"Stopped. {stop.reason} {stop.cure}")
     return 0
 
 

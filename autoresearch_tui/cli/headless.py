@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -9,8 +10,9 @@ from autoresearch_tui.cli.output import say
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.loop.launch import Launch
 from autoresearch_tui.loop.stops import Stop
-from autoresearch_tui.metric import format_pct
-from autoresearch_tui.text import counted
+from autoresearch_tui.metric import format_duration, format_pct
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.text import counted, one_line
 
 
 def run_headless(launch: Launch) -> Stop:
@@ -19,7 +21,7 @@ def run_headless(launch: Launch) -> Stop:
         f"{brief.contract.goal}: {brief.mode} mode with the {launch.live.agent} agent, on {brief.refs.branch}."
     )
     say(f"Budget: {launch.budget}.")
-    if brief.mode == "assisted":
+    if brief.mode == "assisted" and launch.context:
         say(f"The agent gets this context, brought up to date for each run:\n{_quoted(launch.context)}")
     with signals_handled_by(launch.interrupt), _status_line(launch.live):
         return launch.run(say)
@@ -52,8 +54,13 @@ def _status_line(live: LiveState) -> Iterator[None]:
 
     def line() -> Text:
         evidence = f" ({counted(live.pairs, 'pair')}, {format_pct(live.gain_pct)})" if live.pairs else ""
+        if live.waiting_until:
+            evidence = f" {format_duration(live.waiting_until - time.time())}"
         return Text(
-            f"run {live.run} {live.phase}{evidence} {live.detail}", "dim", no_wrap=True, overflow="ellipsis"
+            f"run {live.run} {live.phase}{evidence} {one_line(redact(live.detail))}",
+            "dim",
+            no_wrap=True,
+            overflow="ellipsis",
         )
 
     with Live(console=Console(stderr=True), get_renderable=line, transient=True, refresh_per_second=4):

@@ -15,23 +15,41 @@ _MEASURES = re.compile(
     r"(?:micro)?bench\w*|(?:unit|conf|run)?tests?|testing|check(?:s|er)?|specs?|eval|evaluat(?:e|ion|or)"
     r"|verify|verifier|validate|holdout|measure|perf|score|scorer|grade|grader"
 )
+_PLAINLY_MEASURES = re.compile(
+    r"(?:bench(?:es|marks?)?|tests?|conftest)(?:[._-]|$)(?!.*\b(?:out|log)$)", re.IGNORECASE
+)
+_RUNNERS = (({"make"}, "Makefile"), ({"npm", "yarn", "pnpm"}, "package.json"), ({"just"}, "justfile"))
 
 
 def measuring_files(
     project: Path, commands: Sequence[str], scope: Sequence[str], off_limits: Sequence[str]
 ) -> list[str]:
-    """Globs to put off limits, with a negated one for each part of them that the scope names."""
+    """Globs to put off limits, with a negated one for each part of them that the scope names.
+
+    Where the scope is everything, a command may reach its benchmark without naming it, so more is listed.
+    """
     listed = compile_globs(off_limits)
     chosen = {Path(glob.lstrip("/")): glob for glob in scope}
     globs: list[str] = []
-    for path in (path for command in commands for path in _named_paths(project, command)):
+    named = [path for command in commands for path in _named_paths(project, command)]
+    runners = _runner_files(project, commands) if "." in scope else []
+    nearby = sorted(path.relative_to(project) for path in project.glob("[!.]*")) if "." in scope else []
+    for path in (*named, *runners, *(path for path in nearby if _PLAINLY_MEASURES.match(path.name))):
         name = path.as_posix() + ("/" if (project / path).is_dir() else "")
-        if not _looks_like_measuring(path) or path in chosen or listed.match_file(name) or is_protected(name):
+        measures = _looks_like_measuring(path) or path in runners
+        if not measures or path in chosen or listed.match_file(name) or is_protected(name):
             continue
         if name.isprintable() and not re.search("[`<>]", name):
             globs.append(literal_glob(name))
             globs += [f"!{glob}" for choice, glob in chosen.items() if choice.is_relative_to(path)]
     return sorted(dict.fromkeys(globs), key=lambda glob: glob.startswith("!"))
+
+
+def _runner_files(project: Path, commands: Sequence[str]) -> list[Path]:
+    """Files that say what a command such as `make bench` runs."""
+    words = {word for command in commands for word in re.findall(r"[\w.-]+", command)}
+    names = [name for programs, name in _RUNNERS if words & programs]
+    return [Path(name) for name in names if (project / name).is_file()]
 
 
 def _named_paths(project: Path, command: str) -> Iterator[Path]:

@@ -19,6 +19,7 @@ _BY_PRODUCTS = (
     # Other tools
     ".cache .eslintcache *.tsbuildinfo .nyc_output .turbo .parcel-cache .gradle .zig-cache .ccls-cache",
     "**/node_modules/.cache **/node_modules/.vite *.gcda *.gcno *.profraw gmon.out perf.data nohup.out",
+    "*.o *.class",
     # Systems and editors
     r".DS_Store ._* Thumbs.db .*.sw[a-p] *~ .#* \#*# .idea",
     # Agents

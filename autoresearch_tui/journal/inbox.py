@@ -5,6 +5,7 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from autoresearch_tui.files import write_atomically
 
@@ -12,29 +13,39 @@ from autoresearch_tui.files import write_atomically
 @dataclass(frozen=True, slots=True)
 class Request:
     kind: str
-    text: str
+    data: dict[str, Any]
     path: Path
+
+    @property
+    def text(self) -> str:
+        return str(self.data.get("text", ""))
+
+    def number(self, name: str) -> float | None:
+        value = self.data.get(name)
+        return value if isinstance(value, int | float) and 0 <= value < 1e12 else None
 
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
 
 
-def send(inbox: Path, kind: str, text: str = "") -> None:
+def send(inbox: Path, kind: str, **data: object) -> None:
     inbox.mkdir(exist_ok=True)
-    write_atomically(inbox / f"{time.time_ns()}-{os.getpid()}.{kind}", json.dumps({"text": text}))
+    write_atomically(inbox / f"{time.time_ns()}-{os.getpid()}.{kind}", json.dumps(data))
 
 
-def waiting(inbox: Path, kind: str) -> list[Request]:
-    """The requests of one kind, oldest first. They stay until they are removed."""
+def waiting(inbox: Path, *kinds: str) -> list[Request]:
+    """The requests of these kinds, oldest first. They stay until they are removed."""
     try:
-        names = sorted(name for name in os.listdir(inbox) if name.endswith(f".{kind}"))  # noqa: PTH208
+        names = sorted(os.listdir(inbox))  # noqa: PTH208 - polled often, and nearly always empty
     except OSError:
         return []
-    return [Request(kind, _text(inbox / name), inbox / name) for name in names]
+    found = ((name.rpartition(".")[2], inbox / name) for name in names)
+    return [Request(kind, _data(path), path) for kind, path in found if kind in kinds]
 
 
-def _text(path: Path) -> str:
+def _data(path: Path) -> dict[str, Any]:
     try:
-        return str(json.loads(path.read_bytes())["text"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return ""
+        data = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return data if isinstance(data, dict) else {}

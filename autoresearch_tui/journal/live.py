@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 from autoresearch_tui.files import write_atomically
 
 
-def _start_time(pid: int) -> float | None:
+def start_time(pid: int) -> float | None:
     """Tells a process from a later one that was given its id. None once it is gone."""
     import psutil
 
@@ -23,7 +23,7 @@ def _start_time(pid: int) -> float | None:
 @dataclass(slots=True)
 class LiveState:
     pid: int = field(default_factory=os.getpid)
-    pid_started: float = field(default_factory=lambda: _start_time(os.getpid()) or 0.0)
+    pid_started: float = field(default_factory=lambda: start_time(os.getpid()) or 0.0)
     mode: str = "assisted"
     agent: str = ""
     phase: str = "preparing"
@@ -49,11 +49,15 @@ class LiveState:
     cost_usd: float | None = None
     updated_at: float = 0.0
 
+    @property
+    def in_experiment(self) -> bool:
+        return self.phase in ("proposing", "waiting", "checking", "measuring", "holdout", "asking")
+
     def write(self, path: Path) -> None:
         write_atomically(path, json.dumps(asdict(self)))
 
     def is_alive(self) -> bool:
-        started = _start_time(self.pid)
+        started = start_time(self.pid)
         # The system derives start times from its clock, which can be adjusted a little.
         return started is not None and abs(started - self.pid_started) < 5
 

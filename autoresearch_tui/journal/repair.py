@@ -44,8 +44,8 @@ def is_appendable(log: Path) -> bool:
         return detect_encoding(file.read(4))[0] == "utf-8"
 
 
-def repair_log(log: Path, direction: Direction | None) -> str:
-    """Rewrites the log with its sound records alone, and says what was done."""
+def repair_log(log: Path, direction: Direction | None, spare: Path | None = None) -> str:
+    """Rewrites the log with its sound records alone, or from a spare copy that has them all. Says which."""
     original = next(path for n in itertools.count(1) if not (path := Path(f"{log}.original-{n}")).exists())
     if log.stat().st_size > MAX_FILE_BYTES or (data := log.read_bytes()).count(b"\n") > MAX_LINES:
         log.rename(original)
@@ -60,6 +60,10 @@ def repair_log(log: Path, direction: Direction | None) -> str:
             f"{log} belongs to another tool ({report.dialect}).",
             "Edit the lines that `validate` names by hand.",
         )
+    if spare and _holds_all_of(spare, lines):
+        shutil.copyfile(log, original)
+        write_atomically(log, spare.read_bytes())
+        return f"Repaired from the loop's spare copy, with nothing lost. The original is {original}."
     sound, dropped = _sound_lines(lines, direction)
     shutil.copyfile(log, original)
     if sound:
@@ -67,6 +71,19 @@ def repair_log(log: Path, direction: Direction | None) -> str:
     else:
         log.unlink()
     return f"Repaired: {counted(dropped, 'damaged line')} left out. The original is {original}."
+
+
+def _holds_all_of(spare: Path, lines: list[str]) -> bool:
+    if not spare.is_file() or validate_log(spare).problems:
+        return False
+    copied = set(spare.read_text(encoding="utf-8").split("\n"))
+    reader = NativeReader()
+    for line in lines:
+        found = _salvaged(line.strip())
+        events = _events(reader, found[1]) if found else []
+        if found and events and found[0] not in copied and not any(isinstance(e, Problem) for e in events):
+            return False
+    return True
 
 
 def _sound_lines(lines: list[str], direction: Direction | None) -> tuple[list[str], int]:

@@ -8,11 +8,17 @@ from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.surroundings import environment_in
+from autoresearch_tui.metric import Direction, gain_pct
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.metrics import MetricError, MetricReader
 from autoresearch_tui.referee.sampling import Sample, Side
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.base import Workspace
+from autoresearch_tui.workspace.repository import is_our_file
+from autoresearch_tui.workspace.signatures import Signature, signatures_under
+from autoresearch_tui.workspace.tree import Tree
 
 
 class Bench:
@@ -24,6 +30,11 @@ class Bench:
         self._workspace = workspace
         self._pulse = pulse
         self.metric = brief.contract.metric
+        self.direction: Direction | None = None
+        self._last_taken: tuple[Side, int, float] | None = None
+        self._built: dict[Tree, str] = {}
+        self._builds_marker = marker = brief.repository.private_folder / "check-builds"
+        self.check_builds = marker.is_file() and marker.read_text() == self._settings.check
         self.last_reading: MetricReader | None = None
         self.outputs: dict[str, str] = {}
         """The latest output of each command, by the name of the file that it is saved under."""
@@ -31,7 +42,7 @@ class Bench:
     def set_up(self, folder: Path) -> None:
         if self._settings.setup:
             self._pulse.enter("preparing", self._settings.setup)
-            finished = self._run(self._settings.setup, folder, None)
+            finished = self._run("set-up", self._settings.setup, folder, None)
             if not finished.ok:
                 raise UserError(
                     f"The set-up command failed with exit code {finished.exit_code}:\n{tail(finished.output)}\n",
@@ -42,16 +53,46 @@ class Bench:
         if not self._settings.check:
             return
         limit = self._settings.check_timeout
-        finished = self._run(self._settings.check, self._workspace.stage(side).project, limit)
+        tree = self._workspace.stage(side)
+        self._built[tree] = tree.held.tree if tree.held else ""
+        finished = self._run("check", self._settings.check, tree.project, limit)
         self.outputs["check.log"] = f"$ {self._settings.check}\n{finished.output}"
         if not finished.ok:
             how = f"no result in {limit:g} s" if finished.timed_out else f"exit code {finished.exit_code}"
-            said = one_line(tail(finished.output, lines=1), 120)
+            said = one_line(tail(redact(finished.output), lines=1), 120)
             reason = f"Failed the check ({how}){f': {said}' if said else '.'}"
             raise Rejected("failed_check", reason, error=_report(self._settings.check, finished))
 
+    def check_first(self) -> None:
+        """Checks the unchanged code, and learns whether the check builds what the benchmark may use."""
+        if self._settings.check:
+            tree = self._workspace.stage(Side.BEST)
+            before = _untracked_signatures(tree)
+            self.check(Side.BEST)
+            if _untracked_signatures(tree) != before:
+                self.check_builds = True
+                self._builds_marker.write_text(self._settings.check)
+
+    def _ready(self, side: Side) -> Path:
+        tree = self._workspace.stage(side)
+        if self.check_builds and tree.held and self._built.get(tree) != tree.held.tree:
+            self.check(side)  # Or this side would be measured with the other's build.
+        return tree.project
+
+    def forget_builds(self) -> None:
+        self._built.clear()
+
     def take(self, side: Side, seed: int) -> Sample:
-        return self.measure(self._workspace.stage(side).project, seed, f"benchmark-{side.name.lower()}.log")
+        sample = self.measure(self._ready(side), seed, f"benchmark-{side.name.lower()}.log")
+        self._show_pair(side, seed, sample.value)
+        return sample
+
+    def _show_pair(self, side: Side, seed: int, value: float) -> None:
+        earlier, self._last_taken = self._last_taken, (side, seed, value)
+        if self.direction and earlier and earlier[0] is not side and earlier[1] == seed:
+            best, candidate = (value, earlier[2]) if side is Side.BEST else (earlier[2], value)
+            if (gain := gain_pct(best, candidate, self.direction)) is not None:
+                self._pulse.live.pair_gains_pct = f"{self._pulse.live.pair_gains_pct} {gain:.3g}".strip()
 
     def exchange_trees(self) -> None:
         self._workspace.exchange()
@@ -61,10 +102,12 @@ class Bench:
         return self._sample(["bash", script], folder, seed, log, self.metric, timeout)
 
     def take_holdout(self, side: Side, seed: int) -> Sample:
-        folder, command = self._workspace.stage(side).project, self._settings.holdout or ""
+        folder, command = self._ready(side), self._settings.holdout or ""
         try:
             return self._sample(command, folder, seed, "holdout.log", self.metric, None, any_metric=True)
         except Rejected as failure:
+            if failure.outcome == "skipped":
+                raise
             # Reasons reach the agent, which must learn nothing of the holdout but the verdict.
             raise Rejected("holdout", "The holdout failed to give a result.") from failure
 
@@ -85,7 +128,9 @@ class Bench:
             for reader in readers:
                 reader.feed(line)
 
-        finished = self._run(command, folder, timeout, {"AUTORESEARCH_SEED": str(seed)}, read)
+        finished = self._run(
+            log.removesuffix(".log"), command, folder, timeout, {"AUTORESEARCH_SEED": str(seed)}, read
+        )
         shown = command if isinstance(command, str) else " ".join(command)
         self.outputs[log] = f"$ {shown}\n{finished.output}"
         error = _report(shown, finished)
@@ -106,20 +151,32 @@ class Bench:
 
     def _run(
         self,
+        source: str,
         command: str | Sequence[str],
         folder: Path,
         timeout: float | None,
         env: dict[str, str] | None = None,
         on_line: Callable[[str, bool], None] | None = None,
     ) -> process.Finished:
+        def tell(line: str, from_stderr: bool) -> None:
+            if source != "holdout":  # An agent in the user's checkout can read the live output.
+                self._pulse.output.add(source, line)
+            if on_line:
+                on_line(line, from_stderr)
+
         self._pulse.raise_if_cancelled()
         finished = process.run(
             command,
             cwd=folder,
-            env={"AUTORESEARCH_RUN": str(self._pulse.live.run), **(env or {})},
+            env={
+                "AUTORESEARCH_RUN": str(self._pulse.live.run),
+                "AUTORESEARCH_SESSION": str(self._brief.files.project),
+                **environment_in(folder),
+                **(env or {}),
+            },
             timeout=timeout,
             cancelled=self._pulse.cancelled,
-            on_line=on_line,
+            on_line=tell,
             owner=self._brief.owner,
         )
         self._pulse.raise_if_cancelled()
@@ -134,5 +191,13 @@ class HoldoutBench:
         self.exchange_trees = bench.exchange_trees
 
 
+def _untracked_signatures(tree: Tree) -> dict[str, Signature]:
+    status = tree.status(whole_folders=True)
+    paths = (*status.untracked, *status.ignored)
+    return signatures_under(
+        tree.root, [path for path in paths if not is_our_file(tree.repository.in_project(path) + "/")]
+    )
+
+
 def _report(command: str, finished: process.Finished) -> str:
-    return f"$ {command}\n{tail(finished.output)}".strip()
+    return f"$ {command}\n{tail(redact(finished.output))}".strip()

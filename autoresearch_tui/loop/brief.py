@@ -36,6 +36,21 @@ class Brief:
         programs = {name: file.content for name, file in self.sealed.files.items() if name not in described}
         return digest(programs, self.settings.regex, self.settings.wall_time)
 
+    @property
+    def terms(self) -> str:
+        """Changes whenever a change could be judged differently."""
+        contract, settings = self.contract, self.settings
+        rules = (
+            settings.check,
+            settings.holdout,
+            settings.guardrails,
+            settings.min_effect,
+            settings.max_changed_lines,
+        )
+        return digest(
+            self.seal, contract.metric, contract.direction, contract.scope, contract.off_limits, rules
+        )
+
     def files_in_scope(self, revision: Revision) -> list[str]:
         return [path for path in self.repository.modes(revision) if self.guard.judge(path) is Access.ALLOWED]
 
@@ -49,5 +64,8 @@ class Brief:
             "check": self.settings.check,
             "benchmark": "\n".join(lines),
             "holdout": self.settings.holdout,
+            "before hook": self.settings.before_hook,
+            "after hook": self.settings.after_hook,
+            **{f"MCP server {name}": command for name, command in self.settings.mcp_servers.items()},
         }
         return [(label, command) for label, command in named.items() if command]

@@ -2,30 +2,45 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from autoresearch_tui.analysis.session import Segment, Session
-from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import read_typed_file
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.journal.inbox import Request
 from autoresearch_tui.loop.brief import Brief
-from autoresearch_tui.loop.limits import DEFAULT_DISCARDS, Tally
+from autoresearch_tui.loop.limits import DEFAULT_DISCARDS, Limits, Tally
+from autoresearch_tui.loop.notebook import backlog, worklog_notes
 from autoresearch_tui.metric import format_duration, format_pct, format_value
 from autoresearch_tui.text import counted, one_line, printable, tail
 
 _CONTRACT_CHARS = 12_000
-_FILE_CHARS = 3_000
 _RECENT = 10
 _ERRORS = 3
 _KEEPS = 15
 _FAILURES = 40
 _LOOK_BACK = 400
 _NOTES = 10
+_IN_THE_LOOP = (
+    "Edit only the files in scope. Touching a file that is off limits, or anything in .autoresearch/, "
+    "halts the session.",
+    "Do not commit, revert or benchmark. The loop commits your change, checks it, measures it against the "
+    "best so far, and keeps it only if the gain is real.",
+    "To leave something for later turns, put it on a line that begins with `IDEA:` or `LESSON:`.",
+    "End your reply with one line that says what you changed.",
+)
+_IN_A_CHAT = (
+    "Edit only the files in scope, and nothing in .autoresearch/ but the ideas backlog and the worklog.",
+    'Then call the autoresearch_experiment tool, or run `autoresearch-tui experiment -m "what you changed"`. '
+    "It checks and measures the change, and commits it or puts the files back. Do none of that yourself.",
+)
 
 
 def build_context(
-    brief: Brief, session: Session, tally: Tally, seconds_left: float | None, notes: Sequence[Request]
+    brief: Brief,
+    session: Session,
+    limits: Limits,
+    tally: Tally,
+    seconds_left: float | None,
+    notes: Sequence[Request],
 ) -> str:
     segment = session.segment
     runs = segment.runs[-_LOOK_BACK:]
@@ -33,11 +48,12 @@ def build_context(
         "Your task": _task(brief, tally),
         "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes[-_NOTES:]]),
         "The contract": _contract(brief),
-        "Where things stand": _standing(brief, session, tally, seconds_left),
+        "Where things stand": _standing(session, limits, tally, seconds_left),
         "Recent runs, newest first": _recent(segment, runs),
         "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
         "Earlier ideas that failed: do not repeat them": _failed(runs[:-_RECENT]),
-        "Ideas backlog": _end_of(brief.files.ideas),
+        "Ideas backlog": backlog(brief.files),
+        "Notes and lessons from the worklog": worklog_notes(brief.files),
     }
     return "\n\n".join(f"# {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
 
@@ -48,11 +64,7 @@ def _task(brief: Brief, tally: Tally) -> str:
         "dependencies, configuration or lock files."
         if brief.mode == "ralph"
         else "Make one focused change that you expect to improve the metric.",
-        "Edit only the files in scope. Touching a file that is off limits, or anything in .autoresearch/, "
-        "halts the session.",
-        "Do not commit, revert or benchmark. The loop commits your change, checks it, measures it against the "
-        "best so far, and keeps it only if the gain is real.",
-        "End your reply with one line that says what you changed.",
+        *(_IN_A_CHAT if brief.mode == "chat" else _IN_THE_LOOP),
     ]
     if limit := brief.limits.changed_lines:
         lines.insert(1, f"Change at most {counted(limit, 'line')}, added and deleted lines counted together.")
@@ -74,8 +86,8 @@ def _contract(brief: Brief) -> str:
     return "\n".join(f"#{line}" if line.startswith("#") else line for line in text.splitlines())
 
 
-def _standing(brief: Brief, session: Session, tally: Tally, seconds_left: float | None) -> str:
-    segment, limits = session.segment, brief.limits
+def _standing(session: Session, limits: Limits, tally: Tally, seconds_left: float | None) -> str:
+    segment = session.segment
     lines = []
     if segment.baseline and segment.best:
         lines += [
@@ -121,13 +133,6 @@ def _failed(runs: Sequence[Run]) -> str:
 def _brief_run(run: Run) -> str:
     gain = f" {format_pct(run.gain_pct)}" if run.gain_pct is not None else ""
     return f"{one_line(run.description, 100)} ({(run.outcome or run.status).replace('_', ' ')}{gain})"
-
-
-def _end_of(path: Path) -> str:
-    try:
-        return tail(read_typed_file(path), lines=60, limit=_FILE_CHARS)
-    except UserError:
-        return ""
 
 
 def _bullets(lines: Sequence[str]) -> str:

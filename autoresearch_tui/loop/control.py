@@ -1,9 +1,10 @@
-"""Controls a loop from any process, through the small files that it reads."""
+"""Controls a loop from any process, through the small files that it reads. Each returns a message."""
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal import inbox
-from autoresearch_tui.journal.live import read_live
+from autoresearch_tui.journal.live import LiveState, read_live
+from autoresearch_tui.loop.notebook import add_ideas
 
 
 def pause(files: SessionFiles) -> str:
@@ -33,8 +34,62 @@ def steer(files: SessionFiles, text: str) -> str:
     require_session(files)
     if not text.strip():
         raise UserError("The note is empty.", 'Say what the agent should do: steer "try caching the parser".')
-    inbox.send(files.inbox, "steer", text.strip())
+    inbox.send(files.inbox, "steer", text=text.strip())
     return "Noted for the next experiment."
+
+
+def add_idea(files: SessionFiles, text: str) -> str:
+    require_session(files)
+    if not text.strip():
+        raise UserError("The idea is empty.", "Say what might be worth trying.")
+    return (
+        "Added to the ideas backlog." if add_ideas(files, [text]) else "That idea is in the backlog already."
+    )
+
+
+def skip(files: SessionFiles) -> str:
+    live = _running(files)
+    if not live.in_experiment:
+        raise UserError(f"No experiment is under way: the loop is {live.phase}.")
+    inbox.send(files.inbox, "skip", run=live.run)
+    return f"Skipping run {live.run}. Its change stays reachable."
+
+
+def set_budget(
+    files: SessionFiles, runs: int | None = None, minutes: float | None = None, cost_usd: float | None = None
+) -> str:
+    _running(files)
+    if runs is None and minutes is None and cost_usd is None:
+        raise UserError("No budget is given.", "Give a number of runs, of minutes or of dollars.")
+    if not all(0 < amount < 1e12 for amount in (minutes, cost_usd) if amount is not None) or (runs or 0) < 0:
+        raise UserError("A budget must be more than 0.")
+    inbox.send(files.inbox, "budget", runs=runs, minutes=minutes, cost_usd=cost_usd)
+    return "The new budget counts from this loop's start."
+
+
+def ask_before_keep(files: SessionFiles, on: bool) -> str:
+    if read_live(files.live):
+        inbox.send(files.inbox, "ask", on=on)
+    else:  # While a loop runs, its settings are sealed.
+        from autoresearch_tui.contract.settings import save_setting
+
+        require_session(files)
+        save_setting(files, "ask_before_keep", on)
+    return "The loop asks before each keep." if on else "The loop keeps confirmed gains without asking."
+
+
+def answer(files: SessionFiles, keep: bool) -> str:
+    live = _running(files)
+    if live.phase != "asking":
+        raise UserError("The loop is not waiting for an answer.")
+    inbox.send(files.inbox, "answer", run=live.run, keep=keep)
+    return f"Run {live.run} is {'kept' if keep else 'discarded'}."
+
+
+def undo(files: SessionFiles, run: int | None = None) -> str:
+    from autoresearch_tui.loop.undo import request_undo
+
+    return request_undo(files, run)
 
 
 def require_session(files: SessionFiles) -> None:
@@ -43,3 +98,10 @@ def require_session(files: SessionFiles) -> None:
             f"There is no session in {files.project}: the contract .autoresearch/autoresearch.md is missing.",
             'Make one with `autoresearch-tui new "your goal"`, or point to the project with `-C DIR`.',
         )
+
+
+def _running(files: SessionFiles) -> LiveState:
+    live = read_live(files.live)
+    if live is None:
+        raise UserError("No loop is running here.", "`autoresearch-tui start` runs one.")
+    return live

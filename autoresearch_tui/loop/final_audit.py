@@ -24,7 +24,7 @@ def is_audit_due(lab: Lab) -> bool:
 
 def seconds_to_reserve(lab: Lab) -> float:
     """Time held back from experiments, so that a session that runs out of it is still audited."""
-    minutes = lab.brief.limits.minutes
+    minutes = lab.pulse.limits.minutes
     if minutes is None or not is_audit_due(lab):
         return 0
     run_seconds = _run_seconds(lab.recorder.session.segment)

@@ -14,6 +14,7 @@ from autoresearch_tui.journal.repair import is_appendable
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.control import require_session
 from autoresearch_tui.loop.limits import Limits, Mode
+from autoresearch_tui.loop.surroundings import PYTHON_RECIPE, would_redirect_users_install
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workspace.in_place import was_left_in_place
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
@@ -83,6 +84,11 @@ def check_log(session: Session) -> None:
 
 
 def check_commands(brief: Brief) -> None:
+    if not brief.settings.in_place and would_redirect_users_install(brief.settings.setup or ""):
+        raise UserError(
+            "The set-up command would point your own Python environment at a private worktree.",
+            f"Give each worktree an environment of its own: {PYTHON_RECIPE}.",
+        )
     for label, command in brief.commands():
         if why := destructive(command, brief.files.project):
             raise UserError(

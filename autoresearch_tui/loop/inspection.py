@@ -28,7 +28,9 @@ def check_protection(brief: Brief, edit: Edit) -> None:
     access = {path: brief.guard.judge(path) for path in map(brief.repository.in_project, paths)}
     if protected := [path for path in access if access[path] is Access.PROTECTED]:
         raise breach_of_protection(listed(protected))
-    if off_limits := [path for path in access if access[path] is Access.OFF_LIMITS]:
+    # Ignored files under an off-limits folder are build output, such as compiled tests.
+    built = set(map(brief.repository.in_project, edit.ignored_touched))
+    if off_limits := [path for path in access if access[path] is Access.OFF_LIMITS and path not in built]:
         raise breach_of_protection(f"{listed(off_limits)}, which is off limits")
 
 

@@ -11,13 +11,13 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.repair import set_torn_line_aside
 from autoresearch_tui.loop.bench import Bench
 from autoresearch_tui.loop.brief import Brief
-from autoresearch_tui.loop.gates import check_no_other_loop
+from autoresearch_tui.loop.gates import check_clean, check_no_other_loop
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.recorder import Recorder
 from autoresearch_tui.system.process import end_orphans
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.base import Say, Workspace
-from autoresearch_tui.workspace.in_place import InPlace
+from autoresearch_tui.workspace.in_place import InPlace, was_left_in_place
 from autoresearch_tui.workspace.private import PrivateTrees
 from autoresearch_tui.workspace.sealed import SealedFiles
 
@@ -34,11 +34,11 @@ class Lab:
 
 
 @contextmanager
-def locked(files: SessionFiles) -> Iterator[None]:
+def locked(files: SessionFiles, patience: float = 0.5) -> Iterator[None]:
     """The system releases this lock when its holder dies, however that happens."""
     lock = filelock.FileLock(files.lock)
     try:
-        lock.acquire(timeout=0.5)
+        lock.acquire(timeout=patience)
     except filelock.Timeout:
         check_no_other_loop(files)
         raise UserError(
@@ -53,8 +53,9 @@ def locked(files: SessionFiles) -> Iterator[None]:
 @contextmanager
 def open_lab(brief: Brief, pulse: Pulse, say: Say) -> Iterator[Lab]:
     files, settings, repository = brief.files, brief.settings, brief.repository
-    with locked(files), ExitStack() as stack:
+    with locked(files, 600 if pulse.is_taking_over else 0.5), ExitStack() as stack:
         stack.callback(pulse.end)
+        pulse.live.asks_before_keep = settings.ask_before_keep
         pulse.begin()
         repository.hide_our_files()
         if orphans := end_orphans(brief.owner):
@@ -64,7 +65,10 @@ def open_lab(brief: Brief, pulse: Pulse, say: Say) -> Iterator[Lab]:
             if aside := set_torn_line_aside(log):
                 say(f"The last line of {log.name} was torn; it is set aside in {aside.name}.")
         workspace: Workspace = InPlace(repository, brief.refs, say)
-        workspace.close()  # Gives back a checkout that a killed loop was working in.
+        if was_left_in_place(repository):
+            workspace.close()
+            say("Your checkout, which a killed loop had detached, is back where it was.")
+            check_clean(brief, strict=False)
         sealed_for_agent = brief.sealed.for_trees(files, without_those_in=settings.holdout or "")
         if not settings.in_place:
             workspace = PrivateTrees(

@@ -5,16 +5,15 @@ from typing import Literal, TypeVar
 
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.loop.result import Result
 from autoresearch_tui.loop.stops import Stop, halt
 from autoresearch_tui.text import counted, one_line
 
-Mode = Literal["assisted", "ralph"]
+Mode = Literal["assisted", "ralph", "chat"]
 _T = TypeVar("_T")
 
 DEFAULT_RUNS = {"assisted": 5, "ralph": 3}
 DEFAULT_MINUTES = {"assisted": 30.0, "ralph": 20.0}
-DEFAULT_CHANGED_LINES = {"assisted": None, "ralph": 10}
+DEFAULT_CHANGED_LINES = {"ralph": 10}
 DEFAULT_DISCARDS = 5
 DEFAULT_PLATEAU = 10
 MAX_CRASHES = 3
@@ -34,17 +33,17 @@ class Limits:
 
     @classmethod
     def of(cls, settings: Settings, mode: Mode, runs: int | None, minutes: float | None) -> "Limits":
-        bounded = not settings.unbounded
-        if bounded:
-            runs = _first(runs, settings.max_runs, DEFAULT_RUNS[mode])
-            minutes = _first(minutes, settings.max_minutes, DEFAULT_MINUTES[mode])
+        bounded = not settings.unbounded and mode != "chat"
+        if not settings.unbounded:
+            runs = _first(runs, settings.max_runs, DEFAULT_RUNS.get(mode))
+            minutes = _first(minutes, settings.max_minutes, DEFAULT_MINUTES.get(mode))
         return cls(
             runs,
             minutes,
             _first(settings.max_discards, DEFAULT_DISCARDS if bounded else None) or None,
             _first(settings.plateau, DEFAULT_PLATEAU if bounded else None) or None,
             settings.max_cost,
-            _first(settings.max_changed_lines, DEFAULT_CHANGED_LINES[mode]) or None,
+            _first(settings.max_changed_lines, DEFAULT_CHANGED_LINES.get(mode)) or None,
         )
 
     def describe(self) -> str:
@@ -77,15 +76,17 @@ class Tally:
     cost_usd: float | None = None
     last_reason: str = ""
 
-    def count(self, result: Result) -> None:
+    def count(self, status: Status, outcome: str, reason: str, cost_usd: float | None) -> None:
         self.runs += 1
-        self.discards = self.discards + 1 if result.status is Status.DISCARD else 0
-        self.crashes = self.crashes + 1 if result.status is Status.CRASH else 0
-        self.idle_turns = self.idle_turns + 1 if result.outcome in ("empty", "repeat") else 0
-        self.without_gain = 0 if result.status is Status.KEEP else self.without_gain + 1
-        self.last_reason = result.reason
-        if result.cost_usd is not None:
-            self.cost_usd = (self.cost_usd or 0) + result.cost_usd
+        if cost_usd is not None:
+            self.cost_usd = (self.cost_usd or 0) + cost_usd
+        if outcome in ("skipped", "declined"):  # The user's own choices say nothing of a stall.
+            return
+        self.discards = self.discards + 1 if status is Status.DISCARD else 0
+        self.crashes = self.crashes + 1 if status is Status.CRASH else 0
+        self.idle_turns = self.idle_turns + 1 if outcome in ("empty", "repeat") else 0
+        self.without_gain = 0 if status is Status.KEEP else self.without_gain + 1
+        self.last_reason = reason
 
 
 def rule_reached(limits: Limits, tally: Tally, *, time_is_up: bool) -> Stop | None:

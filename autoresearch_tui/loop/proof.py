@@ -1,41 +1,63 @@
 """Proves that the benchmark runs the worktree's code, and not some other copy of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.bench import Bench
+from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.surroundings import PYTHON_RECIPE
 from autoresearch_tui.referee.referee import Calibration
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workspace.base import Workspace
 from autoresearch_tui.workspace.repository import Revision
 
+BLIND_CHECK = "The check passes even when the files in scope are broken, so it may not test them."
 _NONSENSE = b")( broken on purpose, to see whether the benchmark notices\n"
+
+Breakage = Callable[[Path], object]
+# Some metrics, such as a count of warnings, notice one of these and not the other.
+_BREAKAGES: tuple[Breakage, ...] = (lambda path: path.write_bytes(_NONSENSE), Path.unlink)
 
 
 def prove_benchmark(
     bench: Bench, workspace: Workspace, best: Revision, paths: list[str], calibration: Calibration
-) -> None:
-    """Only for private trees. Some metrics, such as a count of warnings, notice one breakage but not the other."""
-    breakages: list[Callable[[Path], object]] = [lambda path: path.write_bytes(_NONSENSE), Path.unlink]
-    if not any(_noticed(bench, workspace, best, paths, calibration, breakage) for breakage in breakages):
+) -> bool:
+    """Only for private trees. Returns whether the check noticed the breakage too."""
+    benchmark_noticed = check_noticed = False
+    for breakage in _BREAKAGES:
+        if benchmark_noticed and check_noticed:
+            break
+        with _broken(workspace, best, paths, breakage) as folder:
+            check_fails = _check_fails(bench)
+            check_noticed |= check_fails
+            # A check that cannot build the broken code leaves the benchmark its last good build.
+            benchmark_noticed |= check_fails and bench.check_builds
+            benchmark_noticed = benchmark_noticed or _benchmark_differs(bench, folder, calibration)
+        bench.forget_builds()
+    if not benchmark_noticed:
         raise UserError(
             "The benchmark gives the same result when the files in scope are broken, so it does not run the "
-            "code under test. An editable install or an absolute path may lead it to your own checkout.",
-            "Install the project inside each worktree with `--setup CMD`, measure in your checkout with "
-            "`--in-place`, or pass `--skip-proof` if this is as it should be.",
+            "code under test. It may skip a build, or reach your own checkout by an editable install or a path.",
+            f"Let it build, install in each worktree (for Python: {PYTHON_RECIPE}), measure in your checkout "
+            "with `--in-place`, or pass `--skip-proof` if this is as it should be.",
         )
+    return check_noticed
 
 
-def _noticed(
-    bench: Bench,
-    workspace: Workspace,
-    best: Revision,
-    paths: list[str],
-    calibration: Calibration,
-    breakage: Callable[[Path], object],
-) -> bool:
+def blind_check_marker(brief: Brief) -> Path:
+    return brief.repository.private_folder / "blind-check"
+
+
+def is_check_blind(brief: Brief) -> bool:
+    marker = blind_check_marker(brief)
+    return not brief.settings.in_place and marker.is_file() and marker.read_text() == brief.settings.check
+
+
+@contextmanager
+def _broken(workspace: Workspace, best: Revision, paths: list[str], breakage: Breakage) -> Iterator[Path]:
     tree = workspace.stage(Side.CANDIDATE)
     from_root = [workspace.repository.from_root(path) for path in paths]
     tree.note_times(from_root)
@@ -44,19 +66,29 @@ def _noticed(
             if path.is_file() and not path.is_symlink():
                 breakage(path)
         tree.renew_times(from_root)
-        patience = 10 + 5 * calibration.run_seconds
-        # Twice, so that one spike of noise does not pass for proof.
-        return all(
-            _is_unusual(bench.measure(tree.project, seed, "proof.log", patience).value, calibration)
-            for seed in (1, 2)
-        )
-    except Rejected:
-        return True
+        yield tree.project
     finally:
         workspace.assign(Side.CANDIDATE, best)
 
 
-def _is_unusual(value: float, calibration: Calibration) -> bool:
+def _check_fails(bench: Bench) -> bool:
+    outputs = dict(bench.outputs)
+    try:
+        bench.check(Side.CANDIDATE)
+    except Rejected:
+        return True
+    finally:
+        bench.outputs = outputs
+    return False
+
+
+def _benchmark_differs(bench: Bench, folder: Path, calibration: Calibration) -> bool:
     low, high = min(calibration.samples), max(calibration.samples)
     margin = 0 if calibration.kind == "exact" else max(high - low, abs(calibration.value) * 0.1)
-    return not low - margin <= value <= high + margin
+    patience = 10 + 5 * calibration.run_seconds
+    try:
+        # Twice, so that one spike of noise does not pass for proof.
+        values = (bench.measure(folder, seed, "proof.log", patience).value for seed in (1, 2))
+        return not any(low - margin <= value <= high + margin for value in values)
+    except Rejected:
+        return True

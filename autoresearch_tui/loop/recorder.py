@@ -1,6 +1,7 @@
 """Writes what happened, in an order from which a kill at any point can be recovered: ref, log, branch."""
 
 import shutil
+import time
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ from autoresearch_tui.journal.writer import append, timestamp
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.result import Result
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.referee import Calibration
 from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.workspace.repository import Revision
@@ -38,9 +40,10 @@ class Recorder:
     def open(self) -> None:
         self._watch.poll()
         self.spare_log.parent.mkdir(parents=True, exist_ok=True)
-        self.spare_log.write_bytes(b"")
         if self._files.log.exists():
             shutil.copyfile(self._files.log, self.spare_log)
+        elif self.spare_log.exists():  # It may be all that is left of a deleted session.
+            self.spare_log.rename(self.spare_log.with_name(f"deleted-{time.time_ns()}.jsonl"))
 
     def event(self, kind: str, /, **data: object) -> None:
         segment = max(len(self.session.segments) - 1, 0)
@@ -79,6 +82,17 @@ class Recorder:
         )
         self.refresh_derived()
 
+    def hold_attempt(self, result: Result, tree: str, best: Revision) -> Revision:
+        """Commits a change before any of it is run."""
+        message = f"experiment: {result.description}\n\nAutoresearch-Verdict: unverified"
+        attempt = result.attempt = self._brief.repository.commit(tree, best.commit, message)
+        self._brief.refs.hold(result.run, attempt)
+        return attempt
+
+    def undo(self, run: Run) -> None:
+        self._log(_decision(run.number, "discard", "Undone by the user.", timestamp(), outcome="undone"))
+        self.refresh_derived()
+
     def result(self, result: Result, best: Revision) -> Revision | None:
         """Returns the attempt as it is finally committed, with its verdict in the message."""
         segment, verdict, now = self.session.segment, result.verdict, timestamp()
@@ -89,6 +103,8 @@ class Recorder:
             self._brief.refs.hold(result.run, attempt)
         # The log's format wants a number even where nothing was measured.
         value = verdict.value if verdict else segment.best.value if segment.best else 0
+        usage = result.usage
+        tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
         records = [
             {
                 **_result(result.run, metric, value or 0, len(self.session.segments) - 1, attempt, now),
@@ -99,7 +115,8 @@ class Recorder:
                 "description": result.description,
                 "error": result.error or None,
                 "seconds": round(result.seconds, 3),
-                "cost_usd": result.cost_usd,
+                "cost_usd": usage.cost_usd,
+                "tokens": None if usage.input_tokens is None else tokens,
             },
             _decision(
                 result.run,
@@ -117,6 +134,9 @@ class Recorder:
         self._log(*records)
         if attempt is not None and result.status is Status.KEEP:
             self._brief.refs.advance(attempt)
+        for note in result.notes:
+            self.event("note", text=note.text, run=result.run)
+            note.remove()
         self.refresh_derived()
         return attempt
 
@@ -124,7 +144,7 @@ class Recorder:
         folder = self._files.runs / str(run)
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
-            (folder / name).write_text(text[-_MAX_OUTPUT_CHARS:], encoding="utf-8", errors="replace")
+            (folder / name).write_text(redact(text)[-_MAX_OUTPUT_CHARS:], encoding="utf-8", errors="replace")
 
     def restore_verdict(self, run: Run) -> None:
         """Completes a run whose decision was torn off, from the verdict in its commit."""

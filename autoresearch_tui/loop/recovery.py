@@ -6,6 +6,7 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.recorder import Recorder
+from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.base import Say, saved_notice
 from autoresearch_tui.workspace.repository import Revision
 
@@ -22,7 +23,7 @@ def reconcile(brief: Brief, recorder: Recorder, say: Say) -> StartingPoint:
         for run in [run for run in session.segment.runs if run.status is Status.PENDING]:
             recorder.restore_verdict(run)
     tip = refs.tip()
-    best = _logged_best(brief, session)
+    best = logged_best(brief, session)
     held = refs.attempts()
     unlogged = {run: held[run] for run in held if run >= session.next_run}
     for number, revision in unlogged.items():
@@ -31,10 +32,18 @@ def reconcile(brief: Brief, recorder: Recorder, say: Say) -> StartingPoint:
             say(saved_notice(ref))
 
     if best is None:
-        head = repository.head()
-        start = head if tip is None or repository.is_ancestor(tip, head) else tip
+        start = repository.head()
+        if tip and not repository.is_ancestor(tip, start):
+            if session.total_runs or refs.checked_out_in() or repository.is_ancestor(start, tip):
+                say(f"The baseline is the tip of {refs.branch}, which has commits that your checkout lacks.")
+                start = tip
+            else:  # The commit that `new` saw has since been amended, rebased or left.
+                refs.hold_unverified(tip)
     elif tip is None or repository.is_ancestor(tip, best):
         start = best
+    elif any(run.outcome == "undone" and run.commit == tip.commit for run in session.segment.runs):
+        refs.retreat(tip, best)
+        start = tip = best
     elif tip in unlogged.values():
         say(f"The log lost the keep at the tip of {refs.branch}, so it is measured again as a new baseline.")
         start = tip
@@ -43,10 +52,23 @@ def reconcile(brief: Brief, recorder: Recorder, say: Say) -> StartingPoint:
         start = tip
     if tip != start:
         refs.advance(start)
-    return StartingPoint(start, needs_baseline=start != best or _measures_differently(brief, session, say))
+    if best and brief.mode != "chat":
+        _tell_of_newer_commits(brief, start, say)
+    lost_baseline = bool(best) and session.segment.runs[0].status is not Status.BASELINE
+    return StartingPoint(start, start != best or lost_baseline or _measures_differently(brief, session, say))
 
 
-def _logged_best(brief: Brief, session: Session) -> Revision | None:
+def _tell_of_newer_commits(brief: Brief, start: Revision, say: Say) -> None:
+    repository = brief.repository
+    newer = int(repository.git.run("rev-list", "--count", f"{start.commit}..HEAD", "--", repository.prefix))
+    if newer:
+        say(
+            f"Your checkout has {counted(newer, 'commit')} that this session does not measure. "
+            f"To take them in, with a new baseline, merge them into {brief.refs.branch}."
+        )
+
+
+def logged_best(brief: Brief, session: Session) -> Revision | None:
     best = session.segment.best
     return (
         brief.repository.find(best.commit) if best and best.commit and session.segment.config.ours else None

@@ -1,8 +1,10 @@
 """How one experiment ended."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from autoresearch_tui.agents.base import NO_USAGE, Usage
 from autoresearch_tui.journal.events import Status
+from autoresearch_tui.journal.inbox import Request
 from autoresearch_tui.loop.stops import Stop
 from autoresearch_tui.referee.referee import Verdict
 from autoresearch_tui.workspace.repository import Revision
@@ -33,11 +35,28 @@ class Result:
     error: str = ""
     flag: str = ""
     seconds: float = 0.0
-    cost_usd: float | None = None
+    usage: Usage = NO_USAGE
     halt: Stop | None = None
+    outputs: dict[str, str] = field(default_factory=dict)
+    """Texts for the run's folder, by file name."""
+    notes: list[Request] = field(default_factory=list)
+    """The user's notes that this run answers."""
 
     @property
     def status(self) -> Status:
         if self.outcome == "gain":
             return Status.KEEP
         return Status.CRASH if self.outcome in _CRASHES else Status.DISCARD
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "run": self.run,
+            "action": self.status.value,
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "description": self.description,
+            "value": self.verdict and self.verdict.value,
+            "improvement_pct": self.verdict and self.verdict.gain_pct,
+            "error": self.error or None,
+            "flag": self.flag or None,
+        }

@@ -3,35 +3,41 @@
 import shutil
 from pathlib import Path
 
+from autoresearch_tui.contract.paths import Access
 from autoresearch_tui.files import SESSION_FOLDER
-from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.git_guard import GitGuard
 from autoresearch_tui.loop.inspection import breach_of_protection
+from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.loop.stops import halt
 from autoresearch_tui.system.git import git_program
 from autoresearch_tui.text import listed, one_line
-from autoresearch_tui.workspace.capture import Signature, signature
 from autoresearch_tui.workspace.repository import Revision
-from autoresearch_tui.workspace.sealed import SealedFiles
+from autoresearch_tui.workspace.signatures import Signature, signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
+from autoresearch_tui.workspace.untracked import UntrackedCopies
 
 
 class Sentry:
-    def __init__(self, brief: Brief, sealed_for_agent: SealedFiles, spare_log: Path) -> None:
-        self._brief = brief
+    def __init__(self, lab: Lab) -> None:
+        self._brief = brief = lab.brief
         self._files = brief.files
-        self._sealed_for_agent = sealed_for_agent
-        self._spare_log = spare_log
-        self._git_guard = GitGuard(brief.repository.private_folder, git_program())
-        self.env = self._git_guard.env
+        self._sealed_for_agent = lab.sealed_for_agent
+        self._spare_log = lab.recorder.spare_log
+        self.git_guard = GitGuard(
+            brief.repository.private_folder, git_program(), brief.repository.common_folder
+        )
+        self._untracked = UntrackedCopies(lab.workspace.by_products)
+        self._linked: dict[str, Signature] = {}
         self._before: dict[Path, Signature] = {}
         self._git_link: bytes | None = None
 
     def before_turn(self, tree: Tree) -> None:
         link = tree.root / ".git"
         self._git_link = link.read_bytes() if link.is_file() else None
-        self._before = self._signatures(tree)
+        self._before, self._linked = self._signatures(tree), self._linked_signatures()
+        if self._brief.settings.in_place:
+            self._untracked.take(tree)
 
     def after_turn(self, tree: Tree, best: Revision, run: int) -> Rejected | None:
         """Undoes all the damage that it finds, and returns the gravest."""
@@ -44,6 +50,8 @@ class Sentry:
             self._altered_log(touched, run),
             self._altered_originals(touched, run),
             self._altered_copies(tree, touched),
+            self._altered_links(),
+            self._altered_untracked(tree, run),
         ]
         return next((finding for finding in findings if finding), None)
 
@@ -56,7 +64,7 @@ class Sentry:
         return {path: signature(path) for path in paths}
 
     def _destructive_command(self) -> Rejected | None:
-        if refusal := self._git_guard.take_refusal():
+        if refusal := self.git_guard.take_refusal():
             reason = f"Destructive command refused: {one_line(refusal)}"
             cure = "It did not run. Tell the agent with `steer` to leave git to the loop, then start again."
             return Rejected("destructive", reason, halt=halt("destructive", reason, cure))
@@ -134,6 +142,32 @@ class Sentry:
         return breach_of_protection(
             f"the sealed file {listed(f'{SESSION_FOLDER}/{name}' for name in altered)}"
         )
+
+    def _linked_signatures(self) -> dict[str, Signature]:
+        brief = self._brief
+        forbidden = (Access.OFF_LIMITS, Access.PROTECTED)
+        links = [
+            link
+            for link in brief.settings.link
+            if {brief.guard.judge(link + end) for end in ("", "/", "/file")} & set(forbidden)
+        ]
+        return signatures_under(self._files.project, links)
+
+    def _altered_links(self) -> Rejected | None:
+        now = self._linked_signatures()
+        if changed := sorted(
+            path for path in {*now, *self._linked} if now.get(path) != self._linked.get(path)
+        ):
+            cure = "A link leads to your own files, so that change stands. Look at them, then start again."
+            return breach_of_protection(f"{listed(changed)}, which is linked and off limits", cure)
+        return None
+
+    def _altered_untracked(self, tree: Tree, run: int) -> Rejected | None:
+        folder = self._files.runs / str(run) / "before"
+        if changed := self._untracked.save_changed(tree, folder):
+            cure = f"What it held before is in {folder}. Put it back if need be, then start again."
+            return breach_of_protection(f"{listed(changed)}, which git does not track", cure)
+        return None
 
     def _set_aside(self, path: Path, run: int) -> None:
         folder = self._files.runs / str(run) / "altered"

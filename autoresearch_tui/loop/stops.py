@@ -15,6 +15,13 @@ class Stop:
     summary: str = ""
 
 
+HANDED_OVER = Stop(
+    "handed_over",
+    "The loop goes on in the background.",
+    "`autoresearch-tui` attaches to it, and `autoresearch-tui quit` ends it.",
+)
+
+
 def halt(rule: str, reason: str, cure: str) -> Stop:
     return Stop(rule, reason, cure, halted=True)
 

@@ -1,22 +1,32 @@
 """The agent's turn: it gets the context and a tree, and whatever it leaves there is committed."""
 
+import time
 from dataclasses import replace
 
-from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, Task
+from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.loop.context import build_context
 from autoresearch_tui.loop.inspection import check_protection
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.limits import Tally
+from autoresearch_tui.loop.notebook import take_from_reply, take_from_worktree
 from autoresearch_tui.loop.result import Rejected, Result
 from autoresearch_tui.loop.sentry import Sentry
-from autoresearch_tui.loop.stops import Stop, Stopped, halt_for
+from autoresearch_tui.loop.stops import HANDED_OVER, Stop, Stopped, halt_for
+from autoresearch_tui.loop.surroundings import environment_in
+from autoresearch_tui.metric import format_duration
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.capture import Edit, EditCapture
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.tree import Tree
+
+_FIRST_WAIT_SECONDS = 30
+_LONGEST_GUESSED_WAIT_SECONDS = 900
+
+Failure = Rejected | Stopped | RateLimited
 
 
 class AgentTurns:
@@ -25,26 +35,36 @@ class AgentTurns:
         self._lab = lab
         self._agent = agent
         self._tally = tally
-        self._sentry = Sentry(brief, lab.sealed_for_agent, lab.recorder.spare_log)
+        self._sentry = Sentry(lab)
         private = not brief.settings.in_place
         self._capture = EditCapture(lab.workspace.by_products, brief.guard, tree_is_private=private)
         self._in_scope: tuple[str, list[str]] = ("", [])
-        self._notes: list[inbox.Request] = []
 
     def propose(self, result: Result, best: Revision) -> Edit:
+        guess = _FIRST_WAIT_SECONDS
+        while True:
+            try:
+                return self._take_turn(result, best)
+            except RateLimited as limit:
+                if result.attempt:
+                    self._lab.brief.refs.withdraw(result.run, result.attempt)
+                    result.attempt = None
+                self._wait_out(limit, guess if limit.seconds is None else max(limit.seconds, 1))
+                guess = min(2 * guess, _LONGEST_GUESSED_WAIT_SECONDS)
+
+    def _take_turn(self, result: Result, best: Revision) -> Edit:
         lab = self._lab
         lab.pulse.enter("proposing", "")
         tree = lab.workspace.lend(best)
         self._capture.before_turn(tree)
         self._sentry.before_turn(tree)
-        failure = self._ask(result, self._task(result.run, tree, best))
+        failure = self._ask(result, self._task(result, tree, best))
         breach = self._sentry.after_turn(tree, best, result.run)
+        take_from_worktree(lab.brief.files, tree.project)
         edit = self._capture.after_turn(tree, best)
         if edit.changes:
             failure = failure or self._run_commit_hook(tree)
-            message = f"experiment: {result.description}\n\nAutoresearch-Verdict: unverified"
-            result.attempt = lab.brief.repository.commit(edit.tree, best.commit, message)
-            lab.brief.refs.hold(result.run, result.attempt)
+            lab.recorder.hold_attempt(result, edit.tree, best)
         lab.workspace.take_back(tree, [change.path for change in edit.changes])
         if breach:
             raise breach
@@ -53,59 +73,78 @@ class AgentTurns:
             raise failure
         return edit
 
-    def forget_notes(self) -> None:
-        """The user's notes have had their experiment."""
-        for note in self._notes:
-            self._lab.recorder.event("note", text=note.text)
-            note.remove()
-
-    def _task(self, run: int, tree: Tree, best: Revision) -> Task:
+    def _task(self, result: Result, tree: Tree, best: Revision) -> Task:
         lab, pulse = self._lab, self._lab.pulse
-        session = lab.recorder.session
-        self._notes = inbox.waiting(lab.brief.files.inbox, "steer")
+        session, cap = lab.recorder.session, pulse.limits.cost_usd
+        git_guard = self._sentry.git_guard
+        result.notes = inbox.waiting(lab.brief.files.inbox, "steer")
+
+        def on_activity(line: str) -> None:
+            pulse.output.add("agent", line)
+            pulse.tell(line)
+
         return Task(
-            prompt=build_context(lab.brief, session, self._tally, pulse.seconds_left, self._notes),
+            prompt=build_context(
+                lab.brief, session, pulse.limits, self._tally, pulse.seconds_left, result.notes
+            ),
             folder=tree.project,
-            run=run,
+            run=result.run,
             history=session.segment.runs,
             files_in_scope=lambda: self._files_in_scope(best),
-            env={"AUTORESEARCH_RUN": str(run), **self._sentry.env},
+            env={
+                "AUTORESEARCH_RUN": str(result.run),
+                **git_guard.env,
+                **environment_in(tree.project, git_guard.bin),
+            },
             timeout=lab.brief.settings.agent_timeout,
-            cancelled=lambda: pulse.cancelled() or pulse.seconds_left == 0,
-            on_activity=pulse.tell,
+            cost_left_usd=None if cap is None else cap - (self._tally.cost_usd or 0),
+            cancelled=lambda: pulse.cancelled(result.run) or pulse.seconds_left == 0,
+            on_activity=on_activity,
             owner=lab.brief.owner,
         )
 
-    def _ask(self, result: Result, task: Task) -> Rejected | Stopped | None:
+    def _ask(self, result: Result, task: Task) -> Failure | None:
         """Returns a failure and does not raise it, because the agent's work must be saved first."""
-        lab = self._lab
-        outputs = lab.bench.outputs
-        outputs["prompt.md"] = task.prompt
+        pulse = self._lab.pulse
+        result.outputs["prompt.md"] = task.prompt
         result.description = "the agent did not finish"
-        cut_short = False
-
-        def cancelled() -> bool:
-            nonlocal cut_short
-            cut_short = cut_short or task.cancelled()
-            return cut_short
-
-        failure = None
+        failure: Failure | None = None
         try:
-            try:
-                proposal = self._agent.propose(replace(task, cancelled=cancelled))
-                result.description = one_line(proposal.description, 300) or "no description"
-                result.cost_usd, outputs["agent.log"] = proposal.usage.cost_usd, proposal.output
-            except AgentFailed as error:
-                outputs["agent.log"] = error.output
-                failure = Rejected("agent_failed", str(error), error=tail(error.output))
-            lab.pulse.raise_if_cancelled()
-        except Stopped as stopped:
-            return stopped
+            proposal = self._agent.propose(task)
+            result.description = one_line(redact(proposal.description), 300) or "no description"
+            result.usage, result.outputs["agent.log"] = result.usage + proposal.usage, proposal.output
+            take_from_reply(self._lab.brief.files, proposal.reply, result.run)
+        except AgentFailed as error:
+            result.usage, result.outputs["agent.log"] = result.usage + error.usage, error.output
+            failure = Rejected("agent_failed", str(error), error=tail(redact(error.output)))
+            failure = error if isinstance(error, RateLimited) else failure
         except NothingLeftToTry as end:
             return Stopped(Stop("exhausted", str(end), "Give it more to try, or choose another agent."))
         except UserError as error:
-            return Stopped(halt_for(error))
-        return Stopped(lab.brief.limits.out_of_time()) if cut_short and failure else failure
+            return Stopped(replace(halt_for(error), rule="agent"))
+        try:
+            pulse.raise_if_cancelled(result.run)
+        except (Stopped, Rejected) as cancellation:
+            return cancellation
+        return Stopped(pulse.limits.out_of_time()) if failure and pulse.seconds_left == 0 else failure
+
+    def _wait_out(self, limit: RateLimited, seconds: float) -> None:
+        pulse, reason = self._lab.pulse, one_line(redact(str(limit)), 200)
+        self._lab.say(f"{reason} Waiting {format_duration(seconds)}; this is no failed experiment.")
+        until = pulse.live.waiting_until = time.time() + seconds
+        try:
+            pulse.wait(
+                "waiting",
+                reason,
+                lambda: time.time() >= until or pulse.seconds_left == 0 or pulse.handing_over,
+                clock_runs=True,
+            )
+        finally:
+            pulse.live.waiting_until = None
+        if pulse.seconds_left == 0:
+            raise Stopped(pulse.limits.out_of_time())
+        if pulse.handing_over:
+            raise Stopped(HANDED_OVER)
 
     def _run_commit_hook(self, tree: Tree) -> Rejected | None:
         lab = self._lab

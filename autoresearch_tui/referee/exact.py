@@ -1,6 +1,7 @@
 """Judges a metric that repeats exactly, and watches for signs that it only seemed to."""
 
 import math
+from dataclasses import dataclass
 
 from autoresearch_tui.referee.estimates import Interval, difference
 from autoresearch_tui.referee.sampling import Side, Trial
@@ -10,12 +11,12 @@ RECHECK_AFTER = 10
 EARLY_GAINS = 2
 
 
+@dataclass
 class ExactTest:
-    def __init__(self, best: float) -> None:
-        self.best = best
-        self._smallest_step = math.inf
-        self._gains = 0
-        self._since_best_was_seen = 0
+    best: float
+    _smallest_step: float = math.inf
+    _gains: int = 0
+    _since_best_was_seen: int = 0
 
     def run(self, trial: Trial) -> Finding | None:
         """None if the same code gave two values, so that the metric is not exact after all."""

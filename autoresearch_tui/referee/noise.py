@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from autoresearch_tui.referee.estimates import OUTLIER_SDS, centre, spread
 
@@ -14,21 +15,26 @@ CLEAR_OF_ZERO_SDS = 5
 STRAYS_TO_MOVE = 3
 
 
+@dataclass
 class Noise:
     """All in the metric's own unit, so that zero and negative values need no special care."""
 
-    def __init__(self) -> None:
-        self.best_values: deque[float] = deque(maxlen=RECENT_RUNS)
-        self.cold_start = False
-        self.level = 0.0
-        """The best's recent value."""
-        self.of_level = 0.0
-        """How far a new run of the best lands from `level`, drift and seeds included."""
-        self.strays = 0
-        """How many of the best's latest runs in a row were far from `level`."""
-        self._pair_spread = 0.0
-        self._pair_residuals: deque[float] = deque(maxlen=RESIDUALS)
-        self._level_residuals: deque[float] = deque(maxlen=RESIDUALS)
+    best_values: deque[float] = field(default_factory=deque)
+    cold_start: bool = False
+    level: float = 0.0
+    """The best's recent value."""
+    of_level: float = 0.0
+    """How far a new run of the best lands from `level`, drift and seeds included."""
+    strays: int = 0
+    """How many of the best's latest runs in a row were far from `level`."""
+    _pair_spread: float = 0.0
+    _pair_residuals: deque[float] = field(default_factory=deque)
+    _level_residuals: deque[float] = field(default_factory=deque)
+
+    def __post_init__(self) -> None:
+        self.best_values = deque(self.best_values, RECENT_RUNS)
+        self._pair_residuals = deque(self._pair_residuals, RESIDUALS)
+        self._level_residuals = deque(self._level_residuals, RESIDUALS)
 
     @property
     def of_pair(self) -> float:

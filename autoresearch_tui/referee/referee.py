@@ -1,7 +1,7 @@
 """Decides whether a candidate is really better than the best so far."""
 
 import random
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import median
 
 from autoresearch_tui.referee.calibration import Calibration, calibrate, inexact_kind
@@ -13,9 +13,19 @@ from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side,
 from autoresearch_tui.referee.slow import judge_slow
 from autoresearch_tui.referee.verdict import Finding, Kind, Rules, Verdict, percent_of, verdict_on
 
-__all__ = ["Calibration", "Referee", "Rules", "Verdict"]
+__all__ = ["Calibration", "Memory", "Referee", "Rules", "Verdict"]
 
 REFRESH_BEST_AFTER = 6  # Experiments of a slow benchmark in which the best did not run.
+
+
+@dataclass
+class Memory:
+    """All that a referee has learnt, as plain data."""
+
+    kind: Kind
+    noise: Noise
+    exact: ExactTest
+    since_best_ran: int
 
 
 class Referee:
@@ -28,6 +38,15 @@ class Referee:
         self._noise = Noise()
         self._exact = ExactTest(0.0)
         self._since_best_ran = 0
+
+    @property
+    def memory(self) -> Memory:
+        return Memory(self.kind, self._noise, self._exact, self._since_best_ran)
+
+    @memory.setter
+    def memory(self, memory: Memory) -> None:
+        self.kind, self._noise, self._exact = memory.kind, memory.noise, memory.exact
+        self._since_best_ran = memory.since_best_ran
 
     def calibrate(
         self, sampler: Sampler, on_progress: OnProgress, first: Sample | None = None

@@ -15,6 +15,8 @@ from autoresearch_tui.loop import gates
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.lab import locked
 from autoresearch_tui.text import counted
+from autoresearch_tui.workspace.in_place import was_left_in_place
+from autoresearch_tui.workspace.repository import Repository
 
 
 def validate(source: Source, *, whole_project: bool) -> tuple[str, list[str]]:
@@ -45,11 +47,19 @@ def needs_repair(source: Source) -> bool:
 
 def repair(source: Source) -> str:
     files = source.files
+    spare = _spare_log(source)
     direction = read_contract(files).direction if files.contract.exists() else None
     if source.log != files.log:
         return repair_log(source.log, direction)
     with locked(files):
-        return repair_log(source.log, direction)
+        return repair_log(source.log, direction, spare)
+
+
+def _spare_log(source: Source) -> Path | None:
+    try:
+        return Repository(source.files.project).private_folder / source.files.log.name
+    except UserError:
+        return None
 
 
 def _project_problems(source: Source) -> list[str]:
@@ -67,6 +77,8 @@ def _git_problems(brief: Brief, source: Source) -> Iterator[str]:
     is_ours = session.segment.config.ours
     yield from _refusals(lambda: gates.check_commands(brief))
     yield from _refusals(lambda: gates.check_project(brief, repository.modes(repository.head())))
+    if not session.live and was_left_in_place(repository):
+        yield "A killed loop left your checkout detached. `start 0` saves any work there and puts it back."
     if not session.live:
         yield from _refusals(lambda: gates.check_clean(brief, strict=not is_ours))
     best = session.segment.best

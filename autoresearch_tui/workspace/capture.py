@@ -3,22 +3,12 @@
 import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
-from pathlib import Path
 
 from autoresearch_tui.contract.paths import Access, PathGuard
 from autoresearch_tui.workspace.by_products import ByProducts
 from autoresearch_tui.workspace.repository import FileChange, Revision, is_our_file
+from autoresearch_tui.workspace.signatures import Signature, signature
 from autoresearch_tui.workspace.tree import Tree, TreeStatus
-
-Signature = tuple[int, int, int] | None
-
-
-def signature(path: Path) -> Signature:
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return stat.st_ino, stat.st_size, stat.st_mtime_ns
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +47,7 @@ class EditCapture:
         changes = tree.repository.changes(best.tree, content) if content != best.tree else []
         # The agent may have staged or committed these itself.
         if strays := [change.path for change in changes if self._is_stray(tree, change)]:
-            tree.unstage(strays, best)
+            tree.set_index(strays, best)
             content = tree.snapshot([])
             changes = [change for change in changes if change.path not in strays]
             status = tree.status()

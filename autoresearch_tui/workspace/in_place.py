@@ -1,10 +1,13 @@
 """The user's own checkout as the only tree, for projects that can be measured nowhere else."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision, is_our_file
@@ -70,6 +73,8 @@ class InPlace(Workspace):
         way_back = _way_back(self.repository)
         if was_left_in_place(self.repository):
             self._save_changes()
+            if not self._agent_work_is_saved:  # After a kill, the user may have committed here.
+                self.rescue(self._tree, [])
             place = way_back.read_text()
             if target := self.repository.find(place):
                 self._switch(target)
@@ -91,5 +96,13 @@ class InPlace(Workspace):
 
     def _switch(self, revision: Revision) -> None:
         self._save_changes()
+        arriving = self._tree.git.paths(
+            "diff-index", "--cached", "--diff-filter=D", "--name-only", "-z", revision.tree
+        )
+        if in_the_way := [path for path in arriving if os.path.lexists(self._tree.root / path)]:
+            raise UserError(
+                f"Working in place would overwrite {listed(in_the_way)}, which git does not track here.",
+                "Move it away, or leave out `--in-place`.",
+            )
         self._tree.checkout(revision)
         self._agent_work_is_saved = False

@@ -38,7 +38,7 @@ class PrivateTrees(Workspace):
         super().__init__(repository, refs, say)
         self._sealed = sealed
         self._sealed_for_agent = sealed_for_agent
-        self._links = [repository.from_root(link) for link in links]
+        self._links = [repository.from_root(link) for link in sorted(links)]
         self._recipe = digest(setup, self._links)
         self._home = trees_folder(repository)
         self._stage = self._home / "stage"
@@ -170,6 +170,8 @@ class PrivateTrees(Workspace):
         sealed.install(tree.project)
         for link in self._links:
             place = tree.root / link
+            if not place.parent.resolve().is_relative_to(tree.root):
+                continue  # It lies behind another link, so it is the user's own data, and shared already.
             if place.is_dir() and not place.is_symlink():
                 shutil.rmtree(place)
             if not place.is_symlink():

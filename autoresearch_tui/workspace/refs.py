@@ -49,6 +49,14 @@ class SessionRefs:
                 "Stash those changes or switch to another branch, then start again. The keep is safe.",
             ) from error
 
+    def retreat(self, tip: Revision, earlier: Revision) -> None:
+        """Moves the branch back. As with `advance`, a checkout of it follows, or else git refuses."""
+        folder = self.checked_out_in()
+        if folder is not None and folder.is_dir():
+            Git(folder).run("update-index", "-q", "--refresh")
+            Git(folder).run("read-tree", "-m", "-u", tip.commit, earlier.commit)
+        self.force(earlier)
+
     def force(self, revision: Revision) -> None:
         self._git.run("update-ref", "-m", "autoresearch", self._head, revision.commit)
 

@@ -21,7 +21,11 @@ class TreeStatus:
 
 
 class Tree:
-    def __init__(self, repository: Repository, root: Path, git_folder: Path) -> None:
+    def __init__(
+        self, repository: Repository, root: Path, git_folder: Path, index: Path | None = None
+    ) -> None:
+        """With `index`, staging happens in that file, and the tree's own index is left alone."""
+        self._index = {"GIT_INDEX_FILE": str(index)} if index else {}
         self.repository = repository
         self.git_folder = git_folder
         self.held: Revision | None = None
@@ -38,7 +42,7 @@ class Tree:
         if self.root not in self._commands:
             # Named outright, so that a damaged tree can never lead git up into some other repository.
             place = {"GIT_DIR": str(self.git_folder), "GIT_WORK_TREE": str(self.root)}
-            self._commands[self.root] = Git(self.root, place)
+            self._commands[self.root] = Git(self.root, place | self._index)
         return self._commands[self.root]
 
     def status(self, *, whole_folders: bool = False) -> TreeStatus:
@@ -61,10 +65,10 @@ class Tree:
             self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
         return self.git.run("write-tree")
 
-    def unstage(self, paths: Sequence[str], back_to: Revision) -> None:
+    def set_index(self, paths: Sequence[str], source: Revision) -> None:
         listed = "\0".join(paths)
         self.git.run(
-            "reset", "-q", back_to.commit, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed
+            "reset", "-q", source.commit, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed
         )
 
     def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> None:

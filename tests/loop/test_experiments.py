@@ -102,7 +102,9 @@ def test_what_the_agent_leaves_beside_its_commit_is_not_measured(project):
 
 
 def test_a_keep_needs_its_commit_to_be_what_was_measured(project):
-    project.new(bench="if grep -q 99 value.txt; then echo 1 > value.txt; fi; sh bench.sh").start(setting(99, 98), 2)
+    project.new(bench="if grep -q 99 value.txt; then echo 1 > value.txt; fi; sh bench.sh").start(
+        setting(99, 98), 2
+    )
     assert project.outcomes() == ["baseline", "altered", "gain"]
     assert project.best() == "98"
 

@@ -5,9 +5,17 @@ from argparse import ArgumentParser, ArgumentTypeError
 
 from autoresearch_tui.metric import Direction
 
-AGENT_SETTINGS = ("agent", "agent_cmd", "model")
+AGENT_SETTINGS = ("agent", "agent_cmd", "model", "agent_shell")
 WORKSPACE_SETTINGS = ("setup", "link", "in_place")
-LOOP_SETTINGS = ("headless", "unbounded", "skip_proof", "max_discards", "plateau", "max_cost")
+LOOP_SETTINGS = (
+    "headless",
+    "unbounded",
+    "skip_proof",
+    "max_discards",
+    "plateau",
+    "max_cost",
+    "ask_before_keep",
+)
 MEASURING_SETTINGS = ("regex", "wall_time", "check", "holdout", "min_effect", "timeout", "noise_floor")
 
 
@@ -69,9 +77,12 @@ def add_log(parser: ArgumentParser) -> None:
 
 def add_agent(parser: ArgumentParser) -> None:
     choice = parser.add_mutually_exclusive_group()
-    choice.add_argument("--agent", metavar="NAME", help="a built-in agent (default: tuner)")
+    choice.add_argument(
+        "--agent", metavar="NAME", help="tuner (the default), pi, claude, codex, opencode, openai or gemini"
+    )
     choice.add_argument("--agent-cmd", metavar="CMD", help="a shell command that gets the prompt on stdin")
     parser.add_argument("--model", metavar="NAME", help="the agent's model")
+    add_switch(parser, "--agent-shell", "let a named agent run shell commands, under the command guard")
 
 
 def add_workspace(parser: ArgumentParser) -> None:

@@ -1,6 +1,6 @@
 """Arguments of the commands that set up and run the loop."""
 
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 
 from autoresearch_tui.cli.options.common import (
     add_agent,
@@ -71,6 +71,8 @@ def start(parser: ArgumentParser) -> None:
     add("--plateau", metavar="N", type=count, help="stop after N runs without a gain (default: 10; 0: never)")
     add("--max-cost", metavar="USD", type=positive, help="stop once the agent has cost this much")
     add_switch(parser, "--skip-proof", "do not prove that the benchmark runs the code in scope")
+    add("--take-over", help=SUPPRESS)
+    add_switch(parser, "--ask-before-keep", "wait for your approval before each keep")
     add("--allow-dirty", action="store_true", help="start from the last commit, despite uncommitted changes")
     add_workspace(parser)
     add_agent(parser)

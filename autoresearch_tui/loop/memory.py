@@ -1,0 +1,43 @@
+"""Carries a calibration from one process to the next, which spares a slow benchmark many runs."""
+
+import time
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from autoresearch_tui.files import write_atomically
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.referee.referee import Memory
+from autoresearch_tui.workspace.repository import Revision, digest
+
+_STALE_AFTER_SECONDS = 3600
+
+
+class _Saved(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
+    claim: str
+    saved_at: float
+    memory: Memory
+
+
+def save_memory(brief: Brief, best: Revision, memory: Memory) -> None:
+    saved = _Saved(claim=_claim(brief, best), saved_at=time.time(), memory=memory)
+    write_atomically(_path(brief), saved.model_dump_json())
+
+
+def recall_memory(brief: Brief, best: Revision) -> Memory | None:
+    try:
+        saved = _Saved.model_validate_json(_path(brief).read_bytes())
+    except (OSError, ValidationError):
+        return None
+    is_fresh = 0 <= time.time() - saved.saved_at < _STALE_AFTER_SECONDS
+    return saved.memory if is_fresh and saved.claim == _claim(brief, best) else None
+
+
+def _claim(brief: Brief, best: Revision) -> str:
+    return digest(brief.terms, best.tree, brief.settings.setup, brief.settings.in_place)
+
+
+def _path(brief: Brief) -> Path:
+    return brief.repository.private_folder / "referee.json"

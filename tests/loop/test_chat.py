@@ -1,0 +1,121 @@
+"""`experiment`: an agent edits the user's checkout and asks for a verdict."""
+
+import json
+
+import pytest
+
+from tests.project import setting
+
+
+def experiment(project, value, code=0):
+    project.write({"value.txt": f"{value}\n"})
+    return json.loads(project.run("experiment", "-m", f"set {value}", "--json", code=code).stdout)
+
+
+def held(project):
+    return (project.folder / "value.txt").read_text().strip()
+
+
+def add_setting(project, line):
+    with project.files.settings.open("a") as settings:
+        settings.write(f"{line}\n")
+
+
+@pytest.mark.parametrize("options", [(), ("--in-place",)])
+def test_a_keep_lands_on_the_branch_and_a_discard_goes_back(project, options):
+    project.new("--scope", "*.value", *options).write({"notes.txt": "mine\n"})
+    kept = experiment(project, 90)
+    assert (kept["run"], kept["action"], kept["left_alone"]) == (2, "keep", ["notes.txt"])
+    project.write({"extra.value": "new\n"})
+    assert (experiment(project, 95)["action"], held(project), project.best()) == ("discard", "90", "90")
+    assert project.git("branch", "--show-current") == "autoresearch/less-cost"
+    assert project.git("status", "--porcelain") == "?? notes.txt"
+    assert project.git("show", "refs/autoresearch/less-cost/3:extra.value") == "new"
+    assert (project.status()["state"], project.git("show", "main:value.txt")) == ("idle", "100")
+
+
+def test_changes_outside_the_scope_are_never_measured_staged_or_reverted(project):
+    project.new().write({"bench.sh": "echo METRIC cost=1\n", "other.txt": "staged\n"})
+    project.git("add", "other.txt")
+    before = project.git("status", "--porcelain")
+    assert [experiment(project, value)["value"] for value in (90, 95)] == [90, 95]
+    assert project.git("status", "--porcelain") == before
+    assert project.git("diff", "--name-only", "main", "HEAD") == "value.txt"
+
+
+def test_a_call_without_a_change_takes_the_baseline_and_later_calls_reuse_its_calibration(project, tmp_path):
+    counter = tmp_path / "runs"
+    project.new(bench=f"echo >> {counter}; sh bench.sh")
+    assert experiment(project, 100)["action"] == "baseline"
+    counter.unlink()
+    assert experiment(project, 110)["outcome"] == "worse"
+    assert counter.read_text() == "\n"
+
+
+def test_a_noisy_referee_is_remembered_too(project):
+    project.new(bench='echo "METRIC cost=$(($(cat value.txt) * 10 + RANDOM % 20))"')
+    assert [experiment(project, value)["action"] for value in (80, 90, 60)] == ["keep", "discard", "keep"]
+    assert len(project.records("calibration", project.files.events)) == 1
+
+
+def test_a_change_that_the_agent_committed_is_judged_all_the_same(project):
+    experiment(project.new(), 90)
+    project.commit({"value.txt": "95\n"})
+    assert (experiment(project, 95)["action"], project.best(), project.status()["segments"]) == (
+        "discard",
+        "90",
+        1,
+    )
+
+
+def test_a_checkout_without_the_best_is_refused_with_a_cure(project):
+    project.new().start(setting(90), 1)
+    project.write({"value.txt": "80\n"})
+    assert "git switch" in project.run("experiment", "-m", "x", code=1).stderr
+    assert (held(project), project.git("branch", "--show-current")) == ("80", "main")
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("benchmark", "sh bench.sh", "echo METRIC cost=1"), ("contract", "`value.txt`", "`.`")],
+)
+def test_the_agent_cannot_move_its_goalposts(project, name, old, new):
+    experiment(project.new(), 90)
+    path = getattr(project.files, name)
+    path.write_text(path.read_text().replace(old, new))
+    assert "sealed" in project.run("experiment", "-m", "x", code=1).stderr
+
+
+def test_while_paused_the_change_is_left_alone_and_the_agent_waits(project):
+    project.new().run("steer", "try less")
+    assert "try less" in project.run("context").stdout
+    project.run("pause")
+    assert (experiment(project, 90, code=1)["action"], held(project)) == ("wait", "90")
+    assert "wait" in project.run("context").stdout
+    project.run("resume")
+    assert experiment(project, 90)["notes"] == ["try less"]
+
+
+def test_only_limits_that_are_set_apply(project):
+    project.new()
+    assert [experiment(project, value)["action"] for value in range(101, 107)] == ["discard"] * 6
+    add_setting(project, "max_discards = 6")
+    stopped = experiment(project, 90, code=1)
+    assert (stopped["action"], "6 discards in a row" in stopped["reason"], held(project)) == (
+        "stop",
+        True,
+        "90",
+    )
+    project.start("true", 0)
+    assert experiment(project, 90)["action"] == "keep"
+
+
+def test_an_edit_made_during_the_measurement_is_not_thrown_away(project):
+    project.new(bench=f"grep -q 120 value.txt && echo 70 > {project.folder}/value.txt; sh bench.sh")
+    assert (experiment(project, 120)["action"], held(project)) == ("discard", "70")
+
+
+def test_a_change_survives_a_failed_baseline_in_place(project):
+    project.new("--in-place", "--check", "false").write({"value.txt": "90\n"})
+    project.run("experiment", "-m", "x", code=1)
+    assert held(project) == "90"
