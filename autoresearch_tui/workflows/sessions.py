@@ -1,0 +1,151 @@
+"""Lists a project's sessions: the present one, its earlier segments, and all that came before or beside."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, Literal
+
+from autoresearch_tui.analysis.session import Segment, Session
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles, find_session, folders_up_to_repository
+from autoresearch_tui.journal.discovery import Source, find_logs, locate
+from autoresearch_tui.metric import Direction, format_pct
+from autoresearch_tui.reports.columns import columns
+from autoresearch_tui.reports.facts import iso_time
+from autoresearch_tui.text import one_line
+
+Kind = Literal["current", "segment", "archived", "other", "security", "tournament"]
+
+
+@dataclass(frozen=True, slots=True)
+class SessionEntry:
+    kind: Kind
+    name: str
+    path: Path
+    """The log, or a tournament's folder."""
+    source: Source | None
+    """None for a tournament."""
+    segment: int | None = None
+    """An index into Session.segments. None for the last."""
+    metric: str | None = None
+    direction: Direction | None = None
+    runs: int = 0
+    """A tournament's passes."""
+    kept: int = 0
+    """With the baseline."""
+    baseline: float | None = None
+    best: float | None = None
+    gain_pct: float | None = None
+    audited: bool = False
+    updated_at: float = 0.0
+    unit: str = ""
+    note: str = ""
+    """Why the log cannot be read, or why a tournament stopped."""
+
+
+def list_sessions(start: Path) -> list[SessionEntry]:
+    """Newest first. Reads every log whole, so a screen calls it from a worker."""
+    files = _project_of(start)
+    entries = [entry for kind, source in _sources(files) for entry in _entries(kind, source)]
+    return sorted(entries, key=lambda entry: -entry.updated_at)
+
+
+def sessions_json(entries: list[SessionEntry]) -> list[dict[str, Any]]:
+    plain = [field.name for field in fields(SessionEntry) if field.name != "source"]
+    return [
+        {name: getattr(entry, name) for name in plain}
+        | {"path": str(entry.path), "updated_at": iso_time(entry.updated_at)}
+        for entry in entries
+    ]
+
+
+def sessions_text(entries: list[SessionEntry]) -> str:
+    rows = [("Updated", "Kind", "Name", "Runs", "Kept", "Gain", "Path")]
+    for entry in entries:
+        estimated = not entry.audited and entry.gain_pct
+        rows.append(
+            (
+                iso_time(entry.updated_at)[:10],
+                entry.kind,
+                one_line(entry.name, 40),
+                f"{entry.runs:,}",
+                f"{entry.kept:,}" if entry.source else "–",
+                ("~" if estimated else "") + format_pct(entry.gain_pct),
+                one_line(os.path.relpath(entry.path) + (f"  ({entry.note})" if entry.note else "")),
+            )
+        )
+    lines = columns(rows, "<<<>>><")
+    if any(row[5].startswith("~") for row in rows):
+        lines += ["", "~ from the logged values, not audited"]
+    return "\n".join(lines)
+
+
+def _project_of(start: Path) -> SessionFiles:
+    """After archiving there may be no session folder to go by, only the archive."""
+    start = start.resolve()
+    for folder in folders_up_to_repository(start):
+        files = SessionFiles(folder)
+        if os.path.lexists(files.folder) or os.path.lexists(files.archive):
+            return files
+    return find_session(start)
+
+
+def _sources(files: SessionFiles) -> Iterator[tuple[Kind, Source]]:
+    if os.path.lexists(files.log) or os.path.lexists(files.contract):
+        yield "current", Source(files, files.log)
+    homes: dict[Kind, Path] = {"archived": files.archive, "security": files.security}
+    for kind, home in homes.items():
+        for log in sorted(home.glob(f"*/{files.log.name}"), reverse=True):
+            yield kind, Source(SessionFiles(files.project, log.parent), log)
+    for log in find_logs(files.project):
+        if log != files.log and not any(log.is_relative_to(home) for home in homes.values()):
+            yield "other", locate(log)
+
+
+def _entries(kind: Kind, source: Source) -> Iterator[SessionEntry]:
+    saved_at = _saved_at(source)
+    try:
+        session = load_session(source)
+    except UserError as error:
+        name = source.log.parent.name if kind in ("archived", "security") else source.log.name
+        yield SessionEntry(kind, name, source.log, source, updated_at=saved_at, note=error.problem)
+        return
+    yield _entry(kind, session, session.segment, None, saved_at)
+    for index in reversed(range(len(session.segments) - 1)):
+        yield _entry("segment", session, session.segments[index], index, saved_at)
+
+
+def _entry(
+    kind: Kind, session: Session, segment: Segment, index: int | None, saved_at: float
+) -> SessionEntry:
+    source, audit = session.source, segment.audit
+    # A log's own times come first, because a clone or a copy resets those of its file.
+    logged_at = segment.runs[-1].timestamp if segment.runs else None
+    return SessionEntry(
+        kind,
+        segment.config.name or (source.log.name if kind == "other" else session.name),
+        source.log,
+        source,
+        index,
+        segment.metric,
+        segment.direction,
+        len(segment.runs),
+        segment.kept,
+        segment.baseline.value if segment.baseline else None,
+        segment.best.value if segment.best else None,
+        audit.improvement_pct if audit else segment.gain_pct,
+        audit is not None,
+        logged_at or saved_at,
+        segment.unit,
+    )
+
+
+def _saved_at(source: Source) -> float:
+    for path in (source.log, source.files.contract):
+        try:
+            return path.stat().st_mtime
+        except OSError:
+            continue
+    return 0.0
