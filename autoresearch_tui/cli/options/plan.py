@@ -1,0 +1,19 @@
+"""Arguments of the guided set-up."""
+
+from argparse import ArgumentParser
+
+from autoresearch_tui.cli.options.common import add_agent
+
+
+def plan(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("goal", metavar="GOAL", nargs="?", default="", help="what to improve, in plain words")
+    add(
+        "-y",
+        "--yes",
+        action="store_true",
+        help="take the suggestions and save the session without starting it (implied without a terminal)",
+    )
+    add("--recipe", metavar="NAME", help="measure by this recipe, such as python-lint, whatever the goal says")
+    add("--draft", action="store_true", help="with --yes: let the agent that you name draft the plan")
+    add_agent(parser)
