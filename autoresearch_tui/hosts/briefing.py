@@ -15,7 +15,7 @@ def reply(event: dict[str, str]) -> dict[str, object]:
     files = session_here(Path(event.get("cwd") or ""))
     if is_inside_loop() or not files.contract.exists():
         return {}
-    from autoresearch_tui.loop.context import chat_context
+    from autoresearch_tui.loop.chat import chat_context
 
     try:
         text = chat_context(files)

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-_SKIPPED = re.compile(r"(?:[ \t\r\n\ufeff]+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
+_COMMENT = re.compile(r"//[^\r\n]*|/\*.*?\*/", re.DOTALL)
+_SKIPPED = re.compile(rf"(?:[ \t\r\n\ufeff]+|{_COMMENT.pattern})*+", re.DOTALL)
 _CLOSERS = {"{": "}", "[": "]"}
 _DECODER = json.JSONDecoder()
 
@@ -57,7 +58,8 @@ def with_added(text: str, parent: Node, key: str | None, value: object) -> str:
         indent = (_indent_at(text, last.entry_start) if last else "") or outer + step
         entry += json.dumps(value, indent=step, ensure_ascii=False)
         entry = f"\n{entry}".replace("\n", newline + indent)
-        closing = closing if last or "\n" in closing else newline + outer
+        if content_end == parent.start + 1:
+            closing = newline + outer
     head = text[:content_end]
     if last and last.comma is None:
         head = f"{head[: last.end]},{head[last.end :]}"
@@ -70,14 +72,13 @@ def without(text: str, parent: Node, child: Node) -> str:
     """The inverse of `with_added`."""
     start = len(text[: child.entry_start].rstrip(" \t\r\n"))
     end = child.end if child.comma is None else child.comma + 1
-    # What follows on the child's last line must not end up behind a // comment.
-    if "\n" in text[start : child.entry_start] and not re.match(r"[ \t]*\r?\n", text[end:]):
-        follows_comment = "//" in text[text.rfind("\n", 0, start) + 1 : start]
-        start = child.entry_start if follows_comment else start
+    earlier = parent.children[: parent.children.index(child)]
+    comma = earlier[-1].comma if earlier else None
+    comments = _COMMENT.findall(text, comma or parent.start, start)
+    if comments and comments[-1].startswith("//") and not re.match(r"[ \t]*\r?\n", text[end:]):
+        start = child.entry_start  # Or the rest of the child's line would become part of that comment.
     head = text[:start]
-    if child.comma is None and len(parent.children) > 1:
-        comma = parent.children[-2].comma
-        assert comma is not None
+    if child.comma is None and comma is not None:
         head = head[:comma] + head[comma + 1 :]
     return head + text[end:]
 
