@@ -1,0 +1,1 @@
+"""Refines a document by blind tournament, where doing nothing can win."""
