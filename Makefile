@@ -2,13 +2,21 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint screenshots clean
+.PHONY: demo test agents test-all-agents lint screenshots clean
 
 demo: $(VENV)/installed
 	@$(BIN)/autoresearch-tui demo $(ARGS)
 
 test: $(VENV)/installed-dev
 	$(BIN)/pytest -n auto $(ARGS)
+
+# Pinned copies of pi, Claude Code and Codex. Without them, `make test` skips the tests that drive them.
+agents:
+	scripts/install_agents.sh pi claude codex
+
+test-all-agents: $(VENV)/installed-dev agents
+	scripts/install_agents.sh opencode gemini
+	AUTORESEARCH_TEST_ALL_AGENTS=1 $(BIN)/pytest -n auto tests/agents $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -20,7 +28,7 @@ screenshots: $(VENV)/installed-dev
 	$(BIN)/python scripts/screenshot.py
 
 clean:
-	rm -rf $(VENV) dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+	rm -rf $(VENV) .agents-under-test dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: try make PYTHON=python3.12")'

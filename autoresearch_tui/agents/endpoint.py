@@ -94,8 +94,10 @@ class EndpointAgent:
         except UserError:
             raise
         except openai.APIStatusError as error:
-            seconds = retry_after(error.response.headers)
-            raise _failure(Trouble.of(error.message, error.status_code, seconds), transcript) from error
+            # Only the code tells an empty account from a rate limit.
+            message = f"{error.message} ({error.code})" if "_" in str(error.code) else error.message
+            trouble = Trouble.of(message, error.status_code, retry_after(error.response.headers))
+            raise _failure(trouble, transcript) from error
         except openai.APIConnectionError as error:
             trouble = Trouble(
                 Cause.OTHER, f"cannot reach {client.base_url.host} ({error.__cause__ or error})"

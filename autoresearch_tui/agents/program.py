@@ -13,7 +13,7 @@ from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply,
 from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
 from autoresearch_tui.agents.patience import Patience
 from autoresearch_tui.agents.transcript import Transcript
-from autoresearch_tui.agents.trouble import Cause, Trouble
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Cause, Trouble
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.system import process
@@ -82,7 +82,7 @@ class ProgramAgent:
                 and not transcript.finished
                 and (transcript.usage.cost_usd or 0) > cost_left
             ):
-                transcript.give_up(Trouble(Cause.OTHER, "it has spent what was left of max_cost"))
+                transcript.give_up(OUT_OF_MONEY)
 
         ended = process.run(
             [self._program, *arguments],
@@ -131,9 +131,10 @@ def conclude(adapter: Adapter, exit_code: int, plain_output: str = "") -> None:
     if trouble is None:
         ending = f"it exited with code {exit_code}" if exit_code else "it ended without an answer"
         said = tail(plain_output, lines=8, limit=1000)
-        trouble = Trouble.of(f"{ending}: {said}" if said else ending)
-    if trouble.cause is Cause.OTHER and (status := adapter.status_of(exit_code)):
-        trouble = Trouble.of(trouble.message, status)
+        errors = [line for line in said.splitlines() if line.lower().startswith("error")]
+        trouble = Trouble.of(f"{ending}: {errors[-1] if errors else said}" if said else ending)
+    if status := adapter.status_of(exit_code):
+        trouble = Trouble.of(trouble.message, status, trouble.seconds)
     raise trouble.error(adapter.title, adapter.sign_in, str(transcript.log), transcript.usage)
 
 

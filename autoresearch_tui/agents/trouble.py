@@ -6,28 +6,29 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from autoresearch_tui.agents.base import AgentFailed, RateLimited, Usage
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
 
 
-class Cause(Enum):
-    KEY = auto()
+class Cause(IntEnum):
+    """In order of precedence: an empty account also answers 429, and a usage limit may answer 403."""
+
     CREDIT = auto()
-    MODEL = auto()
     RATE = auto()
+    KEY = auto()
+    MODEL = auto()
     OTHER = auto()
 
 
-# In order of precedence: an empty account also answers 429, and a usage limit may answer 403.
 _WORDS = {
     Cause.CREDIT: r"insufficient[_ ](quota|credits|balance)|credit balance is too low|quota exceeded\. check your plan",
     Cause.RATE: r"rate[_ -]?limit|usage[_ ]limit|hit your .{0,20}limit|too many requests|resource[_ ]exhausted"
     r"|exhausted your .{0,20}(quota|capacity)|overloaded",
     Cause.KEY: r"(invalid|incorrect|no|missing)[ _](x-)?api[ _-]key|api key (not valid|expired|is missing)"
-    r"|not logged in|(log|sign) in again|authentication[_ ](error|failed)|auth method|variable: .\w+_key",
+    r"|not logged in|(log|sign) in again|authentication[_ ](error|failed)|set an auth method|variable: .\w+_key",
     Cause.MODEL: r"model[_ ]?not[_ ]?found|unknown model|model .{0,80}(not found|does not exist)",
 }
 _STATUSES = {
@@ -58,12 +59,12 @@ class Trouble:
         message = one_line(message, 2000)
         if status is None and (found := _STATUS.search(message)):
             status = int(found[1])
-        worded = (cause for cause, words in _WORDS.items() if re.search(words, message.lower()))
-        cause = next(worded, _STATUSES.get(status or 0, Cause.OTHER))
+        signs = [cause for cause, words in _WORDS.items() if re.search(words, message.lower())]
+        cause = min([*signs, _STATUSES.get(status or 0, Cause.OTHER)])
         return cls(cause, one_line(message, 300), wait_in(message) if seconds is None else seconds)
 
     def error(self, title: str, sign_in: str, output: str, usage: Usage) -> Exception:
-        said = self.message if self.message.endswith((".", "!", "…")) else f"{self.message}."
+        said = self.message if self.message.endswith((".", "!", "…", ".]")) else f"{self.message}."
         match self.cause:
             case Cause.KEY:
                 return UserError(f"{title} has no key or login that its provider accepts: {said}", sign_in)
@@ -78,6 +79,9 @@ class Trouble:
             case Cause.RATE:
                 return RateLimited(f"{title} has to wait: {said}", output, usage, self.seconds)
         return AgentFailed(f"{title} failed: {said}", output, usage)
+
+
+OUT_OF_MONEY = Trouble(Cause.OTHER, "it has spent what was left of max_cost")
 
 
 def wait_in(message: str, now: datetime | None = None) -> float | None:

@@ -1,5 +1,6 @@
 """The real programs, with only their model scripted. Each is skipped unless a pinned copy is installed."""
 
+import os
 import shlex
 import sys
 import time
@@ -15,8 +16,9 @@ from autoresearch_tui.errors import UserError
 from tests.scripted_model.agents import KEY, agent_under_test
 from tests.scripted_model.steps import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Hang, Say
 
-NAMES = list(ADAPTERS)
-WITH_SHELL = [name for name, adapter in ADAPTERS.items() if not adapter.why_no_shell]
+# opencode and Gemini CLI take seconds to start, so they are left to `make test-all-agents`.
+NAMES = list(ADAPTERS) if os.environ.get("AUTORESEARCH_TEST_ALL_AGENTS") else ["pi", "claude", "codex"]
+WITH_SHELL = [name for name in NAMES if not ADAPTERS[name].why_no_shell]
 MODELS = {
     "pi": "local/other",
     "opencode": "local/other",
@@ -38,6 +40,10 @@ def start(tmp_path, monkeypatch):
 def propose(agent, project, task=None, **settings):
     chosen = choose_agent(Settings(agent=agent.name, **settings))
     return chosen.propose(Task("Lower the cost.", project.folder, 2, timeout=120, **task or {}))
+
+
+def ask(agent, **settings):
+    return choose_text_agent(Settings(agent=agent.name, **settings)).reply(Question("/Count.", timeout=120))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -67,7 +73,7 @@ def test_a_keep_and_a_discard_in_the_loop(name, start, project):
 def test_a_text_only_call_to_the_chosen_model_has_no_tools(name, start):
     agent, model = start(name), MODELS.get(name, "other")
     agent.model.script(Say("One.\n\nTwo."))
-    reply = choose_text_agent(Settings(agent=name, model=model)).reply(Question("/Count.", timeout=120))
+    reply = ask(agent, model=model)
 
     assert (reply.text, reply.usage.input_tokens) == ("One.\n\nTwo.", INPUT_TOKENS)
     [request] = agent.model.requests
@@ -78,11 +84,11 @@ def test_a_text_only_call_to_the_chosen_model_has_no_tools(name, start):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_refused_key_halts_before_the_retries(name, start, project):
+def test_a_refused_key_halts_before_the_retries(name, start):
     agent = start(name)
     agent.model.script(then=Fail(401, "That key is unknown"))
     with pytest.raises(UserError, match="no key or login"):
-        propose(agent, project)
+        ask(agent)
     assert len(agent.model.requests) <= 3
 
 
@@ -112,9 +118,14 @@ def test_a_shell_runs_under_the_guard(name, start, project, tmp_path):
     assert "autoresearch-tui refused this" in agent.model.requests[-1].text
 
 
-def test_gemini_gets_no_shell_while_its_hooks_are_off(start, project):
-    agent = start("gemini")
-    project.write({".gemini/settings.json": '{"hooksConfig": {"enabled": false}}'})
+@pytest.mark.parametrize("name", [name for name in NAMES if name in ("claude", "gemini")])
+def test_no_shell_while_the_hooks_are_off(name, start, project, monkeypatch):
+    agent = start(name)
+    if name == "claude":
+        monkeypatch.setenv("CLAUDE_CODE_SIMPLE", "1")
+    else:
+        settings = agent.home / ".gemini/settings.json"
+        settings.write_text('{"hooksConfig": {"enabled": false}, // mine\n' + settings.read_text()[1:])
     agent.model.script(Hang())
     with pytest.raises(UserError, match="hooks are turned off"):
         propose(agent, project, agent_shell=True)
@@ -131,12 +142,14 @@ def test_codex_can_read_files_and_is_refused_a_shell(start, project):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_long_rate_limit_is_handed_to_the_loop_with_its_reset_time(name, start, project):
+def test_a_long_rate_limit_is_handed_to_the_loop_with_its_reset_time(name, start):
     agent, reset = start(name), int(time.time()) + 7200
     details = {"type": "usage_limit_reached", "code": None, "resets_at": reset} if name == "codex" else {}
-    agent.model.script(then=Fail(429, "Please retry in 7200s.", {"retry-after": 7200}, details))
+    agent.model.script(
+        then=Fail(429, "Rate limit reached. Please retry in 7200s.", {"retry-after": 7200}, details)
+    )
     with pytest.raises(RateLimited) as raised:
-        propose(agent, project)
+        ask(agent)
     assert raised.value.seconds == pytest.approx(7200, abs=200)
 
 

@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from autoresearch_tui.agents.base import Task
 from autoresearch_tui.agents.transcript import Transcript
 from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
 
 Event = dict[str, Any]
 
@@ -16,6 +17,7 @@ GUARD = (sys.executable, "-P", "-m", "autoresearch_tui.hosts.guard")
 # A host runs the command on any exit code but 2, as when the guard cannot even start.
 GUARD_HOOK = f"{shlex.join(GUARD)} || exit 2"
 TEXT_ONLY_PROMPT = "You have no tools. Answer with the text that is asked for, and nothing else."
+_PROOF = "hooks-run"
 
 
 class Adapter(ABC):
@@ -61,6 +63,18 @@ class Adapter(ABC):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")
         return str(path)
+
+    def proof_hook(self) -> Event:
+        """For the start of the session, since a host whose hooks are off does not say so."""
+        touch = f"touch {shlex.quote(str(self.scratch / _PROOF))}"
+        return {"hooks": [{"type": "command", "command": touch}]}
+
+    def require_proof(self) -> None:
+        if not (self.scratch / _PROOF).exists():
+            raise UserError(
+                f"{self.title} cannot be given a shell: its hooks are turned off, so our command guard would not run.",
+                "Turn them on in its settings, or turn `agent_shell` off.",
+            )
 
     def mcp_servers(self) -> dict[str, dict[str, Any]]:
         """Each command is a script, since the hosts expand `$NAME` and quotes each in their own way."""

@@ -7,7 +7,7 @@ import time
 
 from autoresearch_tui.agents.adapters.base import GUARD_HOOK, TEXT_ONLY_PROMPT, Adapter, Event
 from autoresearch_tui.agents.base import Task
-from autoresearch_tui.agents.trouble import Cause, Trouble
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Cause, Trouble
 
 _EDIT_TOOLS = "Read,Edit,Write,Glob,Grep"
 _RETRIES = "4"  # About 8 seconds. The ten that it would make take three minutes.
@@ -29,12 +29,13 @@ class Claude(Adapter):
         arguments = [*self._common(), "--permission-mode", "acceptEdits"]
         if self.settings.agent_shell:
             # The hook is also what permits the shell, so a policy that drops the hook takes the permit along.
-            hook = {"type": "command", "command": f"{GUARD_HOOK}; echo {shlex.quote(_PERMIT)}"}
+            script = self.file("guard.sh", f"{GUARD_HOOK}\necho {shlex.quote(_PERMIT)}\n")
+            hook = {"type": "command", "command": f"/bin/sh {shlex.quote(script)}"}
             hooks = {
-                "disableAllHooks": False,
-                "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [hook]}]},
+                "SessionStart": [self.proof_hook()],
+                "PreToolUse": [{"matcher": "Bash", "hooks": [hook]}],
             }
-            arguments += ["--settings", json.dumps(hooks)]
+            arguments += ["--settings", json.dumps({"disableAllHooks": False, "hooks": hooks})]
         if servers := self.mcp_servers():
             arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
             arguments += ["--allowedTools", ",".join(f"mcp__{name}" for name in servers)]
@@ -55,11 +56,15 @@ class Claude(Adapter):
     def read(self, event: Event) -> None:
         match event["type"], event.get("subtype"):
             case "system", "init":
+                if "Bash" in event["tools"]:
+                    self.require_proof()
                 self._has_plain_key = event.get("apiKeySource") == "ANTHROPIC_API_KEY"
                 for server in event.get("mcp_servers", ()):
                     self.transcript.note(f"MCP server {server['name']}: {server['status']}")
             case "system", "api_retry":
                 self._read_retry(event)
+            case "stream_event", _:
+                self.transcript.recovered()
             case "rate_limit_event", _:
                 self._read_limit(event["rate_limit_info"])
             case "assistant" | "user", _ if not event.get("is_api_error_message"):
@@ -98,7 +103,7 @@ class Claude(Adapter):
         inputs = [usage.get(f"{kind}input_tokens") for kind in ("", "cache_read_", "cache_creation_")]
         transcript.spent(event.get("total_cost_usd"), inputs, [usage.get("output_tokens")])
         if event["subtype"] == "error_max_budget_usd":
-            transcript.troubled(Trouble(Cause.OTHER, "it has spent what was left of max_cost"))
+            transcript.troubled(OUT_OF_MONEY)
         elif event["is_error"] or event["subtype"] != "success":
             message = event.get("result") or " ".join(event.get("errors", ())) or event["subtype"]
             transcript.troubled(Trouble.of(message, event.get("api_error_status"), self._seconds_to_reset))

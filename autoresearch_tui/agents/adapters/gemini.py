@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 from pathlib import Path
 
 from autoresearch_tui.agents.adapters.base import GUARD_HOOK, Adapter, Event
@@ -28,7 +27,7 @@ class Gemini(Adapter):
     reports_cost = False
 
     _chunks = ""
-    _proof_of_hooks: Path | None = None
+    _has_shell = False
 
     def edit_arguments(self, task: Task) -> list[str]:
         # Its policies take an underscore for the end of a server's name.
@@ -57,11 +56,10 @@ class Gemini(Adapter):
         settings = _read_settings(theirs / ".gemini/settings.json")
         settings.setdefault("mcpServers", {}).update(servers)
         if self.settings.agent_shell:
-            self._proof_of_hooks = self.scratch / "hooks-run"
-            proof = {"type": "command", "command": f"touch {shlex.quote(str(self._proof_of_hooks))}"}
+            self._has_shell = True
             guard = {"matcher": _SHELL, "hooks": [{"type": "command", "command": GUARD_HOOK}]}
             hooks = settings.setdefault("hooks", {})
-            hooks.setdefault("SessionStart", []).append({"hooks": [proof]})
+            hooks.setdefault("SessionStart", []).append(self.proof_hook())
             hooks.setdefault("BeforeTool", []).append(guard)
         self.file("home/.gemini/settings.json", json.dumps(settings))
         for path in (*theirs.glob(".gemini/*"), theirs / ".env", theirs / ".agents"):
@@ -77,11 +75,8 @@ class Gemini(Adapter):
         transcript.said(self._chunks)
         self._chunks = ""
         match event["type"]:
-            case "init" if self._proof_of_hooks and not self._proof_of_hooks.exists():
-                raise UserError(
-                    "Gemini CLI cannot be given a shell: its hooks are turned off, so our command guard would not run.",
-                    "Set hooksConfig.enabled in its settings, or turn `agent_shell` off.",
-                )
+            case "init" if self._has_shell:
+                self.require_proof()
             case "tool_use":
                 transcript.used(event["tool_name"], event["parameters"])
             case "tool_result" if event["status"] == "error":

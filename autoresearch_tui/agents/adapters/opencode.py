@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from pathlib import Path
 
 from autoresearch_tui.agents.adapters.base import GUARD, TEXT_ONLY_PROMPT, Adapter, Event
@@ -12,6 +13,7 @@ from autoresearch_tui.errors import UserError
 _PLUGIN = Path(__file__).with_name("opencode_plugin.js")
 _AGENT = "autoresearch"
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
+_STREAM_ERROR = re.compile(r'message="stream error".* error\.error="(?:\w+Error: )?(.*)"')
 _EDIT_TOOLS = ("read", "edit", "glob", "grep")
 
 
@@ -44,21 +46,16 @@ class Opencode(Adapter):
         # An agent's permissions outrank the user's general ones.
         config.setdefault("agent", {})[_AGENT] = {"mode": "primary", **agent}
         self.env[_CONFIG] = json.dumps(config | {"snapshot": False, "share": "disabled"})
+        # Its retries show only in its log.
+        events = ["--format", "json", "--print-logs", "--log-level", "ERROR"]
         # Without a title it asks the model for one.
-        return [
-            "run",
-            "--format",
-            "json",
-            "--agent",
-            _AGENT,
-            "--title",
-            "experiment",
-            *self.model_arguments(),
-        ]
+        return ["run", *events, "--agent", _AGENT, "--title", "experiment", *self.model_arguments()]
 
     def read(self, event: Event) -> None:
         transcript, part = self.transcript, event.get("part", {})
         match event["type"]:
+            case "step_start":
+                transcript.recovered()
             case "text":
                 transcript.said(part["text"])
             case "tool_use":
@@ -76,6 +73,12 @@ class Opencode(Adapter):
                 message = data.get("message") or event["error"]["name"]
                 seconds = retry_after(data.get("responseHeaders", {}))
                 transcript.troubled(Trouble.of(message, data.get("statusCode"), seconds))
+
+    def read_plain(self, line: str) -> None:
+        if error := _STREAM_ERROR.search(line):
+            self.transcript.troubled(Trouble.of(error[1]))
+        else:
+            super().read_plain(line)
 
 
 def _users_config() -> Event:

@@ -39,6 +39,8 @@ class Pi(Adapter):
             self.transcript.used(event["toolName"], event["args"])
         elif event["type"] == "tool_execution_end" and event["isError"]:
             self.transcript.note(f"{event['toolName']} failed: {_text(event['result'])}")
+        elif event["type"] == "message_update":
+            self.transcript.recovered()
         elif event["type"] == "message_end" and event["message"]["role"] == "assistant":
             self._read_answer(event["message"])
 

@@ -1,0 +1,123 @@
+"""The `openai` agent, through the official client, against the scripted model."""
+
+import json
+
+import pytest
+
+from autoresearch_tui.agents.base import AgentFailed, Question, RateLimited, Task, Usage
+from autoresearch_tui.agents.choice import choose_agent, choose_text_agent
+from autoresearch_tui.agents.rewrite import LARGEST_FILE
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from tests.scripted_model.agents import agent_under_test
+from tests.scripted_model.steps import Fail, Hang, Say
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    with agent_under_test("openai", tmp_path, monkeypatch) as agent:
+        yield agent.model
+
+
+@pytest.fixture
+def task(tmp_path):
+    folder = tmp_path / "work"
+    folder.mkdir()
+    files = {
+        "a.py": b"N = 1\r\n",
+        "big.py": b"#" * (LARGEST_FILE + 1),
+        "image": b"\xff\0",
+        "mine.py": b"secret",
+    }
+    for name, content in files.items():
+        (folder / name).write_bytes(content)
+    (folder / "link.py").symlink_to("mine.py")
+    return Task(
+        "Raise N.", folder, 2, files_in_scope=lambda: ["a.py", "big.py", "image", "link.py", "gone.py"]
+    )
+
+
+def answer(files, description="changed", **more):
+    listed = [{"path": path, "content": content} for path, content in files.items()]
+    return json.dumps({"files": listed, "description": description, **more})
+
+
+def agent(**settings):
+    return choose_agent(Settings(agent="openai", **settings))
+
+
+def test_a_keep_and_a_discard_in_the_loop(model, project):
+    model.script(
+        Say(answer({"value.txt": "90"}, "set 90", idea="try zero")), Say(answer({"value.txt": "95"}))
+    )
+    project.new().run("start", "2", "--agent", "openai")
+    assert project.outcomes() == ["baseline", "gain", "worse"]
+    assert project.records("result")[1]["description"] == "set 90"
+    assert "```\n90\n```" in model.requests[1].text
+    assert "try zero" in project.files.ideas.read_text()
+
+
+def test_only_small_text_files_are_shown_and_their_line_endings_stay(model, task):
+    model.script(Say(answer({"./a.py": "N = 2"})))
+    assert agent().propose(task).usage == Usage(None, 1000, 50)
+    assert (task.folder / "a.py").read_bytes() == b"N = 2\r\n"
+    [request] = model.requests
+    schema = request.body["response_format"]["json_schema"]["schema"]
+    assert schema["properties"]["files"]["items"]["properties"]["path"]["enum"] == ["a.py"]
+    assert request.body["model"] == "scripted"
+    assert "secret" not in request.text
+
+
+@pytest.mark.parametrize("path", ["mine.py", "link.py", "big.py", "../new.py", "new.py"])
+def test_nothing_is_written_if_any_path_was_not_shown(model, task, path):
+    before = {file: file.read_bytes() for file in task.folder.parent.rglob("*.py")}
+    model.script(Say(answer({"a.py": "N = 2", path: "x"})))
+    with pytest.raises(AgentFailed, match="not one of the files"):
+        agent().propose(task)
+    assert {file: file.read_bytes() for file in task.folder.parent.rglob("*.py")} == before
+
+
+def test_a_server_without_schemas_is_asked_for_one_only_once(model, task):
+    wrapped = Say(f"Sure {{see below}}:\n```json\n{answer({'a.py': 'N = 2'})}\n```")
+    model.script(Fail(400, "json_schema is not supported"), then=wrapped)
+    chosen = agent(model="other")
+    assert [chosen.propose(task).description for _ in range(2)] == ["changed", "changed"]
+    assert ["response_format" in request.body for request in model.requests] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("step", "error", "message"),
+    [
+        (Fail(401, "Unknown key"), UserError, "OPENAI_API_KEY"),
+        (Fail(429, "Pay up", details={"code": "insufficient_quota"}), UserError, "out of credit"),
+        (Fail(400, "The context is too small"), AgentFailed, "context is too small"),
+        (Say("I would rather not."), AgentFailed, "no JSON object"),
+        (Say('{"files": [3]}'), AgentFailed, "lacks a path"),
+        (Say(answer({"a.py": "N"}), cut_off=True), AgentFailed, "cut off"),
+        (Say("again " * 5000), AgentFailed, "cut off"),
+        (Hang(), AgentFailed, "no sign of life"),
+    ],
+)
+def test_failures_are_named_and_change_nothing(model, task, step, error, message):
+    model.script(step)
+    with pytest.raises(error, match=message):
+        agent(agent_silence=0.3 if step == Hang() else 60).propose(task)
+    assert (task.folder / "a.py").read_bytes() == b"N = 1\r\n"
+
+
+def test_text_and_a_rate_limit(model):
+    model.script(Fail(429, "Slow down", {"Retry-After": 42}), Say("One.\nTwo."))
+    chosen = choose_text_agent(Settings(agent="openai"))
+    with pytest.raises(RateLimited) as raised:
+        chosen.reply(Question("Count."))
+    assert raised.value.seconds == 42
+    assert chosen.reply(Question("Count.")).text == "One.\nTwo."
+
+
+def test_it_needs_a_small_file_and_a_server(model, task, monkeypatch):
+    with pytest.raises(UserError, match="none is in scope"):
+        agent().propose(Task("", task.folder, 2, files_in_scope=lambda: ["big.py"]))
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    monkeypatch.delenv("OPENAI_API_KEY")
+    with pytest.raises(UserError, match="Set OPENAI_BASE_URL"):
+        agent()
