@@ -1,0 +1,1 @@
+"""Finds and fixes flaws in the user's own repository."""

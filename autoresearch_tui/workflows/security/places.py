@@ -1,0 +1,27 @@
+"""Where the security workflow keeps its files."""
+
+from pathlib import Path
+
+from autoresearch_tui.files import SessionFiles
+
+_SESSION = "session"
+
+
+class SecurityFiles:
+    def __init__(self, project: Path) -> None:
+        self.project = project
+        self.folder = folder = SessionFiles(project).security
+        self.config = folder / "security.toml"
+        self.threat_model = folder / "threat-model.md"
+        self.ledger = folder / "ledger.json"
+        self.markdown = folder / "findings.md"
+        self.tsv = folder / "findings.tsv"
+        self.sarif = folder / "findings.sarif"
+        # A level down, because the loop seals every file that it finds in a session's folder.
+        self.session = SessionFiles(project, folder / _SESSION)
+        self.case = self.session.folder / "case.json"
+        self.tests = self.session.folder / "tests"
+
+
+def is_security_log(log: Path) -> bool:
+    return log.parent.parent.parts[-2:] == SessionFiles(Path()).security.parts
