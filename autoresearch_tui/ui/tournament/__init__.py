@@ -1,0 +1,1 @@
+"""The screen that shows a tournament, live or past."""

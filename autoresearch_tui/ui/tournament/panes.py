@@ -1,0 +1,142 @@
+"""The frame that all panes share, and the two that sum the tournament up."""
+
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding
+from textual.content import Content
+from textual.geometry import Region
+from textual.strip import Strip
+
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, cell, field, hanging, space, wrap
+from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.tournament.view import View, dollars, streak_marks
+from autoresearch_tui.workflows.autoreason.records import FINAL, Pass
+from autoresearch_tui.workflows.autoreason.scoring import STREAK_TO_STOP, VERSIONS, streak
+
+
+class TournamentPane(LineView):
+    KEY: ClassVar[str]
+    TITLE: ClassVar[str]
+
+    def __init__(self, view: View) -> None:
+        super().__init__()
+        self.view = view
+
+    def heading(self) -> str:
+        return self.TITLE
+
+    def show(self, view: View) -> None:
+        self.view = view
+        self.border_title = Content.assemble((self.KEY, "bold $primary"), " ", self.heading())
+        self.redraw()
+
+
+class Passes(TournamentPane):
+    KEY, TITLE = "1", "Passes"
+    BINDINGS: ClassVar = [Binding("up,k", "screen.step(-1)"), Binding("down,j", "screen.step(1)")]
+
+    def show(self, view: View) -> None:
+        moved = view.row != self.view.row
+        super().show(view)
+        if moved:
+            self.refresh()
+            self.call_after_refresh(self._reveal)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._reveal)
+
+    def _reveal(self) -> None:
+        self.scroll_to_region(Region(0, self.view.row, 1, 2), animate=False)
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        header = f" pass{'A':>4}{'B':>4}{'AB':>4}  {'winner':<10}streak{'words':>7}{'cost':>8}"
+        lines: list[Line] = [[(header, Tone.MUTED)], *map(self._row, self.view.record.passes)]
+        return [*lines, self._result()] if self.view.record.winners else lines
+
+    def render_line(self, y: int) -> Strip:
+        index = y + self.scroll_offset.y if y else 0
+        chosen = self.palette.selection if index == self.view.row + 1 else None
+        return self.paint(self.lines[index] if index < len(self.lines) else [], chosen)
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) and offset.y:
+            steps = offset.y + self.scroll_offset.y - 1 - self.view.row
+            self.call_later(self.run_action, f"screen.step({steps})")
+
+    def _row(self, played: Pass) -> Line:
+        record = self.view.record
+        line: Line = [self._cursor(played.number - 1), (f"{played.number:>4}", Tone.MUTED)]
+        if not played.winner:
+            votes = f" · {len(played.ballots)} of {record.judges} ballots" if played.ballots else ""
+            return [*line, space(3), self.view.state(), (votes, Tone.MUTED)]
+        for version in VERSIONS:
+            tone = Tone.HEADLINE if version == played.winner else Tone.MUTED
+            line.append((f"{played.scores.get(version, 0):>4}", tone))
+        stays = played.winner == "A"
+        verdict = "A stays" if stays else f"{played.winner} wins"
+        return [
+            *line,
+            ("  " + cell(verdict + "*" * bool(played.ruling), 10), Tone.PLAIN if stays else Tone.GOOD),
+            *streak_marks(streak(record.winners[: played.number])),
+            (f"{played.words.get(played.winner, 0):>11,}{dollars(played.cost_usd):>8}", Tone.MUTED),
+        ]
+
+    def _result(self) -> Line:
+        record, vote = self.view.record, self.view.record.comparison
+        line: Line = [self._cursor(len(record.passes)), ("result", Tone.STRONG), space(2)]
+        if vote and vote.winner:
+            prefer = sum(ranking[0] == "result" for ranking in vote.rankings)
+            tone = Tone.GOOD if vote.winner == "result" else Tone.WARNING
+            return [*line, (f"preferred by {prefer} of {counted(len(vote.rankings), 'final judge')}", tone)]
+        changes = sum(winner != "A" for winner in record.winners)
+        return [
+            *line,
+            (f"{counted(changes, 'change')} of incumbent" if changes else "the original", Tone.MUTED),
+        ]
+
+    def _cursor(self, row: int) -> tuple[str, Tone]:
+        return "›" if row == self.view.row else " ", Tone.KEY
+
+
+class Standing(TournamentPane):
+    KEY, TITLE = "2", "Tournament"
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        record, terms = self.view.record, self.view.record.terms
+        wins = streak(record.winners)
+        tokens = (record.input_tokens or 0) + (record.output_tokens or 0)
+        spent = [counted(record.calls, "call"), tokens and counted(tokens, "token")]
+        spent.append(record.cost_usd is not None and dollars(record.cost_usd))
+        limits = [(terms.max_words, "word"), (terms.max_chars, "character")]
+        facts = [
+            ("Spent", " · ".join(str(part) for part in spent if part)),
+            ("Writers", record.writer),
+            ("Judges", f"{record.judges} × {record.judge}"),
+            ("Mode", terms.mode),
+            ("Task", terms.task),
+            ("Kind", terms.kind),
+            ("Boundaries", terms.boundaries),
+            ("Shape", terms.shape),
+            ("Limit", ", ".join(counted(most, unit) for most, unit in limits if most)),
+            *(("" if at else "Criteria", f"• {text}") for at, text in enumerate(terms.criteria)),
+            ("Result", str(self.view.folder / FINAL) if record.stop else ""),
+        ]
+        lines = [
+            *self._news(width),
+            field("Passes", (f"{len(record.winners)} of at most {record.max_passes}", Tone.PLAIN)),
+            field("Streak", *streak_marks(wins), (f" {wins} of {STREAK_TO_STOP} wins for A", Tone.PLAIN)),
+        ]
+        for label, text in facts:
+            if text:
+                lines += hanging([(cell(label, LABEL_WIDTH), Tone.MUTED)], one_line(text, 2000), width)
+        return lines
+
+    def _news(self, width: int) -> list[Line]:
+        stop = self.view.record.stop
+        lines = wrap(stop.message, width, self.view.state()[1]) + wrap(stop.cure, width) if stop else []
+        for warning in self.view.record.warnings:
+            lines += hanging([("! ", Tone.WARNING)], warning, width, Tone.WARNING)
+        return [*lines, []] if lines else []

@@ -1,0 +1,227 @@
+"""Shows one tournament from its folder, and follows it while it runs. It can be pushed on any app."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.screen import Screen
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.loop import control
+from autoresearch_tui.text import one_line
+from autoresearch_tui.ui.dialogs import Dialog
+from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.lines import Line, cell, hanging, hint, leading, space, spread, wrap
+from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.tournament.panes import Passes, Standing, TournamentPane
+from autoresearch_tui.ui.tournament.readers import Ballots, Changes, Critique
+from autoresearch_tui.ui.tournament.view import View
+from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournament
+
+# The wheel carries styles/ inside the package; a checkout has it beside the package.
+_PACKAGE = Path(str(package_files("autoresearch_tui")))
+STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
+
+_POLL_SECONDS = 0.25
+_ROOMY = (120, 30)
+_PANES = (Passes, Standing, Changes, Critique, Ballots)
+_HELP = {
+    "A": "The incumbent: the original at first, then the latest winner.",
+    "B": "A, revised to answer the critique.",
+    "AB": "A and B merged, by a writer who does not know which is which.",
+    "Scores": "Each judge sees the three in a new random order, and gives 3, 2 and 1 points. Ties go to A, then B.",
+    "Streak": "Passes in a row that A has won. Two end the tournament.",
+    "← →": "Choose a pass, or the result.",
+    "1-5": "Go to a pane; again to enlarge it. ↑ and ↓ scroll it.",
+    "v": "Show the other challenger's changes.",
+    "w": "Show the whole text instead of the changes.",
+    "p": "Pause once the calls under way are done, or resume.",
+    "q": "Leave. The same command resumes an unfinished tournament.",
+}
+
+
+class Plain(LineView, can_focus=False):
+    def __init__(self, lines: Callable[[int], list[Line]], id: str) -> None:
+        super().__init__(id=id)
+        self._lines = lines
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        return self._lines(width)
+
+
+class TournamentScreen(Screen[None]):
+    CSS_PATH = STYLES / "tournament.tcss"
+    AUTO_FOCUS = "Passes"
+    ESCAPE_TO_MINIMIZE = False
+    BINDINGS: ClassVar = [
+        Binding("left,h", "step(-1)", priority=True),
+        Binding("right,l", "step(1)", priority=True),
+        *(Binding(pane.KEY, f"open({index})") for index, pane in enumerate(_PANES)),
+        Binding("v", "other_challenger"),
+        Binding("w", "whole_text"),
+        Binding("p", "pause"),
+        Binding("question_mark", "explain"),
+        Binding("escape", "back"),
+        Binding("q", "leave"),
+    ]
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder = folder.absolute()
+        self._files = SessionFiles(folder.parent.parent.parent, folder.parent.parent)
+        self._stamp = self._record_stamp()
+        self._following = True
+        self._view: View | None = None
+        self._problem = ""
+        try:
+            self._view = View(folder, read_tournament(folder), running=False, paused=False, row=0)
+        except UserError as error:
+            self._problem = str(error)
+
+    def compose(self) -> ComposeResult:
+        yield Plain(self._top, "tournament-top")
+        yield Plain(self._keys, "tournament-keys")
+        if self._view is None:
+            yield Plain(lambda width: wrap(self._problem, width, Tone.BAD), "tournament-problem")
+            return
+        yield Plain(self._news, "tournament-news")
+        with Container(id="tournament-panes"):
+            yield from (Passes(self._view), Changes(self._view).add_class("open"), Standing(self._view))
+            yield from (Critique(self._view), Ballots(self._view))
+
+    def on_mount(self) -> None:
+        self._poll(force=True)
+        self.set_interval(_POLL_SECONDS, self._poll)
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.set_class(event.size.width < _ROOMY[0] or event.size.height < _ROOMY[1], "compact")
+
+    def _record_stamp(self) -> object:
+        with suppress(OSError):
+            status = (self._folder / RECORD).stat()
+            return status.st_ino, status.st_mtime_ns, status.st_size
+        return None
+
+    def _poll(self, force: bool = False) -> None:
+        if (old := self._view) is None:
+            return
+        record, stamp = old.record, self._record_stamp()
+        if stamp != self._stamp:
+            self._stamp = stamp
+            with suppress(UserError):  # Moved or damaged meanwhile: what was read last stays.
+                record = read_tournament(self._folder)
+        view = replace(old, record=record, running=record.running, paused=self._files.pause_sentinel.exists())
+        if self._following:
+            done = len(record.winners)
+            view = replace(view, row=done if record.stop and record.stop.finished else self._latest(view))
+        if force or view != old or (view.running and record.live and record.live.waiting_until):
+            self._show(view)
+
+    @staticmethod
+    def _latest(view: View) -> int:
+        """A new pass has nothing to show until its critique is in."""
+        count = len(view.record.passes)
+        return max(count - 1 if view.text("critique", count) else count - 2, 0)
+
+    def _show(self, view: View) -> None:
+        self._view = view
+        for pane in self.query(TournamentPane):
+            pane.show(view)
+        for plain in self.query(Plain):
+            plain.redraw()
+
+    def _top(self, width: int) -> list[Line]:
+        title: Line = [("autoreason", Tone.KEY), space(3)]
+        if not (view := self._view):
+            return [title]
+        title += [(one_line(view.record.name), Tone.STRONG), space(3)]
+        title.append((f"pass {len(view.record.passes)} of at most {view.record.max_passes}", Tone.PLAIN))
+        return [spread(title, [view.state()], width)]
+
+    def _news(self, width: int) -> list[Line]:
+        """For the compact layout, where the Tournament pane is out of sight."""
+        if not (view := self._view):
+            return []
+        stop, warnings = view.record.stop, view.record.warnings
+        if stop:
+            return wrap(" ".join([stop.message, *warnings, stop.cure]), width, view.state()[1], most=2)
+        return wrap(one_line(view.record.terms.task), width, Tone.MUTED, most=2)
+
+    def _keys(self, width: int) -> list[Line]:
+        view, compact = self._view, self.has_class("compact")
+        keys = [hint("q", self.leave_label())]
+        if view:
+            pause = [hint("p", "resume" if view.paused else "pause")] if view.running else []
+            panes = [hint(pane.KEY, pane.TITLE.lower()) for pane in _PANES[2:]]
+            keys = [hint("←→", "pass"), *(panes if compact else [hint("1-5", "panes")]), *pause]
+            keys += [hint("?", "help"), hint("q", self.leave_label())]
+            keys += [hint("v", "other challenger"), hint("w", "whole text")]
+        return [leading(keys, width, space(2 if compact else 3))]
+
+    def leave_label(self) -> str:
+        return "back"
+
+    def action_step(self, steps: int) -> None:
+        if view := self._view:
+            row = max(min(view.row + steps, view.row_count - 1), 0)
+            self._following = view.running and row == self._latest(view)
+            self._show(replace(view, row=row))
+
+    def action_open(self, index: int) -> None:
+        for pane in self.query(_PANES[index]):
+            self._open(pane, enlarge=pane.has_focus and not self.has_class("enlarged"))
+
+    def _open(self, pane: TournamentPane, enlarge: bool) -> None:
+        self.set_class(enlarge, "enlarged")
+        self.query(TournamentPane).remove_class("chosen")
+        pane.add_class("chosen")
+        if not isinstance(pane, Passes):
+            self.query(TournamentPane).remove_class("open")
+            pane.add_class("open")
+        self.set_focus(pane)
+
+    def action_other_challenger(self) -> None:
+        for pane in self.query(Changes):
+            pane.other_challenger = not pane.other_challenger
+            self._reopen(pane)
+
+    def action_whole_text(self) -> None:
+        for pane in self.query(Changes):
+            pane.whole_text = not pane.whole_text
+            self._reopen(pane)
+
+    def _reopen(self, pane: Changes) -> None:
+        pane.show(pane.view)
+        self._open(pane, enlarge=self.has_class("enlarged"))
+
+    def action_pause(self) -> None:
+        if self._view and self._view.running:
+            try:
+                (control.resume if self._files.pause_sentinel.exists() else control.pause)(self._files)
+            except OSError as error:
+                self.notify(f"Cannot pause or resume: {error.strerror}.", severity="error", markup=False)
+            self._poll()
+
+    def action_explain(self) -> None:
+        def body(width: int) -> list[Line]:
+            entries = (hanging([(cell(term, 8), Tone.KEY)], text, width) for term, text in _HELP.items())
+            return [line for entry in entries for line in entry]
+
+        self.app.push_screen(Dialog("A tournament", body))
+
+    def action_back(self) -> None:
+        if self.has_class("enlarged"):
+            self.remove_class("enlarged")
+        else:
+            self.action_leave()
+
+    def action_leave(self) -> None:
+        self.dismiss()
