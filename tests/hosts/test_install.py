@@ -5,7 +5,9 @@ import tomllib
 import pytest
 
 from autoresearch_tui.cli.options.hosts import HOSTS
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.hosts.install import jsonc
+from autoresearch_tui.hosts.install.changes import Change, apply
 from tests.project import PROGRAM, Project
 from tests.terminal import Terminal
 
@@ -187,3 +189,13 @@ def test_on_a_terminal_it_asks(project, answer, code):
         terminal.press(answer, "enter")
         assert terminal.wait_for_exit() == code
     assert (project.folder / ".pi").exists() == (answer == "y")
+
+
+def test_changes_are_made_all_or_none(home):
+    settings = put(home, "settings", "old")
+    first = Change(settings, b"old", b"new")
+    with pytest.raises(FileExistsError):
+        apply([first, Change(home / "a", None, b""), Change(home / "a/b", None, b"")])
+    with pytest.raises(UserError, match="has changed meanwhile"):
+        apply([first, Change(home / "gone", b"was here", b"")])
+    assert everything(home) == {settings: b"old"}

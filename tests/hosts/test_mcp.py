@@ -112,12 +112,20 @@ def test_a_keep_with_progress_then_a_discard_whatever_the_agent_claims(project, 
     assert "| ninety |" in project.files.dashboard.read_text()
 
 
-def test_cancelling_ends_the_benchmark_and_leaves_the_change(project, chat):
-    mark = hanging_on_90(project)
+def test_cancelling_ends_the_benchmark_and_leaves_the_change(project, chat, monkeypatch):
+    mark, progress = hanging_on_90(project), []
+    monkeypatch.setattr("autoresearch_tui.hosts.experiments._HEARTBEAT_SECONDS", 0.1)
+
+    async def note(_step, _total, message):
+        progress.append(message)
 
     async def talk(client):
-        first = asyncio.create_task(client.call_tool("autoresearch_experiment", {"description": "a"}))
+        first = asyncio.create_task(
+            client.call_tool("autoresearch_experiment", {"description": "a"}, progress_callback=note)
+        )
         await asyncio.to_thread(wait_until, lambda: mark.exists() and mark.read_text())
+        progress.clear()
+        await asyncio.to_thread(wait_until, lambda: any("Still at work" in line for line in progress))
         second = await client.call_tool("autoresearch_experiment", {"description": "b"})
         assert "still running" in second.content[0].text
         assert (await client.call_tool("autoresearch_state")).structured_content["state"] == "running"
