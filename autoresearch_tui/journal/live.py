@@ -4,7 +4,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
 from autoresearch_tui.files import write_atomically
 
@@ -20,6 +20,17 @@ def start_time(pid: int) -> float | None:
         return None
 
 
+class Lane(NamedTuple):
+    """What one of several parallel workers is doing."""
+
+    run: int = 0
+    phase: str = "idle"
+    detail: str = ""
+
+
+EXPERIMENT_PHASES = ("proposing", "waiting", "queued", "checking", "measuring", "holdout", "asking")
+
+
 @dataclass(slots=True)
 class LiveState:
     pid: int = field(default_factory=os.getpid)
@@ -27,7 +38,7 @@ class LiveState:
     mode: str = "assisted"
     agent: str = ""
     phase: str = "preparing"
-    """preparing, calibrating, proposing, waiting, checking, measuring, holdout, asking, auditing or paused."""
+    """preparing, calibrating, auditing, paused, or one of EXPERIMENT_PHASES."""
     run: int = 0
     detail: str = ""
     """The change under test, or the last thing that the agent said."""
@@ -48,10 +59,12 @@ class LiveState:
     """As of `updated_at`. The clock stands still while the phase is `paused`."""
     cost_usd: float | None = None
     updated_at: float = 0.0
+    lanes: tuple[Lane, ...] = ()
+    """Empty unless workers run in parallel. The fields above then describe the one nearest a verdict."""
 
     @property
     def in_experiment(self) -> bool:
-        return self.phase in ("proposing", "waiting", "checking", "measuring", "holdout", "asking")
+        return self.phase in EXPERIMENT_PHASES
 
     def write(self, path: Path) -> None:
         write_atomically(path, json.dumps(asdict(self)))
@@ -68,14 +81,17 @@ def read_live(path: Path) -> LiveState | None:
         with path.open("rb") as file:
             data = json.loads(file.read(1 << 16))
         state = LiveState(**{name: data[name] for name in _TYPES if name in data})
-    except (OSError, ValueError, TypeError, RecursionError):
+        state.lanes = tuple(
+            Lane(int(run), str(phase), str(said)) for run, phase, said in data.get("lanes", ())
+        )
+    except (OSError, ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         return None
     well_typed = all(_fits(getattr(state, name), kind) for name, kind in _TYPES.items())
     return state if well_typed and "pid" in data and state.is_alive() else None
 
 
 # Checked by hand, because importing pydantic would delay the first frame of every dashboard.
-_TYPES = get_type_hints(LiveState)
+_TYPES = {name: kind for name, kind in get_type_hints(LiveState).items() if name != "lanes"}
 
 
 def _fits(value: object, kind: Any) -> bool:
