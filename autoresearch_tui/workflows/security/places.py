@@ -13,6 +13,7 @@ class SecurityFiles:
         self.folder = folder = SessionFiles(project).security
         self.config = folder / "security.toml"
         self.threat_model = folder / "threat-model.md"
+        self.lock = folder / "security.lock"
         self.ledger = folder / "ledger.json"
         self.markdown = folder / "findings.md"
         self.tsv = folder / "findings.tsv"

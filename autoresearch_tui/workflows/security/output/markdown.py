@@ -1,0 +1,56 @@
+"""findings.md"""
+
+from collections.abc import Sequence
+
+from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.workflows.security.findings import Finding
+from autoresearch_tui.workflows.security.report import Report
+
+
+def report_markdown(report: Report) -> str:
+    def having(status: str) -> list[Finding]:
+        return [finding for finding in report.findings if finding.status == status and not finding.counts]
+
+    sections = {
+        "Gaps in the scan": [f"- {markdown_text(gap, 1000)}" for gap in report.gaps],
+        "Open": [line for finding in report.open for line in _in_full(finding)],
+        "Fixed": [line for finding in having("fixed") for line in _in_full(finding)],
+        "Suppressed": _table(having("suppressed")),
+        "Found earlier, and not checked now": _table(having("unchecked")),
+        "For information": _table(having("open")),
+    }
+    tools = markdown_text(", ".join(report.scan.tools) or "none")
+    opening = " ".join(markdown_text(line) for line in (report.headline, *report.notes))
+    blocks = ["# Security findings", f"{opening} Sources: {tools}."]
+    blocks += [f"## {title}\n\n" + "\n".join(lines).strip() for title, lines in sections.items() if lines]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _in_full(finding: Finding) -> list[str]:
+    facts = {
+        "Place": finding.place,
+        "Category": finding.category,
+        "Evidence": finding.evidence,
+        "Remedy": finding.remedy,
+        "Since the last audit": finding.change,
+        "Fixed on": finding.fixed_on,
+        "Id": finding.id,
+    }
+    return [
+        f"### {finding.severity.title()}: {markdown_text(finding.title)}",
+        "",
+        *(f"- **{label}:** {markdown_text(text, 800)}" for label, text in facts.items() if text),
+        "",
+    ]
+
+
+def _table(findings: list[Finding]) -> list[str]:
+    rows = [(f.severity.value, f.place, f.rule, f.title) for f in findings]
+    return _grid(("Severity", "Place", "Rule", "Finding"), rows)
+
+
+def _grid(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> list[str]:
+    if not rows:
+        return []
+    lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in (header, *rows)]
+    return [lines[0], "|---" * len(header) + "|", *lines[1:]]

@@ -1,0 +1,11 @@
+import pytest
+
+from autoresearch_tui.workflows.security.places import SecurityFiles
+from tests.security.flawed import APP
+
+
+@pytest.fixture
+def app(project):
+    project.commit(APP)
+    project.security = SecurityFiles(project.folder)
+    return project
