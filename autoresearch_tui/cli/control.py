@@ -5,8 +5,9 @@ from pathlib import Path
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.cli.output import say
-from autoresearch_tui.files import find_session
+from autoresearch_tui.files import SessionFiles, find_session
 from autoresearch_tui.journal.discovery import locate
+from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.loop import control
 
 
@@ -14,20 +15,32 @@ def pause(_: Namespace) -> int:
     source = locate(Path())
     if not source.log.exists():
         control.require_session(source.files)
-    say(control.pause(source.files))
+    _answer("pause", source.files, control.pause(source.files))
     if source.log != source.files.log and not load_session(source).honours_pause:
         say(f"The tool that writes {source.log.name} is not known to honour this, so its loop may go on.")
     return 0
 
 
 def resume(_: Namespace) -> int:
-    say(control.resume(find_session(Path())))
+    files = find_session(Path())
+    _answer("resume", files, control.resume(files))
     return 0
 
 
 def quit_loop(_: Namespace) -> int:
-    say(control.request_quit(find_session(Path())))
+    files = find_session(Path())
+    _answer("quit", files, control.request_quit(files))
     return 0
+
+
+def _answer(request: str, files: SessionFiles, of_loop: str) -> None:
+    """Running tournaments get the request too."""
+    answers, here = [], find_session(Path())
+    if here.tournaments.is_dir():
+        from autoresearch_tui.workflows.autoreason.control import send_to_running
+
+        answers = send_to_running(here, request)
+    say("\n".join(answers if answers and not read_live(files.live) else [of_loop, *answers]))
 
 
 def steer(args: Namespace) -> int:

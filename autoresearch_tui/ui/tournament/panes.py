@@ -88,7 +88,7 @@ class Passes(TournamentPane):
         record, vote = self.view.record, self.view.record.comparison
         line: Line = [self._cursor(len(record.passes)), ("result", Tone.STRONG), space(2)]
         if vote and vote.winner:
-            prefer = sum(ranking[0] == "result" for ranking in vote.rankings)
+            prefer = vote.votes.get("result", 0)
             tone = Tone.GOOD if vote.winner == "result" else Tone.WARNING
             return [*line, (f"preferred by {prefer} of {counted(len(vote.rankings), 'final judge')}", tone)]
         changes = sum(winner != "A" for winner in record.winners)
@@ -108,11 +108,11 @@ class Standing(TournamentPane):
         record, terms = self.view.record, self.view.record.terms
         wins = streak(record.winners)
         tokens = (record.input_tokens or 0) + (record.output_tokens or 0)
-        spent = [counted(record.calls, "call"), tokens and counted(tokens, "token")]
-        spent.append(record.cost_usd is not None and dollars(record.cost_usd))
+        spent = [counted(record.calls, "call"), counted(tokens, "token") if tokens else ""]
+        spent.append("" if record.cost_usd is None else dollars(record.cost_usd))
         limits = [(terms.max_words, "word"), (terms.max_chars, "character")]
         facts = [
-            ("Spent", " · ".join(str(part) for part in spent if part)),
+            ("Spent", " · ".join(filter(None, spent))),
             ("Writers", record.writer),
             ("Judges", f"{record.judges} × {record.judge}"),
             ("Mode", terms.mode),

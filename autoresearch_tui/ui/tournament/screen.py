@@ -14,8 +14,6 @@ from textual.containers import Container
 from textual.screen import Screen
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.loop import control
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.line_view import LineView
@@ -24,6 +22,7 @@ from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.panes import Passes, Standing, TournamentPane
 from autoresearch_tui.ui.tournament.readers import Ballots, Changes, Critique
 from autoresearch_tui.ui.tournament.view import View
+from autoresearch_tui.workflows.autoreason import control
 from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournament
 
 # The wheel carries styles/ inside the package; a checkout has it beside the package.
@@ -76,7 +75,6 @@ class TournamentScreen(Screen[None]):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self._folder = folder = folder.absolute()
-        self._files = SessionFiles(folder.parent.parent.parent, folder.parent.parent)
         self._stamp = self._record_stamp()
         self._following = True
         self._view: View | None = None
@@ -118,7 +116,7 @@ class TournamentScreen(Screen[None]):
             self._stamp = stamp
             with suppress(UserError):  # Moved or damaged meanwhile: what was read last stays.
                 record = read_tournament(self._folder)
-        view = replace(old, record=record, running=record.running, paused=self._files.pause_sentinel.exists())
+        view = replace(old, record=record, running=record.running, paused=control.is_paused(self._folder))
         if self._following:
             done = len(record.winners)
             view = replace(view, row=done if record.stop and record.stop.finished else self._latest(view))
@@ -205,7 +203,7 @@ class TournamentScreen(Screen[None]):
     def action_pause(self) -> None:
         if self._view and self._view.running:
             try:
-                (control.resume if self._files.pause_sentinel.exists() else control.pause)(self._files)
+                control.send(self._folder, "resume" if control.is_paused(self._folder) else "pause")
             except OSError as error:
                 self.notify(f"Cannot pause or resume: {error.strerror}.", severity="error", markup=False)
             self._poll()

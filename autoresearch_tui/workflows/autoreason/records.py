@@ -19,6 +19,9 @@ FORMAT = 1
 RECORD = "tournament.json"
 ORIGINAL = "original.md"
 FINAL = "final.md"
+CALLS = "calls"
+PAUSED = ".paused"
+QUIT = ".quit"
 
 StopReason = Literal["converged", "max_passes", "interrupted", "no_quorum", "failed"]
 Redacted = Annotated[str, AfterValidator(lambda text: redact(text.encode(errors="replace").decode()))]
@@ -44,6 +47,20 @@ class Terms(Record):
     mode: Literal["artifact", "source"] = "artifact"
 
 
+class Call(Record):
+    step: str
+    role: str
+    prompt: str
+    reply: str = ""
+    problem: Redacted = ""
+    """Why the reply is of no use."""
+    halts: int = 0
+    """How often the tournament had halted before."""
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+
+
 class Ballot(Record):
     judge: int
     labels: dict[str, str]
@@ -63,6 +80,11 @@ class Vote(Record):
     @property
     def rankings(self) -> list[list[str]]:
         return [ballot.ranking for ballot in self.ballots if ballot.ranking]
+
+    @property
+    def votes(self) -> dict[str, int]:
+        """How many judges put each version first."""
+        return {version: sum(ranking[0] == version for ranking in self.rankings) for version in self.scores}
 
 
 class Pass(Vote):
@@ -116,6 +138,7 @@ class Tournament(Record):
     comparison: Vote | None = None
     """Between `original` and `result`; the winner may be `tie`."""
     calls: int = 0
+    halts: int = 0
     cost_usd: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None

@@ -1,6 +1,6 @@
 """Who wins a pass, and when the tournament is over."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import takewhile
 
 VERSIONS = ("A", "B", "AB")
@@ -32,3 +32,15 @@ def streak(winners: Sequence[str]) -> int:
 
 def has_converged(winners: Sequence[str]) -> bool:
     return streak(winners) >= STREAK_TO_STOP
+
+
+def verdict(scores: dict[str, int], texts: Mapping[str, str], too_long: Collection[str]) -> tuple[str, str]:
+    """The winner of a pass and, where that is not simply the version with the most points, why."""
+    favourite = winner_of(scores)
+    winner = winner_of(scores, too_long if len(too_long) < len(VERSIONS) else ())
+    if winner != "A" and texts[winner].strip() == texts["A"].strip():
+        return "A", f"{winner} is the same text as A, so A stays."
+    return (
+        winner,
+        "" if winner == favourite else f"{favourite} is over the length limit, so the pass goes to {winner}.",
+    )

@@ -1,0 +1,72 @@
+"""The app that the autoreason command opens: the screen, with the tournament running behind it."""
+
+import asyncio
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import App
+from textual.binding import Binding
+
+from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
+from autoresearch_tui.ui.lines import wrap
+from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
+from autoresearch_tui.ui.theme import THEMES
+from autoresearch_tui.ui.tournament.screen import STYLES, TournamentScreen
+from autoresearch_tui.workflows.autoreason.engine import Engine
+
+_STOP = Choice(("y", "enter", "q"), "stop")
+_STOP_QUESTION = (
+    "The calls under way are given up. All finished ones are kept, and the same command resumes from them."
+)
+
+
+class LiveScreen(TournamentScreen):
+    CSS_PATH = TournamentScreen.CSS_PATH
+
+    def leave_label(self) -> str:
+        return "quit"
+
+    def action_leave(self) -> None:
+        self.call_later(self.app.run_action, "leave")
+
+
+class TournamentApp(App[None]):
+    TITLE = "autoreason"
+    CSS_PATH = STYLES / "dashboard.tcss"
+    ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar = [Binding("ctrl+c", "quit", priority=True)]
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = THEMES[0].name
+        self._engine = engine
+        self._playing: asyncio.Future[object] | None = None
+
+    async def run_async(self, **options: Any) -> None:
+        """Returns once the tournament has ended too, and raises what it raised."""
+        with surviving_hang_up():
+            try:
+                await super().run_async(**options)
+            finally:
+                self._engine.interrupt()
+                if self._playing:
+                    await self._playing
+
+    def get_default_screen(self) -> LiveScreen:
+        return LiveScreen(self._engine.folder)
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            on_termination(partial(self.call_later, self.exit))
+        self._playing = asyncio.get_running_loop().run_in_executor(None, self._engine.run)
+        self._playing.add_done_callback(lambda done: self.exit() if done.exception() else self.bell())
+
+    def action_leave(self) -> None:
+        if self._playing is None or self._playing.done():
+            self.exit()
+            return
+        question = Dialog("Stop the tournament?", partial(wrap, _STOP_QUESTION), (_STOP, CANCEL))
+        self.push_screen(question, lambda choice: self.exit() if choice == _STOP else None)

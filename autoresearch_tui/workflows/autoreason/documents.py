@@ -1,0 +1,92 @@
+"""The user's files: the document, its sources, and where the result goes."""
+
+import json
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import detect_encoding, read_typed_file, write_atomically
+
+_MOST_BYTES = 16 << 20
+_CODE_SUFFIX = re.compile(
+    r"\.(?:py[iwx]?|ipynb|[cm]?[jt]sx?|vue|svelte|[ch](?:pp|xx)?|cc|cu|cs|fs|rs|go|java|kts?|scala|swift|mm?|rb"
+    r"|php|p[lm]|lua|r|jl|dart|exs?|erl|hs|ml|clj|zig|nim|(?:ba|z|fi)?sh|ps1|bat|sql|s?css|tf|sol|asm)"
+)
+_CODE_LINE = re.compile(
+    r"(?:def|class|fn|func|function) \w+.*[:{]$|(?:import|package) [\w.\"]+;?$|from [\w.]+ import |#include\b"
+    r"|(?:const|let|var) \w+ ?[=:]|return\b|[\w.\[\]]+ [-+*:]?= \S|[\w.]+\(.*\);?$|.*(?:\);|\) ?\{)$"
+    r"|(?:if|elif|for|while|with) .*:$"
+)
+_FENCED_BLOCK = re.compile(r"^\s*(```|~~~).*?^\s*\1", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    text: str
+    """As the models see it."""
+    facts: str
+    """As code searches it: for JSON, with its escapes resolved."""
+
+
+def read_document(path: Path) -> str:
+    text = read_typed_file(path, _MOST_BYTES)
+    if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
+        raise UserError(f"{path} is not plain text.", "Save it as text or Markdown first.")
+    return text
+
+
+def read_source(path: Path) -> Source:
+    text = read_document(path)
+    if not text.strip():
+        raise UserError(f"The source {path} is empty.", "Give --source the text that the document rests on.")
+    if path.suffix.lower() not in (".json", ".jsonl"):
+        return Source(text, text)
+    try:
+        parts = text.split("\n") if path.suffix.lower() == ".jsonl" else [text]
+        values = [json.loads(part, parse_float=str, parse_int=str) for part in parts if part.strip()]
+    except (ValueError, RecursionError) as error:
+        raise UserError(
+            f"The source {path} is not valid JSON: {error}.", "Repair it, or name it .txt to use it as it is."
+        ) from error
+    return Source(text, "\n".join(_strings(values)))
+
+
+def _strings(values: list[object]) -> list[str]:
+    strings = []
+    while values:
+        match values.pop():
+            case dict(table):
+                values += [part for pair in table.items() for part in pair][::-1]
+            case list(items):
+                values += items[::-1]
+            case str(text):
+                strings.append(text)
+    return strings
+
+
+def looks_like_code(path: Path, text: str) -> bool:
+    if _CODE_SUFFIX.fullmatch(path.suffix.lower()) or text.startswith("#!"):
+        return True
+    lines = [
+        line.strip()[:500] for line in _FENCED_BLOCK.sub("", text).splitlines() if re.search(r"\w", line)
+    ]
+    code = sum(bool(_CODE_LINE.match(line)) for line in lines)
+    return code >= 2 and 2 * code > len(lines)
+
+
+def write_document(path: Path, text: str) -> None:
+    """A file that exists keeps its links, rights, byte-order mark and line endings."""
+    path = path.resolve()
+    if not path.is_file():
+        path.write_text(text, encoding="utf-8")
+        return
+    old = path.read_bytes()
+    encoding, mark = detect_encoding(old)
+    if "\r\n" in old.decode(encoding, errors="replace"):
+        text = text.replace("\n", "\r\n")
+    draft = path.with_name(f".{path.name}.new")
+    write_atomically(draft, old[:mark] + text.encode(encoding))
+    shutil.copymode(path, draft)
+    draft.replace(path)

@@ -1,0 +1,106 @@
+"""Finds the tournament that a command goes on with, or makes a new one, and holds it while it runs."""
+
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import filelock
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.system.process import end_orphans
+from autoresearch_tui.text import one_line
+from autoresearch_tui.workflows.autoreason.entry import Entry
+from autoresearch_tui.workflows.autoreason.pulse import Pulse
+from autoresearch_tui.workflows.autoreason.records import (
+    PAUSED,
+    QUIT,
+    Live,
+    Terms,
+    Tournament,
+    list_tournaments,
+    read_tournament,
+)
+
+
+def find_resumable(files: SessionFiles, entry: Entry) -> tuple[Path, Tournament] | None:
+    """The latest tournament on the same input, if it is unfinished or is now allowed to go further."""
+    key = entry.key
+    for found in list_tournaments(files):
+        with suppress(UserError):
+            record = read_tournament(found.folder)
+            if record.key == key:
+                break
+    else:
+        return None
+    if record.running:
+        raise _already_running(entry)
+    if record.stop and record.stop.finished and not _goes_further(entry, record):
+        return None
+    return found.folder, record
+
+
+def _goes_further(entry: Entry, record: Tournament) -> bool:
+    same_agents = (record.writer, record.judge) == (redact(entry.writer_name), redact(entry.judge_name))
+    more_passes = record.stop_reason == "max_passes" and entry.max_passes > record.max_passes
+    more_judges = entry.final_judges > record.final_judges and entry.max_passes >= record.max_passes
+    return same_agents and (more_passes or more_judges)
+
+
+def create(files: SessionFiles, entry: Entry, terms: Terms) -> tuple[Path, Tournament]:
+    now = datetime.now(UTC)
+    files.tournaments.mkdir(parents=True, exist_ok=True)
+    (files.tournaments / ".gitignore").write_text("*\n")
+    slug = re.sub(r"[^a-z0-9]+", "-", entry.path.stem.lower())[:40].strip("-") or "document"
+    for number in count(1):
+        folder = files.tournaments / f"{now:%Y%m%d-%H%M%S}-{slug}{f'-{number}' if number > 1 else ''}"
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder, Tournament(
+        name=one_line(entry.path.name),
+        key=entry.key,
+        seed=secrets.randbits(48),
+        created_at=now.isoformat(timespec="seconds"),
+        terms=terms,
+        judges=entry.judges,
+    )
+
+
+@contextmanager
+def holding(folder: Path, record: Tournament, entry: Entry) -> Iterator[Pulse]:
+    lock = filelock.FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except filelock.Timeout:
+        raise _already_running(entry) from None
+    try:
+        if record.live:
+            end_orphans(str(folder))
+        for request in (PAUSED, QUIT):
+            (folder / request).unlink(missing_ok=True)
+        this = LiveState()
+        live = Live(pid=this.pid, pid_started=this.pid_started)
+        pulse = Pulse(folder, record, live)
+        with pulse.changing():
+            record.halts += bool(record.stop and record.stop.halted)
+            record.writer, record.judge = redact(entry.writer_name), redact(entry.judge_name)
+            record.max_passes, record.final_judges = entry.max_passes, entry.final_judges
+            record.passes = [played for played in record.passes if played.winner]
+            record.live, record.stop, record.comparison, record.warnings = live, None, None, []
+        yield pulse
+    finally:
+        lock.release()
+
+
+def _already_running(entry: Entry) -> UserError:
+    return UserError(
+        f"A tournament on {entry.path} is running already.",
+        "End it with `autoresearch-tui quit`, or start another beside it with --fresh.",
+    )
