@@ -12,33 +12,72 @@ class Action:
     keys: str
     label: str
     purpose: str
-    in_footer: bool = True
+    takes_text: bool = False
+    """Handled before the next key is, so that fast typing goes into its box and is not taken for keys."""
 
     @property
     def key_label(self) -> str:
-        return self.keys.split(",")[0].replace("ctrl+", "^").replace("escape", "esc")
+        key = self.keys.split(",")[0]
+        return {"escape": "esc", "left": "←", "right": "→"}.get(key, key.replace("ctrl+", "^"))
 
 
-ACTIONS = (
-    Action("app.start", "s", "start", "Start the experiment loop"),
-    Action("app.pause", "p", "pause", "Pause after this experiment, or resume"),
-    Action("switch_view", "f", "view", "Switch between the standard view and all ten panes"),
-    Action("switch_range", "a", "range", "Chart all runs, or the last 25", in_footer=False),
-    Action("app.choose_log", "l", "logs", "Switch to another log of this project"),
-    Action("app.show_context", "c", "context", "Show the agent's context and the budget", in_footer=False),
-    Action("open_run", "enter", "open", "Show the selected run in full", in_footer=False),
-    Action("back", "escape", "back", "Shrink the pane, or return to the newest run", in_footer=False),
-    Action("explain", "?", "explain", "Explain the focused pane's figures"),
-    Action("app.command_palette", "ctrl+p", "palette", "Search every action, and the themes"),
-    Action("app.quit", "q,ctrl+c,ctrl+q", "quit", "Quit, asking first if a loop is running"),
-)
 PANE_KEYS = "1234567890"
+LIVE_KEY = "o"
 ENLARGE = Action("enlarge", "1-0", "enlarge", "Enlarge pane 1 to 10, or shrink it again")
-LISTED_ACTIONS = (*ACTIONS[:3], ENLARGE, *ACTIONS[3:])
+GROUPS = {
+    "The loop": (
+        Action("app.start", "s", "start", "Start the experiment loop"),
+        Action("app.control('pause')", "p", "pause", "Pause after this experiment, or resume"),
+        Action("app.control('steer')", "t", "steer", "Steer the agent with a note", takes_text=True),
+        Action("app.control('add_idea')", "i", "idea", "Add an idea to the backlog", takes_text=True),
+        Action("app.control('skip')", "x", "skip", "Skip the present experiment"),
+        Action("app.control('change_budget')", "b", "budget", "Change the budget", takes_text=True),
+        Action("app.control('undo')", "u", "undo", "Undo the latest keep"),
+        Action("app.control('switch_asking')", "w", "ask first", "Ask before each keep, or stop asking"),
+        Action("app.control('review')", "v", "review", "Review the keep that waits for an answer"),
+        Action(f"enlarge('{LIVE_KEY}')", LIVE_KEY, "output", "Enlarge the live output"),
+        Action("app.show_context", "c", "context", "Show the agent's context and the budget"),
+        Action("app.show_notices", "!", "notices", "List the notices and warnings so far"),
+        Action("app.switch_bell", "B", "bell", "Silence the bell and notifications, or let them ring"),
+    ),
+    "The history and the chart": (
+        Action("open_run", "enter", "open", "Open the selected run: diff, samples, prompt and output"),
+        Action("search", "/", "search", "Search the history", takes_text=True),
+        Action("next_filter", "h", "filter", "Filter the history: kept, discarded, crashed, flagged, all"),
+        Action("step(1)", "left", "earlier", "Select the run before"),
+        Action("step(-1)", "right", "later", "Select the run after"),
+        Action("zoom(True)", "+,=", "zoom in", "Zoom the chart in"),
+        Action("zoom(False)", "-", "zoom out", "Zoom the chart out"),
+        Action("switch_range", "a", "range", "Chart all runs, or the last 25"),
+        Action("switch_scale", "L", "log", "Switch the chart between a log scale and a linear one"),
+        Action("next_metric", "m", "metric", "Chart the next secondary metric"),
+        Action("switch_pairing", "r", "measured", "Chart the values as measured, or the paired gains"),
+    ),
+    "The dashboard": (
+        Action("switch_view", "f", "view", "Switch between the standard view and all ten panes"),
+        ENLARGE,
+        Action("back", "escape", "back", "Shrink the pane, end the search, or return to the newest run"),
+        Action("app.open_tournament", "d", "documents", "Open a tournament of autoreason"),
+        Action("app.choose_log", "l", "logs", "Switch to another log of this project"),
+        Action("app.switch_theme", "T", "theme", "Switch between the light theme and the dark one"),
+        Action("explain", "?", "explain", "Explain the focused pane's figures"),
+        Action("app.command_palette", "ctrl+p", "palette", "Search every action, and the themes"),
+        Action("app.quit", "q,ctrl+c,ctrl+q", "quit", "Quit, asking first if a loop is running"),
+    ),
+}
+LISTED_ACTIONS = tuple(action for group in GROUPS.values() for action in group)
+ACTIONS = tuple(action for action in LISTED_ACTIONS if action is not ENLARGE)
 
 
 def bindings() -> list[BindingType]:
     return [
-        *(Binding(action.keys, action.name, action.label) for action in ACTIONS),
+        *(Binding(action.keys, action.name, action.label, priority=action.takes_text) for action in ACTIONS),
         *(Binding(key, f"{ENLARGE.name}('{key}')", ENLARGE.label) for key in PANE_KEYS),
     ]
+
+
+def key_named(label: str | None) -> str | None:
+    """Textual's name for the key in a hint. None if the words name no key."""
+    keys = {action.key_label: action.keys.split(",")[0] for action in ACTIONS}
+    keys |= {key: key for key in (*PANE_KEYS, "home", "end")} | {ENLARGE.key_label: PANE_KEYS[3]}
+    return next(iter(Binding.make_bindings([(keys[label], "")]))).key if label in keys else None

@@ -17,7 +17,9 @@ from autoresearch_tui.ui.panes.command_reference import CommandReference
 from autoresearch_tui.ui.panes.decisions import Decisions
 from autoresearch_tui.ui.panes.health import Health
 from autoresearch_tui.ui.panes.history import History
+from autoresearch_tui.ui.panes.live import Live
 from autoresearch_tui.ui.panes.overview import Overview
+from autoresearch_tui.ui.panes.security import SecurityStrip
 from autoresearch_tui.ui.panes.session_information import SessionInformation
 from autoresearch_tui.ui.panes.statistics import Statistics
 from autoresearch_tui.ui.panes.success import Success
@@ -48,28 +50,41 @@ class Dashboard(Screen[None]):
             kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries, CommandReference)
         ]
         self._strip = [kind(view) for kind in (Decisions, Statistics, Health)]
-        self._summary = Summary(view)
+        self._summary, self._security, self.live = Summary(view), SecurityStrip(view), Live(view)
         self.panes: list[Pane] = [*self._side, self.chart, self.history, *self._strip]
         self._choose_layout(*self.app.size)
+        self._make_room()
 
     def compose(self) -> ComposeResult:
         yield from self._bars
-        main = Vertical(
-            self._summary, self.chart, self.history, Horizontal(*self._strip, id="strip"), id="main"
-        )
+        strip = Horizontal(*self._strip, id="strip")
+        main = Vertical(self._summary, self._security, self.chart, self.live, self.history, strip, id="main")
         yield Container(Vertical(*self._side, id="side"), main, id="body")
 
     def show(self, view: View) -> None:
         self.view = view
-        panels: list[Panel] = [*self._bars, self._summary, *self.panes]
+        self._make_room()
+        panels: list[Panel] = [*self._bars, self._summary, self._security, self.live, *self.panes]
         for panel in panels:
             panel.show(view)
 
     def show_clock(self, view: View) -> None:
-        """When only the time has moved, only the budget changes."""
-        self.view = view
-        self._summary.show(view)
+        """When only the time has moved, only the budget and a countdown change."""
+        self.live.show(view)
         self.query_one(SessionInformation).show(view)
+        self.view.now = view.now
+
+    def show_bars(self, view: View) -> None:
+        for bar in self._bars:
+            bar.show(view)
+
+    def _make_room(self) -> None:
+        live = self.view.session.live
+        if self.has_class("live") and not live:
+            self.call_after_refresh(self._keep_focus_in_sight)
+        self.set_class(live is not None, "live")
+        self.set_class(live is not None and len(live.lanes) > 1, "lanes")
+        self.set_class(bool(self.view.security), "security")
 
     def on_resize(self, event: events.Resize) -> None:
         self._choose_layout(*event.size)
@@ -82,8 +97,11 @@ class Dashboard(Screen[None]):
         self.call_after_refresh(self._keep_focus_in_sight)
 
     def _keep_focus_in_sight(self) -> None:
-        hidden = self.has_class("standard") and self.focused not in (self.chart, self.history)
-        if hidden and not self.maximized:
+        shown: list[Pane] = [self.chart, self.history] if self.has_class("standard") else self.panes
+        if (
+            self.focused not in (*shown, *([self.live] if self.has_class("live") else []))
+            and not self.maximized
+        ):
             self.history.focus(scroll_visible=False)
 
     @property
@@ -98,22 +116,70 @@ class Dashboard(Screen[None]):
     def action_switch_range(self) -> None:
         self.chart.switch_range()
 
+    def action_zoom(self, closer: bool) -> None:
+        self.chart.zoom(closer)
+
+    def action_switch_scale(self) -> None:
+        self.chart.logarithmic = not self.chart.logarithmic
+        self.chart.redraw()
+
+    def action_switch_pairing(self) -> None:
+        self.chart.as_measured = not self.chart.as_measured
+        self.chart.redraw()
+
+    def action_next_metric(self) -> None:
+        self.chart.next_metric()
+
+    def action_step(self, step: int) -> None:
+        self.history.action_move(step)
+
+    def on_history_moved(self, event: History.Moved) -> None:
+        self.chart.point_at(event.row)
+
+    def on_trend_chart_picked(self, event: TrendChart.Picked) -> None:
+        self.history.select(event.row)
+
+    async def action_search(self) -> None:
+        from autoresearch_tui.ui.prompts import SearchBox
+
+        self._show_history()
+        await self.app.push_screen(SearchBox(self.history.search.text, self._search))
+
+    def _search(self, text: str) -> None:
+        self.history.search.text = text
+        self.history.search_again()
+
+    def action_next_filter(self) -> None:
+        self._show_history()
+        self.history.search.next_filter()
+        self.history.search_again()
+
+    def _show_history(self) -> None:
+        if self.maximized not in (None, self.history):
+            self._shrink()
+        self.set_focus(self.history)
+
     def action_enlarge(self, key: str = "") -> None:
         """The pane with that key, or else the focused one."""
-        pane = next((pane for pane in self.panes if pane.KEY[-1] == key), self._focused_pane)
+        pane = next((pane for pane in (*self.panes, self.live) if pane.KEY[-1] == key), self._focused_pane)
         if pane is self.maximized:
             self._shrink()
         else:
             self.maximize(pane, container=False)
             self.set_focus(pane, scroll_visible=False)
+            self._bars[1].redraw()
 
     def _shrink(self) -> None:
         self.maximized = None
+        self._bars[1].redraw()
         self._keep_focus_in_sight()
 
     def action_back(self) -> None:
         if self.maximized:
             self._shrink()
+        elif self.history.search.is_on:
+            self.history.search.only = ""
+            self._search("")
         else:
             self.history.action_follow()
 

@@ -28,6 +28,10 @@ CLOSE = Choice(("escape", "enter", "q", "question_mark"), "close")
 CANCEL = Choice(("escape", "n"), "cancel")
 
 
+def clickable(key: str, label: str, action: str) -> Content:
+    return Content.assemble((key, "bold $primary"), " ", label).stylize(f"@click={action}")
+
+
 class DialogBody(LineView):
     def __init__(self, body: Body) -> None:
         super().__init__()
@@ -56,8 +60,8 @@ class Dialog(ModalScreen[Choice]):
         yield body
 
     def _hint(self, choice: Choice) -> Content:
-        hint = Content.assemble((choice.keys[0].replace("escape", "esc"), "bold $primary"), " ", choice.label)
-        return hint.stylize(f"@click=screen.choose({self._choices.index(choice)})")
+        key = choice.keys[0].replace("escape", "esc")
+        return clickable(key, choice.label, f"screen.choose({self._choices.index(choice)})")
 
     def action_choose(self, index: int) -> None:
         if self.is_active:

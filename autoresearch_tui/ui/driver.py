@@ -1,22 +1,21 @@
-"""Starts, pauses and ends the loop. The loop runs in a thread; the panes learn of it from its files."""
+"""Starts the loop, and ends it or lets it go. It runs in a thread; the panes learn of it from its files."""
 
 import asyncio
 import contextlib
-import os
 import time
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from textual.app import App
-from textual.notifications import SeverityLevel
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, read_typed_file
-from autoresearch_tui.text import printable
 from autoresearch_tui.ui import phrases, texts
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
+from autoresearch_tui.ui.news import Notice
+from autoresearch_tui.ui.notices import Notices
 
 if TYPE_CHECKING:
     from autoresearch_tui.analysis.session import Session
@@ -25,25 +24,34 @@ if TYPE_CHECKING:
 
 START = Choice(("y", "enter"), "start")
 STOP_AND_QUIT = Choice(("y", "enter"), "stop it and quit")
+BACKGROUND = Choice(("b",), "go on in the background")
 LEAVE_RUNNING = Choice(("y", "enter"), "quit and leave it running")
 STOP_IT_TOO = Choice(("s",), "stop it too")
+_STOPPING = {"y": "Stop it now. Its work in progress is saved first."}
+_GOING_ON = {
+    "b": "Let it go on in the background, with the budget that is left. The dashboard closes once the "
+    "present experiment is judged, and any dashboard that you open later has full control."
+}
 
 
 class Driver:
-    def __init__(self, app: App[None], files: SessionFiles) -> None:
-        self._app, self._files = app, files
+    def __init__(self, app: App[None], notices: Notices, catch_up: Callable[[list[str]], object]) -> None:
+        """`catch_up` reads the loop's files at once, and is given what the loop has said."""
+        self._app, self._notices, self._catch_up = app, notices, catch_up
         self._leaving = False
+        self._running: asyncio.Future[None] | None = None
+        self.handing_over = False
         self.launch: Launch | None = None
         """The loop that runs in this app."""
         self.stop: Stop | None = None
         self.error: UserError | None = None
         """Why the last loop could not go on, if that is how it ended."""
 
-    async def prepare(self) -> "Launch | None":
+    async def prepare(self, files: SessionFiles) -> "Launch | None":
         try:
-            return await asyncio.to_thread(_prepare, self._files)
+            return await asyncio.to_thread(_prepare, files)
         except UserError as error:
-            self._tell("The loop cannot start", f"{error.problem}\n\n{error.cure}")
+            self._notices.tell("The loop cannot start", f"{error.problem}\n\n{error.cure}")
             return None
 
     async def consents_to(self, launch: "Launch") -> bool:
@@ -54,119 +62,116 @@ class Driver:
         return await self._app.push_screen_wait(question) is START
 
     async def run(self, launch: "Launch") -> None:
-        self.launch = launch
-        self._notify(f"Budget: {launch.budget}\nPress c to see what the agent is told.", "Started")
-        try:
-            await asyncio.to_thread(self._run, launch)
-        finally:
-            # If the app is closing under the loop, Python still waits for the thread to save its work.
-            launch.interrupt()
-            self.launch = None
-        if self._leaving:
+        self.launch, loop = launch, asyncio.get_running_loop()
+        self._notices.say(launch.budget, "Started")
+        say = partial(loop.call_soon_threadsafe, self._app.call_later, self._hear)
+        self._running = loop.run_in_executor(None, self._run, launch, say)
+        await asyncio.shield(self._running)
+        self._catch_up([])
+        self.launch = None
+        if self._leaving or self.handing_over:
             self._app.exit()
         elif self.error:
-            self._tell("The loop cannot go on", f"{self.error.problem}\n\n{self.error.cure}")
-        elif self.stop and self.stop.halted:
-            self._tell("The loop halted", f"{self.stop.reason}\n\n{self.stop.cure}")
-        elif self.stop:
-            self._notify(f"{self.stop.reason} {self.stop.cure}", "Stopped")
+            self._notices.post(Notice.of_stop(self.error.problem, self.error.cure, halted=True))
+        elif stop := self.stop:
+            self._notices.post(Notice.of_stop(stop.reason, stop.cure, halted=stop.halted))
 
-    def _run(self, launch: "Launch") -> None:
+    def _run(self, launch: "Launch", say: Callable[[str], object]) -> None:
         self.stop = self.error = None
         try:
-            self.stop = launch.run(partial(self._hear, launch))
+            self.stop = launch.run(say)
         except UserError as error:
             self.error = error
 
-    def _hear(self, launch: "Launch", message: str) -> None:
-        """In the loop's thread. All that it says after its start-up notices is in the panes already."""
-        if launch.live.phase == "preparing":
-            self._app.notify(printable(message), severity="warning", timeout=15, markup=False)
+    def _hear(self, message: str) -> None:
+        self._catch_up([message])
+
+    async def outlast_loop(self) -> None:
+        """Once the screen is gone, the process stays until the loop has saved its work or passed it on."""
+        if self.launch and self._running and not self._running.done():
+            if not self.handing_over:
+                self.launch.interrupt()
+            await self._running
 
     async def show_context(self, session: "Session") -> None:
         """Of the loop that is running, or else of the one that `s` would start."""
         if session.live:
             commands = self.launch.commands if self.launch else []
             budget = phrases.budget_left(session.live, time.time())
-            prompt = self._latest_prompt(session.next_run) or (self.launch.context if self.launch else "")
+            prompt = _latest_prompt(session) or (self.launch.context if self.launch else "")
             body = partial(texts.plan, budget, commands, prompt or "Nothing yet.")
-        elif launch := self.launch or await self.prepare():
+        elif launch := self.launch or await self.prepare(session.source.files):
             body = partial(texts.plan, launch.budget, launch.commands, launch.context)
         else:
             return
         await self._app.push_screen(Dialog("Budget, commands and context", body))
 
-    def _latest_prompt(self, next_run: int) -> str:
-        for run in (next_run, next_run - 1):
-            with contextlib.suppress(UserError):
-                return read_typed_file(self._files.runs / str(run) / "prompt.md")
-        return ""
-
-    def switch_pause(self, session: "Session") -> None:
-        from autoresearch_tui.loop import control
-
-        # The file, not the session, which may be one key press behind.
-        pausing = not os.path.lexists(self._files.pause_sentinel)
-        message = self._request(control.pause if pausing else control.resume)
-        if message and pausing and not session.honours_pause and not session.live:
-            self._notify(
-                "The pause file is set, but the tool that writes this log is not known to honour it. "
-                "Its loop may go on.",
-                "Pause requested",
-                warning=True,
-            )
-        elif message:
-            self._notify(message)
-
     async def quit(self, session: "Session") -> None:
         if self._leaving:
             return
         if self.launch:
-            text = (
-                "The loop runs inside this dashboard and ends with it. Its work in progress is saved first."
-            )
-            if await self._ask("Stop the loop and quit?", text, STOP_AND_QUIT) is STOP_AND_QUIT:
-                self.leave()
+            await self._quit_with_loop()
         elif session.live:
-            from autoresearch_tui.loop import control
-
             text = (
                 f"A loop is running in another process ({session.live.pid}). It does not need this dashboard."
             )
-            choice = await self._ask("Quit?", text, LEAVE_RUNNING, STOP_IT_TOO)
-            if choice is LEAVE_RUNNING or (choice is STOP_IT_TOO and self._request(control.request_quit)):
+            question = Dialog("Quit?", partial(wrap, text), (LEAVE_RUNNING, STOP_IT_TOO, CANCEL))
+            choice = await self._app.push_screen_wait(question)
+            if choice is LEAVE_RUNNING or (choice is STOP_IT_TOO and self._stop_other_loop(session)):
                 self.leave()
         else:
             self.leave()
 
+    async def _quit_with_loop(self) -> None:
+        ways = _STOPPING if self.handing_over else _STOPPING | _GOING_ON
+        choices = (STOP_AND_QUIT, CANCEL) if self.handing_over else (STOP_AND_QUIT, BACKGROUND, CANCEL)
+        question = Dialog("Stop the loop and quit?", partial(texts.explanation, ways), choices)
+        choice = await self._app.push_screen_wait(question)
+        if choice is STOP_AND_QUIT or (choice is BACKGROUND and not self.launch):
+            self.leave()
+        elif choice is BACKGROUND:
+            self._hand_over()
+            self._notices.say("You can close the terminal now, or wait for this experiment.")
+
+    def _stop_other_loop(self, session: "Session") -> bool:
+        from autoresearch_tui.loop import control
+
+        try:
+            control.request_quit(_beside_log(session))
+        except OSError as error:
+            self._notices.warn(f"Cannot write {error.filename}: {error.strerror}.")
+            return False
+        return True
+
     def leave(self) -> None:
         """Closes the app, once a loop that runs in it has saved its work."""
         self._leaving = True
-        if self.launch:
-            self._notify("Saving the work in progress…", "Stopping")
-            self.launch.interrupt()
-        else:
+        if not self.launch:
             self._app.exit()
+            return
+        self.launch.interrupt()
+        self._app.call_later(self._notices.say, "Saving the work in progress…", "Stopping")
 
-    def _request(self, request: Callable[[SessionFiles], str]) -> str | None:
-        try:
-            return request(self._files)
-        except UserError as error:
-            self._notify(str(error), warning=True)
-        except OSError as error:
-            self._notify(f"Cannot write {error.filename}: {error.strerror}.", warning=True)
-        return None
+    def hang_up(self) -> None:
+        """With no terminal there is nothing to draw, but the loop need not end."""
+        self._hand_over()
+        self._app.exit()
 
-    async def _ask(self, title: str, text: str, *choices: Choice) -> Choice:
-        return await self._app.push_screen_wait(Dialog(title, partial(wrap, text), (*choices, CANCEL)))
+    def _hand_over(self) -> None:
+        if self.launch and not self._leaving:
+            self.handing_over = True
+            self.launch.hand_over()
 
-    def _tell(self, title: str, text: str) -> None:
-        self._app.push_screen(Dialog(title, partial(wrap, text.strip())))
 
-    def _notify(self, message: str, title: str = "", *, warning: bool = False) -> None:
-        self._app.clear_notifications()
-        severity: SeverityLevel = "warning" if warning else "information"
-        self._app.notify(printable(message), title=title, severity=severity, markup=False)
+def _beside_log(session: "Session") -> SessionFiles:
+    return SessionFiles(session.source.files.project, session.source.log.parent)
+
+
+def _latest_prompt(session: "Session") -> str:
+    for run in (session.next_run, session.next_run - 1):
+        with contextlib.suppress(UserError):
+            return read_typed_file(_beside_log(session).runs / str(run) / "prompt.md")
+    return ""
 
 
 def _prepare(files: SessionFiles) -> "Launch":

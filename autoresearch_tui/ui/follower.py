@@ -9,6 +9,8 @@ from pathlib import Path
 
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.ui.tail import Tail
 
 CHUNK_BYTES = 256 << 10
 POLL_SECONDS = 0.5
@@ -21,7 +23,12 @@ class Follower:
         self.preview: Session | None = None
         self._previewed: Session | None = None
         self._hint = asyncio.Event()
-        self._read()
+        beside = SessionFiles(watch.source.files.project, watch.source.log.parent)
+        self.output = Tail(beside.live_output)
+        self._background = Tail(beside.background_output)
+        self.messages: list[str] = []
+        """What a loop in the background has said, until someone takes it from here."""
+        self.read()
 
     def look_now(self) -> None:
         self._hint.set()
@@ -46,7 +53,8 @@ class Follower:
             if listener:
                 listener.cancel()
 
-    def _read(self) -> bool:
+    def read(self) -> bool:
+        """One step. True if it found something new."""
         progress = self.watch.progress
         changed = self.watch.poll(CHUNK_BYTES)
         if self.watch.progress >= 1:
@@ -54,19 +62,23 @@ class Follower:
         elif self.watch.session is not self._previewed:
             self.preview = self.watch.preview()
         self._previewed = self.watch.session if self.watch.session.total_runs else None
+        if self.watch.session.live:
+            said = self._background.poll()
+            self.messages += said
+            changed |= bool(self.output.poll() or said)
         return changed or self.watch.progress != progress
 
     async def _catch_up(self, on_change: Callable[[], object]) -> None:
         clock = asyncio.get_running_loop().time
         shown_at = clock()
-        changed = self._read()
+        changed = self.read()
         while self.watch.progress < 1:
             if clock() - shown_at > LOADING_FRAME_SECONDS:
                 on_change()
                 shown_at = clock()
             # Long enough for a key press or a repaint to pass through Textual's queues.
             await asyncio.sleep(0.002)
-            changed |= self._read()
+            changed |= self.read()
         if changed:
             on_change()
 

@@ -1,6 +1,7 @@
 """The rows of the history: every run of every segment, and how each is laid out."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
@@ -31,31 +32,50 @@ class Row:
         return self.segment.runs[self.index] if self.index < len(self.segment.runs) else None
 
 
+def secondary_metrics(segment: Segment) -> list[str]:
+    """Those that its newest runs report."""
+    recent = reversed(segment.runs[-SAMPLE:])
+    names = dict.fromkeys(name for run in recent for name in islice(run.metrics or (), 8))
+    return [name for name in names if name != segment.metric]
+
+
 class Rows:
     """Numbered from the oldest, so that new runs leave the numbers of the others as they are."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, only: Sequence[int] | None = None) -> None:
+        """`only` gives, in order, the places among all rows of those to show."""
         self.session = session
         self._segments = list(session.segments)
         self._starts = list(accumulate((len(each.runs) + 1 for each in self._segments), initial=0))
+        self._places = range(max(self._starts[-1] - 1, 0)) if only is None else only
 
     def __len__(self) -> int:
-        return max(self._starts[-1] - 1, 0)
+        return len(self._places)
 
     def __getitem__(self, position: int) -> Row:
-        place = bisect_right(self._starts, position) - 1
-        return Row(self._segments[place], position - self._starts[place])
+        place = self._places[position]
+        segment = bisect_right(self._starts, place) - 1
+        return Row(self._segments[segment], place - self._starts[segment])
+
+    def position_of(self, row: Row) -> int | None:
+        if row.segment not in self._segments:
+            return None
+        return self._position_of_place(self._starts[self._segments.index(row.segment)] + row.index)
+
+    def _position_of_place(self, place: int) -> int | None:
+        position = bisect_left(self._places, place)
+        return position if position < len(self) and self._places[position] == place else None
 
     def carried_over(self, position: int, earlier: "Rows") -> int | None:
         """Where a row of `earlier` is now, even if the log has been read afresh since."""
         if self.session is earlier.session:
-            return position if position < len(self) else None
+            return self._position_of_place(earlier._places[position])
         wanted = earlier[position].run or earlier[position - 1].run
         for segment, start in zip(self._segments[::-1], self._starts[-2::-1], strict=True):
             for index in range(len(segment.runs) - 1, -1, -1):
                 run = segment.runs[index]
                 if wanted and run.number == wanted.number and run.description == wanted.description:
-                    return start + index
+                    return self._position_of_place(start + index)
         return None
 
 
@@ -73,11 +93,10 @@ class Table:
         number_width = max([3, *(len(str(run.number)) for run in recent)])
         values = [*recent, *filter(None, [segment.baseline])]
         value_width = max([8, *(width_of([(phrases.value_of(segment, run), Tone.PLAIN)]) for run in values)])
-        names = dict.fromkeys(name for run in reversed(recent) for name in islice(run.metrics or (), 8))
         room, secondary = width - number_width - value_width - 27 - DESCRIPTION_ROOM, {}
-        for name in names:
+        for name in secondary_metrics(segment):
             column = max(SECONDARY_WIDTHS[0], min(len(name), SECONDARY_WIDTHS[1]))
-            if name != segment.metric and column + 2 <= room:
+            if column + 2 <= room:
                 secondary[name] = column
                 room -= column + 2
         return cls(width, number_width, value_width, secondary)

@@ -110,5 +110,18 @@ def bar(share: float | None, width: int, tone: Tone) -> Line:
     return [("━" * filled, tone), ("─" * (width - filled), Tone.FAINT)]
 
 
+def key_at(line: Line, x: int) -> str | None:
+    """The key whose hint lies under a cell: the key itself, or the words right after it."""
+    previous: Span | None = None
+    for text, tone in line:
+        if 0 <= x < cell_len(text):
+            if tone is Tone.KEY:
+                return text.strip()
+            return previous[0] if previous and previous[1] is Tone.KEY and text.strip() else None
+        x -= cell_len(text)
+        previous = text, tone
+    return None
+
+
 def hint(key: str, label: str) -> Line:
     return [(key, Tone.KEY), (f" {label}", Tone.MUTED)]

@@ -1,5 +1,7 @@
 """Facts that more than one part of the screen states, so that they are stated alike."""
 
+import math
+
 from autoresearch_tui.analysis.loop_record import CalibrationRecord
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
@@ -7,7 +9,7 @@ from autoresearch_tui.journal.events import Problem, Run
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui.lines import Line, Span, bar, joined, shortened, space, width_of
+from autoresearch_tui.ui.lines import Line, Span, shortened, width_of
 from autoresearch_tui.ui.marks import NOTHING, STATE_MARKS, gain_label
 from autoresearch_tui.ui.theme import Tone
 
@@ -75,16 +77,6 @@ def phase(live: LiveState) -> Line:
     return [(one_line(live.phase, 20), Tone.ACCENT), (f" run {live.run}" if live.run else "", Tone.PLAIN)]
 
 
-def evidence(live: LiveState) -> Line:
-    """How the measurements of the change under test stand."""
-    if not live.pairs:
-        return []
-    # Calibration compares the code with itself, so what looks like a gain there is noise.
-    so_far: Line = [] if live.gain_pct is None or live.phase == "calibrating" else [gain_label(live.gain_pct)]
-    pairs: Line = [*bar(live.evidence, 6, Tone.ACCENT), space(1), (counted(live.pairs, "pair"), Tone.PLAIN)]
-    return joined([pairs, so_far])
-
-
 def budget_left(live: LiveState, now: float) -> str:
     parts = []
     if live.max_runs is not None:
@@ -93,6 +85,15 @@ def budget_left(live: LiveState, now: float) -> str:
         spent = 0 if live.phase == "paused" else max(now - live.updated_at, 0)
         parts.append(format_duration(live.seconds_left - spent))
     return ", ".join(parts) + " left" if parts else "unbounded"
+
+
+def spending(live: LiveState) -> str:
+    cap = "" if live.max_cost_usd is None else f" of ${live.max_cost_usd:,.2f}"
+    return f"${live.cost_usd or 0:,.2f}{cap} spent" if live.cost_usd or cap else ""
+
+
+def countdown(seconds: float) -> str:
+    return format_duration(seconds) if seconds >= 10 else f"{math.ceil(max(seconds, 0))}s"
 
 
 def standstill(session: Session) -> str:
@@ -104,13 +105,6 @@ def standstill(session: Session) -> str:
             else "The tool that writes this log is not known to honour a pause."
         )
     return one_line(f"{session.stop_reason} {session.stop_cure}") if session.stop_reason else ""
-
-
-def activity(session: Session) -> Line:
-    """What the loop is doing, or why it is not."""
-    if not (live := session.live):
-        return [(standstill(session), Tone.WARNING if session.paused else Tone.MUTED)]
-    return joined([phase(live), evidence(live), [(one_line(live.detail), Tone.MUTED)] if live.detail else []])
 
 
 def noise(calibration: CalibrationRecord) -> str:

@@ -11,10 +11,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 
-def on_termination(leave: Callable[[], object]) -> None:
+def on_termination(leave: Callable[[], object], hung_up: Callable[[], object] | None = None) -> None:
     if sys.platform != "win32":
-        for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-            asyncio.get_running_loop().add_signal_handler(number, leave)
+        loop = asyncio.get_running_loop()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(number, leave)
+        loop.add_signal_handler(signal.SIGHUP, hung_up or leave)
 
 
 class _Terminal(io.FileIO):

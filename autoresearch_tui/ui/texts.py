@@ -3,11 +3,13 @@
 from collections.abc import Mapping, Sequence
 
 from autoresearch_tui.journal.events import Run
+from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import format_value
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.history_rows import Row
-from autoresearch_tui.ui.lines import Line, cell, field, hanging, joined, wrap
+from autoresearch_tui.ui.lines import Line, cell, field, hanging, joined, width_of, wrap
+from autoresearch_tui.ui.live_lines import evidence
 from autoresearch_tui.ui.marks import gain_label, local_time, status_label
 from autoresearch_tui.ui.theme import Tone
 
@@ -29,6 +31,16 @@ def plan(budget: str, commands: Sequence[tuple[str, str]], context: str, width: 
         lines += hanging(field(label.capitalize()), visible(command), width, Tone.ACCENT)
     told = [[("What the agent is told", Tone.STRONG)], *wrap(context, width, Tone.MUTED)]
     return [*lines, [], *told] if commands else lines + told
+
+
+def waiting_keep(live: LiveState, change: list[Line], width: int) -> list[Line]:
+    whole = (piece for line in change for piece in _unabridged(line, width))
+    return [*wrap(live.detail, width), *evidence(live, width), [], *whole]
+
+
+def _unabridged(line: Line, width: int) -> list[Line]:
+    """The user judges this change, so no part of it may be cut off."""
+    return wrap(line[0][0], width, line[0][1]) if len(line) == 1 and width_of(line) > width else [line]
 
 
 def visible(command: str) -> str:

@@ -1,6 +1,7 @@
 """Every colour on screen, named by what it means."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Collection, Mapping
 from enum import StrEnum
 
 from rich.style import Style
@@ -62,6 +63,17 @@ THEMES = (
         raised="#eceef1",
     ),
 )
+
+
+def wants_no_colour() -> bool:
+    return bool(os.environ.get("NO_COLOR"))
+
+
+def first_theme(available: Collection[str]) -> str:
+    if wants_no_colour():
+        return "ansi-dark"  # It leaves the background to the terminal, and dims instead of blending.
+    wanted = os.environ.get("AUTORESEARCH_THEME", "")
+    return next((name for name in (f"autoresearch-{wanted}", wanted) if name in available), THEMES[0].name)
 
 
 class Palette:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.ui.lines import Line
 
 
 @dataclass
@@ -19,6 +20,15 @@ class View:
     log_count: int = 1
     commands: Sequence[tuple[str, str]] = ()
     """The usage and purpose of each command."""
+    output: Sequence[str] = ()
+    """The latest lines that the loop's agent, check and benchmark have printed."""
+    security: Sequence[tuple[str, str]] = ()
+    """The labelled figures of a security session."""
+    flash: Line = field(default_factory=list)
+    """A passing notice."""
+    unread: int = 0
+    """Warnings that the user has not read."""
+    handing_over: bool = False
     now: float = field(default_factory=time.time)
     runs_version: tuple[Session, int] = field(init=False)
     """Equal in two views that hold the same runs."""

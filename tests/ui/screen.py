@@ -25,7 +25,8 @@ class Screen:
 
     def pane(self, key):
         """The text inside a pane's border."""
-        region = next(pane for pane in self.app.dashboard.panes if key == pane.KEY).content_region
+        panes = (*self.app.dashboard.panes, self.app.dashboard.live)
+        region = next(pane for pane in panes if key == pane.KEY).content_region
         strips = self.app.screen._compositor.render_strips()[region.y : region.bottom]
         return "\n".join(strip.crop(region.x, region.right).text.rstrip() for strip in strips)
 

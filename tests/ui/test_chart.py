@@ -9,12 +9,13 @@ from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import plot
 from autoresearch_tui.ui.chart.scale import Scale, span_without_outliers
+from autoresearch_tui.ui.chart.series import Series
 from tests.ui.screen import dashboard
 
 
 def chart(log, width=100, height=16):
     segment = load_session(locate(log.files.project)).segment
-    lines = plot(load_plotext(), segment, len(segment.runs), width, height)
+    lines = plot(load_plotext(), Series(segment), range(len(segment.runs)), width, height).lines
     return ["".join(text for text, _ in line) for line in lines]
 
 

@@ -139,7 +139,7 @@ async def test_the_reference_and_the_palette_offer_every_action(log):
 
 
 async def test_with_no_log_it_says_what_to_do_writes_nothing_and_finds_one_later(tmp_path, monkeypatch):
-    monkeypatch.setattr("autoresearch_tui.ui.app.SEARCH_SECONDS", 0.05)
+    monkeypatch.setattr("autoresearch_tui.ui.following_app.SEARCH_SECONDS", 0.05)
     async with dashboard(tmp_path, (80, 24)) as screen:
         assert "autoresearch-tui demo" in screen.text
         assert 'autoresearch-tui new "GOAL"' in screen.text
@@ -219,7 +219,7 @@ async def test_a_loop_in_another_process_shows_its_phase_and_can_be_left_or_stop
     async with dashboard(log.files.project) as screen:
         assert row(screen.pane("1"), "Phase") == "measuring run 3"
         assert row(screen.pane("1"), "Budget") == "4 of 5 runs left"
-        assert "4 pairs · bigger batches" in screen.lines[-1]
+        assert re.match("bigger batches\n─+ 4 pairs", screen.pane("o"))
         replace(live, phase="holdout", seconds_left=601, updated_at=time.time()).write(log.files.live)
         await screen.shows("holdout run 3")
         first = row(screen.pane("1"), "Budget")

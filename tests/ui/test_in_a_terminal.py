@@ -1,11 +1,11 @@
 """The installed program, a real loop and a real terminal."""
 
+import os
 import signal
 import subprocess
 import sys
 from pathlib import Path
 
-import psutil
 import pytest
 
 from autoresearch_tui.analysis.watch import load_session
@@ -45,8 +45,17 @@ class Project:
     def release(self, run):
         (self.gates / str(run)).touch()
 
+    @property
+    def session(self):
+        return load_session(locate(self.root))
+
+    def end_loop(self):
+        """A test that fails must not leave one in the background."""
+        if live := self.session.live:
+            os.kill(live.pid, signal.SIGTERM)
+
     def assert_stopped_with_work_saved(self, number):
-        session = load_session(locate(self.root))
+        session = self.session
         assert session.state == "stopped"
         assert "killed" not in session.stop_reason
         assert f"+{number}\n" in self.git("log", "-p", "--glob=refs/autoresearch")
@@ -54,7 +63,8 @@ class Project:
 
 @pytest.fixture
 def project(tmp_path):
-    return Project(tmp_path)
+    yield (project := Project(tmp_path))
+    project.end_loop()
 
 
 def test_start_pause_resume_and_quit(project):
@@ -105,12 +115,15 @@ def test_sigterm_saves_the_work_without_asking(project):
     project.assert_stopped_with_work_saved(98)
 
 
-def test_a_closed_terminal_saves_the_work_and_leaves_no_process(project):
-    with Terminal([PROGRAM, "start"], cwd=project.root, size=(80, 24)) as terminal:
+def test_a_dropped_connection_leaves_the_loop_running_and_loses_no_experiment(project):
+    with Terminal([PROGRAM, "start", "2"], cwd=project.root, size=(80, 24)) as terminal:
         project.await_agent(terminal, 2)
-        program = psutil.Process(terminal.pid)
-        agents = program.children(recursive=True)
         terminal.hang_up()
+        project.release(2)
         assert terminal.wait_for_exit() == 0
-    assert not [agent for agent in agents if agent.is_running() and agent.status() != psutil.STATUS_ZOMBIE]
-    project.assert_stopped_with_work_saved(98)
+    with Terminal([PROGRAM], cwd=project.root, size=(80, 24)) as terminal:
+        terminal.wait_for("run 3 · ▶ proposing")
+        terminal.wait_for("1 of 2 runs")
+        project.release(3)
+        terminal.wait_for("■ stopped")
+    assert [run.value for run in project.session.segment.runs] == [100, 98, 97]

@@ -1,16 +1,17 @@
 """Puts the chart together: marks, the line of the best so far, axes and labels."""
 
 import math
+from dataclasses import dataclass
 from functools import cache
 from itertools import groupby
 from types import ModuleType
 
-from autoresearch_tui.analysis.segment import Segment
-from autoresearch_tui.journal.events import KEPT, Run
+from autoresearch_tui.journal.events import KEPT, Status
 from autoresearch_tui.metric import format_value
 from autoresearch_tui.ui.chart.canvas import Point, draw_canvas
 from autoresearch_tui.ui.chart.points import Column, columns, placed
-from autoresearch_tui.ui.chart.scale import Scale, span_without_outliers
+from autoresearch_tui.ui.chart.scale import LogScale, Scale, span_without_outliers
+from autoresearch_tui.ui.chart.series import Series
 from autoresearch_tui.ui.lines import Line, cell, space
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.theme import Tone
@@ -18,17 +19,37 @@ from autoresearch_tui.ui.theme import Tone
 MIN_WIDTH, MIN_HEIGHT = 30, 5
 _OFF_SCALE = {1: "▲", -1: "▼"}
 _BLOCKS = "▁▂▃▄▅▆▇█"
-_TONES = dict(STATUS_MARKS.values()) | dict.fromkeys(_OFF_SCALE.values(), Tone.WARNING)
+_CURSOR, _CURSOR_FOOT = "┊", "┻"
+_TONES = {
+    **dict(STATUS_MARKS.values()),
+    **dict.fromkeys(_OFF_SCALE.values(), Tone.WARNING),
+    **dict.fromkeys((_CURSOR, _CURSOR_FOOT), Tone.ACCENT),
+}
 _LABEL_ROOM = 12
 
 
+@dataclass(frozen=True)
+class Plot:
+    lines: list[Line]
+    runs_at: dict[int, int]
+    """The index of the run that each column stands for, by its cell from the left."""
+
+
 def plot(
-    plotext: ModuleType, segment: Segment, count: int, width: int, height: int, *, best_line: bool = True
-) -> list[Line]:
-    """The last `count` runs. Runs without a value sit on the axis."""
+    plotext: ModuleType,
+    series: Series,
+    window: range,
+    width: int,
+    height: int,
+    *,
+    best_line: bool = True,
+    logarithmic: bool = False,
+    cursor: int | None = None,
+) -> Plot:
+    """The runs at the window's indices. Those without a value sit on the axis."""
     rows = height - 2
-    shown = columns(segment, count, width - _LABEL_ROOM)
-    scale = _scale(shown, rows, best_line=best_line)
+    shown = columns(series, window, width - _LABEL_ROOM, cursor)
+    scale = _scale(shown, rows, best_line=best_line, logarithmic=logarithmic)
     labels = scale.labels if scale else {}
     margin = min(max(map(len, labels.values()), default=0), width // 2)
     canvas_width = width - margin - 4
@@ -40,44 +61,57 @@ def plot(
         canvas = draw_canvas(plotext, canvas_width, rows, line, _marks(cells, scale))
         _name_outliers(canvas, cells, scale)
     lines: list[Line] = []
-    for row, text in zip(reversed(range(rows)), canvas, strict=True):
+    for row, text in zip(reversed(range(rows)), _with_cursor(canvas, cells), strict=True):
         label, axis = cell(labels.get(row, ""), margin, right=True), " ┤ " if row in labels else " │ "
         lines.append([(label, Tone.MUTED), (axis, Tone.FAINT), *_toned(text)])
     axis, numbers = _run_axis(cells, canvas_width)
-    return [*lines, [space(margin), *_toned(f" ╰─{axis}─")], [space(margin + 3), (numbers, Tone.MUTED)]]
+    lines += [[space(margin), *_toned(f" ╰─{axis}─")], [space(margin + 3), (numbers, Tone.MUTED)]]
+    return Plot(lines, {margin + 3 + x: column.index for x, column in cells.items()})
 
 
-def sparkline(segment: Segment, count: int, width: int) -> list[Line]:
+def sparkline(series: Series, window: range, width: int) -> list[Line]:
     """Values as blocks over their marks, where there is no room for a chart or no plotext."""
-    shown = columns(segment, count, width)
-    scale = _scale(shown, len(_BLOCKS), best_line=False)
-    runs = [column.runs[-1] for column in shown]
-    blocks = (
-        _BLOCKS[round(scale.height(run.value))] if scale and run.value is not None else " " for run in runs
-    )
-    return [[("".join(blocks), Tone.ACCENT)], [STATUS_MARKS[run.status] for run in runs]]
+    shown = columns(series, window, width)
+    scale = _scale(shown, len(_BLOCKS), best_line=False, logarithmic=False)
+    marks = [column.marks[-1] for column in shown]
+    blocks = (_BLOCKS[round(scale.height(v))] if scale and v is not None else " " for _, v in marks)
+    return [[("".join(blocks), Tone.ACCENT)], [STATUS_MARKS[status] for status, _ in marks]]
 
 
-def _scale(shown: list[Column], rows: int, *, best_line: bool) -> Scale | None:
-    measured = [(run.status, run.value) for column in shown for run in column.runs if run.value is not None]
+def _scale(shown: list[Column], rows: int, *, best_line: bool, logarithmic: bool) -> Scale | None:
+    measured = [(status, value) for column in shown for status, value in column.marks if value is not None]
     kept = {value for status, value in measured if status in KEPT}
     if best_line:
         kept |= {column.best for column in shown if column.best is not None}
     others = [value for status, value in measured if status not in KEPT]
+    if logarithmic and (positive := [value for value in (*kept, *others) if value > 1e-300]):
+        return LogScale.spanning(min(positive), max(positive), rows)
     return Scale.spanning(*span_without_outliers(list(kept), others), rows) if kept or others else None
 
 
-def _measured(cells: dict[int, Column]) -> list[tuple[int, Run, float]]:
+def _measured(cells: dict[int, Column]) -> list[tuple[int, Status, float]]:
     return [
-        (x, run, run.value) for x, column in cells.items() for run in column.runs if run.value is not None
+        (x, status, value)
+        for x, column in cells.items()
+        for status, value in column.marks
+        if value is not None
     ]
 
 
 def _marks(cells: dict[int, Column], scale: Scale) -> dict[Point, str]:
     return {
-        (x, round(scale.height(value))): _OFF_SCALE.get(scale.beyond(value), STATUS_MARKS[run.status][0])
-        for x, run, value in _measured(cells)
+        (x, round(scale.height(value))): _OFF_SCALE.get(scale.beyond(value), STATUS_MARKS[status][0])
+        for x, status, value in _measured(cells)
     }
+
+
+def _with_cursor(canvas: list[str], cells: dict[int, Column]) -> list[str]:
+    x = next((x for x, column in cells.items() if column.has_cursor), None)
+    if x is None:
+        return canvas
+    return [
+        row[:x] + _CURSOR + row[x + 1 :] if row[x] == " " or _is_braille(row[x]) else row for row in canvas
+    ]
 
 
 def _steps(cells: dict[int, Column], scale: Scale) -> list[Point]:
@@ -117,9 +151,11 @@ def _run_axis(cells: dict[int, Column], width: int) -> tuple[str, str]:
             numbers = numbers.ljust(start) + label
             axis[x] = "┬"
     for x, column in cells.items():
-        for run in column.runs:
-            if run.value is None:
-                axis[x] = STATUS_MARKS[run.status][0]
+        if column.has_cursor:
+            axis[x] = _CURSOR_FOOT
+        for status, value in column.marks:
+            if value is None:
+                axis[x] = STATUS_MARKS[status][0]
     return "".join(axis), numbers
 
 

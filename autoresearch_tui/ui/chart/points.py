@@ -1,29 +1,41 @@
-"""Chooses what each column of the chart shows, so that drawing costs the same for any number of runs."""
+"""Chooses what each column of the chart shows, so that drawing costs little for any number of runs."""
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
-from autoresearch_tui.analysis.segment import Segment
-from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.ui.chart.series import Series
+
+
+class Mark(NamedTuple):
+    status: Status
+    value: float | None
 
 
 @dataclass(frozen=True)
 class Column:
+    index: int
     number: int
-    """Of its last run."""
-    runs: list[Run]
+    """Both of its last run, or of the run under the cursor."""
+    marks: list[Mark]
     best: float | None
     """The best value once its runs were judged."""
+    has_cursor: bool = False
 
 
-def columns(segment: Segment, count: int, most: int) -> list[Column]:
-    """The segment's last `count` runs, in `most` columns or fewer."""
-    runs, slots = segment.runs, min(count, most)
-    edges = [len(runs) - count + slot * count // slots for slot in range(slots + 1)]
-    return [
-        Column(runs[end - 1].number, _telling(runs[start:end]), segment.best_before(end))
-        for start, end in pairwise(edges)
-    ]
+def columns(series: Series, window: range, most: int, cursor: int | None = None) -> list[Column]:
+    """The runs at the window's indices, in `most` columns or fewer."""
+    runs, slots = series.segment.runs, min(len(window), most)
+    edges = [window.start + slot * len(window) // slots for slot in range(slots + 1)]
+    shown = []
+    for start, end in pairwise(edges):
+        statuses, values = [run.status for run in runs[start:end]], series.values(start, end)
+        marks, named = _telling(statuses, values), end - 1
+        if cursor is not None and start <= cursor < end:
+            marks, named = [*marks, Mark(statuses[cursor - start], values[cursor - start])], cursor
+        shown.append(Column(named, runs[named].number, marks, series.best_before(end), named == cursor))
+    return shown
 
 
 def placed(shown: list[Column], width: int) -> dict[int, Column]:
@@ -35,12 +47,14 @@ def placed(shown: list[Column], width: int) -> dict[int, Column]:
     return {round(index * pitch): column for index, column in enumerate(shown)}
 
 
-def _telling(runs: list[Run]) -> list[Run]:
+def _telling(statuses: list[Status], values: list[float | None]) -> list[Mark]:
     """The extremes, and the last run of each status, in the order in which to draw them."""
-    if len(runs) == 1:
-        return runs
-    by_value = {run.value: run for run in runs if run.value is not None}
-    extremes = [by_value[min(by_value)], by_value[max(by_value)]] if by_value else []
-    by_status = {run.status: run for run in runs}
+    last = [Mark(statuses[-1], values[-1])]
+    if len(values) == 1:
+        return last
+    measured = [value for value in values if value is not None]
+    ends = (min(measured), max(measured)) if measured else ()
+    extremes = [Mark(statuses[values.index(value)], value) for value in ends]
+    by_status = dict(zip(statuses, values, strict=True))
     order = (Status.CRASH, Status.KEEP, Status.BASELINE)
-    return extremes + [by_status[status] for status in order if status in by_status] or runs[-1:]
+    return extremes + [Mark(status, by_status[status]) for status in order if status in by_status] or last

@@ -10,6 +10,7 @@ FEWEST_TO_JUDGE = 5
 REACH = 3
 KEPT_REACH = 12
 _ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50)
+_LOG_STEPS = (1, 5, 2, 3, 7)
 _GAPS = ((20, (4, 5)), (12, (3, 4)), (7, (2, 3)), (5, (2,)), (0, (1,)))
 
 
@@ -69,6 +70,36 @@ class Scale:
     def height(self, value: float) -> float:
         """In rows, and always on the canvas: plotext aborts the process on points far outside."""
         return max(0.0, min((value - self.bottom) / self.row_size, self.rows - 1.0))
+
+
+class LogScale(Scale):
+    """Equal ratios take equal room. Its `bottom` and `row_size` are in powers of ten."""
+
+    @classmethod
+    def spanning(cls, low: float, high: float, rows: int) -> Scale:
+        """Of positive values."""
+        bottom, top = math.log10(low), math.log10(high)
+        if top - bottom < 1e-9 or rows < 2:
+            return Scale.spanning(low, high, rows)
+        scale = cls(rows, bottom, (top - bottom) / (rows - 1), {})
+        powers = range(math.floor(bottom), math.ceil(top) + 1)
+        # The roundest values get their rows first.
+        ticks = [(step * 10.0**power, 10.0**power) for step in _LOG_STEPS for power in powers]
+        if high / low < 4:
+            step = 10.0 ** math.floor(math.log10((high - low) / 2))
+            multiples = range(math.ceil(low / step), math.floor(high / step) + 1)
+            ticks = [(n * step, step) for n in sorted(multiples, key=lambda n: (n % 5 > 0, n % 2))]
+        for value, step in ticks:
+            row = round(scale.height(value))
+            if not scale.beyond(value) and not scale.labels.keys() & {row - 1, row, row + 1}:
+                scale.labels[row] = _label(value, step, value)
+        return scale
+
+    def beyond(self, value: float) -> int:
+        return super().beyond(math.log10(value)) if value > 0 else -1
+
+    def height(self, value: float) -> float:
+        return super().height(math.log10(value)) if value > 0 else 0.0
 
 
 def _label(value: float, step: float, size: float) -> str:

@@ -1,11 +1,13 @@
+from itertools import zip_longest
 from typing import ClassVar
 
-from autoresearch_tui.ui.actions import LISTED_ACTIONS
-from autoresearch_tui.ui.lines import Line, cell, flow, hanging, hint, space, wrap
+from autoresearch_tui.ui.actions import GROUPS, LISTED_ACTIONS
+from autoresearch_tui.ui.lines import Line, cell, fit, flow, hanging, hint, space, wrap
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
-USAGE_WIDTH = 34
+USAGE_WIDTH = 26
+KEYS_WIDTH, COMMANDS_WIDTH = 74, 74
 
 
 class CommandReference(Pane):
@@ -28,10 +30,19 @@ class CommandReference(Pane):
         return [*flow(keys, width, space(2)), *wrap(names, width)]
 
     def _described(self, width: int) -> list[Line]:
-        lines: list[Line] = [[("Keys", Tone.STRONG)]]
-        for action in LISTED_ACTIONS:
-            lines += hanging([(cell(action.key_label, 8), Tone.KEY)], action.purpose, width)
-        lines += [[], [("autoresearch-tui COMMAND", Tone.STRONG)]]
+        keys: list[Line] = []
+        for group, actions in GROUPS.items():
+            keys.append([(group, Tone.STRONG)])
+            for action in actions:
+                keys += hanging([(cell(action.key_label, 8), Tone.KEY)], action.purpose, width)
+            keys.append([])
+        if width < KEYS_WIDTH + COMMANDS_WIDTH:
+            return keys + self._commands(width)
+        pairs = zip_longest(keys, self._commands(width - KEYS_WIDTH), fillvalue=[space(0)])
+        return [[*fit(left, KEYS_WIDTH), *right] for left, right in pairs]
+
+    def _commands(self, width: int) -> list[Line]:
+        lines: list[Line] = [[("autoresearch-tui COMMAND", Tone.STRONG)]]
         column = min(
             USAGE_WIDTH, width // 2, max((len(usage) + 2 for usage, _ in self.view.commands), default=0)
         )

@@ -1,13 +1,16 @@
+from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
 from textual.binding import Binding
+from textual.message import Message
 from textual.strip import Strip
 
-from autoresearch_tui.text import counted
+from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.history_rows import Row, Rows, Table
 from autoresearch_tui.ui.lines import Line, hint, joined, space
 from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.search import Search
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 
@@ -22,6 +25,8 @@ class History(Pane):
         "delta": "The gain against the best of its time. Plus is better, whichever way the metric points.",
         "Further columns": "Secondary metrics, as many as there is room for.",
         "⚑ review": "The gain is large enough to be suspicious. Open the run to see why.",
+        "/ h": "Search for words in each run's number, description, reason, error or commit; show only the "
+        "kept, discarded, crashed or flagged runs. Escape shows all again.",
         "Keys": "Arrows, Page Up, Page Down and End select a run, and Enter opens it. Home or Escape "
         "returns to following the newest.",
     }
@@ -34,8 +39,16 @@ class History(Pane):
         Binding("home,g", "follow"),
     ]
 
+    @dataclass
+    class Moved(Message):
+        """The selection has changed."""
+
+        row: Row | None
+
     def __init__(self, view: View) -> None:
         super().__init__(view)
+        self.search = Search()
+        self._told: Row | None = None
         self._rows = Rows(view.newest)
         self._table: Table | None = None
         self._cursor: int | None = None
@@ -51,7 +64,7 @@ class History(Pane):
     def show(self, view: View) -> None:
         if view.runs_version == self.view.runs_version:
             return
-        earlier, rows = self._rows, Rows(view.newest)
+        earlier, rows = self._rows, Rows(view.newest, self.search.places(view.newest))
         top = round(self.scroll_target_y)
         if earlier and (top or self._cursor is not None):
             anchor = rows.carried_over(max(len(earlier) - 1 - top, 0), earlier)
@@ -60,6 +73,18 @@ class History(Pane):
             self._unseen, top = max(self._unseen + shift, 0), top + shift
         self._rows, self.view = rows, view
         self._lay_out(top)
+
+    def search_again(self) -> None:
+        """After the search has changed. The selected run stays selected if it still shows."""
+        session, row = self.view.newest, None if self._cursor is None else self.selected
+        self._rows = Rows(session, self.search.places(session))
+        self.action_follow()
+        if row:
+            self.select(row)
+
+    def select(self, row: Row) -> None:
+        if (position := self._rows.position_of(row)) is not None:
+            self._select(position)
 
     def redraw(self) -> None:
         self._lay_out(round(self.scroll_target_y))
@@ -72,13 +97,28 @@ class History(Pane):
             self.scroll_to(y=top, animate=False, force=True)
         self.update_note()
         self.refresh(self.size.region)
+        if (row := None if self._cursor is None else self.selected) != self._told:
+            self._told = row
+            self.post_message(self.Moved(row))
+
+    def caption(self) -> Line:
+        search = self.search
+        if not search.is_on:
+            return []
+        words: Line = [(f"“{one_line(search.text, 24)}”", Tone.ACCENT)] if search.text.strip() else []
+        only: Line = [(search.only, Tone.ACCENT)] if search.only else []
+        return joined(
+            [only, words, [(f"{len(self._rows):,} of {self.view.newest.total_runs:,}", Tone.MUTED)]]
+        )
 
     def note(self) -> Line:
         self._unseen = min(self._unseen, round(self.scroll_target_y))
         unseen: Line = [(f"↑ {counted(self._unseen, 'new run')}", Tone.WARNING)] if self._unseen else []
         opening = [] if self._cursor is None else hint("enter", "open")
         following = hint("home", "follow") if opening or self.scroll_target_y else []
-        return joined([unseen, opening, following], space(2))
+        finding = [hint("/", "search"), hint("h", "filter")] if self.view.newest.total_runs > 1 else []
+        clearing = hint("esc", "show all") if self.search.is_on else following
+        return joined([unseen, opening, *finding, clearing], space(2))
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
@@ -92,7 +132,8 @@ class History(Pane):
             return self.paint(self._table.header())
         position = self._position_at(y)
         if position < 0:
-            return self.paint([(" No runs yet.", Tone.MUTED)] if y == 1 and not self._rows else [])
+            nothing = " No run matches." if self.search.is_on else " No runs yet."
+            return self.paint([(nothing, Tone.MUTED)] if y == 1 and not self._rows else [])
         selected = position == self._cursor
         line = self._table.line(self._rows[position], selected=selected, deltas=self.view.preview is None)
         return self.paint(line, self.palette.selection if selected else None)

@@ -1,20 +1,19 @@
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.text import counted
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import Line, leading, space, spread
+from autoresearch_tui.ui.lines import Line, leading, space
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Panel
 from autoresearch_tui.ui.theme import Tone
 
 
 class Summary(Panel, can_focus=False):
-    """The standard view's stand-in for the eight text panes: the result, the counts, and what goes on."""
+    """The standard view's stand-in for the eight text panes: the result, the counts, and why it stands."""
 
     def draw(self, width: int, height: int) -> list[Line]:
         session = self.view.session
-        budget = phrases.budget_left(session.live, self.view.now) if session.live else ""
-        activity = spread(phrases.activity(session), [(budget, Tone.PLAIN)] if budget else [], width)
-        return [self._result(width), self._counts(width), activity]
+        why: Line = [(phrases.standstill(session), Tone.WARNING if session.paused else Tone.MUTED)]
+        return [self._result(width), self._counts(width), *([] if session.live else [why])]
 
     def _result(self, width: int) -> Line:
         segment = self.view.session.segment
@@ -36,7 +35,12 @@ class Summary(Panel, can_focus=False):
         ):
             parts.append([STATUS_MARKS[status], (f" {count:,}", Tone.PLAIN), (f" {word}", Tone.MUTED)])
         if session.problem_count:
-            parts.append([(f"! {counted(session.problem_count, 'parse error')}: press 9", Tone.WARNING)])
+            parts.append(
+                [
+                    (f"! {counted(session.problem_count, 'parse error')}: press ", Tone.WARNING),
+                    ("9", Tone.KEY),
+                ]
+            )
         if segment.calibration:
             parts.append([(phrases.noise(segment.calibration), Tone.MUTED)])
         return leading(parts, width, space(3))

@@ -1,11 +1,21 @@
 import asyncio
+from dataclasses import dataclass
 from types import ModuleType
 from typing import ClassVar
 
+from textual import events
+from textual.message import Message
+
+from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import Status
+from autoresearch_tui.metric import format_value
+from autoresearch_tui.text import one_line
+from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, plot, sparkline
-from autoresearch_tui.ui.lines import Line, hint, leading, space, width_of
+from autoresearch_tui.ui.chart.series import Chained, Secondary, Series, drifts
+from autoresearch_tui.ui.history_rows import Row, secondary_metrics
+from autoresearch_tui.ui.lines import Line, hint, joined, leading, space, width_of
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -13,6 +23,7 @@ from autoresearch_tui.ui.view import View
 from autoresearch_tui.ui.welcome import welcome
 
 RECENT_RUNS = 25
+ZOOMS = (10, RECENT_RUNS, 50, 100, 250, 1000, 5000, 25_000)
 LEGEND: list[Line] = [
     [STATUS_MARKS[status], (f" {status}", Tone.MUTED)]
     for status in (Status.KEEP, Status.DISCARD, Status.CRASH, Status.BASELINE)
@@ -23,21 +34,38 @@ class TrendChart(Pane):
     KEY = "4"
     TITLE = "Performance Trend Chart"
     EXPLANATION: ClassVar = {
-        "◆ ● ○": "The baseline, a kept run and a discarded run, each at its measured value.",
+        "◆ ● ○": "The baseline, a kept run and a discarded run.",
         "✕": "A crash. Runs that measured nothing sit on the axis.",
-        "Line": "The best so far, which steps at each keep. It can step the wrong way when the machine's speed "
-        "drifts: a keep is judged side by side with the best, not against its old value.",
+        "Line": "The best so far, which steps at each keep.",
+        "Paired gains": "Each run is placed by its gain over the best of its time, measured side by side, "
+        "and the keeps are chained from the baseline. A drift in the machine's speed then moves nothing. "
+        "Press r for the values as measured, where it can make the line step the wrong way.",
         "▲ ▼": "A value so far from the rest that it would flatten them. It sits at the edge, with its "
         "value beside it.",
-        "a": f"Switches between the last {RECENT_RUNS} runs and all runs of the segment. Where runs share a "
-        "column, it shows their extremes and their last keep and crash.",
+        "┊": "The run that is selected in the history. The left and right arrows, or a click, move it.",
+        "+ - a": "Zoom in, zoom out, or show all runs of the segment; the mouse wheel zooms too. Where runs "
+        "share a column, it shows their extremes and their last keep and crash.",
+        "L m": "Switch to a log scale, and to each secondary metric in turn.",
     }
+
+    @dataclass
+    class Picked(Message):
+        row: Row
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.all_runs = False
-        self._plotext: ModuleType | None = None
+        self.logarithmic = False
+        self.as_measured = False
+        self.metric: str | None = None
+        """A secondary metric to chart in place of the main one."""
         self.ready = False
+        self._span = RECENT_RUNS
+        self._cursor: Row | None = None
+        self._window = range(0)
+        self._runs_at: dict[int, int] = {}
+        self._series: tuple[object, Series] | None = None
+        self._plotext: ModuleType | None = None
 
     def on_mount(self) -> None:
         self.call_after_refresh(self.run_worker, self._load_plotext)
@@ -48,33 +76,148 @@ class TrendChart(Pane):
         self.redraw()
 
     def show(self, view: View) -> None:
-        if view.runs_version != self.view.runs_version or not view.newest.segment.runs:
+        segment = view.newest.segment
+        reframed = self._series is not None and self._series[0] != self._subject()
+        if view.runs_version != self.view.runs_version or not segment.runs or reframed:
             super().show(view)
 
+    def point_at(self, row: Row | None) -> None:
+        if (cursor := row if row and row.run else None) != self._cursor:
+            self._cursor = cursor
+            self.redraw()
+
     def switch_range(self) -> None:
-        self.all_runs = not self.all_runs
+        self.all_runs, self._span = not self.all_runs, RECENT_RUNS
+        self.redraw()
+
+    def zoom(self, closer: bool) -> None:
+        if closer:
+            self._span = max((span for span in ZOOMS if span < self._count), default=ZOOMS[0])
+            self.all_runs = False
+        else:
+            runs = len(self.segment.runs)
+            wider = min((span for span in ZOOMS if self._count < span < runs), default=None)
+            self.all_runs, self._span = wider is None, wider or RECENT_RUNS
+        self.redraw()
+
+    def next_metric(self) -> None:
+        names = [None, *secondary_metrics(self.segment)]
+        self.metric = names[(names.index(self._secondary) + 1) % len(names)]
         self.redraw()
 
     @property
+    def segment(self) -> Segment:
+        """That of the selected run, or else the latest."""
+        known = self._cursor and self._cursor.segment in self.view.newest.segments
+        return self._cursor.segment if self._cursor and known else self.view.newest.segment
+
+    @property
+    def _secondary(self) -> str | None:
+        return self.metric if self.metric and self.metric in secondary_metrics(self.segment) else None
+
+    @property
+    def _chained(self) -> bool:
+        # A preview skips the middle of the log, and so cannot know the best.
+        return drifts(self.segment) and not (self.as_measured or self._secondary or self.view.preview)
+
+    @property
     def _count(self) -> int:
-        runs = len(self.view.newest.segment.runs)
-        return runs if self.all_runs and not self.view.preview else min(runs, RECENT_RUNS)
+        runs = len(self.segment.runs)
+        return runs if self.all_runs and not self.view.preview else min(runs, self._span)
+
+    @property
+    def _cursor_index(self) -> int | None:
+        return self._cursor.index if self._cursor and self._cursor.segment is self.segment else None
+
+    def _subject(self) -> object:
+        return self.segment, self._secondary, self._chained
+
+    def _current_series(self) -> Series:
+        if self._series is None or self._series[0] != self._subject():
+            segment, metric = self.segment, self._secondary
+            series = Secondary(segment, metric) if metric else (Chained if self._chained else Series)(segment)
+            self._series = self._subject(), series
+        self._series[1].update()
+        return self._series[1]
+
+    def _place_window(self) -> range:
+        """At the newest runs, or moved as little as keeps the cursor in sight."""
+        count, end, cursor = self._count, len(self.segment.runs), self._cursor_index
+        if cursor is not None:
+            wanted = self._window.stop if len(self._window) == count else cursor + 1 + count // 2
+            end = min(max(min(wanted, cursor + count), cursor + 1, count), end)
+        self._window = range(end - count, end)
+        return self._window
+
+    def caption(self) -> Line:
+        segment, metric, index = self.segment, self._secondary, self._cursor_index
+        if not segment.runs:
+            return []
+        kind = ("paired gains" if self._chained else "as measured") if drifts(segment) else ""
+        parts: list[Line] = []
+        if index is not None:
+            run = segment.runs[index]
+            value = (
+                format_value((run.metrics or {}).get(metric)) if metric else phrases.value_of(segment, run)
+            )
+            measured = " measured" if self._chained and run.value is not None else ""
+            parts.append([(f"run {run.number}: {value}{measured}", Tone.ACCENT)])
+        subject: Line = [(one_line(metric, 30), Tone.STRONG)] if metric else [(kind, Tone.MUTED)]
+        log: Line = [("log scale", Tone.PLAIN)] if self.logarithmic else []
+        return joined([subject if metric or kind else [], log, *parts])
 
     def note(self) -> Line:
-        runs = len(self.view.newest.segment.runs)
-        switch: Line = []
+        segment, room = self.segment, self.size.width - 2
+        if not (runs := len(segment.runs)):
+            return []
+        keys = []
         if runs > RECENT_RUNS:
-            other = f"last {RECENT_RUNS}" if self.all_runs else f"all {runs:,}"
-            switch = [space(2), *hint("a", f"show {other}")]
-        return leading(LEGEND, self.size.width - width_of(switch) - 2, space(2)) + switch if runs else []
+            keys.append(hint("a", f"last {RECENT_RUNS}" if self.all_runs else f"all {runs:,}"))
+        if drifts(segment) and not self._secondary:
+            keys.append(hint("r", "paired" if self.as_measured else "measured"))
+        if runs > ZOOMS[0]:
+            keys.append([("+", Tone.KEY), space(1), *hint("-", "zoom")])
+        keys.append(hint("L", "linear" if self.logarithmic else "log"))
+        if secondary_metrics(segment):
+            keys.append(hint("m", "metric"))
+        hints = leading(keys, room * 3 // 5, space(2))
+        return [*leading(LEGEND, room - width_of(hints) - 3, space(2)), space(3), *hints]
 
     def draw(self, width: int, height: int) -> list[Line]:
-        segment = self.view.newest.segment
-        if not segment.runs:
+        self._runs_at = {}
+        if not self.segment.runs:
             return welcome(self.view, width, height)
         if not self.ready:
             return []
+        series, window = self._current_series(), self._place_window()
         if self._plotext is None or width < MIN_WIDTH or height < MIN_HEIGHT:
-            return sparkline(segment, self._count, width)[:height]
-        # A preview skips the middle of the log, and so cannot know the best.
-        return plot(self._plotext, segment, self._count, width, height, best_line=self.view.preview is None)
+            return sparkline(series, window, width)[:height]
+        drawn = plot(
+            self._plotext,
+            series,
+            window,
+            width,
+            height,
+            best_line=self.view.preview is None,
+            logarithmic=self.logarithmic,
+            cursor=self._cursor_index,
+        )
+        self._runs_at = drawn.runs_at
+        return drawn.lines
+
+    async def on_click(self, event: events.Click) -> None:
+        if self._runs_at and (offset := event.get_content_offset(self)):
+            nearest = min(self._runs_at, key=lambda x: abs(x - offset.x))
+            self.post_message(self.Picked(Row(self.segment, self._runs_at[nearest])))
+            if event.chain == 2:
+                self.screen.call_later(self.run_action, "screen.open_run")
+
+    def on_mouse_scroll_up(self) -> None:
+        self._zoom_by_wheel(closer=True)
+
+    def on_mouse_scroll_down(self) -> None:
+        self._zoom_by_wheel(closer=False)
+
+    def _zoom_by_wheel(self, closer: bool) -> None:
+        if self.has_focus:  # Otherwise the wheel is only passing over it.
+            self.zoom(closer)

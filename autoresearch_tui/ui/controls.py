@@ -1,0 +1,178 @@
+"""The keys that direct a loop, in this process or any other. They reach it through its files."""
+
+import asyncio
+import os
+from collections.abc import Callable
+from functools import partial
+
+from textual.app import App
+
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.journal.live import LiveState, read_live
+from autoresearch_tui.journal.numbers import number
+from autoresearch_tui.loop import control
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui import texts
+from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
+from autoresearch_tui.ui.lines import wrap
+from autoresearch_tui.ui.notices import Notices
+from autoresearch_tui.ui.prompts import Form
+
+KEEP, DISCARD, LATER = Choice(("y",), "keep"), Choice(("n",), "discard"), Choice(("escape", "q"), "later")
+
+
+class Controls:
+    """For one key press. Each public method is an action, and may raise UserError to refuse."""
+
+    def __init__(self, app: App[None], notices: Notices, session: Session) -> None:
+        self._app, self._notices, self._session = app, notices, session
+
+    async def pause(self) -> None:
+        session, files = self._session, self._session.source.files
+        # The file, not the session, which may be one key press behind.
+        if os.path.lexists(files.pause_sentinel):
+            self._send(control.resume, files)
+        elif session.honours_pause or session.live:
+            _written(control.pause, files)
+            waits = "The loop waits after this experiment." if session.live else "No loop starts here."
+            self._notices.say(f"{waits} Press p to resume.")
+        else:
+            _written(control.pause, files)
+            self._notices.warn(
+                "The pause file is set, but the tool that writes this log is not known to honour it. "
+                "Its loop may go on.",
+                "Pause requested",
+            )
+
+    async def steer(self) -> None:
+        about = "It goes at the top of the next experiment's context."
+        send = partial(self._send, control.steer, self._files)
+        await self._app.push_screen(Form("Steer the agent", about, {"›": ""}, send))
+
+    async def add_idea(self) -> None:
+        about = "It joins the backlog, which every experiment's context shows."
+        send = partial(self._send, control.add_idea, self._files)
+        await self._app.push_screen(Form("Add an idea", about, {"›": ""}, send))
+
+    async def change_budget(self) -> None:
+        live = self._live
+        totals = {"Runs": live.max_runs, "Minutes": live.max_minutes, "Dollars": live.max_cost_usd}
+        fields = {label: "" if total is None else f"{total:.10g}" for label, total in totals.items()}
+        about = (
+            f"Totals for this start, which has made {counted(live.runs_done, 'run')}. Blank changes nothing."
+        )
+        await self._app.push_screen(Form("Change the budget", about, fields, self._set_budget))
+
+    def _set_budget(self, *typed: str) -> None:
+        runs, minutes, dollars = map(amount, typed)
+        if runs is not None and not runs.is_integer():
+            raise UserError("Runs must be a whole number.")
+        self._send(control.set_budget, self._files, None if runs is None else int(runs), minutes, dollars)
+
+    async def skip(self) -> None:
+        live = self._live
+        if not live.in_experiment:
+            raise UserError(f"No experiment is under way: the loop is {live.phase}.")
+        text = "The loop gives it up and goes on. It is logged, and its change stays reachable."
+        self._confirm(f"Skip run {live.run}?", text, "skip", partial(self._for_run, live.run, control.skip))
+
+    async def undo(self) -> None:
+        files, best = self._files, self._session.segment.best
+        if best is None or best.status is not Status.KEEP:
+            raise UserError("There is no keep to undo.")
+        text = (
+            f"{one_line(best.description, 300)}\n\nThe branch moves back to the best before it. "
+            "The log gains a decision, and the commit stays reachable."
+        )
+        self._confirm(f"Undo run {best.number}?", text, "undo", partial(control.undo, files, best.number))
+
+    async def switch_asking(self) -> None:
+        from autoresearch_tui.contract.settings import load_settings
+
+        files = self._files
+        live = read_live(files.live)
+        if live and live.phase == "asking":  # Turning it off now would keep that run unseen.
+            raise UserError(f"Run {live.run} waits for your answer.", "Press v to give it first.")
+        asks = live.asks_before_keep if live else load_settings(files).ask_before_keep
+        self._send(control.ask_before_keep, files, not asks)
+
+    async def review(self) -> None:
+        from autoresearch_tui.ui.waiting_keep import change_of
+
+        live = self._live
+        if live.phase != "asking":
+            raise UserError(
+                "No keep waits for an answer.", "" if live.asks_before_keep else "Press w to be asked."
+            )
+        change = await asyncio.to_thread(change_of, self._session, live.run)
+
+        def answer(choice: Choice | None) -> None:
+            if choice in (KEEP, DISCARD):
+                self._in_background(
+                    partial(self._for_run, live.run, partial(control.answer, keep=choice is KEEP))
+                )
+
+        body = partial(texts.waiting_keep, live, change)
+        self._app.push_screen(Dialog(f"Keep run {live.run}?", body, (KEEP, DISCARD, LATER)), answer)
+
+    @property
+    def _files(self) -> SessionFiles:
+        """Never those of a session other than the one on screen."""
+        session, files = self._session, self._session.source.files
+        if session.live or os.path.realpath(session.source.log) == os.path.realpath(files.log):
+            files = SessionFiles(files.project, session.source.log.parent) if session.live else files
+            control.require_session(files)
+            return files
+        raise UserError(
+            "This log is another tool's, or a past session's, so it can only be watched from here."
+        )
+
+    @property
+    def _live(self) -> LiveState:
+        if live := read_live(self._files.live):
+            return live
+        raise UserError("No loop is running.", "Press s to start one.")
+
+    def _for_run(self, run: int, request: Callable[[SessionFiles], str]) -> str:
+        """The loop may have moved on while the question was open."""
+        if self._live.run != run:
+            raise UserError(f"Run {run} is no longer the one under way, so nothing was done.")
+        return request(self._files)
+
+    def _confirm(self, title: str, text: str, verb: str, request: Callable[[], str]) -> None:
+        yes = Choice(("y", "enter"), verb)
+        question = Dialog(title, partial(wrap, text), (yes, CANCEL))
+        self._app.push_screen(
+            question, lambda choice: self._in_background(request) if choice is yes else None
+        )
+
+    def _in_background(self, request: Callable[[], str]) -> None:
+        async def work() -> None:
+            try:
+                self._notices.say(await asyncio.to_thread(_written, request))
+            except UserError as error:
+                self._notices.warn(str(error))
+
+        self._app.run_worker(work())
+
+    def _send(self, request: Callable[..., str], *arguments: object) -> None:
+        self._notices.say(_written(request, *arguments))
+
+
+def _written(request: Callable[..., str], *arguments: object) -> str:
+    try:
+        return request(*arguments)
+    except OSError as error:
+        raise UserError(f"Cannot write {error.filename}: {error.strerror}.") from error
+
+
+def amount(typed: str) -> float | None:
+    if not (text := typed.strip().removeprefix("$")):
+        return None
+    value = number(text, bare=True)
+    if value is None or value >= 1e9:
+        raise UserError(f"“{one_line(typed, 30)}” is no budget. Give a plain number, such as 60.")
+    return value

@@ -1,0 +1,87 @@
+"""How the experiment under way is told: its step, its evidence, a wait or a question."""
+
+import contextlib
+import math
+
+from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.metric import format_pct
+from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.lanes import lane_lines
+from autoresearch_tui.ui.lines import DOT, Line, Span, bar, hint, joined, space, spread, width_of
+from autoresearch_tui.ui.marks import gain_label
+from autoresearch_tui.ui.theme import Tone
+
+STEPS = ("propose", "check", "measure")
+_STEP_OF_PHASE = {"proposing": 0, "waiting": 0, "queued": 1, "checking": 1, "measuring": 2}
+EVIDENCE_BAR = 12
+
+
+def steps(live: LiveState) -> Line:
+    """The steps that are done, the one under way, and those to come."""
+    if live.lanes:
+        return [(counted(len(live.lanes), "worker"), Tone.PLAIN)]
+    name: Span = (one_line(live.phase, 20), Tone.ACCENT)
+    if not live.in_experiment:
+        return [name]
+    at = _STEP_OF_PHASE.get(live.phase, len(STEPS))
+    done: list[Line] = [[("✓ ", Tone.GOOD), (step, Tone.MUTED)] for step in STEPS[:at]]
+    to_come: list[Line] = [[(step, Tone.MUTED)] for step in STEPS[at + (live.phase != "queued") :]]
+    path = joined([*done, [("▶ ", Tone.ACCENT), name], *to_come], (" › ", Tone.FAINT))
+    return [(f"run {live.run}", Tone.STRONG), DOT, *path]
+
+
+def status(live: LiveState, now: float, width: int, height: int) -> list[Line]:
+    """What needs the user comes first, since the lines beyond `height` are not seen."""
+    detail = one_line(live.detail, 200)
+    if live.phase == "paused":
+        return [[("Paused, and the clock stands still.  ", Tone.WARNING), *hint("p", "resume")]]
+    head: list[Line] = []
+    if live.phase == "asking":
+        question: Line = [(f"Keep run {live.run}? ", Tone.WARNING), (detail, Tone.PLAIN)]
+        head = [spread(question, hint("v", "review"), width)]
+    elif live.waiting_until is not None:
+        countdown = f"Rate limited: trying again in {phrases.countdown(live.waiting_until - now)}"
+        head = [joined([[(countdown, Tone.WARNING)], [(detail, Tone.MUTED)] if detail else []])]
+    elif detail and not live.lanes and live.phase != "proposing":  # Then it is the output's last line.
+        head = [[(detail, Tone.STRONG)]]
+    if not live.lanes:
+        return head + evidence(live, width)
+    # The evidence has its line whether or not there is any, so that the lanes hold still.
+    name: Line = [(f"run {live.run} ", Tone.STRONG)]
+    judged = [[*name, *line] for line in evidence(live, width - width_of(name))]
+    lanes = lane_lines(live.lanes, width, height - 1)
+    return [*lanes, *(head or judged or [[]])]
+
+
+def evidence(live: LiveState, width: int) -> list[Line]:
+    if not live.pairs:
+        return []
+    # Calibration compares the code with itself, so what looks like a gain there is noise.
+    judging = live.phase != "calibrating"
+    so_far: Line = [gain_label(live.gain_pct), DOT] if judging and live.gain_pct is not None else []
+    line: Line = [
+        *bar(live.evidence, EVIDENCE_BAR, Tone.ACCENT),
+        space(1),
+        *so_far,
+        (counted(live.pairs, "pair"), Tone.PLAIN),
+        space(1),
+    ]
+    room = width - width_of(line)
+    latest: Line = []
+    for gain in reversed(_pair_gains(live)):
+        tone = Tone.MUTED if not judging or gain == 0 else Tone.GOOD if gain > 0 else Tone.WARNING
+        text = f" {format_pct(gain)}"
+        if (room := room - len(text)) < 2:
+            latest.append((" …", Tone.MUTED))
+            break
+        latest.append((text, tone))
+    return [line + latest[::-1]]
+
+
+def _pair_gains(live: LiveState) -> list[float]:
+    gains = []
+    for word in live.pair_gains_pct.split()[-50:]:
+        with contextlib.suppress(ValueError):
+            gains.append(float(word))
+    return [gain for gain in gains if math.isfinite(gain)]

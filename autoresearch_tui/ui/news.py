@@ -1,0 +1,95 @@
+"""What is worth telling a user who is not looking: a new best, a stall, a question, a stop."""
+
+import re
+import time
+from dataclasses import dataclass, field
+from enum import Enum
+
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.text import one_line
+from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.marks import gain_label
+from autoresearch_tui.ui.theme import Tone
+
+STALL_RUNS = 5
+# What the panes show already: each run's line with its reason, the baseline, a pause, a question, a wait.
+_ROUTINE = re.compile(
+    r"\[[█░\d]+\] |\s|Baseline: |Paused: |Run \d+ would be kept|Budget: |The agent gets|Summary: |Stopped\. |Halted\. "
+    r"|.* mode with the \S+ agent, on |.*this is no failed experiment"
+)
+
+
+class Kind(Enum):
+    BEST = ("★ New best", Tone.HEADLINE)
+    STALL = ("→ Stalled", Tone.WARNING)
+    QUESTION = ("? Your call", Tone.WARNING)
+    WARNING = ("! The loop says", Tone.WARNING)
+    HALT = ("✕ Halted", Tone.BAD)
+    STOP = ("■ Stopped", Tone.STRONG)
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: Kind
+    text: str
+    moment: float = field(default_factory=time.time)
+
+    @classmethod
+    def of_stop(cls, reason: str, cure: str, *, halted: bool) -> "Notice":
+        return cls(Kind.HALT, f"{reason}\n\n{cure}".strip()) if halted else cls(Kind.STOP, f"{reason} {cure}")
+
+
+def warning_in(message: str, session: Session) -> Notice | None:
+    """Of all that a loop says, only what no pane shows."""
+    summaries = (each.summary for each in session.record.calibrations.values())
+    if _ROUTINE.match(message) or any(one_line(message, 60) == one_line(text, 60) for text in summaries):
+        return None
+    return Notice(Kind.WARNING, message)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """Enough of a session to tell later what has happened since, even if its log was rewritten."""
+
+    place: object
+    best: int
+    last: int
+    asking: int | None
+    stop: object
+
+    @classmethod
+    def of(cls, session: Session) -> "Standing":
+        segment, live = session.segment, session.live
+        judged = [run.number for run in segment.runs[-2:] if run.status is not Status.PENDING]
+        return cls(
+            (session.source.log, len(session.segments)),
+            segment.best.number if segment.best else 0,
+            judged[-1] if judged else 0,
+            live.run if live and live.phase == "asking" else None,
+            session.stop_reason and (session.stop_reason, session.record.last_start_or_stop),
+        )
+
+
+def news(before: Standing, now: Standing, session: Session) -> list[Notice]:
+    notices, best = [], session.segment.best
+    if best and now.place == before.place:
+        if now.best > before.best and best.status is Status.KEEP:
+            gain = gain_label(session.segment.gain_pct if best.gain_pct is None else best.gain_pct)[0]
+            whole = " than the baseline" if best.gain_pct is None else ""
+            figures = f"{phrases.value_of(session.segment, best)}, {gain}{whole}"
+            notices.append(Notice(Kind.BEST, f"run {best.number}: {figures} · {one_line(best.description)}"))
+        elif now.best == before.best and _stall(now) > _stall(before):
+            notices.append(Notice(Kind.STALL, f"no gain in {now.last - now.best:,} runs"))
+    if now.asking not in (None, before.asking):
+        notices.append(Notice(Kind.QUESTION, f"run {now.asking} waits to be kept or discarded"))
+    if session.stop_reason and now.stop != before.stop:
+        event = session.record.last_start_or_stop
+        halted = event is not None and (event.kind == "start" or bool(event.data.get("halted")))
+        notices.append(Notice.of_stop(session.stop_reason, session.stop_cure, halted=halted))
+    return notices
+
+
+def _stall(standing: Standing) -> int:
+    """Rises at 5 runs without a gain, then at 10, 20, 40 and so on."""
+    return (max(standing.last - standing.best, 0) // STALL_RUNS).bit_length()

@@ -1,0 +1,119 @@
+"""Tells the user: in the footer, in a box, by the bell and by the terminal's own notification."""
+
+import os
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from textual.app import App
+from textual.timer import Timer
+
+from autoresearch_tui.text import one_line, printable
+from autoresearch_tui.ui.dialogs import Dialog
+from autoresearch_tui.ui.lines import Line, cell, hanging, space, width_of, wrap
+from autoresearch_tui.ui.news import Kind, Notice
+from autoresearch_tui.ui.theme import Tone
+
+FLASH_SECONDS = 5
+WARNING_SECONDS = 10
+QUIET_SECONDS = 30
+"""After a ring, good news and stalls stay silent for this long."""
+_URGENT = (Kind.QUESTION, Kind.HALT, Kind.STOP)
+
+
+class Notices:
+    def __init__(self, app: App[None], on_change: Callable[[], object]) -> None:
+        self._app, self._on_change = app, on_change
+        self._past: deque[Notice] = deque(maxlen=200)
+        self._timer: Timer | None = None
+        self._quiet_until = 0.0
+        self.rings = os.environ.get("AUTORESEARCH_BELL", "").lower() not in ("0", "off", "no", "false")
+        self.flash: Line = []
+        """What the footer says for a moment."""
+        self.unread = 0
+        """Warnings that have not been seen in the list."""
+
+    def post(self, notice: Notice, *, silently: bool = False) -> None:
+        """A notice is kept for the list."""
+        self._past.append(notice)
+        self.unread += notice.kind is Kind.WARNING
+        self._on_change()
+        if silently:
+            return
+        title, tone = notice.kind.value
+        if notice.kind is Kind.HALT:
+            self.tell("The loop halted", notice.text)
+        elif notice.kind is Kind.WARNING:
+            self.warn(notice.text)
+        elif notice.kind is Kind.STOP or len(self._app.screen_stack) > 1:
+            self._toast(notice.text, title)
+        else:
+            self._flash([(title, tone), space(2), (one_line(notice.text), Tone.PLAIN)])
+        if notice.kind is not Kind.WARNING:
+            self._ring(notice)
+
+    def say(self, message: str, title: str = "") -> None:
+        """The answer to a key. It covers nothing, unless it is too long for the footer."""
+        line: Line = [(title, Tone.STRONG), space(2 if title else 0), (one_line(message), Tone.ACCENT)]
+        if width_of(line) <= self._app.size.width - 4:
+            self._flash(line)
+        else:
+            self._toast(message, title)
+
+    def warn(self, message: str, title: str = "") -> None:
+        self._app.clear_notifications()
+        text = printable(message)
+        self._app.notify(text, title=title, severity="warning", timeout=WARNING_SECONDS, markup=False)
+
+    def tell(self, title: str, text: str) -> None:
+        self._app.push_screen(Dialog(title, partial(wrap, text.strip())))
+
+    def switch_bell(self) -> None:
+        self.rings = not self.rings
+        self.say("Notices ring the bell." if self.rings else "Notices are silent.")
+
+    def show_all(self) -> None:
+        self.unread = 0
+        self._app.clear_notifications()
+        self._on_change()
+        self._app.push_screen(Dialog("Notices, newest first", partial(listing, list(self._past)[::-1])))
+
+    def _toast(self, message: str, title: str) -> None:
+        self._app.clear_notifications()
+        self._app.notify(printable(message), title=title, markup=False)
+
+    def _flash(self, line: Line) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._timer = self._app.set_timer(FLASH_SECONDS, partial(self._flash, [])) if line else None
+        self.flash = line
+        self._on_change()
+
+    def _ring(self, notice: Notice) -> None:
+        if not self.rings or (notice.kind not in _URGENT and time.monotonic() < self._quiet_until):
+            return
+        self._quiet_until = time.monotonic() + QUIET_SECONDS
+        self._app.bell()
+        # Textual has no public way to send a sequence of one's own.
+        if driver := self._app._driver:
+            driver.write(notification(f"{notice.kind.value[0][2:]}: {notice.text}", os.environ))
+
+
+def notification(text: str, environment: Mapping[str, str]) -> str:
+    """The sequence for a desktop notification. A terminal that does not know it ignores it."""
+    text = one_line(text, 200).replace(";", ",")
+    if environment.get("TERM", "").startswith(("foot", "rxvt")) or "VTE_VERSION" in environment:
+        sequence = f"\x1b]777;notify;autoresearch;{text}\x07"
+    else:
+        sequence = f"\x1b]9;autoresearch · {text}\x07"
+    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if "TMUX" in environment else sequence
+
+
+def listing(notices: list[Notice], width: int) -> list[Line]:
+    lines: list[Line] = []
+    for notice in notices:
+        title, tone = notice.kind.value
+        clock = time.strftime("%H:%M  ", time.localtime(notice.moment))
+        lines += hanging([(clock, Tone.MUTED), (cell(title, 17), tone)], one_line(notice.text, 2000), width)
+    return lines or [[("Nothing yet. New bests, stalls, stops and warnings collect here.", Tone.MUTED)]]

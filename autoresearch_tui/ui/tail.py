@@ -1,0 +1,30 @@
+"""Follows what a loop prints."""
+
+from collections import deque
+from pathlib import Path
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.journal.follower import FileChangedError, Follower
+
+KEPT_LINES = 2000
+_PIECE_BYTES = 1 << 20
+
+
+class Tail:
+    """The last lines of a file. They outlast the file, which its writer replaces from time to time."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = Follower(path)
+        self.lines: deque[str] = deque(maxlen=KEPT_LINES)
+
+    def poll(self) -> list[str]:
+        """The new lines."""
+        try:
+            new = [text for _, _, text in self._file.read(_PIECE_BYTES) if text]
+        except FileChangedError:
+            self._file = Follower(self._file.path)
+            return self.poll()
+        except UserError:
+            return []
+        self.lines.extend(new)
+        return new
