@@ -19,19 +19,23 @@ if TYPE_CHECKING:
 
 def dashboard(args: Namespace) -> int:
     if args.output:
-        return _write_markdown(args)
+        from autoresearch_tui.cli.review import export
+
+        return export(Namespace(**vars(args), format=None))
     if not has_terminal():
         return status(Namespace(**vars(args), json=False))
     stop = open_app(
         locate(Path(args.path)), fullscreen=args.fullscreen, metric=args.metric, direction=_direction(args)
     )
+    if stop and (stop.halted or stop.rule == "handed_over"):
+        say(f"{stop.reason} {stop.cure}")
     return 1 if stop and stop.halted else 0
 
 
 def status(args: Namespace) -> int:
     from autoresearch_tui.reports.status import status_json, status_text
 
-    session = _load(args)
+    session = load_named_log(args)
     if args.json:
         show_json({**status_json(session), "branch": session.branch or _branch_in_settings(session)})
     else:
@@ -61,22 +65,7 @@ def open_app(
     return app.stop
 
 
-def _write_markdown(args: Namespace) -> int:
-    from autoresearch_tui.reports.markdown import dashboard_markdown
-
-    session = _load(args)
-    markdown, output = dashboard_markdown(session), Path(args.output)
-    if args.output == "-":
-        show(markdown.rstrip())
-    elif output.resolve() == session.source.log.resolve():
-        raise UserError(f"{output} is the log itself.", "Give --output another file.")
-    else:
-        output.write_text(markdown, encoding="utf-8", errors="replace")
-        say(f"Wrote {output}.")
-    return 0
-
-
-def _load(args: Namespace) -> Session:
+def load_named_log(args: Namespace) -> Session:
     source = locate(Path(args.path))
     if not source.log.exists() and not source.files.folder.is_dir():
         raise UserError(

@@ -125,9 +125,10 @@ def _entries(folder: Path) -> list[tuple[str, bool]]:
 
 
 def _is_by_product(path: Path) -> bool:
-    """Whether our loop writes this file beside its log."""
-    files = SessionFiles(path.parent.parent)
-    return path in (files.results, files.events) and os.path.lexists(files.log)
+    """Whether our loop wrote this file beside its log, in a session's folder or in an archived one."""
+    files = SessionFiles(path.parent.parent, path.parent)
+    is_session = path.parent.name == SESSION_FOLDER or os.path.lexists(files.settings)
+    return is_session and path in (files.results, files.events) and os.path.lexists(files.log)
 
 
 def _is_log(path: Path) -> bool:

@@ -59,10 +59,10 @@ def result_facts(session: Session) -> Facts:
     return facts
 
 
-def latest_runs(segment: Segment, last: int | None) -> list[tuple[Run, str]]:
+def latest_runs(segment: Segment, last: int) -> list[tuple[Run, str]]:
     """The last runs, oldest first, each with its gain against the best of its time."""
     count = len(segment.runs)
-    first = 0 if last is None else max(0, count - last)
+    first = max(0, count - last)
     return [(segment.runs[index], format_pct(segment.delta_pct(index))) for index in range(first, count)]
 
 

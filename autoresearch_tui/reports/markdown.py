@@ -1,4 +1,4 @@
-"""The dashboard and the stop summary as Markdown."""
+"""The report, the dashboard and the stop summary as Markdown."""
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
@@ -6,13 +6,35 @@ from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import format_duration, format_pct
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.reports.story import Story, segment_line
 
 _SUMMARY_RUNS = 10
 _SUMMARY_KEEPS = 50
+_REPORT_ROWS = (200, 100, 50, 20, 8)
+_PULL_REQUEST_CHARS = 65_000  # GitHub refuses a longer description.
+_EARLIER_SEGMENTS = 10
 
 
-def dashboard_markdown(session: Session, last: int | None = None) -> str:
-    """The session's figures and its runs: all of them, or only the last few."""
+def report_markdown(session: Session, extra: str = "") -> str:
+    """For a pull request: the gain, what worked and what did not. `extra` is Markdown to follow the gain."""
+    story = Story.of(session)
+    for rows in _REPORT_ROWS:
+        report = _document(
+            f"# Autoresearch: {markdown_text(facts.title(session))}",
+            _fact_list(story.headlines()),
+            *([extra] if extra else []),
+            *_what_worked(story, rows // 2),
+            *_what_did_not(story, max(rows // 20, 3)),
+            *_earlier_segments(session),
+            *_runs_section(session.segment, rows),
+        )
+        if len(report) <= _PULL_REQUEST_CHARS:
+            break
+    return report
+
+
+def dashboard_markdown(session: Session, last: int) -> str:
+    """The session's figures and its last few runs, in constant time."""
     return _document(
         f"# Autoresearch: {markdown_text(facts.title(session))}",
         _fact_list(facts.state_facts(session) + facts.result_facts(session)),
@@ -59,7 +81,41 @@ def _fact_list(rows: facts.Facts) -> str:
     return "\n".join(f"- **{label}:** {markdown_text(value, 1000)}" for label, value in rows if value)
 
 
-def _runs_section(segment: Segment, last: int | None) -> list[str]:
+def _what_worked(story: Story, most: int) -> list[str]:
+    if not story.keeps:
+        return ["## What worked", "No change was kept."] if story.failures else []
+    cut = f"The {most:,} largest of {len(story.keeps):,} keeps. " if len(story.keeps) > most else ""
+    note = f"{cut}Each gain is against the best of its time, as logged."
+    return ["## What worked", note, _items(story.session.segment, story.largest(story.keeps, most))]
+
+
+def _what_did_not(story: Story, most: int) -> list[str]:
+    if not story.failures:
+        return []
+    cut = f" The {most:,} that came closest:" if len(story.failures) > most else ""
+    note = f"Not kept: {markdown_text(story.causes())}.{cut}"
+    return ["## What did not work", note, _items(story.session.segment, story.largest(story.failures, most))]
+
+
+def _items(segment: Segment, indices: list[int]) -> str:
+    lines = []
+    for index in indices:
+        run, gain = segment.runs[index], segment.delta_pct(index)
+        line = f"- **Run {run.number}, {run.status if gain is None else format_pct(gain)}:** "
+        line += markdown_text(run.description) or "no description"
+        if run.reason and run.status is not Status.KEEP:
+            line += f" — {markdown_text(run.reason)}"
+        lines.append(line + (f" **Review:** {markdown_text(run.flag)}" if run.flag else ""))
+    return "\n".join(lines)
+
+
+def _earlier_segments(session: Session) -> list[str]:
+    earlier = list(enumerate(session.segments[:-1], 1))[-_EARLIER_SEGMENTS:]
+    rows = [(f"Segment {number}", segment_line(segment)) for number, segment in earlier]
+    return ["## Earlier segments", _fact_list(rows)] if rows else []
+
+
+def _runs_section(segment: Segment, last: int) -> list[str]:
     return _section("runs", segment, facts.latest_runs(segment, last), len(segment.runs))
 
 

@@ -34,7 +34,7 @@ def status_json(session: Session) -> dict[str, Any]:
         "estimated_gain_pct": segment.gain_pct,
         "audit": segment.audit and asdict(segment.audit),
         "cost_usd": segment.cost_usd,
-        "history": [_history_entry(run) for run in segment.runs],
+        "history": [history_entry(run) for run in segment.runs],
         "problems": [asdict(problem) for problem in session.problems],
         "problem_count": session.problem_count,
         "state": session.state,
@@ -55,7 +55,7 @@ def status_text(session: Session) -> str:
     return "\n".join(lines)
 
 
-def _history_entry(run: Run) -> dict[str, Any]:
+def history_entry(run: Run) -> dict[str, Any]:
     return {
         "run": run.number,
         "value": None if run.status is Status.CRASH else run.value,

@@ -15,6 +15,7 @@ from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.reports.columns import columns
 from autoresearch_tui.reports.facts import iso_time
 from autoresearch_tui.text import one_line
+from autoresearch_tui.workflows.autoreason.records import TournamentSummary, list_tournaments
 
 Kind = Literal["current", "segment", "archived", "other", "security", "tournament"]
 
@@ -49,6 +50,7 @@ def list_sessions(start: Path) -> list[SessionEntry]:
     """Newest first. Reads every log whole, so a screen calls it from a worker."""
     files = _project_of(start)
     entries = [entry for kind, source in _sources(files) for entry in _entries(kind, source)]
+    entries += map(_tournament, list_tournaments(files))
     return sorted(entries, key=lambda entry: -entry.updated_at)
 
 
@@ -139,6 +141,18 @@ def _entry(
         audit is not None,
         logged_at or saved_at,
         segment.unit,
+    )
+
+
+def _tournament(summary: TournamentSummary) -> SessionEntry:
+    return SessionEntry(
+        "tournament",
+        summary.name,
+        summary.folder,
+        None,
+        runs=summary.passes,
+        updated_at=summary.updated_at,
+        note=(summary.stop_reason or "running").replace("_", " "),
     )
 
 

@@ -3,7 +3,7 @@ import random
 from markdown_it import MarkdownIt
 
 from autoresearch_tui.reports.escape import markdown_text
-from autoresearch_tui.reports.markdown import dashboard_markdown, summary_markdown
+from autoresearch_tui.reports.markdown import dashboard_markdown, report_markdown, summary_markdown
 from autoresearch_tui.text import one_line
 from tests.reports.logs import HOSTILE, Log
 
@@ -37,7 +37,7 @@ def test_no_field_of_a_log_becomes_markup(tmp_path):
     log = Log(tmp_path, HOSTILE, HOSTILE, "<b>|").add("baseline", 2, HOSTILE, HOSTILE, commit="<i>|")
     log.add("keep", 1, HOSTILE, HOSTILE).event("start", branch=HOSTILE)
     summary = summary_markdown(log.session, HOSTILE, HOSTILE, HOSTILE, HOSTILE, 1, None, 1, None)
-    for markdown in (dashboard_markdown(log.session), summary):
+    for markdown in (dashboard_markdown(log.session, 5), report_markdown(log.session), summary):
         texts, kinds = shown(markdown)
         assert kinds <= {"text", "code_inline", "strong_open", "strong_close"}
         assert texts[-7:] == ["2", "keep", "1 <b>|", "+50.0%", "c" * 8, one_line(HOSTILE), one_line(HOSTILE)]
@@ -45,7 +45,7 @@ def test_no_field_of_a_log_becomes_markup(tmp_path):
 
 def test_dashboard_shows_all_runs_or_the_last(tmp_path):
     session = Log(tmp_path).add_usual_runs().session
-    assert "| 1 | baseline | 10 s |" in dashboard_markdown(session)
+    assert "| 1 | baseline | 10 s |" in dashboard_markdown(session, last=4)
     short = dashboard_markdown(session, last=2)
     assert "## Last 2 of 4 runs" in short
     assert [line[:4] for line in short.splitlines()[-3:]] == ["|--:", "| 3 ", "| 4 "]
@@ -70,3 +70,31 @@ def test_summary_tells_why_how_to_go_on_and_what_was_kept(tmp_path):
         "Last 10 of 14 runs",
     } <= set(texts)
     assert "unroll" not in texts
+
+
+def test_report_tells_the_gain_what_worked_what_did_not_and_the_cost(tmp_path):
+    log = Log(tmp_path).add_usual_runs().add("keep", 6, "batch it", cost_usd=1.25).add("discard", 7, "guess")
+    estimated, _ = shown(report_markdown(log.session))
+    assert estimated[1] == "Estimated gain: +40.0% (from the logged values, not audited)"
+    log.audit(best_run=5)
+    texts, _ = shown(report_markdown(log.session))
+    assert texts[1] == "Audited gain: +18.0% (95% interval +15.0% to +21.0%, from 12 fresh pairs)"
+    assert {"Iterations to the best: 4 of 5", "Cost: $1.25"} <= set(texts)
+    worked, failed, runs = map(texts.index, ("What worked", "What did not work", "Runs"))
+    assert texts[worked + 2 : failed] == ["Run 2, +20.0%: cache it", "Run 5, +25.0%: batch it"]
+    assert texts[failed + 1 : runs] == [
+        "Not kept: 2 discarded, 1 crashed.",
+        "Run 3, -12.5%: unroll — because",
+        "Run 4, crash: threads — The benchmark failed.",
+        "Run 6, -16.7%: guess — because",
+    ]
+
+
+def test_a_long_nights_report_fits_a_pull_request_and_says_what_it_leaves_out(tmp_path):
+    log = Log(tmp_path).add("baseline", 1000)
+    for run in range(300):
+        log.add("keep" if run % 2 else "discard", 999 - run, "*" * 400, "|" * 400)
+    report = report_markdown(log.session)
+    assert len(report) <= 65_536
+    assert "largest of 150 keeps" in report
+    assert "of 301 runs" in report

@@ -1,0 +1,107 @@
+"""What a reader wants to know afterwards: how long the best took, what worked and what did not."""
+
+import heapq
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from autoresearch_tui.analysis.session import Segment, Session
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.metric import format_duration, format_pct
+from autoresearch_tui.reports import facts
+from autoresearch_tui.text import counted, one_line
+
+_MOST_CAUSES = 8
+_CAUSES = {
+    "too_small": "too small a gain",
+    "failed_check": "failed the check",
+    "guardrail": "broke a guardrail",
+    "holdout": "failed the holdout",
+    "empty": "changed nothing",
+    "repeat": "tried before",
+    "timeout": "timed out",
+    Status.DISCARD: "discarded",
+    Status.CRASH: "crashed",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """Of the last segment. Runs are given by their index in it."""
+
+    session: Session
+    keeps: list[int]
+    failures: list[int]
+    experiments_to_best: int | None
+
+    @classmethod
+    def of(cls, session: Session) -> "Story":
+        segment = session.segment
+        keeps, failures, to_best = [], [], None
+        for index, run in enumerate(segment.runs):
+            if run is segment.baseline:
+                continue
+            if run.status is Status.KEEP:
+                keeps.append(index)
+            elif run.status in (Status.DISCARD, Status.CRASH):
+                failures.append(index)
+            if run is segment.best:
+                to_best = len(keeps) + len(failures)
+        return cls(session, keeps, failures, to_best)
+
+    @property
+    def experiments(self) -> int:
+        return len(self.keeps) + len(self.failures)
+
+    def largest(self, indices: list[int], most: int) -> list[int]:
+        """Those with the highest gain, in the order in which they ran."""
+        return sorted(heapq.nlargest(most, indices, key=self._gain))
+
+    def causes(self) -> str:
+        """Why experiments were not kept, the commonest first."""
+        runs = self.session.segment.runs
+        counts = Counter(cause_of(runs[index]) for index in self.failures)
+        return ", ".join(f"{number:,} {cause}" for cause, number in counts.most_common(_MOST_CAUSES))
+
+    def headlines(self) -> facts.Facts:
+        """The gain comes first."""
+        rows = sorted(facts.result_facts(self.session), key=lambda row: not row[0].endswith(" gain"))
+        if self.experiments_to_best:
+            rows.append(("Iterations to the best", f"{self.experiments_to_best:,} of {self.experiments:,}"))
+        if self.session.segment.cost_usd is None and self.experiments:
+            rows.append(("Cost", "none reported"))
+        if seconds := _span(self.session.segment):
+            rows.append(("First run to last", format_duration(seconds)))
+        if len(self.session.segments) > 1 and (cost := total_cost(self.session)):
+            rows.append(("Cost of all segments", f"${cost:,.2f}"))
+        return rows + [row for row in facts.state_facts(self.session) if row[0] == "State"]
+
+    def _gain(self, index: int) -> float:
+        gain = self.session.segment.delta_pct(index)
+        return -math.inf if gain is None else gain
+
+
+def cause_of(run: Run) -> str:
+    """Why the run was not kept, in a few words."""
+    word = run.outcome or run.status
+    return _CAUSES.get(word) or one_line(word, 40).replace("_", " ")
+
+
+def total_cost(session: Session) -> float | None:
+    costs = [segment.cost_usd for segment in session.segments if segment.cost_usd is not None]
+    return sum(costs) if costs else None
+
+
+def segment_line(segment: Segment) -> str:
+    """An earlier segment in one sentence."""
+    line = f"{segment.metric or 'unnamed metric'}: {counted(len(segment.runs), 'run')}, {segment.kept:,} kept"
+    if segment.baseline and segment.best:
+        start, end = (facts.value_text(segment, run.value) for run in (segment.baseline, segment.best))
+        gain = segment.audit.improvement_pct if segment.audit else segment.gain_pct
+        line += f", {start} to {end} ({format_pct(gain)}, {'audited' if segment.audit else 'estimated'})"
+    return line
+
+
+def _span(segment: Segment) -> float:
+    first, last = (segment.runs[0].timestamp, segment.runs[-1].timestamp) if segment.runs else (None, None)
+    return max(last - first, 0) if first and last else 0

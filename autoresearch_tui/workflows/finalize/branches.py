@@ -1,0 +1,96 @@
+"""Writes the review branches, all or none, and moves only those that are still as it left them."""
+
+from dataclasses import dataclass
+from itertools import count
+
+from autoresearch_tui.workspace.refs import BRANCH_PREFIX
+from autoresearch_tui.workspace.repository import Repository, Revision
+
+_ROOT = "autoresearch-review"
+
+
+@dataclass(frozen=True, slots=True)
+class Proposal:
+    name: str
+    """The last part of the branch's name."""
+    tree: str
+    message: str
+
+
+class ReviewBranches:
+    """Beside the session's attempts, a ref for each branch remembers where this class put it."""
+
+    def __init__(self, repository: Repository, session_branch: str, base: Revision) -> None:
+        self._repository = repository
+        self._git = repository.git
+        self._base = base
+        self._session = session_branch.removeprefix(BRANCH_PREFIX)
+        self._receipts = f"refs/{session_branch}/review/"
+        self._heads = self._listing("refs/heads/")
+        self._made = self._listing(self._receipts)
+        self._updates: list[str] = []
+        self.notices: list[str] = []
+
+    def prepare(self, proposals: list[Proposal]) -> list[tuple[str, Revision]]:
+        """Returns each proposal's branch. Nothing has moved until `commit`."""
+        placed = [self._place(proposal) for proposal in proposals]
+        wanted = {name for name, _ in placed}
+        for name, revision in self._made.items():
+            if name not in wanted and self._is_untouched(name) and not self._is_in_use(name):
+                self._updates += [
+                    f"delete refs/heads/{name} {revision.commit}",
+                    f"delete {self._receipts}{name}",
+                ]
+                self.notices.append(f"Removed {name}, which an earlier finalize made and is out of date.")
+        return placed
+
+    def commit(self) -> None:
+        """Git refuses the lot if any branch has changed since it was read."""
+        lines = "".join(f"{update}\n" for update in self._updates)
+        self._git.run("update-ref", "-m", "autoresearch: finalize", "--stdin", stdin=lines)
+
+    def _place(self, proposal: Proposal) -> tuple[str, Revision]:
+        roots = (_ROOT if number == 1 else f"{_ROOT}-{number}" for number in count(1))
+        while True:
+            name = f"{next(roots)}/{self._session}/{proposal.name}"
+            present = self._heads.get(name)
+            if present is None:
+                if not any(f"{name}/".startswith(f"{b}/") or b.startswith(f"{name}/") for b in self._heads):
+                    return name, self._set(name, proposal, "create", "")
+                continue
+            if self._is_untouched(name):
+                in_use = self._is_in_use(name)
+                if present.tree == proposal.tree and (in_use or self._message(present) == proposal.message):
+                    return name, present
+                if not in_use:
+                    return name, self._set(name, proposal, "update", f" {present.commit}")
+            self.notices.append(f"{name} is yours now, changed or in use, so it stays as it is.")
+
+    def _set(self, name: str, proposal: Proposal, verb: str, old: str) -> Revision:
+        revision = self._repository.commit(proposal.tree, self._base.commit, proposal.message)
+        self._updates += [
+            f"{verb} refs/heads/{name} {revision.commit}{old}",
+            f"update {self._receipts}{name} {revision.commit}",
+        ]
+        return revision
+
+    def _is_untouched(self, name: str) -> bool:
+        return name in self._heads and self._heads[name] == self._made.get(name)
+
+    def _is_in_use(self, name: str) -> bool:
+        """Checked out, merged, pushed, tagged or built upon."""
+        holders = self._git.run(
+            "for-each-ref",
+            "--format=%(refname)%(worktreepath)",
+            f"--contains={self._heads[name].commit}",
+            *("refs/heads", "refs/remotes", "refs/tags"),
+        )
+        return holders != f"refs/heads/{name}"
+
+    def _message(self, revision: Revision) -> str:
+        return self._git.run("cat-file", "commit", revision.commit).partition("\n\n")[2]
+
+    def _listing(self, prefix: str) -> dict[str, Revision]:
+        listing = self._git.run("for-each-ref", "--format=%(refname) %(objectname) %(tree)", prefix)
+        rows = (line.removeprefix(prefix).split(" ") for line in listing.split("\n") if line)
+        return {name: Revision(commit, tree) for name, commit, tree in rows}

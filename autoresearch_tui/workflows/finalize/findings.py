@@ -1,0 +1,98 @@
+"""Finds out which groups can stand alone, and what each one gains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.audit import Audit
+from autoresearch_tui.workflows.finalize.groups import Group, in_order, join
+
+
+class Scales(Protocol):
+    """Tries out the base with some of the groups applied."""
+
+    metric: str | None
+    direction: Direction
+
+    def failure(self, groups: Sequence[Group]) -> str | None:
+        """Why the check or the benchmark fails, if it does."""
+
+    def gain(self, before: Sequence[Group], after: Sequence[Group]) -> Audit | str:
+        """A fresh measurement, or why there is none."""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    group: Group
+    works: bool | None = None
+    """Whether the check and the benchmark pass with this group alone. None if they were not run."""
+    alone: Audit | None = None
+    with_the_rest: Audit | None = None
+    """The rest against the rest with this group. Measured only where it gains nothing alone."""
+    drop: bool = False
+    remark: str = ""
+
+
+def join_dependent(groups: Sequence[Group], scales: Scales) -> list[Group]:
+    """Joins each group that fails alone to those it needs. All of them together must work."""
+    joined = list(groups)
+    while len(joined) > 1:
+        failures = ((group, why) for group in joined if (why := scales.failure([group])))
+        if (failed := next(failures, None)) is None:
+            break
+        group, why = failed
+        needed = _needed_by(group, [other for other in joined if other is not group], scales)
+        reason = f"Joined, because {group.label} cannot stand without {join(needed).label}. {why}"
+        rest = [other for other in joined if other is not group and other not in needed]
+        joined = in_order([*rest, join([group, *needed], reason)])
+    return joined
+
+
+def _needed_by(group: Group, others: list[Group], scales: Scales) -> list[Group]:
+    for other in others:
+        if not scales.failure([group, other]):
+            return [other]
+    # The latest first, since a change mostly leans on earlier ones.
+    for other in reversed(others):
+        fewer = [each for each in others if each is not other]
+        if not scales.failure([group, *fewer]):
+            return _needed_by(group, fewer, scales)
+    return others
+
+
+def weigh(groups: Sequence[Group], scales: Scales) -> list[Finding]:
+    findings = []
+    # A flagged group leaves the whole at once. Two that can stand in for each other must not both go.
+    whole = list(groups)
+    for group in groups:
+        findings.append(finding := _weigh(group, whole, scales))
+        if finding.drop:
+            whole.remove(group)
+    return findings
+
+
+def _weigh(group: Group, whole: list[Group], scales: Scales) -> Finding:
+    alone = scales.gain([], [group])
+    if isinstance(alone, str):
+        return Finding(group, True, remark=f"Its gain could not be measured against the base. {alone}")
+    finding = Finding(group, True, alone)
+    if _shows_gain(alone, scales.direction):
+        return finding
+    if any(step.keep is None or step.metric != scales.metric for step in group.steps):
+        return replace(finding, remark="No gain alone, but not all of it was kept for this metric.")
+    rest = [other for other in whole if other is not group]
+    if not rest:
+        return replace(finding, drop=True, remark="Flagged for dropping: it shows no gain.")
+    together = scales.failure(rest) or scales.gain(rest, whole)
+    if isinstance(together, str):
+        return replace(finding, remark=f"No gain alone, but the rest fail without it. {together}")
+    finding = replace(finding, with_the_rest=together)
+    if _shows_gain(together, scales.direction):
+        return replace(finding, remark="It gains only together with the rest.")
+    remark = "Flagged for dropping: it shows no gain, alone or with the rest."
+    return replace(finding, drop=True, remark=remark)
+
+
+def _shows_gain(audit: Audit, direction: Direction) -> bool:
+    return direction.prefers(audit.best, audit.baseline) if audit.low_pct is None else audit.low_pct > 0

@@ -1,0 +1,94 @@
+"""Sorts the kept changes into groups that share no files."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from autoresearch_tui.contract.scaffold import slug
+from autoresearch_tui.journal.events import Run
+from autoresearch_tui.text import listed, one_line
+
+_SUBJECT_LENGTH = 72
+_WORDS_IN_NAME = 4
+_RUNS_IN_LABEL = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """One move of the session's branch: a keep, or commits that someone else put there."""
+
+    run: int
+    """The keep, or the baseline that took those commits in."""
+    paths: frozenset[str]
+    keep: Run | None = None
+    metric: str | None = None
+
+    @property
+    def description(self) -> str:
+        if self.keep is None:
+            return f"Commits made outside the loop, before run {self.run}"
+        return one_line(self.keep.description, 200) or f"Run {self.run}"
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Group:
+    steps: tuple[Step, ...]
+    paths: frozenset[str]
+    """From the repository's root."""
+    why_joined: tuple[str, ...] = ()
+
+    @property
+    def runs(self) -> list[int]:
+        return [step.run for step in self.steps if step.keep]
+
+    @property
+    def label(self) -> str:
+        numbers = listed(map(str, self.runs), _RUNS_IN_LABEL)
+        return (
+            f"run{'s' * (len(self.runs) > 1)} {numbers}" if numbers else "the commits from outside the loop"
+        )
+
+    @property
+    def headline(self) -> str:
+        """The description of the keep that gained most."""
+        return max(self.steps, key=lambda step: (step.keep.gain_pct or 0) if step.keep else -1).description
+
+    @property
+    def short_name(self) -> str:
+        return "-".join(slug(self.headline).split("-")[:_WORDS_IN_NAME])
+
+    @property
+    def subject(self) -> str:
+        more = f" (and {len(self.steps) - 1} more)" if len(self.steps) > 1 else ""
+        return one_line(self.headline, _SUBJECT_LENGTH - len(more)) + more
+
+
+def join(groups: Iterable[Group], why: str = "") -> Group:
+    parts = list(groups)
+    return Group(
+        tuple(sorted((step for part in parts for step in part.steps), key=lambda step: step.run)),
+        frozenset().union(*(part.paths for part in parts)),
+        (*(reason for part in parts for reason in part.why_joined), *([why] if why else [])),
+    )
+
+
+def in_order(groups: Iterable[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: group.steps[0].run)
+
+
+def group_steps(steps: Iterable[Step]) -> list[Group]:
+    groups: list[Group] = []
+    for step in steps:
+        touching = [group for group in groups if _overlap(group.paths, step.paths)]
+        groups = [group for group in groups if group not in touching]
+        groups.append(join([*touching, Group((step,), step.paths)]))
+    return in_order(groups)
+
+
+def _overlap(one: frozenset[str], other: frozenset[str]) -> bool:
+    """A file that takes the place of a folder, or the reverse, counts as the same file."""
+    return bool(one & other or one & _folders(other) or other & _folders(one))
+
+
+def _folders(paths: frozenset[str]) -> set[str]:
+    return {str(folder) for path in paths for folder in PurePosixPath(path).parents}

@@ -1,0 +1,99 @@
+"""Runs the session's check and benchmark on mixes of groups. No other part of finalize knows the loop's lab."""
+
+import random
+from collections.abc import Sequence
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.loop import gates
+from autoresearch_tui.loop.lab import Lab, locked, open_lab
+from autoresearch_tui.loop.pulse import Pulse
+from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.stops import Stopped, quit_requested
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.audit import Audit, audit
+from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.workflows.finalize.composer import Composer
+from autoresearch_tui.workflows.finalize.findings import Finding, join_dependent, weigh
+from autoresearch_tui.workflows.finalize.groups import Group, join
+from autoresearch_tui.workspace.base import Say
+
+__all__ = ["Measuring", "locked"]
+
+
+class Measuring:
+    """Making this object only reads, and refuses what a loop would refuse to run."""
+
+    def __init__(self, files: SessionFiles, overrides: dict[str, object]) -> None:
+        self._brief = brief = gates.read_brief(files, overrides)
+        gates.check_commands(brief)
+        gates.check_clean(brief, strict=False)
+        self._pulse = Pulse(files, brief.limits, "finalize", "")
+        self.in_place = brief.settings.in_place
+        self.commands = {
+            label: command for label, command in brief.commands() if label in ("set-up", "check", "benchmark")
+        }
+
+    def interrupt(self, how: str) -> None:
+        self._pulse.request_stop(quit_requested(how))
+
+    def run(self, composer: Composer, groups: list[Group], say: Say) -> list[Finding] | None:
+        """None if it was interrupted."""
+        with open_lab(self._brief, self._pulse, say) as lab:
+            try:
+                lab.workspace.open(composer.of(groups), lab.bench.set_up)
+                scales = _LabScales(lab, composer)
+                if why := scales.failure(groups):
+                    cure = (
+                        ""
+                        if self.in_place
+                        else ", or give the `--setup`, `--link` or `--in-place` of your start"
+                    )
+                    raise UserError(f"The keeps fail even all together. {why}", f"Mend that{cure}.")
+                return weigh(join_dependent(groups, scales), scales)
+            except Stopped:
+                return None
+
+
+class _LabScales:
+    def __init__(self, lab: Lab, composer: Composer) -> None:
+        segment = lab.recorder.session.segment
+        self.metric = lab.bench.metric = segment.metric
+        self.direction = lab.bench.direction = segment.direction or Direction.LOWER
+        self._exact = segment.calibration is not None and segment.calibration.kind == "exact"
+        self._lab = lab
+        self._composer = composer
+        self._random = random.Random()
+        self._failures: dict[str, str | None] = {}
+
+    def failure(self, groups: Sequence[Group]) -> str | None:
+        lab, revision = self._lab, self._composer.of(groups)
+        if revision.tree not in self._failures:
+            self._announce(f"Checking {_named(groups)}")
+            lab.workspace.assign(Side.CANDIDATE, revision)
+            try:
+                lab.bench.check(Side.CANDIDATE)
+                lab.bench.take(Side.CANDIDATE, self._random.randrange(1 << 31))
+                self._failures[revision.tree] = None
+            except Rejected as failure:
+                self._failures[revision.tree] = failure.reason
+        return self._failures[revision.tree]
+
+    def gain(self, before: Sequence[Group], after: Sequence[Group]) -> Audit | str:
+        lab = self._lab
+        self._announce(f"Measuring {_named(after)} against {_named(before)}")
+        lab.workspace.assign(Side.BEST, self._composer.of(before))
+        lab.workspace.assign(Side.CANDIDATE, self._composer.of(after))
+        budget = lab.brief.settings.measuring_budget
+        try:
+            return audit(lab.bench, self.direction, self._random, budget, lab.pulse.progress, self._exact)
+        except Rejected as failure:
+            return failure.reason
+
+    def _announce(self, what: str) -> None:
+        self._lab.pulse.enter("auditing", what)
+        self._lab.say(f"{what}.")
+
+
+def _named(groups: Sequence[Group]) -> str:
+    return join(groups).label if groups else "the base"

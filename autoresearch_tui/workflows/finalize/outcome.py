@@ -1,0 +1,160 @@
+"""What finalize did, and how it is told: in commit messages, on a terminal, in Markdown and in JSON."""
+
+import textwrap
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.metric import format_pct
+from autoresearch_tui.referee.audit import Audit
+from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.reports.facts import value_text
+from autoresearch_tui.text import counted, listed, one_line
+from autoresearch_tui.workflows.finalize.findings import Finding
+from autoresearch_tui.workflows.finalize.groups import Group
+from autoresearch_tui.workflows.finalize.plan import Plan
+
+_MOST_STEPS_LISTED = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Branch:
+    name: str
+    commit: str
+    finding: Finding
+
+
+@dataclass(slots=True)
+class Outcome:
+    segment: Segment
+    """Whose metric the groups are measured by."""
+    plan: Plan | None = None
+    has_check: bool = False
+    on_session_branch: bool = False
+    branches: list[Branch] = field(default_factory=list)
+    merged_tree: str | None = None
+    notices: list[str] = field(default_factory=list)
+    summary: Path | None = None
+    archive: Path | None = None
+
+
+def commit_message(finding: Finding, outcome: Outcome) -> str:
+    group = finding.group
+    steps = [f"- {f'Run {step.run}: ' if step.keep else ''}{step.description}" for step in group.steps]
+    if len(steps) > _MOST_STEPS_LISTED:
+        steps[_MOST_STEPS_LISTED:] = [f"- and {len(steps) - _MOST_STEPS_LISTED} more"]
+    paragraphs = (
+        [group.subject],
+        [textwrap.fill(step, 72, subsequent_indent="  ") for step in steps],
+        [textwrap.fill(line, 72) for line in _evidence(finding, outcome)],
+    )
+    return "\n\n".join("\n".join(lines) for lines in paragraphs)
+
+
+def preview_text(plan: Plan) -> str:
+    branches = "1 branch" if len(plan.groups) == 1 else f"{len(plan.groups)} branches that share no files,"
+    lines = [f"The keeps make {branches} from {plan.base.commit[:8]}:"]
+    for number, group in enumerate(plan.groups, 1):
+        lines += [f"  {number}. {group.subject}", f"     {_contents(group)}"]
+    return "\n".join(lines)
+
+
+def outcome_text(outcome: Outcome) -> str:
+    blocks = []
+    for branch in outcome.branches:
+        group = branch.finding.group
+        details = (group.subject, _contents(group), *_evidence(branch.finding, outcome))
+        blocks.append("\n  ".join((branch.name, *details)))
+    closing = [_proof(outcome)] if outcome.branches else []
+    if worthwhile := [branch.name for branch in outcome.branches if not branch.finding.drop]:
+        which = "them" if len(worthwhile) == len(outcome.branches) else "those that are not flagged"
+        first = ", switch from the session's branch to your own, then" if outcome.on_session_branch else ""
+        closing += [f"To take {which}{first}:", *(f"  git merge {name}" for name in worthwhile)]
+    if outcome.summary:
+        closing.append(f"Summary: {outcome.summary}")
+    if outcome.archive:
+        closing.append(
+            f"The session is archived in {outcome.archive}. `autoresearch-tui new` starts another."
+        )
+    return "\n\n".join([*blocks, "\n".join(closing)]).strip()
+
+
+def outcome_markdown(outcome: Outcome) -> str:
+    rows = ["| Branch | Change | Holds | Evidence |", "|---|---|---|---|"]
+    for branch in outcome.branches:
+        group = branch.finding.group
+        evidence = " ".join(_evidence(branch.finding, outcome))
+        cells = (branch.name, group.subject, _contents(group), evidence)
+        rows.append(f"| {' | '.join(markdown_text(cell, 1000) for cell in cells)} |")
+    notes = [f"Note: {markdown_text(notice, 1000)}" for notice in outcome.notices]
+    return "\n\n".join(["## Branches for review", "\n".join(rows), _proof(outcome), *notes])
+
+
+def outcome_json(outcome: Outcome) -> dict[str, Any]:
+    plan = outcome.plan
+    groups = [_group_json(branch.finding, branch) for branch in outcome.branches]
+    return {
+        "branches": [branch.name for branch in outcome.branches],
+        "groups": groups or [_group_json(Finding(group), None) for group in (plan.groups if plan else ())],
+        "base": plan and plan.base.commit,
+        "final": plan and plan.final.commit,
+        "merged_tree": outcome.merged_tree,
+        "notices": outcome.notices,
+        "summary": outcome.summary and str(outcome.summary),
+        "archive": outcome.archive and str(outcome.archive),
+    }
+
+
+def _group_json(finding: Finding, branch: Branch | None) -> dict[str, Any]:
+    group = finding.group
+    return {
+        "branch": branch and branch.name,
+        "commit": branch and branch.commit,
+        "subject": group.subject,
+        "runs": group.runs,
+        "files": sorted(group.paths),
+        "works_alone": finding.works,
+        "alone": finding.alone and asdict(finding.alone),
+        "with_the_rest": finding.with_the_rest and asdict(finding.with_the_rest),
+        "drop": finding.drop,
+        "remarks": _remarks(finding),
+    }
+
+
+def _contents(group: Group) -> str:
+    return f"{group.label.capitalize()}: {listed(sorted(group.paths))}"
+
+
+def _evidence(finding: Finding, outcome: Outcome) -> list[str]:
+    if finding.works is None:
+        return ["Neither checked nor measured alone."]
+    audits = {"Gain alone": finding.alone, "Gain with the rest": finding.with_the_rest}
+    lines = [f"{label}: {_gain(audit, outcome.segment)}." for label, audit in audits.items() if audit]
+    check = "The check passes." if outcome.has_check else "The session has no check."
+    return [*lines, check, *_remarks(finding)]
+
+
+def _remarks(finding: Finding) -> list[str]:
+    return [one_line(remark) for remark in (*finding.group.why_joined, finding.remark) if remark]
+
+
+def _gain(audit: Audit, segment: Segment) -> str:
+    before, after = value_text(segment, audit.baseline), value_text(segment, audit.best)
+    metric = one_line(segment.metric or "the metric", 60)
+    values = f"{metric} from {before} to {after} in {counted(audit.pairs, 'fresh pair')}"
+    if audit.improvement_pct is None:
+        return values
+    if audit.low_pct == audit.high_pct:
+        return f"{format_pct(audit.improvement_pct)}, {values}"
+    interval = f"95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
+    return f"{format_pct(audit.improvement_pct)} ({interval}), {values}"
+
+
+def _proof(outcome: Outcome) -> str:
+    assert outcome.plan
+    base, final = outcome.plan.base, outcome.plan.final
+    but = "" if outcome.merged_tree == final.tree else ", but for the session's own files"
+    return (
+        f"Proved: together on {base.commit[:8]}, the branches give the final tree of {final.commit[:8]}{but}."
+    )

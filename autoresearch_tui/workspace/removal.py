@@ -1,0 +1,47 @@
+"""Removes a session's worktrees and private state. Its commits and refs all stay."""
+
+import shutil
+from pathlib import Path
+
+from autoresearch_tui.system.process import end_orphans
+from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.in_place import InPlace
+from autoresearch_tui.workspace.private import _LENT, _git_folder_of, trees_folder
+from autoresearch_tui.workspace.refs import SessionRefs
+from autoresearch_tui.workspace.repository import Repository, digest, is_our_file
+from autoresearch_tui.workspace.tree import Tree
+
+
+def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> None:
+    """The caller holds the session's lock. What a killed loop left unfinished is saved first."""
+    end_orphans(digest(str(repository.private_folder)))
+    checkout = InPlace(repository, refs, say)
+    checkout.close()
+    home = trees_folder(repository)
+    listing = repository.git.run("worktree", "list", "--porcelain").split("\n")
+    roots = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
+    # By the folder's name alone, since a loop may have run with another cache folder than this one.
+    homes = {home, *(above for root in roots for above in root.parents if above.name == home.name)}
+    ours = [root for root in roots if homes.intersection(root.parents)]
+    for root in ours:
+        git_folder = _git_folder_of(root)
+        if git_folder and (git_folder / _LENT).exists():
+            _save_unfinished_turn(checkout, Tree(repository, root, git_folder))
+    for folder in homes:
+        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():
+            say(f"Some files in {folder} could not be removed. Nothing needs them any more.")
+    for root in ours:
+        repository.git.ask("worktree", "remove", "--force", "--force", str(root))
+    shutil.rmtree(repository.private_folder)
+
+
+def _save_unfinished_turn(workspace: Workspace, tree: Tree) -> None:
+    for lock in tree.git_folder.glob("*.lock"):
+        lock.unlink()
+    status = tree.status()
+    new = [
+        path for path in status.untracked if not (path.endswith("/") or workspace.by_products.covers(path))
+    ]
+    in_project = tree.repository.in_project
+    workspace.rescue(tree, [path for path in (*status.modified, *new) if not is_our_file(in_project(path))])
