@@ -1,0 +1,1 @@
+"""One run in full: its verdict, evidence, diff and outputs."""
