@@ -8,3 +8,7 @@ class UserError(Exception):
         super().__init__(f"{problem} {cure}".strip())
         self.problem = problem
         self.cure = cure
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Any kind of it crosses between processes as a plain one."""
+        return UserError, (self.problem, self.cure)

@@ -3,6 +3,8 @@
 import math
 from enum import StrEnum
 
+_PERCENT_SHAPES = ((0.01, ".1g"), (1, ".2f"), (1000, ".1f"), (1e6, ",.0f"))
+
 
 class Direction(StrEnum):
     LOWER = "lower"
@@ -47,10 +49,7 @@ def format_pct(pct: float | None, *, signed: bool = True) -> str:
     size = abs(pct)
     if size == 0:
         return "0%"
-    if size >= 1e6 or size < 0.01:
-        shape = ".1g"
-    else:
-        shape = ".2f" if size < 1 else ".1f" if size < 1000 else ",.0f"
+    shape = next((shape for limit, shape in _PERCENT_SHAPES if size < limit), ".1g")
     return f"{pct:{'+' if signed else ''}{shape}}%"
 
 

@@ -103,6 +103,13 @@ class Settings(BaseModel):
     )
     headless: bool = _setting(False, "Print progress instead of opening the dashboard.")
     commit_hooks: bool = _setting(False, "Run the repository's git hooks for each experiment's commit.")
+    parallel: Annotated[_Count, Field(ge=1, le=256)] = _setting(1, "How many agents propose at once.", 4)
+    measure_in_parallel: bool = _setting(
+        False, "Let measurements on one machine overlap: for exact metrics, or a GPU for each."
+    )
+    ray: _Text = _setting(None, "Measure on this Ray cluster; `local` starts one.", "auto")
+    ray_cpus: _Amount = _setting(1, "The CPUs that Ray reserves for each measurement.")
+    ray_gpus: _Amount = _setting(0, "The GPUs that Ray reserves for each measurement.")
     ask_before_keep: bool = _setting(False, "Wait for your approval before each keep.")
     before_hook: _Text = _setting(
         None, "A command to run before each experiment, with JSON on stdin.", "./before.sh"

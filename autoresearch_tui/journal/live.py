@@ -79,7 +79,7 @@ def read_live(path: Path) -> LiveState | None:
     """The state of the running loop. None if there is no loop, or only a dead one's file."""
     try:
         with path.open("rb") as file:
-            data = json.loads(file.read(1 << 16))
+            data = json.loads(file.read(1 << 20))
         state = LiveState(**{name: data[name] for name in _TYPES if name in data})
         state.lanes = tuple(
             Lane(int(run), str(phase), str(said)) for run, phase, said in data.get("lanes", ())

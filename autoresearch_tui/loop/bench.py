@@ -24,7 +24,8 @@ from autoresearch_tui.workspace.tree import Tree
 class Bench:
     """The referee's sampler for the main benchmark."""
 
-    def __init__(self, brief: Brief, workspace: Workspace, pulse: Pulse) -> None:
+    def __init__(self, brief: Brief, workspace: Workspace, pulse: Pulse, station: int = 1) -> None:
+        self.station = station
         self._brief = brief
         self._settings = brief.settings
         self._workspace = workspace
@@ -91,7 +92,7 @@ class Bench:
         earlier, self._last_taken = self._last_taken, (side, seed, value)
         if self.direction and earlier and earlier[0] is not side and earlier[1] == seed:
             best, candidate = (value, earlier[2]) if side is Side.BEST else (earlier[2], value)
-            if (gain := gain_pct(best, candidate, self.direction)) is not None:
+            if (gain := gain_pct(best, candidate, self.direction)) is not None and self._pulse.is_in_view:
                 self._pulse.live.pair_gains_pct = f"{self._pulse.live.pair_gains_pct} {gain:.3g}".strip()
 
     def exchange_trees(self) -> None:
@@ -158,9 +159,11 @@ class Bench:
         env: dict[str, str] | None = None,
         on_line: Callable[[str, bool], None] | None = None,
     ) -> process.Finished:
+        run = self._pulse.run
+
         def tell(line: str, from_stderr: bool) -> None:
             if source != "holdout":  # An agent in the user's checkout can read the live output.
-                self._pulse.output.add(source, line)
+                self._pulse.relay(source, line, run)
             if on_line:
                 on_line(line, from_stderr)
 
@@ -169,7 +172,8 @@ class Bench:
             command,
             cwd=folder,
             env={
-                "AUTORESEARCH_RUN": str(self._pulse.live.run),
+                "AUTORESEARCH_RUN": str(run),
+                "AUTORESEARCH_STATION": str(self.station),
                 "AUTORESEARCH_SESSION": str(self._brief.files.project),
                 **environment_in(folder),
                 **(env or {}),

@@ -51,6 +51,10 @@ class Brief:
             self.seal, contract.metric, contract.direction, contract.scope, contract.off_limits, rules
         )
 
+    @property
+    def sealed_for_agent(self) -> SealedFiles:
+        return self.sealed.for_trees(self.files, without_those_in=self.settings.holdout or "")
+
     def files_in_scope(self, revision: Revision) -> list[str]:
         return [path for path in self.repository.modes(revision) if self.guard.judge(path) is Access.ALLOWED]
 

@@ -32,7 +32,7 @@ class CheckoutExperiment:
             raise UserError(
                 "The description is empty.", 'Say what you changed: experiment -m "cache the parser".'
             )
-        self._brief = brief = gates.read_brief(files, {}, "chat")
+        self._brief = brief = gates.read_brief(files, {"parallel": 1}, "chat")
         self._checkout = Checkout(brief.repository, brief.refs, brief.guard)
         self._pulse = Pulse(files, brief.limits, "chat", "")
         self._lifted: tuple[PresentChange, Revision] | None = None
@@ -54,7 +54,7 @@ class CheckoutExperiment:
         if stop := chat_stop(brief, session):
             return _answer("stop", f"{stop.reason} {stop.cure}")
         try:
-            with open_lab(brief, self._pulse, say) as lab:
+            with open_lab(brief, self._pulse, say, agents=0) as lab:
                 settle_terms(brief)
                 return self._judge(lab)
         except Stopped as stopped:

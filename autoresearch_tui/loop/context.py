@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from autoresearch_tui.analysis.session import Segment, Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.journal.inbox import Request
+from autoresearch_tui.journal.live import Lane
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.limits import DEFAULT_DISCARDS, Limits, Tally
 from autoresearch_tui.loop.notebook import backlog, worklog_notes
 from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import counted, one_line, printable, tail
 
 _CONTRACT_CHARS = 12_000
@@ -41,6 +43,7 @@ def build_context(
     tally: Tally,
     seconds_left: float | None,
     notes: Sequence[Request],
+    run: int | None = None,
 ) -> str:
     segment = session.segment
     runs = segment.runs[-_LOOK_BACK:]
@@ -48,7 +51,7 @@ def build_context(
         "Your task": _task(brief, tally),
         "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes[-_NOTES:]]),
         "The contract": _contract(brief),
-        "Where things stand": _standing(session, limits, tally, seconds_left),
+        "Where things stand": _standing(session, run or session.next_run, limits, tally, seconds_left),
         "Recent runs, newest first": _recent(segment, runs),
         "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
         "Earlier ideas that failed: do not repeat them": _failed(runs[:-_RECENT]),
@@ -56,6 +59,19 @@ def build_context(
         "Notes and lessons from the worklog": worklog_notes(brief.files),
     }
     return "\n\n".join(f"# {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
+
+
+def other_lanes(lanes: Sequence[Lane], own: int) -> str:
+    """The last section of a prompt, where several agents work at once."""
+    if not lanes:
+        return ""
+    text = (
+        f"You are worker {own + 1} of {len(lanes)}, and all get this prompt. So that you differ, think of the "
+        f"{len(lanes)} most promising unrelated changes and make number {own + 1}."
+    )
+    if others := [one_line(redact(lane.detail), 200) for lane in lanes if lane.detail]:
+        text += f" Stay clear of what the others are trying:\n\n{_bullets(others[:_FAILURES])}"
+    return f"\n# Other workers\n\n{text}\n"
 
 
 def _task(brief: Brief, tally: Tally) -> str:
@@ -86,12 +102,12 @@ def _contract(brief: Brief) -> str:
     return "\n".join(f"#{line}" if line.startswith("#") else line for line in text.splitlines())
 
 
-def _standing(session: Session, limits: Limits, tally: Tally, seconds_left: float | None) -> str:
+def _standing(session: Session, run: int, limits: Limits, tally: Tally, seconds_left: float | None) -> str:
     segment = session.segment
     lines = []
     if segment.baseline and segment.best:
         lines += [
-            f"This is run {session.next_run}. Metric: {segment.metric}; {segment.direction} is better.",
+            f"This is run {run}. Metric: {segment.metric}; {segment.direction} is better.",
             f"Baseline {format_value(segment.baseline.value, segment.unit)}; best so far "
             f"{format_value(segment.best.value, segment.unit)} (run {segment.best.number}), which your files hold.",
         ]

@@ -2,23 +2,18 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
-from autoresearch_tui.errors import UserError
-from autoresearch_tui.journal.events import Run
-from autoresearch_tui.loop.bench import HoldoutBench
 from autoresearch_tui.loop.inspection import check_protection, check_scope, check_size, only_changes_a_seed
 from autoresearch_tui.loop.lab import Lab
-from autoresearch_tui.loop.memory import save_memory
-from autoresearch_tui.loop.proof import BLIND_CHECK, is_check_blind
+from autoresearch_tui.loop.notebook import add_ideas
+from autoresearch_tui.loop.proof import BLIND_CHECK
 from autoresearch_tui.loop.recovery import logged_best
 from autoresearch_tui.loop.result import Rejected, Result
+from autoresearch_tui.loop.station import Gauge, LocalStation, Station
+from autoresearch_tui.loop.stations import Stations
 from autoresearch_tui.loop.stops import Stopped, halt
 from autoresearch_tui.redaction import redact
-from autoresearch_tui.referee.metrics import MetricError
-from autoresearch_tui.referee.referee import Referee
-from autoresearch_tui.referee.sampling import Side
-from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.base import saved_notice
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision
@@ -30,28 +25,27 @@ Propose = Callable[[Result, Revision], Edit]
 """Gets a change to the best, and notes its description and commit in the result. May raise Rejected."""
 
 
-@dataclass(slots=True)
 class Experiments:
-    lab: Lab
-    referee: Referee
-    best: Revision
-    _found_worse: dict[str, int] = field(default_factory=dict)
+    def __init__(
+        self, lab: Lab, stations: Stations, gauge: Gauge, best: Revision, check_is_blind: bool
+    ) -> None:
+        self._lab = lab
+        self.stations = stations
+        self._gauge = gauge
+        self.best = best
+        self._check_is_blind = check_is_blind
+        self._found_worse: dict[str, int] = {}
+        self.follow_log()
 
-    def __post_init__(self) -> None:
-        self._remember_failures()
-
-    def _remember_failures(self) -> None:
-        for run in self.lab.recorder.session.segment.runs:
-            self._remember(run)
-
-    def conduct(self, propose: Propose) -> Result:
-        lab, began = self.lab, time.monotonic()
-        result = Result(lab.recorder.session.next_run)
-        lab.pulse.live.run = result.run
-        lab.pulse.output.start_over()
-        lab.bench.outputs = result.outputs
+    def conduct(self, propose: Propose, result: Result | None = None) -> Result:
+        lab, began = self._lab, time.monotonic()
+        result = result or Result(lab.recorder.session.next_run)
         try:
-            self._judge(result, propose(result, self.best))
+            with lab.pulse.working_on(result.run, result.lane):
+                self._inspect(propose(result, self.best))
+                with self.stations.turn() as station:
+                    while not self._judge(result, station):
+                        pass
         except Rejected as rejection:
             result.outcome, result.reason = rejection.outcome, one_line(redact(rejection.reason))
             result.error, result.halt = rejection.error, rejection.halt
@@ -59,7 +53,6 @@ class Experiments:
             if result.attempt:
                 lab.say(saved_notice(lab.brief.refs.withdraw(result.run, result.attempt)))
             raise
-        lab.pulse.leave_run()
         if lab.brief.mode == "ralph" and result.outcome in _BREACHES_IN_RALPH:
             cure = "Steer the agent and run `ralph` again, or use `start`, which discards such a change and goes on."
             result.halt = halt(result.outcome, f"Ralph mode halts at the first breach. {result.reason}", cure)
@@ -68,76 +61,76 @@ class Experiments:
         return result
 
     def follow_log(self) -> None:
-        """After an undo, the best is an earlier one, whose level the referee must learn again."""
-        lab = self.lab
-        best = logged_best(lab.brief, lab.recorder.session)
-        if best and best != self.best:
-            self.best = best
-            for side in Side:
-                lab.workspace.assign(side, best)
-            lab.pulse.enter("calibrating", "measuring the earlier best")
-            try:
-                self.referee.calibrate(lab.bench, lab.pulse.progress)
-            except (Rejected, MetricError) as failure:
-                raise UserError(
-                    f"The earlier best no longer runs. {failure}", "Mend that, then start again."
-                ) from failure
-            self._remember_failures()
+        session = self._lab.recorder.session
+        self.best = logged_best(self._lab.brief, session) or self.best
+        worse = (run for run in session.segment.runs if run.tree and run.outcome in _FOUND_WORSE)
+        self._found_worse = {run.tree: run.number for run in worse}
 
     def save_memory(self) -> None:
-        save_memory(self.lab.brief, self.best, self.referee.memory)
+        if isinstance(self.stations.first, LocalStation):
+            self.stations.first.remember(self.best)
 
-    def _judge(self, result: Result, edit: Edit) -> None:
-        lab, brief = self.lab, self.lab.brief
+    def _inspect(self, edit: Edit) -> None:
+        brief = self._lab.brief
         check_protection(brief, edit)
         check_scope(brief, edit)
         check_size(edit, brief.limits.changed_lines)
-        if earlier := self._found_worse.get(edit.tree):
-            raise Rejected("repeat", f"A repeat of run {earlier}, which was found worse or turned down.")
-        assert result.attempt is not None  # An empty diff has been rejected.
-        lab.workspace.assign(Side.CANDIDATE, result.attempt)
-        lab.pulse.enter("checking", result.description)
-        lab.bench.check(Side.CANDIDATE)
-        lab.pulse.enter("measuring")
-        try:
-            verdict = result.verdict = self.referee.judge(lab.bench, lab.pulse.progress)
-        except MetricError as problem:
-            raise Rejected("benchmark_failed", str(problem)) from problem
-        if verdict.keep:
-            self._confirm_keep()
-            seed_only = only_changes_a_seed(brief, self.best, result.attempt)
-            result.flag = "Only a seed changed, so this gain may be luck." if seed_only else verdict.flag
-            result.flag = result.flag or (BLIND_CHECK if is_check_blind(brief) else "")
-            if lab.pulse.live.asks_before_keep:
-                lab.say(
-                    f"Run {result.run} would be kept. {verdict.reason} `autoresearch-tui answer keep|discard` decides."
-                )
-                if not lab.pulse.wait_for_answer(f"{result.description}: {verdict.reason}"):
-                    raise Rejected("declined", f"Declined by the user. {verdict.reason}")
-        result.outcome, result.reason = verdict.outcome, verdict.reason
 
-    def _confirm_keep(self) -> None:
-        lab = self.lab
-        if lab.brief.settings.holdout:
-            lab.pulse.enter("holdout")
-            holdout = self.referee.judge_holdout(HoldoutBench(lab.bench), lab.pulse.progress)
-            if not holdout.keep:
-                raise Rejected("holdout", holdout.reason)
-        if written := lab.workspace.written_while_measuring():
-            raise Rejected(
-                "altered", f"The commit is not what was measured: {listed(written)} changed while it ran."
+    def _judge(self, result: Result, station: Station) -> bool:
+        """False if another lane's keep came first, so that this gain must be shown again on top of it."""
+        lab, best = self._lab, self.best
+        attempt = self._on_top_of(best, result)
+        if earlier := self._found_worse.get(attempt.tree):
+            raise Rejected("repeat", f"A repeat of run {earlier}, which was found worse or turned down.")
+        lab.pulse.enter("checking", result.description)
+        with lab.ledger.released():
+            measurement = station.measure(best, attempt, self._gauge)
+        verdict = result.verdict = measurement.verdict
+        result.outputs |= measurement.outputs
+        if measurement.rejection:
+            raise measurement.rejection
+        assert verdict is not None
+        if verdict.keep and self.best == best:
+            result.flag = self._flag(best, attempt) or verdict.flag
+            self._ask_if_wanted(result, verdict.reason)
+        result.outcome, result.reason = verdict.outcome, verdict.reason
+        return not verdict.keep or self.best == best
+
+    def _on_top_of(self, best: Revision, result: Result) -> Revision:
+        assert result.attempt  # An empty diff has been rejected.
+        assert result.parent
+        if result.parent == best:
+            return result.attempt
+        result.verdict = None
+        tree = self._lab.brief.repository.replay(result.parent, result.attempt, best)
+        if tree is None:
+            add_ideas(self._lab.brief.files, [f"Try again on the newer best: {result.description}"])
+            raise Rejected("conflict", "Conflicts with a newer keep; the idea is back in the backlog.")
+        if tree == best.tree:
+            raise Rejected("repeat", "A newer keep has made the same change.")
+        return self._lab.recorder.hold_attempt(result, tree, best)
+
+    def _flag(self, best: Revision, attempt: Revision) -> str:
+        if only_changes_a_seed(self._lab.brief, best, attempt):
+            return "Only a seed changed, so this gain may be luck."
+        return BLIND_CHECK if self._check_is_blind else ""
+
+    def _ask_if_wanted(self, result: Result, reason: str) -> None:
+        lab = self._lab
+        if lab.pulse.live.asks_before_keep:
+            lab.say(
+                f"Run {result.run} would be kept. {reason} `autoresearch-tui answer keep|discard` decides."
             )
+            with lab.ledger.released():
+                approved = lab.pulse.wait_for_answer(f"{result.description}: {reason}")
+            if not approved:
+                raise Rejected("declined", f"Declined by the user. {reason}")
 
     def _record(self, result: Result) -> None:
-        lab = self.lab
-        lab.recorder.outputs(result.run, result.outputs)
-        attempt = lab.recorder.result(result, self.best)
-        self._remember(lab.recorder.session.segment.runs[-1])
-        if result.outcome == "gain" and attempt and result.verdict:
+        recorder = self._lab.recorder
+        recorder.outputs(result.run, result.outputs)
+        attempt = recorder.result(result)
+        if attempt and result.outcome in _FOUND_WORSE:
+            self._found_worse[attempt.tree] = result.run
+        if attempt and result.outcome == "gain":
             self.best = attempt
-            self.referee.adopt(result.verdict)
-            lab.workspace.assign(Side.BEST, attempt)
-
-    def _remember(self, run: Run) -> None:
-        if run.tree and run.outcome in _FOUND_WORSE:
-            self._found_worse[run.tree] = run.number

@@ -1,6 +1,5 @@
 """Measures baseline against best afresh, because the estimates that won a keep are biased upward."""
 
-import random
 from dataclasses import asdict
 
 from autoresearch_tui.analysis.session import Segment
@@ -8,8 +7,8 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.result import Rejected
-from autoresearch_tui.referee.audit import MIN_PAIRS, Audit, audit
-from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.loop.station import Gauge, Station
+from autoresearch_tui.referee.audit import MIN_PAIRS, Audit
 from autoresearch_tui.workspace.repository import Revision
 
 _FEWEST_RUNS = 2 * MIN_PAIRS
@@ -32,7 +31,7 @@ def seconds_to_reserve(lab: Lab) -> float:
     return reserve if reserve >= _FEWEST_RUNS * run_seconds else 0
 
 
-def audit_if_time_allows(lab: Lab) -> None:
+def audit_if_time_allows(lab: Lab, station: Station) -> None:
     if not is_audit_due(lab):
         return
     budget, left = lab.brief.settings.measuring_budget, lab.pulse.seconds_left
@@ -40,23 +39,21 @@ def audit_if_time_allows(lab: Lab) -> None:
         lab.say("No time is left to audit the gain. `autoresearch-tui audit` does it.")
         return
     try:
-        measure_gain(lab, budget if left is None else min(budget, left))
+        measure_gain(lab, station, budget if left is None else min(budget, left))
     except UserError as error:
         lab.say(str(error))
 
 
-def measure_gain(lab: Lab, budget_seconds: float) -> Audit:
+def measure_gain(lab: Lab, station: Station, budget_seconds: float) -> Audit:
     segment = lab.recorder.session.segment
     assert segment.baseline
     assert segment.best
-    assert segment.direction
     lab.pulse.enter("auditing", "baseline against best, afresh")
-    lab.workspace.assign(Side.BEST, revision_of(lab, segment.baseline))
-    lab.workspace.assign(Side.CANDIDATE, revision_of(lab, segment.best))
+    baseline, best = revision_of(lab, segment.baseline), revision_of(lab, segment.best)
     exact = segment.calibration is not None and segment.calibration.kind == "exact"
     try:
-        result = audit(
-            lab.bench, segment.direction, random.Random(), budget_seconds, lab.pulse.progress, exact
+        result = station.audit(
+            baseline, best, Gauge(segment.metric, segment.direction), budget_seconds, exact
         )
     except Rejected as failure:
         raise UserError(

@@ -1,11 +1,13 @@
 """What must hold before a loop starts. Each gate only reads, and refuses with the cure."""
 
+from importlib.util import find_spec
+
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.contract.commands import destructive
 from autoresearch_tui.contract.contract import Contract, read_contract
 from autoresearch_tui.contract.paths import Access, PathGuard, is_by_product
 from autoresearch_tui.contract.scaffold import benchmark_gaps, slug
-from autoresearch_tui.contract.settings import load_settings
+from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles
 from autoresearch_tui.journal.dialects.native import NATIVE
@@ -36,6 +38,7 @@ def read_brief(
         bullets = "".join(f"\n  - {gap}" for gap in gaps)
         raise UserError(f"The contract is unresolved:{bullets}\n", "Fill these in, then start again.")
     settings = load_settings(files).overridden(**overrides)
+    _check_ways_to_run(settings)
     repository = Repository(files.project, files.folder.relative_to(files.project).as_posix())
     repository.head()
     refs = SessionRefs(repository, settings.branch or _derived_branch(repository, contract))
@@ -43,6 +46,16 @@ def read_brief(
     limits = Limits.of(settings, mode, runs, minutes)
     sealed = SealedFiles.read(files)
     return Brief(files, contract, settings, PathGuard(contract), sealed, repository, refs, mode, limits)
+
+
+def _check_ways_to_run(settings: Settings) -> None:
+    if settings.in_place and (settings.parallel > 1 or settings.ray):
+        raise UserError(
+            f"`--in-place` has only your checkout, and `--{'ray' if settings.ray else 'parallel'}` needs worktrees.",
+            "Leave out one of the two.",
+        )
+    if settings.ray and find_spec("ray") is None:
+        raise UserError("`--ray` needs Ray, which is not installed.", "Install `autoresearch-tui[ray]`.")
 
 
 def _derived_branch(repository: Repository, contract: Contract) -> str:

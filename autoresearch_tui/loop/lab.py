@@ -12,6 +12,7 @@ from autoresearch_tui.journal.repair import set_torn_line_aside
 from autoresearch_tui.loop.bench import Bench
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.gates import check_clean, check_no_other_loop
+from autoresearch_tui.loop.ledger import Ledger
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.recorder import Recorder
 from autoresearch_tui.system.process import end_orphans
@@ -19,7 +20,6 @@ from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.in_place import InPlace, was_left_in_place
 from autoresearch_tui.workspace.private import PrivateTrees
-from autoresearch_tui.workspace.sealed import SealedFiles
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,8 +29,9 @@ class Lab:
     bench: Bench
     recorder: Recorder
     pulse: Pulse
-    sealed_for_agent: SealedFiles
     say: Say
+    ledger: Ledger
+    on_exit: ExitStack
 
 
 @contextmanager
@@ -51,7 +52,8 @@ def locked(files: SessionFiles, patience: float = 0.5) -> Iterator[None]:
 
 
 @contextmanager
-def open_lab(brief: Brief, pulse: Pulse, say: Say) -> Iterator[Lab]:
+def open_lab(brief: Brief, pulse: Pulse, say: Say, *, agents: int | None = None) -> Iterator[Lab]:
+    """`agents` is how many need a tree to edit; by default, as many as the settings say."""
     files, settings, repository = brief.files, brief.settings, brief.repository
     with locked(files, 600 if pulse.is_taking_over else 0.5), ExitStack() as stack:
         stack.callback(pulse.end)
@@ -69,18 +71,24 @@ def open_lab(brief: Brief, pulse: Pulse, say: Say) -> Iterator[Lab]:
             workspace.close()
             say("Your checkout, which a killed loop had detached, is back where it was.")
             check_clean(brief, strict=False)
-        sealed_for_agent = brief.sealed.for_trees(files, without_those_in=settings.holdout or "")
         if not settings.in_place:
-            workspace = PrivateTrees(
-                repository,
-                brief.refs,
-                say,
-                sealed=brief.sealed.for_trees(files),
-                sealed_for_agent=sealed_for_agent,
-                setup=settings.setup,
-                links=settings.link,
-            )
+            agents = settings.parallel if agents is None else agents
+            workspace = private_trees(brief, say, agents=agents, station=None if settings.ray else 1)
         stack.callback(workspace.close)
         recorder = Recorder(brief)
         recorder.open()
-        yield Lab(brief, workspace, Bench(brief, workspace, pulse), recorder, pulse, sealed_for_agent, say)
+        yield Lab(brief, workspace, Bench(brief, workspace, pulse), recorder, pulse, say, Ledger(), stack)
+
+
+def private_trees(brief: Brief, say: Say, *, agents: int, station: int | None = 1) -> PrivateTrees:
+    return PrivateTrees(
+        brief.repository,
+        brief.refs,
+        say,
+        sealed=brief.sealed.for_trees(brief.files),
+        sealed_for_agent=brief.sealed_for_agent,
+        setup=brief.settings.setup,
+        links=brief.settings.link,
+        agents=agents,
+        station=station,
+    )

@@ -13,6 +13,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.discovery import Source
+from autoresearch_tui.journal.live import Lane
 from autoresearch_tui.loop import gates
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.context import build_context
@@ -47,10 +48,11 @@ class Launch:
         self._options = options
         self._tally = Tally()
         self.brief = brief
-        self._agent = agent
         self._notices = notices
         self._pulse = Pulse(brief.files, brief.limits, brief.mode, agent.name)
         self.live = self._pulse.live
+        if brief.settings.parallel > 1:
+            self.live.lanes = (Lane(),) * brief.settings.parallel
         self.commands = brief.commands()
         self.budget = brief.limits.describe()
         self.context = context
@@ -64,7 +66,7 @@ class Launch:
                 settle_terms(self.brief)
                 for notice in self._notices:
                     say(notice)
-                stop = run_loop(lab, self._agent, self._tally)
+                stop = run_loop(lab, lambda: _agent_for(self.brief), self._tally)
                 if stop is HANDED_OVER:
                     hand_over(lab, self._options.overrides, self._tally)
                 return stop

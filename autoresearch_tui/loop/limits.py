@@ -80,7 +80,7 @@ class Tally:
         self.runs += 1
         if cost_usd is not None:
             self.cost_usd = (self.cost_usd or 0) + cost_usd
-        if outcome in ("skipped", "declined"):  # The user's own choices say nothing of a stall.
+        if outcome in ("skipped", "declined", "conflict"):  # These say nothing of a stall.
             return
         self.discards = self.discards + 1 if status is Status.DISCARD else 0
         self.crashes = self.crashes + 1 if status is Status.CRASH else 0

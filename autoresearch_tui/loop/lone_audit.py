@@ -8,6 +8,7 @@ from autoresearch_tui.loop import gates
 from autoresearch_tui.loop.final_audit import measure_gain, revision_of
 from autoresearch_tui.loop.lab import open_lab
 from autoresearch_tui.loop.pulse import Pulse
+from autoresearch_tui.loop.stations import open_station
 from autoresearch_tui.loop.stops import Stopped, quit_requested
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.workspace.base import Say
@@ -26,16 +27,15 @@ class LoneAudit:
         self._pulse.request_stop(quit_requested(how))
 
     def run(self, say: Say) -> Audit:
-        with open_lab(self._brief, self._pulse, say) as lab:
+        with open_lab(self._brief, self._pulse, say, agents=0) as lab:
             segment = lab.recorder.session.segment
             if segment.best is None:
                 raise UserError(
                     "There is nothing to audit: the session has no runs.", "Run `autoresearch-tui start`."
                 )
-            lab.bench.metric = segment.metric
             try:
-                lab.workspace.open(revision_of(lab, segment.best), lab.bench.set_up)
-                result = measure_gain(lab, self._brief.settings.measuring_budget)
+                station = open_station(lab, revision_of(lab, segment.best))
+                result = measure_gain(lab, station, self._brief.settings.measuring_budget)
             except Stopped as stopped:
                 raise UserError(f"The audit did not finish. {stopped}", "Run it again.") from stopped
             self._pulse.end()

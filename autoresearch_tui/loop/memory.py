@@ -18,25 +18,27 @@ class _Saved(BaseModel):
 
     claim: str
     saved_at: float
+    best: Revision
     memory: Memory
 
 
 def save_memory(brief: Brief, best: Revision, memory: Memory) -> None:
-    saved = _Saved(claim=_claim(brief, best), saved_at=time.time(), memory=memory)
+    saved = _Saved(claim=_claim(brief), saved_at=time.time(), best=best, memory=memory)
     write_atomically(_path(brief), saved.model_dump_json())
 
 
-def recall_memory(brief: Brief, best: Revision) -> Memory | None:
+def recall_memory(brief: Brief) -> tuple[Revision, Memory] | None:
+    """What the referee knew, and of which best."""
     try:
         saved = _Saved.model_validate_json(_path(brief).read_bytes())
     except (OSError, ValidationError):
         return None
     is_fresh = 0 <= time.time() - saved.saved_at < _STALE_AFTER_SECONDS
-    return saved.memory if is_fresh and saved.claim == _claim(brief, best) else None
+    return (saved.best, saved.memory) if is_fresh and saved.claim == _claim(brief) else None
 
 
-def _claim(brief: Brief, best: Revision) -> str:
-    return digest(brief.terms, best.tree, brief.settings.setup, brief.settings.in_place)
+def _claim(brief: Brief) -> str:
+    return digest(brief.terms, brief.settings.setup, brief.settings.in_place)
 
 
 def _path(brief: Brief) -> Path:

@@ -7,12 +7,13 @@ from pathlib import Path
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.bench import Bench
 from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.loop.surroundings import PYTHON_RECIPE
 from autoresearch_tui.referee.referee import Calibration
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workspace.base import Workspace
-from autoresearch_tui.workspace.repository import Revision
+from autoresearch_tui.workspace.repository import Revision, digest
 
 BLIND_CHECK = "The check passes even when the files in scope are broken, so it may not test them."
 _NONSENSE = b")( broken on purpose, to see whether the benchmark notices\n"
@@ -20,6 +21,25 @@ _NONSENSE = b")( broken on purpose, to see whether the benchmark notices\n"
 Breakage = Callable[[Path], object]
 # Some metrics, such as a count of warnings, notice one of these and not the other.
 _BREAKAGES: tuple[Breakage, ...] = (lambda path: path.write_bytes(_NONSENSE), Path.unlink)
+
+
+def prove_once(lab: Lab, best: Revision, calibration: Calibration) -> None:
+    brief, settings = lab.brief, lab.brief.settings
+    # Breaking the sources can cost a full rebuild, so a proof stands until what it rests on changes.
+    proved = brief.repository.private_folder / "proved"
+    claim = digest(brief.seal, brief.contract.scope, settings.setup, settings.link, settings.check)
+    if settings.in_place or settings.skip_proof or (proved.exists() and proved.read_text() == claim):
+        return
+    lab.pulse.enter("calibrating", "proving that the benchmark runs the code in scope")
+    paths = brief.files_in_scope(best)
+    if not paths:
+        raise UserError(
+            "The scope matches no committed file.",
+            "Correct Files in Scope in the contract, or pass `--skip-proof` if the agent is to create the files.",
+        )
+    check_noticed = prove_benchmark(lab.bench, lab.workspace, best, paths, calibration)
+    blind_check_marker(brief).write_text("" if check_noticed else settings.check or "")
+    proved.write_text(claim)
 
 
 def prove_benchmark(

@@ -2,13 +2,15 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.live import LiveState, start_time
 from autoresearch_tui.journal.live_output import LiveOutput
+from autoresearch_tui.loop.board import Board
 from autoresearch_tui.loop.limits import Limits
 from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.loop.stops import Stop, Stopped, quit_requested
@@ -26,7 +28,10 @@ class Pulse:
         self.limits = limits
         """As the user has last set them."""
         self.live = LiveState(mode=mode, agent=agent)
-        self.output = LiveOutput(files.live_output)
+        self._output = LiveOutput(files.live_output)
+        self._board = Board(self.live)
+        self._run_of_thread: dict[int, int] = {}
+        self._lane_of_run: dict[int, int] = {}
         self.handing_over = False
         self._requested: Stop | None = None
         self._skipped: set[float | None] = set()
@@ -41,6 +46,15 @@ class Pulse:
     @property
     def is_taking_over(self) -> bool:
         return self._inherited_seconds is not None
+
+    @property
+    def run(self) -> int:
+        """The run that the calling thread works on."""
+        return self._run_of_thread.get(threading.get_ident(), self.live.run)
+
+    @property
+    def is_in_view(self) -> bool:
+        return self.run == self.live.run
 
     def take_over(self, seconds_used: float) -> None:
         self._inherited_seconds = seconds_used
@@ -88,54 +102,66 @@ class Pulse:
                 self._heed(request)
                 request.remove()
             self._publish_if_due()
-        return self._requested is not None or (run or self.live.run) in self._skipped
+        return self._requested is not None or (run or self.run) in self._skipped
 
     def raise_if_cancelled(self, run: int | None = None) -> None:
         if self.cancelled(run):
             if self._requested:
                 raise Stopped(self._requested)
-            self._skipped.discard(run or self.live.run)
+            self._skipped.discard(run or self.run)
             raise Rejected("skipped", "Skipped by the user.")
 
-    def leave_run(self) -> None:
-        """A skip that came too late must not hit whatever follows."""
-        self._skipped.discard(self.live.run)
+    @contextmanager
+    def working_on(self, run: int, lane: int) -> Iterator[None]:
+        self._run_of_thread[threading.get_ident()], self._lane_of_run[run] = run, lane
+        if not self.live.lanes:
+            self.live.run = run
+            self._output.start_over()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._skipped.discard(run)  # A skip that came too late must not hit whatever follows.
+                del self._run_of_thread[threading.get_ident()], self._lane_of_run[run]
+                self._board.clear(lane)
 
-    def wait(self, phase: str, detail: str, until: Callable[[], object], *, clock_runs: bool) -> None:
+    def wait(self, phase: str, detail: str | None, until: Callable[[], object], *, clock_runs: bool) -> None:
         self.enter(phase, detail)
         self._publish()
         while not until():
             self.raise_if_cancelled()
             began = time.monotonic()
             time.sleep(_TICK)
-            if not clock_runs:
+            if not (clock_runs or self._board.others_are_busy(self.run)):
                 self._clock_started += time.monotonic() - began
 
     def wait_for_answer(self, question: str) -> bool:
-        live = self.live
+        live, run = self.live, self.run
         self.wait(
-            "asking",
-            question,
-            lambda: live.run in self._answers or not live.asks_before_keep,
-            clock_runs=False,
+            "asking", question, lambda: run in self._answers or not live.asks_before_keep, clock_runs=False
         )
-        return self._answers.pop(live.run, True)
+        return self._answers.pop(run, True)
 
     def enter(self, phase: str, detail: str | None = None) -> None:
-        live = self.live
-        live.phase = phase
-        if phase != "asking":
-            live.pairs, live.gain_pct, live.evidence, live.pair_gains_pct = 0, None, 0.0, ""
-        self.tell(live.detail if detail is None else detail)
+        self._show(self.run, phase, detail)
 
-    def tell(self, detail: str) -> None:
-        self.live.detail = detail
-        self._publish_if_due()
+    def tell(self, detail: str, run: int | None = None) -> None:
+        self._show(run or self.run, None, detail)
+
+    def relay(self, source: str, line: str, run: int) -> None:
+        """Adds a line to the live output."""
+        self._output.add(source, f"#{run} {line}" if self.live.lanes else line)
 
     def progress(self, progress: Progress) -> None:
-        live = self.live
-        live.pairs, live.gain_pct, live.evidence = progress.pairs, progress.gain_pct, progress.evidence
-        self._publish_if_due()
+        if self.is_in_view:
+            live = self.live
+            live.pairs, live.gain_pct, live.evidence = progress.pairs, progress.gain_pct, progress.evidence
+            self._publish_if_due()
+
+    def _show(self, run: int, phase: str | None, detail: str | None) -> None:
+        with self._lock:
+            self._board.show(self._lane_of_run.get(run), run, phase, detail)
+            self._publish_if_due()
 
     def _heed(self, request: inbox.Request) -> None:
         if request.kind == "quit":
@@ -164,10 +190,15 @@ class Pulse:
             if self._ended:
                 return
             self._published = time.monotonic()
-            self.output.flush()
+            self._output.flush()
             live, limits = self.live, self.limits
             live.max_runs, live.max_minutes, live.max_cost_usd = limits.runs, limits.minutes, limits.cost_usd
             if live != self._last_written:  # A quiet loop wakes no dashboard.
                 live.seconds_left, live.updated_at = self.seconds_left, time.time()
                 self._last_written = replace(live)
-                replace(live, detail=one_line(redact(live.detail), 200)).write(self._files.live)
+                lanes = tuple(lane._replace(detail=_short(lane.detail, 120)) for lane in live.lanes)
+                replace(live, detail=_short(live.detail, 200), lanes=lanes).write(self._files.live)
+
+
+def _short(detail: str, length: int) -> str:
+    return one_line(redact(detail), length)

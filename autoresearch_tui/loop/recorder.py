@@ -3,11 +3,13 @@
 import shutil
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.contract.scaffold import slug
+from autoresearch_tui.files import SessionFiles, write_atomically
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import FORMAT_VERSION, WRITER, Run, Status
 from autoresearch_tui.journal.writer import append, timestamp
@@ -18,6 +20,7 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.referee import Calibration
 from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.workspace.repository import Revision
+from autoresearch_tui.workspace.signatures import Signature, signature
 
 _MAX_OUTPUT_CHARS = 256_000
 _VERDICT_TRAILER = "%(trailers:key=Autoresearch-Verdict,valueonly)"
@@ -32,6 +35,8 @@ class Recorder:
         self._derived = DerivedFiles(files)
         self.spare_log = brief.repository.private_folder / files.log.name
         """A second copy, out of the agent's sight, to put the log back from."""
+        self._log_as_left: Signature = None
+        self._tampered: Path | None = None
 
     @property
     def session(self) -> Session:
@@ -44,10 +49,18 @@ class Recorder:
             shutil.copyfile(self._files.log, self.spare_log)
         elif self.spare_log.exists():  # It may be all that is left of a deleted session.
             self.spare_log.rename(self.spare_log.with_name(f"deleted-{time.time_ns()}.jsonl"))
+        self._log_as_left = signature(self._files.log)
+
+    def take_tampering(self, run: int) -> Path | None:
+        """If anyone else has written to the log since the last call: the folder that holds their version."""
+        self._guard_log(run)
+        folder, self._tampered = self._tampered, None
+        return folder
 
     def event(self, kind: str, /, **data: object) -> None:
         segment = max(len(self.session.segments) - 1, 0)
         append(self._files.events, {"type": kind, "timestamp": timestamp(), "segment": segment, **data})
+        self._guard_log(self.session.next_run)
         self._watch.poll()
 
     def baseline(
@@ -86,20 +99,23 @@ class Recorder:
         """Commits a change before any of it is run."""
         message = f"experiment: {result.description}\n\nAutoresearch-Verdict: unverified"
         attempt = result.attempt = self._brief.repository.commit(tree, best.commit, message)
+        result.parent = best
         self._brief.refs.hold(result.run, attempt)
         return attempt
 
     def undo(self, run: Run) -> None:
         self._log(_decision(run.number, "discard", "Undone by the user.", timestamp(), outcome="undone"))
+        self._files.results.unlink(missing_ok=True)  # Its rows are only ever appended.
         self.refresh_derived()
 
-    def result(self, result: Result, best: Revision) -> Revision | None:
+    def result(self, result: Result) -> Revision | None:
         """Returns the attempt as it is finally committed, with its verdict in the message."""
         segment, verdict, now = self.session.segment, result.verdict, timestamp()
         metric = segment.metric or ""
         attempt = result.attempt
-        if attempt is not None:
-            attempt = self._brief.repository.commit(attempt.tree, best.commit, _message(result, metric, now))
+        if attempt and result.parent:
+            message = _message(result, metric, now)
+            attempt = self._brief.repository.commit(attempt.tree, result.parent.commit, message)
             self._brief.refs.hold(result.run, attempt)
         # The log's format wants a number even where nothing was measured.
         value = verdict.value if verdict else segment.best.value if segment.best else 0
@@ -163,9 +179,32 @@ class Recorder:
         self._derived.update(self.session)
 
     def _log(self, *records: Record) -> None:
-        append(self._files.log, *records)
+        self._guard_log(self.session.next_run)
+        try:
+            append(self._files.log, *records)
+        finally:
+            self._log_as_left = signature(self._files.log)
         append(self.spare_log, *records, durable=False)
         self._watch.poll()
+
+    def _guard_log(self, run: int) -> None:
+        log = self._files.log
+        if signature(log) == self._log_as_left or not (self.spare_log.exists() and log.parent.exists()):
+            return
+        ours = self.spare_log.read_bytes()
+        if not log.is_file() or log.read_bytes() != ours:
+            self._tampered = set_aside(self._files, log, run)
+            write_atomically(log, ours)
+        self._log_as_left = signature(log)
+
+
+def set_aside(files: SessionFiles, path: Path, run: int) -> Path:
+    """Saves a file that is about to be put back, and says in which folder."""
+    folder = files.runs / str(run) / "altered"
+    folder.mkdir(parents=True, exist_ok=True)
+    if path.is_file():
+        shutil.copyfile(path, folder / path.name)
+    return folder
 
 
 def _result(run: int, metric: str, value: float, segment: int, revision: Revision | None, now: str) -> Record:

@@ -25,7 +25,8 @@ def reconcile(brief: Brief, recorder: Recorder, say: Say) -> StartingPoint:
     tip = refs.tip()
     best = logged_best(brief, session)
     held = refs.attempts()
-    unlogged = {run: held[run] for run in held if run >= session.next_run}
+    logged = {run.number for segment in session.segments for run in segment.runs}
+    unlogged = {run: held[run] for run in held if run not in logged}
     for number, revision in unlogged.items():
         ref = refs.withdraw(number, revision)
         if session.total_runs:

@@ -22,6 +22,9 @@ class Rejected(Exception):
         self.error = error
         self.halt = halt
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Rejected, (self.outcome, self.reason), vars(self)
+
 
 @dataclass(slots=True)
 class Result:
@@ -29,7 +32,10 @@ class Result:
     outcome: str = ""
     reason: str = ""
     description: str = ""
+    lane: int = 0
     attempt: Revision | None = None
+    parent: Revision | None = None
+    """The best that the attempt was made on."""
     verdict: Verdict | None = None
     """None if the change was never measured."""
     error: str = ""

@@ -8,25 +8,25 @@ from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.loop.git_guard import GitGuard
 from autoresearch_tui.loop.inspection import breach_of_protection
 from autoresearch_tui.loop.lab import Lab
+from autoresearch_tui.loop.recorder import set_aside
+from autoresearch_tui.loop.recovery import logged_best
 from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.loop.stops import halt
 from autoresearch_tui.system.git import git_program
 from autoresearch_tui.text import listed, one_line
-from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.signatures import Signature, signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
 from autoresearch_tui.workspace.untracked import UntrackedCopies
 
 
 class Sentry:
-    def __init__(self, lab: Lab) -> None:
+    def __init__(self, lab: Lab, lane: int) -> None:
         self._brief = brief = lab.brief
         self._files = brief.files
-        self._sealed_for_agent = lab.sealed_for_agent
-        self._spare_log = lab.recorder.spare_log
-        self.git_guard = GitGuard(
-            brief.repository.private_folder, git_program(), brief.repository.common_folder
-        )
+        self._sealed_for_agent = brief.sealed_for_agent
+        self._recorder = lab.recorder
+        own_folder = brief.repository.private_folder / f"lane-{lane + 1}"
+        self.git_guard = GitGuard(own_folder, git_program(), brief.repository.common_folder)
         self._untracked = UntrackedCopies(lab.workspace.by_products)
         self._linked: dict[str, Signature] = {}
         self._before: dict[Path, Signature] = {}
@@ -39,15 +39,16 @@ class Sentry:
         if self._brief.settings.in_place:
             self._untracked.take(tree)
 
-    def after_turn(self, tree: Tree, best: Revision, run: int) -> Rejected | None:
+    def after_turn(self, tree: Tree, run: int) -> Rejected | None:
         """Undoes all the damage that it finds, and returns the gravest."""
+        self._files.folder.stat()  # A session that was deleted whole ends the loop, and is not put back.
         now = self._signatures(tree)
         touched = {path for path in {*now, *self._before} if now.get(path) != self._before.get(path)}
         findings = [
             self._destructive_command(),
             self._damaged_git(tree, touched),
-            self._moved_branch(best),
-            self._altered_log(touched, run),
+            self._moved_branch(),
+            self._altered_log(run),
             self._altered_originals(touched, run),
             self._altered_copies(tree, touched),
             self._altered_links(),
@@ -82,11 +83,13 @@ class Sentry:
             )
         return None
 
-    def _moved_branch(self, best: Revision) -> Rejected | None:
-        refs = self._brief.refs
+    def _moved_branch(self) -> Rejected | None:
+        refs, session = self._brief.refs, self._recorder.session
         tip = refs.tip()
-        if tip is not None and tip.commit == best.commit:
+        if tip and session.segment.best and tip.commit == session.segment.best.commit:
             return None
+        best = logged_best(self._brief, session)
+        assert best  # The baseline was logged before any turn.
         reason = f"Git damaged: {refs.branch} was {'moved' if tip else 'deleted'} during the agent's turn."
         folder = refs.checked_out_in()
         if (
@@ -102,15 +105,11 @@ class Sentry:
             refs.force(best)
         return Rejected("protected", reason, halt=halt("git_damaged", reason, cure))
 
-    def _altered_log(self, touched: set[Path], run: int) -> Rejected | None:
-        log = self._files.log
-        if log not in touched:
-            return None
-        self._set_aside(log, run)
-        shutil.copyfile(self._spare_log, log)
-        return breach_of_protection(
-            f"the log, {SESSION_FOLDER}/{log.name}", "It has been put back. Start again."
-        )
+    def _altered_log(self, run: int) -> Rejected | None:
+        if folder := self._recorder.take_tampering(run):
+            cure = f"It has been put back, and the changed one is in {folder}. Start again."
+            return breach_of_protection(f"the log, {SESSION_FOLDER}/{self._files.log.name}", cure)
+        return None
 
     def _altered_originals(self, touched: set[Path], run: int) -> Rejected | None:
         folder, sealed = self._files.folder, self._brief.sealed
@@ -120,7 +119,7 @@ class Sentry:
             else []
         )
         for name in names:
-            self._set_aside(folder / name, run)
+            set_aside(self._files, folder / name, run)
             sealed.files[name].put(folder / name)
         if not names:
             return None
@@ -168,9 +167,3 @@ class Sentry:
             cure = f"What it held before is in {folder}. Put it back if need be, then start again."
             return breach_of_protection(f"{listed(changed)}, which git does not track", cure)
         return None
-
-    def _set_aside(self, path: Path, run: int) -> None:
-        folder = self._files.runs / str(run) / "altered"
-        folder.mkdir(parents=True, exist_ok=True)
-        if path.is_file():
-            shutil.copyfile(path, folder / path.name)

@@ -1,12 +1,16 @@
 """The agent's turn: it gets the context and a tree, and whatever it leaves there is committed."""
 
 import time
+from collections.abc import Collection
+from contextlib import nullcontext
 from dataclasses import replace
 
 from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
+from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal import inbox
-from autoresearch_tui.loop.context import build_context
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.loop.context import build_context, other_lanes
 from autoresearch_tui.loop.inspection import check_protection
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.limits import Tally
@@ -30,12 +34,17 @@ Failure = Rejected | Stopped | RateLimited
 
 
 class AgentTurns:
-    def __init__(self, lab: Lab, agent: Agent, tally: Tally) -> None:
+    def __init__(
+        self, lab: Lab, agent: Agent, tally: Tally, lane: int = 0, running: Collection[Result] = ()
+    ) -> None:
+        """`running` is a live view of every lane's experiment."""
         brief = lab.brief
         self._lab = lab
         self._agent = agent
         self._tally = tally
-        self._sentry = Sentry(lab)
+        self._lane = lane
+        self._running = running
+        self._sentry = Sentry(lab, lane)
         private = not brief.settings.in_place
         self._capture = EditCapture(lab.workspace.by_products, brief.guard, tree_is_private=private)
         self._in_scope: tuple[str, list[str]] = ("", [])
@@ -55,11 +64,11 @@ class AgentTurns:
     def _take_turn(self, result: Result, best: Revision) -> Edit:
         lab = self._lab
         lab.pulse.enter("proposing", "")
-        tree = lab.workspace.lend(best)
+        tree = lab.workspace.lend(best, self._lane)
         self._capture.before_turn(tree)
         self._sentry.before_turn(tree)
         failure = self._ask(result, self._task(result, tree, best))
-        breach = self._sentry.after_turn(tree, best, result.run)
+        breach = self._sentry.after_turn(tree, result.run)
         take_from_worktree(lab.brief.files, tree.project)
         edit = self._capture.after_turn(tree, best)
         if edit.changes:
@@ -78,18 +87,22 @@ class AgentTurns:
         session, cap = lab.recorder.session, pulse.limits.cost_usd
         git_guard = self._sentry.git_guard
         result.notes = inbox.waiting(lab.brief.files.inbox, "steer")
+        prompt = build_context(
+            lab.brief, session, pulse.limits, self._tally, pulse.seconds_left, result.notes, result.run
+        )
+        unjudged = [
+            Run(other.run, None, Status.OTHER, other.description) for other in self._running if other.attempt
+        ]
 
         def on_activity(line: str) -> None:
-            pulse.output.add("agent", line)
-            pulse.tell(line)
+            pulse.relay("agent", line, result.run)
+            pulse.tell(line, result.run)
 
         return Task(
-            prompt=build_context(
-                lab.brief, session, pulse.limits, self._tally, pulse.seconds_left, result.notes
-            ),
+            prompt=prompt + other_lanes(pulse.live.lanes, self._lane),
             folder=tree.project,
             run=result.run,
-            history=session.segment.runs,
+            history=[*session.segment.runs, *unjudged] if unjudged else session.segment.runs,
             files_in_scope=lambda: self._files_in_scope(best),
             env={
                 "AUTORESEARCH_RUN": str(result.run),
@@ -110,8 +123,11 @@ class AgentTurns:
         result.description = "the agent did not finish"
         failure: Failure | None = None
         try:
-            proposal = self._agent.propose(task)
+            # The tuner answers at once, and must see what it has proposed in the other lanes.
+            with nullcontext() if isinstance(self._agent, Tuner) else self._lab.ledger.released():
+                proposal = self._agent.propose(task)
             result.description = one_line(redact(proposal.description), 300) or "no description"
+            pulse.tell(result.description)
             result.usage, result.outputs["agent.log"] = result.usage + proposal.usage, proposal.output
             take_from_reply(self._lab.brief.files, proposal.reply, result.run)
         except AgentFailed as error:
@@ -133,12 +149,13 @@ class AgentTurns:
         self._lab.say(f"{reason} Waiting {format_duration(seconds)}; this is no failed experiment.")
         until = pulse.live.waiting_until = time.time() + seconds
         try:
-            pulse.wait(
-                "waiting",
-                reason,
-                lambda: time.time() >= until or pulse.seconds_left == 0 or pulse.handing_over,
-                clock_runs=True,
-            )
+            with self._lab.ledger.released():
+                pulse.wait(
+                    "waiting",
+                    reason,
+                    lambda: time.time() >= until or pulse.seconds_left == 0 or pulse.handing_over,
+                    clock_runs=True,
+                )
         finally:
             pulse.live.waiting_until = None
         if pulse.seconds_left == 0:

@@ -15,6 +15,7 @@ from autoresearch_tui.referee.verdict import Finding, Kind, Rules, Verdict, perc
 
 __all__ = ["Calibration", "Memory", "Referee", "Rules", "Verdict"]
 
+RUNS_TO_MEET = {Kind.EXACT: 1, Kind.SLOW: 2, Kind.NOISY: 5}
 REFRESH_BEST_AFTER = 6  # Experiments of a slow benchmark in which the best did not run.
 
 
@@ -77,6 +78,15 @@ class Referee:
             # Its first run was picked for being good, or was a cold one.
             self._noise.move_to(verdict.samples[1:] or verdict.samples)
             self.kind = inexact_kind(verdict.evidence["run_seconds"], self.rules)
+
+    def meet_best(self, sampler: Sampler) -> None:
+        """Learns the value of a best that it did not judge itself."""
+        trial = self._trial(sampler, lambda _: None)
+        values = [trial.run(Side.BEST).value for _ in range(RUNS_TO_MEET[self.kind])]
+        if self.kind is Kind.EXACT:
+            self._exact.best = values[0]
+        else:
+            self._noise.move_to(values)
 
     def judge_holdout(self, sampler: Sampler, on_progress: OnProgress) -> Verdict:
         """Keeps unless the holdout got worse. The agent reads the reason, so it holds no numbers."""

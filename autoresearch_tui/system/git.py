@@ -25,7 +25,7 @@ class GitError(UserError):
 def git_program() -> str:
     program = shutil.which("git")
     if program is None:
-        raise UserError("git is not installed, or not on PATH.", "Install git 2.31 or later.")
+        raise UserError("git is not installed, or not on PATH.", "Install git 2.32 or later.")
     return program
 
 

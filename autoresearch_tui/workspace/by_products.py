@@ -19,10 +19,14 @@ class ByProducts:
         except (OSError, ValueError, TypeError):
             self._paths = set()
 
+    @property
+    def paths(self) -> list[str]:
+        return sorted(self._paths)
+
     def learn(self, paths: Iterable[str]) -> None:
         if new := set(paths) - self._paths:
-            self._paths |= new
-            write_atomically(self._store, json.dumps(sorted(self._paths)))
+            self._paths = self._paths | new
+            write_atomically(self._store, json.dumps(self.paths))
 
     def was_seen(self, path: str) -> bool:
         folders = (path[: match.end()] for match in re.finditer("/", path))
@@ -33,4 +37,4 @@ class ByProducts:
 
     def patterns(self) -> list[str]:
         """The same paths as gitignore patterns."""
-        return ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in sorted(self._paths)]
+        return ["/" + re.sub(r"([\\*?\[ ])", r"\\\1", path) for path in self.paths]

@@ -42,7 +42,7 @@ class InPlace(Workspace):
         set_up(self._tree.project)
         self._sides = dict.fromkeys(Side, start)
 
-    def lend(self, best: Revision) -> Tree:
+    def lend(self, best: Revision, lane: int = 0) -> Tree:
         self._switch(best)
         return self._tree
 

@@ -1,4 +1,4 @@
-"""Private worktrees outside the project: one for the agent, and two that only ever hold commits."""
+"""Private worktrees outside the project: one for each agent, and two that only ever hold commits."""
 
 import os
 import shutil
@@ -16,9 +16,12 @@ _READY = "autoresearch-ready"
 _LENT = "autoresearch-lent"
 
 
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "autoresearch-tui"
+
+
 def trees_folder(repository: Repository) -> Path:
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve()
-    return cache / "autoresearch-tui" / f"{repository.project.name}-{digest(str(repository.private_folder))}"
+    return cache_folder() / f"{repository.project.name}-{digest(str(repository.private_folder))}"
 
 
 class PrivateTrees(Workspace):
@@ -34,45 +37,56 @@ class PrivateTrees(Workspace):
         sealed_for_agent: SealedFiles,
         setup: str | None,
         links: Sequence[str],
+        agents: int = 1,
+        station: int | None = 1,
     ) -> None:
+        """Each station has a pair of measuring trees. With None, measuring is done elsewhere."""
         super().__init__(repository, refs, say)
         self._sealed = sealed
         self._sealed_for_agent = sealed_for_agent
         self._links = [repository.from_root(link) for link in sorted(links)]
         self._recipe = digest(setup, self._links)
         self._home = trees_folder(repository)
-        self._stage = self._home / "stage"
+        self._agents = agents
+        self._station = station
+        self._stage = self._home / _numbered("stage", station or 1)
         self._staged: Tree | None = None
         self._parked_at: dict[Tree, Path] = {}
         self._measuring: dict[Side, Tree] = {}
         self._stale: set[Tree] = set()
-        self._changed_by_agent: list[str] | None = None
+        self._agent_trees: list[Tree] = []
+        self._changed_by_agent: dict[Tree, list[str]] = {}
 
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
         self._home.mkdir(parents=True, exist_ok=True)
         self._park_after_a_kill()
         self.by_products.learn(self._links)
-        # The agent's comes first, so that a set-up that records its path ends up pointing at the stage.
-        self._agent_tree = self._tree("agent", start)
-        self._save_unfinished_turn()
-        self._prepare(self._agent_tree, start, set_up)
+        for root in self._home.glob("agent*") if self._station in (None, 1) else ():
+            self._save_unfinished_turn(self._tree(root.name, start))
+        self._agent_trees = [self._tree(_numbered("agent", n + 1), start) for n in range(self._agents)]
+        # The stage is set up last, so that a set-up that records its path ends up pointing there.
+        fresh = [self._prepare(tree, start, set_up, self._sealed_for_agent) for tree in self._agent_trees]
+        if self._station is None:
+            return
         for side, name in ((Side.BEST, "one"), (Side.CANDIDATE, "two")):
-            tree = self._measuring[side] = self._tree(name, start)
+            tree = self._measuring[side] = self._tree(_numbered(name, self._station), start)
             self._parked_at[tree] = tree.root
             self._move_to_stage(tree)
-            self._prepare(tree, start, set_up)
+            if any(fresh):
+                (tree.git_folder / _READY).write_text("")
+            self._prepare(tree, start, set_up, self._sealed)
             self._sides[side] = start
 
-    def lend(self, best: Revision) -> Tree:
-        tree = self._agent_tree
+    def lend(self, best: Revision, lane: int = 0) -> Tree:
+        tree = self._agent_trees[lane]
         unmoved = tree.held is not None and tree.held.tree == best.tree
-        tree.checkout(best, self._changed_by_agent if unmoved else None)
+        tree.checkout(best, self._changed_by_agent.get(tree) if unmoved else None)
         self._sealed_for_agent.install(tree.project)
         (tree.git_folder / _LENT).touch()
         return tree
 
     def take_back(self, tree: Tree, changed: list[str]) -> None:
-        self._changed_by_agent = changed
+        self._changed_by_agent[tree] = changed
         (tree.git_folder / _LENT).unlink(missing_ok=True)
 
     def assign(self, side: Side, revision: Revision) -> None:
@@ -154,8 +168,7 @@ class PrivateTrees(Workspace):
             lock.unlink()
         return Tree(self.repository, root, git_folder)
 
-    def _save_unfinished_turn(self) -> None:
-        tree = self._agent_tree
+    def _save_unfinished_turn(self, tree: Tree) -> None:
         if (tree.git_folder / _LENT).exists():
             status = tree.status()
             new = [
@@ -164,9 +177,11 @@ class PrivateTrees(Workspace):
             self.rescue(tree, [*self._written(status.modified), *new])
             (tree.git_folder / _LENT).unlink()
 
-    def _prepare(self, tree: Tree, start: Revision, set_up: Callable[[Path], None]) -> None:
+    def _prepare(
+        self, tree: Tree, start: Revision, set_up: Callable[[Path], None], sealed: SealedFiles
+    ) -> bool:
+        """Returns whether the tree had to be set up."""
         self._reset(tree, start)
-        sealed = self._sealed_for_agent if tree is self._agent_tree else self._sealed
         sealed.install(tree.project)
         for link in self._links:
             place = tree.root / link
@@ -179,11 +194,17 @@ class PrivateTrees(Workspace):
                 place.parent.mkdir(parents=True, exist_ok=True)
                 place.symlink_to(self.repository.root / link)
         ready = tree.git_folder / _READY
-        if ready.read_text() != self._recipe:
-            set_up(tree.project)
-            status = tree.status(whole_folders=True)
-            self.by_products.learn([*status.untracked, *status.modified])
-            ready.write_text(self._recipe)
+        if ready.read_text() == self._recipe:
+            return False
+        set_up(tree.project)
+        status = tree.status(whole_folders=True)
+        self.by_products.learn([*status.untracked, *status.modified])
+        ready.write_text(self._recipe)
+        return True
+
+
+def _numbered(name: str, number: int) -> str:
+    return name if number == 1 else f"{name}-{number}"
 
 
 def _git_folder_of(root: Path) -> Path | None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import posixpath
+import tempfile
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -108,10 +109,23 @@ class Repository:
             changes.append(FileChange(path, mode, blob, kind == "A", lines))
         return changes
 
-    def commit(self, tree: str, parent: str, message: str) -> Revision:
+    def commit(self, tree: str, parent: str | None, message: str) -> Revision:
         """Unsigned and without hooks, since nobody is there at night to answer a prompt."""
-        commit = self._committer.run("commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree)
-        return Revision(commit, tree)
+        parents = ("-p", parent) if parent else ()
+        return Revision(
+            self._committer.run("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree), tree
+        )
+
+    def replay(self, parent: Revision, change: Revision, onto: Revision) -> str | None:
+        """The tree of `onto` with the change from `parent` merged in. None if they conflict."""
+        with tempfile.TemporaryDirectory() as scratch:
+            git, patch = Git(self.root, {"GIT_INDEX_FILE": f"{scratch}/index"}), f"{scratch}/patch"
+            git.run(
+                "diff-tree", "-p", "--binary", "--full-index", f"--output={patch}", parent.tree, change.tree
+            )
+            git.run("read-tree", onto.tree)
+            merged = git.ask("apply", "--cached", "--3way", "--whitespace=nowarn", patch)
+            return None if merged is None else git.run("write-tree")
 
     @cached_property
     def _committer(self) -> Git:

@@ -66,7 +66,7 @@ def next_move(knobs: Sequence[Knob], history: Sequence[Run]) -> Move | None:
     for index, run in enumerate(history):
         if run.status is Status.KEEP:
             last_keep = index
-        if run.status is not Status.PENDING and run.outcome != "interrupted":
+        if run.status is not Status.PENDING and run.outcome not in ("interrupted", "conflict"):
             runs_by_name[run.description.partition(": ")[0]].append((index, run))
     ranked = []
     for place, knob in enumerate(knobs):

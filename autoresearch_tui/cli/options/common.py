@@ -15,6 +15,8 @@ LOOP_SETTINGS = (
     "plateau",
     "max_cost",
     "ask_before_keep",
+    "parallel",
+    "ray",
 )
 MEASURING_SETTINGS = ("regex", "wall_time", "check", "holdout", "min_effect", "timeout", "noise_floor")
 

@@ -71,6 +71,8 @@ def start(parser: ArgumentParser) -> None:
     add("--plateau", metavar="N", type=count, help="stop after N runs without a gain (default: 10; 0: never)")
     add("--max-cost", metavar="USD", type=positive, help="stop once the agent has cost this much")
     add_switch(parser, "--skip-proof", "do not prove that the benchmark runs the code in scope")
+    add("--parallel", metavar="N", type=count, help="how many agents propose at once (default: 1)")
+    add("--ray", metavar="ADDRESS", help="check and measure on this Ray cluster; `local` starts one")
     add("--take-over", help=SUPPRESS)
     add_switch(parser, "--ask-before-keep", "wait for your approval before each keep")
     add("--allow-dirty", action="store_true", help="start from the last commit, despite uncommitted changes")

@@ -1,0 +1,57 @@
+"""Joins a Ray cluster, or starts one on this machine."""
+
+import logging
+import os
+import signal
+import site
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import ray
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.text import one_line
+
+LOCAL = "local"
+
+
+def quiet_environment(home: Path) -> dict[str, str]:
+    """For starting a Ray head that contacts nobody.
+
+    Even with usage reporting off, a head asks cloud metadata servers where it runs, unless its home
+    folder holds this file.
+    """
+    (home / "ray_bootstrap_config.yaml").write_text("{}\n")
+    return {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_ENABLED": "0"}
+
+
+@contextmanager
+def connected(address: str) -> Iterator[None]:
+    with ExitStack() as stack:
+        stack.callback(ray.shutdown)
+        handler = signal.getsignal(signal.SIGTERM)
+        try:
+            if address == LOCAL:
+                home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="autoresearch-ray-")))
+                with patch.dict(os.environ, quiet_environment(home)):
+                    _init(address, include_dashboard=False, _node_ip_address="127.0.0.1")
+            else:
+                _init(address)
+        except (ConnectionError, RuntimeError, ValueError, TimeoutError) as error:
+            raise UserError(
+                f"Cannot join a Ray cluster at {address}: {one_line(str(error), 200)}",
+                "Check the address with `ray status --address`, or use `--ray local`.",
+            ) from error
+        finally:
+            if threading.current_thread() is threading.main_thread():
+                signal.signal(signal.SIGTERM, handler)  # Ray's own would exit without saving work.
+        yield
+
+
+def _init(address: str, **options: Any) -> None:
+    ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)

@@ -1,0 +1,111 @@
+"""A station whose every job is one Ray task, so that both sides of a comparison run on one node."""
+
+import os
+import socket
+from typing import Any, cast
+
+import ray
+from ray.exceptions import GetTimeoutError, RayError
+
+from autoresearch_tui import __version__
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.loop.cluster.connection import LOCAL, connected
+from autoresearch_tui.loop.cluster.node import work_on_node
+from autoresearch_tui.loop.cluster.parcel import Parcel, pack
+from autoresearch_tui.loop.lab import Lab
+from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.station import Gauge, Measurement, Survey
+from autoresearch_tui.referee.audit import Audit
+from autoresearch_tui.text import tail
+from autoresearch_tui.workspace.repository import Revision, digest
+
+_RETRIES = 5
+_POLL_SECONDS = 0.1
+_ON_A_NODE = {"ray": "", "parallel": 1}
+
+
+def _task(parcel: Parcel, base: list[Any], job: str, *arguments: Any) -> object:
+    """Errors that are the user's to fix come back as values, so that Ray retries only a lost worker."""
+    try:
+        return work_on_node(parcel, lambda: cast(bytes, ray.get(base[0])), job, *arguments)
+    except (UserError, Rejected) as error:
+        return error
+
+
+class RayStation:
+    def __init__(self, lab: Lab, start: Revision) -> None:
+        self._lab = lab
+        settings = lab.brief.settings
+        lab.pulse.enter("preparing", f"joining Ray at {settings.ray}")
+        lab.on_exit.enter_context(connected(settings.ray or LOCAL))
+        self._needs = {"CPU": settings.ray_cpus, "GPU": settings.ray_gpus}
+        base = pack(lab.brief.repository, [start.tree])
+        self._base = base.revisions[0]
+        self._base_content = [ray.put(base.content)]  # In a list, only a node that lacks it fetches it.
+        self._remote = ray.remote(_task).options(
+            num_cpus=settings.ray_cpus,
+            num_gpus=settings.ray_gpus,
+            max_retries=_RETRIES,
+            scheduling_strategy="SPREAD",
+        )
+        if not any(self._fits(node) for node in ray.nodes()):  # type: ignore[no-untyped-call]
+            lab.say(
+                f"Warning: no node has {settings.ray_cpus:g} CPUs and {settings.ray_gpus:g} GPUs, "
+                "so the loop waits for one to join. See `ray_cpus` and `ray_gpus` in the settings."
+            )
+
+    def survey(self, best: Revision, gauge: Gauge) -> Survey:
+        self._lab.pulse.enter("calibrating", "measuring the unchanged code on a Ray node")
+        return cast(Survey, self._call("survey", [best], gauge))
+
+    def measure(self, best: Revision, attempt: Revision, gauge: Gauge) -> Measurement:
+        self._lab.pulse.enter("measuring")
+        return cast(Measurement, self._call("measure", [best, attempt], gauge))
+
+    def audit(self, baseline: Revision, best: Revision, gauge: Gauge, seconds: float, exact: bool) -> Audit:
+        return cast(Audit, self._call("audit", [baseline, best], gauge, seconds, exact))
+
+    def _fits(self, node: dict[str, Any]) -> bool:
+        return node["Alive"] and all(
+            node["Resources"].get(name, 0) >= need for name, need in self._needs.items()
+        )
+
+    def _call(self, job: str, revisions: list[Revision], *arguments: object) -> object:
+        task = self._remote.remote(self._parcel(revisions), self._base_content, job, *arguments)
+        try:
+            result = self._await(task)
+        except RayError as error:
+            raise UserError(
+                f"A Ray task failed for good:\n{tail(str(error), 6)}\n",
+                "See that the cluster is up and that every node has git and autoresearch-tui; then start again.",
+            ) from error
+        except BaseException:
+            ray.cancel(task)
+            raise
+        if isinstance(result, UserError | Rejected):
+            raise result
+        return result
+
+    def _await(self, task: Any) -> object:
+        while True:
+            self._lab.pulse.raise_if_cancelled()
+            try:
+                return ray.get(task, timeout=_POLL_SECONDS)
+            except GetTimeoutError:
+                continue
+
+    def _parcel(self, revisions: list[Revision]) -> Parcel:
+        brief = self._lab.brief
+        repository = brief.repository
+        return Parcel(
+            version=__version__,
+            session=digest(socket.gethostname(), brief.owner),
+            prefix=repository.prefix,
+            project=repository.project,
+            sealed=brief.sealed.for_trees(brief.files),
+            settings={**brief.settings.model_dump(), **_ON_A_NODE, "branch": brief.refs.branch},
+            base=self._base,
+            code=pack(repository, [revision.tree for revision in revisions], self._base),
+            run=self._lab.pulse.run,
+            home=os.environ.get("HOME") if brief.settings.ray == LOCAL else None,
+        )
