@@ -54,8 +54,13 @@ class Stations:
 
 def open_station(lab: Lab, start: Revision) -> Station:
     lab.workspace.open(start, lab.bench.set_up)
-    if not lab.brief.settings.ray:
+    address = lab.brief.settings.ray
+    if not address:
         return LocalStation(lab)
+    from autoresearch_tui.loop.cluster.connection import connected
+
+    lab.pulse.enter("preparing", f"joining Ray at {address}")
+    lab.on_exit.enter_context(connected(address))
     from autoresearch_tui.loop.cluster.ray_station import RayStation
 
     return RayStation(lab, start)

@@ -1,26 +1,24 @@
 """A real Ray head and two workers on loopback, each with a working folder of its own."""
 
+import json
 import os
-import socket
+import secrets
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, suppress
+from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 import pytest
 
 from autoresearch_tui.loop import gates
+from autoresearch_tui.loop.cluster.connection import quiet_environment
 from tests.loop.test_parallel import SUM, parts  # noqa: F401
 from tests.project import setting, wait_until
 
-RAY = Path(sys.executable).with_name("ray")
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        return server.getsockname()[1]
+needs_ray = pytest.mark.skipif(not find_spec("ray"), reason="needs the extra `ray`")
 
 
 def kill_with_children(pid):
@@ -33,54 +31,23 @@ def kill_with_children(pid):
 @pytest.fixture
 def cluster(tmp_path, monkeypatch):
     """The head's address, and each worker's process id by the name of its folder."""
-    pytest.importorskip("ray")
-    from autoresearch_tui.loop.cluster.connection import quiet_environment
-
-    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # Ray's switch for keeping to loopback.
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    monkeypatch.setenv("RAY_AUTH_MODE", "token")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", secrets.token_hex(32))
     monkeypatch.setenv("RAY_health_check_period_ms", "500")
-    with ExitStack() as stack:
-        # Short, because the path of a socket is limited.
-        sockets = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True))
-
-        def start(name, *options):
-            folder = tmp_path / name
-            folder.mkdir()
-            env = {**os.environ, **quiet_environment(folder), "XDG_CACHE_HOME": str(folder)}
-            common = [
-                "--block",
-                "--node-ip-address=127.0.0.1",
-                "--disable-usage-stats",
-                "--object-store-memory=80000000",
-            ]
-            ports = ["--dashboard-agent-listen-port=0", "--min-worker-port=0", "--max-worker-port=0"]
-            with (folder / "ray.log").open("w") as log:
-                command = [RAY, "start", *common, *ports, *options]
-                node = stack.enter_context(
-                    subprocess.Popen(command, cwd=folder, env=env, stdout=log, stderr=log)
-                )
-            stack.callback(kill_with_children, node.pid)
-            wait_until(
-                lambda: "Ray runtime started" in (folder / "ray.log").read_text() or node.poll() is not None
-            )
-            assert node.poll() is None, (folder / "ray.log").read_text()
-            return node.pid
-
-        monkeypatch.setenv("PYTHONUNBUFFERED", "1")
-        address = f"127.0.0.1:{(port := free_port())}"
-        start(
-            "head",
-            "--head",
-            f"--port={port}",
-            "--num-cpus=0",
-            "--include-dashboard=false",
-            f"--temp-dir={sockets}",
-        )
-        yield (
-            address,
-            {name: start(name, f"--address={address}", "--num-cpus=1") for name in ("node-a", "node-b")},
-        )
+    # Short, because the path of a socket is limited.
+    with tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as sockets:
+        monkeypatch.setenv("RAY_TMPDIR", sockets)
+        command = [sys.executable, Path(__file__).with_name("ray_cluster.py"), tmp_path]
+        env = {**os.environ, **quiet_environment(tmp_path)}
+        with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as nodes:
+            try:
+                yield json.loads(next(line for line in nodes.stdout if line.startswith(b'["')))
+            finally:
+                kill_with_children(nodes.pid)
 
 
+@needs_ray
 def test_a_worker_killed_in_mid_measurement_is_a_retry(parts, cluster, tmp_path):  # noqa: F811
     address, workers = cluster
     trace, victim = tmp_path / "trace", tmp_path / "victim"
@@ -107,8 +74,8 @@ def test_a_worker_killed_in_mid_measurement_is_a_retry(parts, cluster, tmp_path)
     assert {Path(place).relative_to(tmp_path).parts[0] for place in places} == set(workers)
 
 
+@needs_ray
 def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch):
-    pytest.importorskip("ray")
     monkeypatch.setenv("HOME", str(private_home))
     project.new(bench=f'test "$HOME" = {private_home} && sh bench.sh')
     project.run(

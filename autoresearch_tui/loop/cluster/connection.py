@@ -12,8 +12,6 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import ray
-
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
 
@@ -27,25 +25,30 @@ def quiet_environment(home: Path) -> dict[str, str]:
     folder holds this file.
     """
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    return {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase(), "RAY_USAGE_STATS_ENABLED": "0"}
+    return {
+        "HOME": str(home),
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # On any system, this keeps Ray to loopback.
+    }
 
 
 @contextmanager
 def connected(address: str) -> Iterator[None]:
+    """Must come before any other import of Ray, which reads its environment then."""
     with ExitStack() as stack:
-        stack.callback(ray.shutdown)
         handler = signal.getsignal(signal.SIGTERM)
         try:
             if address == LOCAL:
                 home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="autoresearch-ray-")))
                 with patch.dict(os.environ, quiet_environment(home)):
-                    _init(address, include_dashboard=False, _node_ip_address="127.0.0.1")
+                    _init(stack, address, include_dashboard=False)
             else:
-                _init(address)
+                _init(stack, address)
         except (ConnectionError, RuntimeError, ValueError, TimeoutError) as error:
             raise UserError(
                 f"Cannot join a Ray cluster at {address}: {one_line(str(error), 200)}",
-                "Check the address with `ray status --address`, or use `--ray local`.",
+                "Check the address and your token with `ray status --address`, or use `--ray local`.",
             ) from error
         finally:
             if threading.current_thread() is threading.main_thread():
@@ -53,5 +56,8 @@ def connected(address: str) -> Iterator[None]:
         yield
 
 
-def _init(address: str, **options: Any) -> None:
+def _init(stack: ExitStack, address: str, **options: Any) -> None:
+    import ray
+
+    stack.callback(ray.shutdown)
     ray.init(address, log_to_driver=False, logging_level=logging.ERROR, **options)

@@ -9,7 +9,7 @@ from ray.exceptions import GetTimeoutError, RayError
 
 from autoresearch_tui import __version__
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.cluster.connection import LOCAL, connected
+from autoresearch_tui.loop.cluster.connection import LOCAL
 from autoresearch_tui.loop.cluster.node import work_on_node
 from autoresearch_tui.loop.cluster.parcel import Parcel, pack
 from autoresearch_tui.loop.lab import Lab
@@ -36,8 +36,6 @@ class RayStation:
     def __init__(self, lab: Lab, start: Revision) -> None:
         self._lab = lab
         settings = lab.brief.settings
-        lab.pulse.enter("preparing", f"joining Ray at {settings.ray}")
-        lab.on_exit.enter_context(connected(settings.ray or LOCAL))
         self._needs = {"CPU": settings.ray_cpus, "GPU": settings.ray_gpus}
         base = pack(lab.brief.repository, [start.tree])
         self._base = base.revisions[0]
