@@ -14,6 +14,7 @@ from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.loop.stops import halt
 from autoresearch_tui.system.git import git_program
 from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.signatures import Signature, signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
 from autoresearch_tui.workspace.untracked import UntrackedCopies
@@ -39,7 +40,7 @@ class Sentry:
         if self._brief.settings.in_place:
             self._untracked.take(tree)
 
-    def after_turn(self, tree: Tree, run: int) -> Rejected | None:
+    def after_turn(self, tree: Tree, best: Revision, run: int) -> Rejected | None:
         """Undoes all the damage that it finds, and returns the gravest."""
         self._files.folder.stat()  # A session that was deleted whole ends the loop, and is not put back.
         now = self._signatures(tree)
@@ -47,7 +48,7 @@ class Sentry:
         findings = [
             self._destructive_command(),
             self._damaged_git(tree, touched),
-            self._moved_branch(),
+            self._moved_branch(best),
             self._altered_log(run),
             self._altered_originals(touched, run),
             self._altered_copies(tree, touched),
@@ -83,13 +84,13 @@ class Sentry:
             )
         return None
 
-    def _moved_branch(self) -> Rejected | None:
-        refs, session = self._brief.refs, self._recorder.session
+    def _moved_branch(self, best: Revision) -> Rejected | None:
+        refs = self._brief.refs
+        if self._brief.settings.parallel > 1:  # Another lane may have moved it, with a keep.
+            best = logged_best(self._brief, self._recorder.session) or best
         tip = refs.tip()
-        if tip and session.segment.best and tip.commit == session.segment.best.commit:
+        if tip is not None and tip.commit == best.commit:
             return None
-        best = logged_best(self._brief, session)
-        assert best  # The baseline was logged before any turn.
         reason = f"Git damaged: {refs.branch} was {'moved' if tip else 'deleted'} during the agent's turn."
         folder = refs.checked_out_in()
         if (

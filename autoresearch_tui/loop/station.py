@@ -58,6 +58,9 @@ class Station(Protocol):
 
     def measure(self, best: Revision, attempt: Revision, gauge: Gauge) -> Measurement: ...
 
+    def try_out(self, revision: Revision, gauge: Gauge) -> None:
+        """Raises Rejected unless the check passes and the benchmark gives a value."""
+
     def audit(
         self, baseline: Revision, best: Revision, gauge: Gauge, seconds: float, exact: bool
     ) -> Audit: ...
@@ -135,6 +138,13 @@ class LocalStation:
         if measurement.is_gain and measurement.verdict:
             self._last_gain = attempt.tree, measurement.verdict
         return measurement
+
+    def try_out(self, revision: Revision, gauge: Gauge) -> None:
+        bench = self._lab.bench
+        bench.metric = gauge.metric
+        self._lab.workspace.assign(Side.CANDIDATE, revision)
+        bench.check(Side.CANDIDATE)
+        bench.take(Side.CANDIDATE, random.randrange(1 << 31))
 
     def audit(self, baseline: Revision, best: Revision, gauge: Gauge, seconds: float, exact: bool) -> Audit:
         lab = self._lab

@@ -68,7 +68,7 @@ class AgentTurns:
         self._capture.before_turn(tree)
         self._sentry.before_turn(tree)
         failure = self._ask(result, self._task(result, tree, best))
-        breach = self._sentry.after_turn(tree, result.run)
+        breach = self._sentry.after_turn(tree, best, result.run)
         take_from_worktree(lab.brief.files, tree.project)
         edit = self._capture.after_turn(tree, best)
         if edit.changes:

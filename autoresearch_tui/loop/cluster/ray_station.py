@@ -60,6 +60,9 @@ class RayStation:
         self._lab.pulse.enter("measuring")
         return cast(Measurement, self._call("measure", [best, attempt], gauge))
 
+    def try_out(self, revision: Revision, gauge: Gauge) -> None:
+        self._call("try_out", [revision], gauge)
+
     def audit(self, baseline: Revision, best: Revision, gauge: Gauge, seconds: float, exact: bool) -> Audit:
         return cast(Audit, self._call("audit", [baseline, best], gauge, seconds, exact))
 
