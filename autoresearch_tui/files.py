@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import threading
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
@@ -61,7 +60,7 @@ def find_session(start: Path) -> SessionFiles:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replaces the file, so that a reader sees the old content or the new and never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_native_id()}.tmp")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
         draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         draft.replace(path)

@@ -14,8 +14,6 @@ def plan(parser: ArgumentParser) -> None:
         action="store_true",
         help="take the suggestions and save the session without starting it (implied without a terminal)",
     )
-    add(
-        "--recipe", metavar="NAME", help="measure by this recipe, such as python-lint, whatever the goal says"
-    )
+    add("--recipe", metavar="NAME", help="measure by this recipe, such as python-lint, whatever the goal says")
     add("--draft", action="store_true", help="with --yes: let the agent that you name draft the plan")
     add_agent(parser)

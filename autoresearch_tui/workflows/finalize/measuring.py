@@ -1,6 +1,5 @@
 """Runs the session's check and benchmark on mixes of groups. No other part of finalize knows the loop's lab."""
 
-import random
 from collections.abc import Sequence
 
 from autoresearch_tui.errors import UserError
@@ -9,10 +8,11 @@ from autoresearch_tui.loop import gates
 from autoresearch_tui.loop.lab import Lab, locked, open_lab
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.station import Gauge, Station
+from autoresearch_tui.loop.stations import open_station
 from autoresearch_tui.loop.stops import Stopped, quit_requested
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.audit import Audit, audit
-from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.findings import Finding, join_dependent, weigh
 from autoresearch_tui.workflows.finalize.groups import Group, join
@@ -39,10 +39,9 @@ class Measuring:
 
     def run(self, composer: Composer, groups: list[Group], say: Say) -> list[Finding] | None:
         """None if it was interrupted."""
-        with open_lab(self._brief, self._pulse, say) as lab:
+        with open_lab(self._brief, self._pulse, say, agents=0) as lab:
             try:
-                lab.workspace.open(composer.of(groups), lab.bench.set_up)
-                scales = _LabScales(lab, composer)
+                scales = _LabScales(lab, open_station(lab, composer.of(groups)), composer)
                 if why := scales.failure(groups):
                     cure = (
                         ""
@@ -56,37 +55,34 @@ class Measuring:
 
 
 class _LabScales:
-    def __init__(self, lab: Lab, composer: Composer) -> None:
+    def __init__(self, lab: Lab, station: Station, composer: Composer) -> None:
         segment = lab.recorder.session.segment
-        self.metric = lab.bench.metric = segment.metric
-        self.direction = lab.bench.direction = segment.direction or Direction.LOWER
+        self.metric = segment.metric
+        self.direction = segment.direction or Direction.LOWER
         self._exact = segment.calibration is not None and segment.calibration.kind == "exact"
         self._lab = lab
         self._composer = composer
-        self._random = random.Random()
+        self._station = station
+        self._gauge = Gauge(self.metric, self.direction)
         self._failures: dict[str, str | None] = {}
 
     def failure(self, groups: Sequence[Group]) -> str | None:
-        lab, revision = self._lab, self._composer.of(groups)
+        revision = self._composer.of(groups)
         if revision.tree not in self._failures:
             self._announce(f"Checking {_named(groups)}")
-            lab.workspace.assign(Side.CANDIDATE, revision)
             try:
-                lab.bench.check(Side.CANDIDATE)
-                lab.bench.take(Side.CANDIDATE, self._random.randrange(1 << 31))
+                self._station.try_out(revision, self._gauge)
                 self._failures[revision.tree] = None
             except Rejected as failure:
                 self._failures[revision.tree] = failure.reason
         return self._failures[revision.tree]
 
     def gain(self, before: Sequence[Group], after: Sequence[Group]) -> Audit | str:
-        lab = self._lab
         self._announce(f"Measuring {_named(after)} against {_named(before)}")
-        lab.workspace.assign(Side.BEST, self._composer.of(before))
-        lab.workspace.assign(Side.CANDIDATE, self._composer.of(after))
-        budget = lab.brief.settings.measuring_budget
+        sides = self._composer.of(before), self._composer.of(after)
+        budget = self._lab.brief.settings.measuring_budget
         try:
-            return audit(lab.bench, self.direction, self._random, budget, lab.pulse.progress, self._exact)
+            return self._station.audit(*sides, self._gauge, budget, self._exact)
         except Rejected as failure:
             return failure.reason
 
