@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import threading
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
@@ -34,6 +35,8 @@ class SessionFiles:
         self.results = folder / "autoresearch-results.tsv"
         self.worklog = folder / "worklog.md"
         self.security = folder / "security"
+        # A level down, because the loop seals every file that it finds in a session's folder.
+        self.security_session = self.security / "session"
         self.tournaments = folder / "autoreason"
         self.archive = project / "experiments" / "archive"
         self.summaries = project / "experiments"
@@ -60,7 +63,7 @@ def find_session(start: Path) -> SessionFiles:
 
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replaces the file, so that a reader sees the old content or the new and never a part."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_native_id()}.tmp")
     try:
         draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
         draft.replace(path)
