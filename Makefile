@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test agents test-all-agents lint screenshots clean
+.PHONY: demo test agents test-all-agents lint benchmark screenshots clean
 
 demo: $(VENV)/installed
 	@$(BIN)/autoresearch-tui demo $(ARGS)
@@ -23,6 +23,9 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: $(VENV)/installed-dev
+	@$(BIN)/python -m benchmarks.code_quality $(ARGS)
 
 screenshots: $(VENV)/installed-dev
 	$(BIN)/python scripts/screenshot.py

@@ -158,4 +158,18 @@ COMMANDS = (
     Command(
         "install HOST", "register with an agent host", "hosts:install", "hosts:install", "install claude"
     ),
+    Command(
+        "doctor",
+        "check git, terminal and agents",
+        "machine:doctor",
+        "machine:doctor",
+        "doctor --agent claude",
+    ),
+    Command(
+        "completion SHELL",
+        "print a tab-completion script",
+        "machine:completion",
+        "machine:completion",
+        "completion bash",
+    ),
 )

@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from argparse import SUPPRESS, ArgumentParser, Namespace, RawDescriptionHelpFormatter
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescriptionHelpFormatter
 from collections.abc import Sequence
 
 from autoresearch_tui import __version__
@@ -55,9 +55,25 @@ def _parser_of(command: Command) -> ArgumentParser:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    return _with_arguments(parser, command)
+
+
+def _with_arguments(parser: ArgumentParser, command: Command) -> ArgumentParser:
     parser.add_argument("-C", dest="directory", metavar="DIR", help="run as if started in DIR")
     load(f"options.{command.arguments}")(parser)
     return parser
+
+
+def whole_parser() -> tuple[ArgumentParser, list[Action]]:
+    """Every command in one parser, for completion; and the arguments that take a path."""
+    root = _overview()
+    add = root.add_subparsers().add_parser
+    parsers = [
+        root,
+        *(_with_arguments(add(command.name, help=command.summary), command) for command in COMMANDS),
+    ]
+    actions = (action for parser in parsers for action in parser._actions)
+    return root, [action for action in actions if action.metavar in ("PATH", "FILE", "DIR")]
 
 
 def _overview() -> ArgumentParser:

@@ -10,6 +10,7 @@ from pathlib import Path
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
 
+OLDEST_GIT = (2, 32)
 # Hooks and background upkeep would act on private trees while they are being measured.
 _QUIET = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false")
 _OPTIONS = [word for setting in (*_QUIET, "submodule.recurse=false") for word in ("-c", setting)]
@@ -25,7 +26,9 @@ class GitError(UserError):
 def git_program() -> str:
     program = shutil.which("git")
     if program is None:
-        raise UserError("git is not installed, or not on PATH.", "Install git 2.32 or later.")
+        raise UserError(
+            "git is not installed, or not on PATH.", "Install git {}.{} or later.".format(*OLDEST_GIT)
+        )
     return program
 
 

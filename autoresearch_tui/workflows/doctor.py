@@ -1,0 +1,114 @@
+"""Checks what this machine offers the dashboard, the loop and each agent. It starts an agent only if asked."""
+
+import os
+import platform
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+from autoresearch_tui.agents.base import AgentFailed, Question
+from autoresearch_tui.agents.choice import ADAPTERS, choose_text_agent
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.system.git import OLDEST_GIT, Git
+from autoresearch_tui.text import one_line
+from autoresearch_tui.workspace.private import cache_folder
+
+_SMALLEST_SCREEN = (80, 24)
+_LOW_DISK_BYTES = 1 << 30
+_ANSWER_SECONDS = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    name: str
+    state: Literal["ok", "absent", "warning", "problem"]
+    """`absent` is for what is optional."""
+    found: str
+    cure: str = ""
+
+
+def examine(settings: Settings) -> Iterator[Check]:
+    yield _system()
+    yield _git()
+    yield _program("bash", "problem", "Install it: it runs the benchmark script.")
+    yield _worktree_space()
+    yield _terminal()
+    for name, adapter in ADAPTERS.items():
+        yield _program(name, "absent", f"npm install -g {adapter.package}")
+    for extra in ("openai", "ray"):
+        if find_spec(extra):
+            yield Check(extra, "ok", "installed")
+        else:
+            yield Check(extra, "absent", "not installed", f"Install the extra: autoresearch-tui[{extra}]")
+    if settings.agent_cmd or settings.agent not in (None, "tuner"):
+        yield _answer(settings)
+
+
+def _system() -> Check:
+    found = f"{platform.system()}, Python {platform.python_version()}"
+    if os.name != "posix":
+        return Check("system", "warning", found, "Watching works here. The loop needs Linux, macOS or WSL.")
+    return Check("system", "ok", found)
+
+
+def _git() -> Check:
+    try:
+        said = Git(Path.cwd()).run("version")
+    except UserError as error:
+        return Check("git", "problem", error.problem, error.cure)
+    version = re.search(r"(\d+)\.(\d+)\S*", said)
+    if version and (int(version[1]), int(version[2])) >= OLDEST_GIT:
+        return Check("git", "ok", version[0])
+    return Check("git", "problem", one_line(said), "Install git {}.{} or later.".format(*OLDEST_GIT))
+
+
+def _program(name: str, if_missing: Literal["absent", "problem"], cure: str) -> Check:
+    path = shutil.which(name)
+    return Check(name, "ok", path) if path else Check(name, if_missing, "not on the PATH", cure)
+
+
+def _worktree_space() -> Check:
+    folder, cure = cache_folder(), "Set XDG_CACHE_HOME to another folder."
+    existing = next(path for path in (folder, *folder.parents) if os.path.lexists(path))
+    if not (existing.is_dir() and os.access(existing, os.W_OK)):
+        return Check("worktrees", "problem", f"{folder} cannot be written", cure)
+    free = shutil.disk_usage(existing).free
+    found = f"{folder}, {free / (1 << 30):,.1f} GB free"
+    return (
+        Check("worktrees", "warning", found, cure)
+        if free < _LOW_DISK_BYTES
+        else Check("worktrees", "ok", found)
+    )
+
+
+def _terminal() -> Check:
+    if not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
+        return Check("terminal", "absent", "none", "The dashboard needs one; the loop runs without.")
+    columns, rows = shutil.get_terminal_size()
+    colour = (
+        "true colour" if os.environ.get("COLORTERM") in ("truecolor", "24bit") else "256 colours or fewer"
+    )
+    found = f"{columns}x{rows}, {sys.stdout.encoding}, {'NO_COLOR' if os.environ.get('NO_COLOR') else colour}"
+    if not sys.stdout.encoding.lower().startswith("utf"):
+        return Check("terminal", "warning", found, "The charts need UTF-8: set LANG to C.UTF-8, for example.")
+    if columns < _SMALLEST_SCREEN[0] or rows < _SMALLEST_SCREEN[1]:
+        return Check("terminal", "warning", found, "Enlarge it to 80x24, or to 160x48 for all ten panes.")
+    return Check("terminal", "ok", found)
+
+
+def _answer(settings: Settings) -> Check:
+    try:
+        agent = choose_text_agent(settings)
+        reply = agent.reply(Question("Reply with the word: ready", timeout=_ANSWER_SECONDS))
+    except UserError as error:
+        return Check("answer", "problem", one_line(redact(error.problem)), error.cure)
+    except AgentFailed as error:
+        return Check("answer", "problem", one_line(redact(str(error))), "Run the agent by hand to see more.")
+    return Check("answer", "ok", f"{agent.name} replied: {one_line(redact(reply.text), 60)}")
