@@ -68,8 +68,11 @@ def open_app(
 def load_named_log(args: Namespace) -> Session:
     source = locate(Path(args.path))
     if not source.log.exists() and not source.files.folder.is_dir():
+        past = (
+            " `autoresearch-tui sessions` lists the archived ones." if source.files.archive.is_dir() else ""
+        )
         raise UserError(
-            f"There is no session or log in {source.files.project}.",
+            f"There is no session or log in {source.files.project}.{past}",
             'Give the path of a log, make a session with `autoresearch-tui new "your goal"`, '
             "or try `autoresearch-tui demo`.",
         )

@@ -47,7 +47,7 @@ def test_keeps_become_measured_branches_that_share_no_files_and_add_up(tmp_path)
     assert {project.git("rev-parse", f"{name}^") for name in result["branches"]} == {result["base"]}
     assert project.git("log", "-1", "--format=%B", result["branches"][0]) == (
         "--shrink a (and 1 more)\n\n- Run 2: --shrink a\n- Run 4: rename a\n\n"
-        "Gain alone: +11.0%, cost from 400 to 356 in 2 fresh pairs.\nThe check passes."
+        "Gain alone: +11.0%.\nIn 2 fresh pairs, cost went from 400 to 356.\nThe check passes."
     )
     assert project.users_view() == view
     assert before < refs(project)

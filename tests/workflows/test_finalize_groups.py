@@ -5,12 +5,14 @@ import pytest
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.audit import Audit
+from autoresearch_tui.referee.audit import Audit, audit
+from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.findings import join_dependent, weigh
 from autoresearch_tui.workflows.finalize.groups import Step, group_steps
 from autoresearch_tui.workflows.finalize.plan import Plan
 from autoresearch_tui.workspace.repository import Repository
+from tests.referee.samplers import Bench, ignore
 
 
 def groups_of(*changes):
@@ -57,6 +59,17 @@ def test_whatever_depends_on_what_every_group_ends_up_working_alone():
 def test_of_two_groups_that_stand_in_for_each_other_only_one_is_flagged():
     scales = Formula(cost=lambda runs: 100 - 10 * (0 in runs) - 10 * (0 in runs and len(runs) > 1))
     assert [finding.drop for finding in weigh(groups_of(*"abc"), scales)] == [False, True, False]
+
+
+def test_under_noise_a_no_op_is_flagged_and_a_real_gain_is_not():
+    bench, rng, scales = Bench(sd=5), random.Random(1), Formula()
+    scales.gain = lambda *_: audit(bench, Direction.LOWER, rng, 180, ignore)
+    flagged = {}
+    for gain in (0, 5):
+        bench.truth[Side.CANDIDATE] = 100 - gain
+        flagged[gain] = sum(weigh(groups_of("a"), scales)[0].drop for _ in range(40))
+    assert flagged[0] >= 37
+    assert flagged[5] <= 3
 
 
 def test_the_proof_fails_when_a_group_is_missing_or_two_share_a_file(project):

@@ -1,12 +1,12 @@
 """The runs and the best so far, as SVG."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from autoresearch_tui.analysis.session import Segment
 from autoresearch_tui.journal.events import KEPT, Status
-from autoresearch_tui.metric import format_value
 from autoresearch_tui.reports.facts import value_text
 from autoresearch_tui.reports.html.markup import Markup, element
 from autoresearch_tui.text import one_line
@@ -61,7 +61,7 @@ def chart(segment: Segment, linked: Collection[int]) -> Markup | None:
     caption = element("figcaption", element("b", f"{axis} by run"), *keys)
     is_paired = segment.calibration is not None and segment.calibration.kind != "exact"
     note = element("p", _DRIFT, class_="muted") if is_paired else ""
-    return element("figure", caption, element("div", picture, class_="wide"), note)
+    return element("figure", caption, picture, note)
 
 
 def _range(segment: Segment, low: float, high: float) -> tuple[float, float]:
@@ -90,10 +90,11 @@ def _axes(segment: Segment, frame: _Frame) -> Iterator[Markup]:
         yield element("line", x1=_LEFT, x2=_RIGHT, y1=y, y2=y, class_="grid")
         yield element("text", label, x=_LEFT - 10, y=y + 4, text_anchor="end")
     stride = max(1, round(_round_step(frame.runs, 12)))
-    first = -segment.runs[0].number % stride
-    for index in range(first, frame.runs, stride):
-        number = format_value(segment.runs[index].number)
-        yield element("text", number, x=frame.x(index), y=_HEIGHT - 8, text_anchor="middle")
+    numbers: Sequence[int] = [run.number for run in segment.runs]
+    if any(earlier >= later for earlier, later in pairwise(numbers)):  # Some tools' numbers start over.
+        numbers = range(1, frame.runs + 1)
+    for index in range(-numbers[0] % stride, frame.runs, stride):
+        yield element("text", f"{numbers[index]:,}", x=frame.x(index), y=_HEIGHT - 8, text_anchor="middle")
 
 
 def _best_path(segment: Segment, frame: _Frame) -> str:

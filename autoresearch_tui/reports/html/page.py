@@ -48,7 +48,7 @@ def _cards(story: Story) -> Iterator[Markup]:
     if audit := segment.audit:
         interval = f"95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
         yield _card("Audited gain", format_pct(audit.improvement_pct), interval, (audit.low_pct or 0) > 0)
-    elif story.experiments_to_best:
+    elif story.experiments_to_best and segment.gain_pct is not None:
         yield _card("Estimated gain", format_pct(segment.gain_pct), "from the log, not audited")
     if segment.baseline and segment.best:
         better = f"; {segment.direction} is better" if segment.direction else ""
@@ -97,9 +97,10 @@ def _what_did_not(story: Story, shown: list[int], diffs: Diffs) -> Iterator[Mark
 def _change(segment: Segment, index: int, diffs: Diffs | None, opened: bool) -> Markup:
     run, gain = segment.runs[index], segment.delta_pct(index)
     diff = diffs.of(run.commit) if diffs else None
+    tone = run.status if gain is None or gain > 0 else "muted"
     cells = (
         element("span", str(run.number), class_="number"),
-        element("span", run.status if gain is None else format_pct(gain), class_=f"gain {run.status}"),
+        element("span", run.status if gain is None else format_pct(gain), class_=f"gain {tone}"),
         element("span", one_line(run.description) or "no description", class_="what"),
         element("span", cause_of(run), class_="cause")
         if run.outcome and run.status is not Status.KEEP

@@ -82,7 +82,7 @@ class Finalize:
         lines = [preview_text(plan)] if plan and plan.groups else []
         if measuring:
             where = "your checkout, which is put back" if measuring.in_place else "a private worktree"
-            lines.append(f"Each is checked and measured in {where}. One that needs another joins it.")
+            lines.append(f"Each is measured in {where}. One that needs another joins it.")
             lines += [f"  {label}: {one_line(text, 2000)}" for label, text in measuring.commands.items()]
         lines += self.outcome.notices
         if self._archiving:

@@ -130,7 +130,9 @@ def _evidence(finding: Finding, outcome: Outcome) -> list[str]:
     if finding.works is None:
         return ["Neither checked nor measured alone."]
     audits = {"Gain alone": finding.alone, "Gain with the rest": finding.with_the_rest}
-    lines = [f"{label}: {_gain(audit, outcome.segment)}." for label, audit in audits.items() if audit]
+    lines = [
+        line for label, audit in audits.items() if audit for line in _gain(label, audit, outcome.segment)
+    ]
     check = "The check passes." if outcome.has_check else "The session has no check."
     return [*lines, check, *_remarks(finding)]
 
@@ -139,16 +141,20 @@ def _remarks(finding: Finding) -> list[str]:
     return [one_line(remark) for remark in (*finding.group.why_joined, finding.remark) if remark]
 
 
-def _gain(audit: Audit, segment: Segment) -> str:
+def _gain(label: str, audit: Audit, segment: Segment) -> tuple[str, str]:
     before, after = value_text(segment, audit.baseline), value_text(segment, audit.best)
     metric = one_line(segment.metric or "the metric", 60)
-    values = f"{metric} from {before} to {after} in {counted(audit.pairs, 'fresh pair')}"
-    if audit.improvement_pct is None:
-        return values
-    if audit.low_pct == audit.high_pct:
-        return f"{format_pct(audit.improvement_pct)}, {values}"
-    interval = f"95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
-    return f"{format_pct(audit.improvement_pct)} ({interval}), {values}"
+    gain = (
+        "no percentage, since it starts from zero"
+        if audit.improvement_pct is None
+        else format_pct(audit.improvement_pct)
+    )
+    if audit.low_pct != audit.high_pct:
+        gain += f" (95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)})"
+    return (
+        f"{label}: {gain}.",
+        f"In {counted(audit.pairs, 'fresh pair')}, {metric} went from {before} to {after}.",
+    )
 
 
 def _proof(outcome: Outcome) -> str:
