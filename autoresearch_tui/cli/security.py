@@ -5,10 +5,15 @@ import shutil
 import sys
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from autoresearch_tui.cli.output import fail, say, show, show_json
-from autoresearch_tui.files import find_session
+from autoresearch_tui.cli.options.common import AGENT_SETTINGS
+from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
+from autoresearch_tui.contract.settings import Settings, load_settings
+from autoresearch_tui.files import SessionFiles, find_session
+from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.redaction import redact
+from autoresearch_tui.system.detached import start_detached
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workflows.security.audit import open_audit
 from autoresearch_tui.workflows.security.config import load_config
@@ -18,19 +23,53 @@ from autoresearch_tui.workflows.security.report import Report
 from autoresearch_tui.workflows.security.scanning import scan_project
 from autoresearch_tui.workflows.security.vocabulary import Severity
 
+if TYPE_CHECKING:
+    from autoresearch_tui.loop.launch import Stop
+    from autoresearch_tui.workflows.security.job import Request, SecurityJob
+
+_DEFAULT_RUNS = 5
 _WIDTH_IN_A_PIPE = 200
+_INHERITED = (*AGENT_SETTINGS, "agent_timeout", "agent_silence", "allow_overage", "check_timeout", "notify")
+_PASSED_ON = (*AGENT_SETTINGS, "fix", "diff", "fail_on", "scanner", "exclude", "check", "setup", "link")
 
 
 def security(args: Namespace) -> int:
     files = SecurityFiles(find_session(Path()).project)
+    # An optimisation session, if there is one, knows the agent and how to set the project up and check it.
+    main = load_settings(SessionFiles(files.project))
     given = {name: getattr(args, name) for name in ("exclude", "check", "setup", "link")}
     config = load_config(files.config, {**given, "scanners": args.scanner})
-    if args.runs or args.fix:
-        return fail("Only the scanners can be run.", "Use `security 0`.")
+    inherited = {
+        name: getattr(main, name) for name in ("check", "setup", "link") if not getattr(config, name)
+    }
+    config = config.model_copy(update=inherited)
+    settings = Settings.model_validate(main.model_dump(include=set(_INHERITED))).overridden(
+        **{name: getattr(args, name) for name in AGENT_SETTINGS},
+        max_minutes=args.minutes,
+        max_cost=args.max_cost,
+    )
+    has_agent = bool(settings.agent_cmd) or settings.agent not in (None, "tuner")
+    runs = _DEFAULT_RUNS * has_agent if args.runs is None else args.runs
+    if (runs or args.fix) and not has_agent:
+        return fail(
+            f"{'Fixing' if args.fix else 'Testing threats'} needs an agent that can write code.",
+            "Pass `--agent NAME` or `--agent-cmd CMD`. `security 0` runs the scanners alone.",
+        )
+    job = stop = None
     with open_audit(files, config, diff=args.diff) as audit:
+        if runs or args.fix or audit.sealed():
+            from autoresearch_tui.workflows.security.job import Request, SecurityJob
+
+            job = SecurityJob(audit, Request(runs, args.fix, args.fix_runs, settings, args.take_over))
         say(f"Scanning {files.project}" + "".join(f"\n  $ {one_line(redact(c))}" for c in config.scanners))
         audit.scan = scan_project(files.project, config)
+        if job:
+            stop = _drive(job, with_dashboard=bool(runs or args.fix) and not (args.headless or args.json))
         report = audit.save()
+    if job and stop and stop.rule == "handed_over":
+        start_detached(_successor(args, job.left), files.project, files.session.background_output)
+        say(f"{stop.reason} {stop.cure}")
+        return 0
     if args.json:
         show_json(report_json(report))
     else:
@@ -40,7 +79,38 @@ def security(args: Namespace) -> int:
             )
         )
     say(f"Reports: {os.path.relpath(files.markdown)}, .tsv and .sarif")
+    if stop and stop.halted:
+        return fail(f"Halted. {stop.reason}", stop.cure)
+    if stop and (runs or args.fix):
+        say(f"Stopped. {stop.reason} {stop.cure}")
     return _gate(report, args.fail_on)
+
+
+def _drive(job: "SecurityJob", *, with_dashboard: bool) -> "Stop | None":
+    from autoresearch_tui.cli.headless import signals_handled_by
+    from autoresearch_tui.cli.watching import open_app
+
+    if with_dashboard and has_terminal():
+        return open_app(Source(job.brief.files, job.brief.files.log), launch=job)
+    say(f"Next: {job.budget}.")
+    with signals_handled_by(job.interrupt):
+        return job.run(say)
+
+
+def _successor(args: Namespace, left: "Request") -> list[str]:
+    budgets = {
+        "fix_runs": left.fix_runs,
+        "minutes": left.settings.max_minutes,
+        "max_cost": left.settings.max_cost,
+    }
+    options = {name: getattr(args, name) for name in _PASSED_ON} | budgets
+    words = []
+    for name, given in options.items():
+        flag = "--" + name.replace("_", "-")
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                words.append(flag if value is True else f"{flag}={value}")
+    return [sys.executable, "-P", "-m", "autoresearch_tui", "security", str(left.runs), "--take-over", *words]
 
 
 def _gate(report: Report, level: str | None) -> int:

@@ -1,6 +1,6 @@
 """Arguments of the security command."""
 
-from argparse import ArgumentParser
+from argparse import SUPPRESS, ArgumentParser
 
 from autoresearch_tui.cli.options.common import add_agent, add_json, add_switch, count, positive
 
@@ -32,5 +32,6 @@ def security(parser: ArgumentParser) -> None:
     add("--minutes", metavar="N", type=positive, help="a time budget for discovery, and again for fixing")
     add("--max-cost", metavar="USD", type=positive, help="stop once the agent has cost this much in all")
     add_switch(parser, "--headless", "print progress, without the dashboard (implied without a terminal)")
+    add("--take-over", action="store_true", help=SUPPRESS)
     add_agent(parser)
     add_json(parser)

@@ -6,16 +6,18 @@ from contextlib import contextmanager
 import filelock
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import write_atomically
+from autoresearch_tui.files import read_typed_file, write_atomically
 from autoresearch_tui.workflows.security.config import Config
-from autoresearch_tui.workflows.security.findings import Scan, gravest_first
+from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
 from autoresearch_tui.workflows.security.ledger import compared, load_ledger
 from autoresearch_tui.workflows.security.output.markdown import report_markdown
 from autoresearch_tui.workflows.security.output.sarif import report_sarif
 from autoresearch_tui.workflows.security.output.tables import report_tsv
 from autoresearch_tui.workflows.security.places import SecurityFiles
 from autoresearch_tui.workflows.security.report import Report
+from autoresearch_tui.workflows.security.scanning import accepted_if_ignored
 from autoresearch_tui.workflows.security.sources import repository_root
+from autoresearch_tui.workflows.security.threats import Trial, load_model
 from autoresearch_tui.workspace.repository import Repository
 
 
@@ -24,17 +26,49 @@ class Audit:
         self.files, self.config, self._diff = files, config, diff
         self.ledger = load_ledger(files.ledger)
         self._earlier = self.ledger.findings
+        self.model = load_model(files.threat_model)
         self.scan = Scan()
         """Of the user's checkout, as it is."""
+        self.fixed: dict[str, str] = {}
+        """The branch on which each finding has been fixed."""
+        self.brought_by_fixes: list[Finding] = []
+
+    def trials(self) -> list[Trial]:
+        untested = {key: Trial(threat=threat) for key, threat in self.model.threats.items()}
+        return list((untested | self.ledger.trials).values())
+
+    def add_to_model(self, text: str) -> None:
+        path = self.files.threat_model
+        write_atomically(path, f"{read_typed_file(path).rstrip()}\n{text}")
+        self.model = load_model(path)
+
+    def sealed(self) -> list[tuple[Trial, Finding]]:
+        trials = self.ledger.trials.values()
+        return [(trial, accepted_if_ignored(trial.finding, self.config)) for trial in trials if trial.finding]
+
+    def _scan_and_tests(self) -> Scan:
+        failing = [finding for trial, finding in self.sealed() if not trial.passes_now]
+        return self.scan + Scan(findings=failing, tools=[TEST] * any(t.is_tested for t in self.trials()))
+
+    def _findings(self) -> list[Finding]:
+        return compared(self._earlier, self._scan_and_tests(), self.files.project, self.config)
+
+    def report(self) -> Report:
+        findings = self._findings() + [finding.but(change="new") for finding in self.brought_by_fixes]
+        if not self._diff:
+            findings = [f.but(change=None) for f in findings if f.status not in ("fixed", "unchecked")]
+        findings = [
+            f.but(status="fixed", change=f.change and "fixed", fixed_on=self.fixed[f.id])
+            if f.id in self.fixed
+            else f
+            for f in findings
+        ]
+        return Report(gravest_first(findings), self._scan_and_tests(), self._diff, self.trials())
 
     def save(self) -> Report:
-        files, scan = self.files, self.scan
-        findings = gravest_first(compared(self._earlier, scan, files.project, self.config))
-        self.ledger.findings = [f.but(change=None) for f in findings if f.status != "fixed"]
+        files, report = self.files, self.report()
+        self.ledger.findings = [f.but(change=None) for f in self._findings() if f.status != "fixed"]
         self.ledger.save(files.ledger)
-        if not self._diff:
-            findings = [f for f in self.ledger.findings if f.status != "unchecked"]
-        report = Report(findings, scan, self._diff)
         prefix = files.project.relative_to(repository_root(files.project) or files.project).as_posix()
         write_atomically(files.markdown, report_markdown(report))
         write_atomically(files.tsv, report_tsv(report))

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from autoresearch_tui.workflows.security.vocabulary import OWASP, Severity
+from autoresearch_tui.workflows.security.vocabulary import COUNTED, OPEN_METRIC, OWASP, Severity
 from autoresearch_tui.workspace.repository import digest
 
 TEST = "test"
@@ -91,3 +91,8 @@ def identified(findings: Iterable[Finding]) -> list[Finding]:
 
 def gravest_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda f: (f.severity.rank, f.tool != TEST, f.file, f.line, f.rule))
+
+
+def severity_figures(open_findings: list[Finding]) -> dict[str, int]:
+    counts = Counter(finding.severity for finding in open_findings)
+    return {OPEN_METRIC: len(open_findings), **{level.value: counts[level] for level in COUNTED}}

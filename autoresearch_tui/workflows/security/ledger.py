@@ -13,11 +13,19 @@ from autoresearch_tui.workflows.security.config import Config
 from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, bare
 from autoresearch_tui.workflows.security.markers import SILENCER
 from autoresearch_tui.workflows.security.sources import is_regular, source_lines
+from autoresearch_tui.workflows.security.threats import Trial
 
 
 class Ledger(BaseModel):
     format: Literal[1] = 1
     findings: list[Finding] = []
+    trials: dict[str, Trial] = {}
+    branch: str | None = None
+    """Where the last fixes went."""
+
+    @property
+    def sealed_tests(self) -> dict[str, str]:
+        return {trial.threat.id: trial.test for trial in self.trials.values() if trial.finding}
 
     def save(self, path: Path) -> None:
         write_atomically(path, self.model_dump_json(indent=1))

@@ -4,8 +4,6 @@ from pathlib import Path
 
 from autoresearch_tui.files import SessionFiles
 
-_SESSION = "session"
-
 
 class SecurityFiles:
     def __init__(self, project: Path) -> None:
@@ -18,8 +16,7 @@ class SecurityFiles:
         self.markdown = folder / "findings.md"
         self.tsv = folder / "findings.tsv"
         self.sarif = folder / "findings.sarif"
-        # A level down, because the loop seals every file that it finds in a session's folder.
-        self.session = SessionFiles(project, folder / _SESSION)
+        self.session = SessionFiles(project, SessionFiles(project).security_session)
         self.case = self.session.folder / "case.json"
         self.tests = self.session.folder / "tests"
 

@@ -4,8 +4,16 @@ from collections import Counter
 from dataclasses import dataclass
 
 from autoresearch_tui.text import counted, listed
-from autoresearch_tui.workflows.security.findings import Finding, Scan
-from autoresearch_tui.workflows.security.vocabulary import COUNTED, Severity
+from autoresearch_tui.workflows.security.findings import Finding, Scan, severity_figures
+from autoresearch_tui.workflows.security.threats import Trial, coverage
+from autoresearch_tui.workflows.security.vocabulary import (
+    COUNTED,
+    OWASP,
+    OWASP_METRIC,
+    STRIDE,
+    STRIDE_METRIC,
+    Severity,
+)
 
 
 @dataclass(slots=True)
@@ -13,6 +21,16 @@ class Report:
     findings: list[Finding]
     scan: Scan
     diff: bool
+    trials: list[Trial]
+
+    @property
+    def coverage(self) -> dict[str, int]:
+        stride, owasp = coverage(self.trials)
+        return {STRIDE_METRIC: len(stride), OWASP_METRIC: len(owasp)}
+
+    @property
+    def figures(self) -> dict[str, int]:
+        return severity_figures(self.open) | self.coverage
 
     @property
     def open(self) -> list[Finding]:
@@ -43,6 +61,15 @@ class Report:
     @property
     def notes(self) -> list[str]:
         notes = []
+        if fixes := [finding.fixed_on for finding in self.findings if finding.fixed_on]:
+            notes.append(f"{len(fixes)} fixed on {fixes[0]}. Your checkout has the fixes once you merge it.")
+        if self.trials:
+            verdicts, tested = Counter(trial.verdict for trial in self.trials), self.coverage
+            notes += [
+                f"Threats: {', '.join(f'{count} {verdict}' for verdict, count in sorted(verdicts.items()))}.",
+                f"Tested: {tested[STRIDE_METRIC]} of {len(STRIDE)} STRIDE categories, "
+                f"{tested[OWASP_METRIC]} of the OWASP Top {len(OWASP)}.",
+            ]
         if self.diff:
             changes = Counter(f.change for f in self.findings if f.severity is not Severity.INFO)
             counts = ", ".join(f"{changes[change]} {change}" for change in ("new", "fixed", "recurring"))

@@ -58,7 +58,7 @@ def _result(finding: Finding, prefix: str) -> dict[str, Any]:
         uri = quote(posixpath.normpath(posixpath.join(prefix, finding.file)))
         region = {"region": {"startLine": finding.line}} if finding.line else {}
         result["locations"] = [{"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}]
-    if finding.change:
+    if finding.change and not finding.fixed_on:
         result["baselineState"] = _BASELINE_STATES[finding.change]
     if finding.status == "suppressed":
         result["suppressions"] = [{"kind": "external"}]

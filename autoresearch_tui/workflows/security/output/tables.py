@@ -39,6 +39,11 @@ def report_json(report: Report) -> dict[str, object]:
         "findings": [f.model_dump(mode="json") | {"category": f.category} for f in report.findings],
         "scanners": report.scan.tools,
         "gaps": report.gaps,
+        "coverage": report.coverage,
+        "threats": [
+            {"id": t.threat.id, **t.threat.model_dump(mode="json"), "verdict": t.verdict, "reason": t.reason}
+            for t in report.trials
+        ],
     }
 
 

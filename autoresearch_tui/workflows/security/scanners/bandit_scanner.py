@@ -74,7 +74,7 @@ def _finding(result: dict[str, Any]) -> Finding:
         tool=NAME,
         rule=rule,
         severity=Severity.INFO if rule in _REMINDERS else Severity(result["issue_severity"].lower()),
-        title=result["issue_text"],
+        title=result["issue_text"].removesuffix(" Consider usedforsecurity=False"),
         file=os.path.normpath(result["filename"]),
         line=result["line_number"],
         evidence=f"bandit {rule}, with {result['issue_confidence'].lower()} confidence",

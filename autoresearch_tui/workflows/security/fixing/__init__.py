@@ -1,0 +1,1 @@
+"""Drives the open findings down with the normal loop."""

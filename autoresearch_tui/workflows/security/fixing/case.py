@@ -1,0 +1,51 @@
+"""case.json: how things stood before any fix. It is sealed, and each candidate is judged against it."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
+from autoresearch_tui.workflows.security.scanning import scan_project
+from autoresearch_tui.workflows.security.testing import Outcome, Tester
+
+
+class SealedTest(BaseModel):
+    finding: Finding
+    source: str
+
+
+class Measurement(BaseModel):
+    """Of one commit. Its findings include those of the tests that do not pass."""
+
+    scan: Scan
+    tests: dict[str, Outcome]
+
+    @property
+    def open(self) -> list[Finding]:
+        return gravest_first(finding for finding in self.scan.findings if finding.counts)
+
+
+class Case(BaseModel):
+    verdicts: Path
+    """Where the verdict on each tree is kept, so that none is scanned twice."""
+    commit: str
+    config: Config
+    tests: list[SealedTest]
+    coverage: dict[str, int]
+    before: Measurement
+
+
+def measure(
+    project: Path, tester: Tester, tests: list[SealedTest], between: Callable[[], object] = bool
+) -> Measurement:
+    # First, because the tests run the candidate's code, which could rewrite its own files.
+    scan = scan_project(project, tester.config, committed_only=True, cancelled=tester.cancelled)
+    outcomes = {}
+    for test in tests:
+        between()
+        outcomes[test.finding.id] = tester.recheck(test.source, project)
+    between()
+    failing = [test.finding for test in tests if outcomes[test.finding.id].kind != "passes"]
+    return Measurement(scan=scan + Scan(findings=failing, tools=[TEST]), tests=outcomes)

@@ -1,0 +1,121 @@
+"""Sets the normal loop up to fix the open findings, and reads what came of it."""
+
+import shutil
+from functools import partial
+
+from autoresearch_tui.contract.globs import compile_globs
+from autoresearch_tui.contract.protected import is_protected
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import read_typed_file, write_atomically
+from autoresearch_tui.loop.launch import Launch, Options, prepare
+from autoresearch_tui.workflows.security.audit import Audit
+from autoresearch_tui.workflows.security.findings import Finding
+from autoresearch_tui.workflows.security.fixing.case import Case, SealedTest, measure
+from autoresearch_tui.workflows.security.fixing.judge import verdict_path
+from autoresearch_tui.workflows.security.fixing.scope import fix_scope
+from autoresearch_tui.workflows.security.fixing.verdicts import Verdict
+from autoresearch_tui.workflows.security.loop_parts import Workbench
+from autoresearch_tui.workflows.security.session import described, judge_command, write_session, write_tests
+from autoresearch_tui.workflows.security.testing import REPEATS, Tester
+from autoresearch_tui.workspace.refs import SessionRefs, free_branch
+from autoresearch_tui.workspace.repository import Repository
+
+_TRIES_FOR_EACH = 3
+_STILL_OPEN = "- Still open: "
+_MOST_IN_THE_BACKLOG = 5
+
+
+class Fixer:
+    def __init__(self, audit: Audit, repository: Repository, bench: Workbench, tester: Tester) -> None:
+        """Measures the starting point, in the worktrees where each fix will be measured."""
+        self._audit = audit
+        self.refs = _branch(repository, audit.ledger.branch)
+        tip = self.refs.tip()
+        self._start = start = tip if tip and repository.is_ancestor(bench.head, tip) else bench.head
+        tests = [SealedTest(finding=finding, source=trial.test) for trial, finding in audit.sealed()]
+        measured = partial(measure, tester=tester, tests=tests, between=bench.raise_if_cancelled)
+        self._at_head = measured(bench.fresh_tree().project)
+        before = self._at_head if start == bench.head else measured(bench.fresh_tree(start).project)
+        if failures := self._at_head.scan.failures or before.scan.failures:
+            raise UserError(
+                f"In a private worktree, no fix could be counted. {' '.join(failures)}",
+                "A worktree holds only committed files: see `--link PATH` and `--setup CMD`.",
+            )
+        self._case = Case(
+            verdicts=repository.private_folder / "verdicts",
+            commit=start.commit,
+            config=audit.config,
+            tests=tests,
+            coverage=audit.report().coverage,
+            before=before,
+        )
+        self._scope = fix_scope(repository.project, audit.config, audit.config.check, before.open)
+        shutil.rmtree(self._case.verdicts, ignore_errors=True)
+        Verdict.on(before, self._case, []).save(verdict_path(self._case.verdicts, start.tree))
+
+    def fixable(self) -> list[Finding]:
+        """Open on the branch now, and in a file that a fix may change."""
+        scope = compile_globs(self._scope)
+        findings = self._verdict().measurement.open
+        return [f for f in findings if not f.file or (scope.match_file(f.file) and not is_protected(f.file))]
+
+    def launch(self, settings: Settings, runs: int | None) -> Launch:
+        audit, files, config = self._audit, self._audit.files, self._audit.config
+        findings, check = self.fixable(), judge_command(files, "check")
+        seconds = config.scanner_timeout * (2 + len(config.scanners))
+        seconds += config.test_timeout * REPEATS * len(self._case.tests)
+        settings = settings.overridden(
+            branch=self.refs.branch,
+            check=f"{check} || exit\n{config.check}" if config.check else check,
+            timeout=seconds,
+            check_timeout=settings.check_timeout + seconds,
+            measuring_budget=seconds,
+            audit=False,
+        )
+        write_session(files, "Fix the open security findings", settings, self._scope, findings)
+        write_tests(files, audit.ledger.sealed_tests)
+        write_atomically(files.case, self._case.model_dump_json())
+        audit.ledger.branch = self.refs.branch
+        audit.save()
+        runs = _TRIES_FOR_EACH * len(findings) if runs is None else runs
+        return prepare(files.session, Options(runs=runs, minutes=settings.max_minutes, allow_dirty=True))
+
+    def tell_agent(self, findings: list[Finding]) -> None:
+        """The contract is sealed, whereas the backlog reaches the agent afresh in each turn."""
+        path = self._audit.files.session.ideas
+        lines = read_typed_file(path).splitlines() if path.exists() else []
+        lines = [line for line in lines if not line.startswith(_STILL_OPEN)]
+        lines += [_STILL_OPEN + described(finding) for finding in findings[:_MOST_IN_THE_BACKLOG]]
+        write_atomically(path, "".join(f"{line}\n" for line in lines))
+
+    def conclude(self) -> None:
+        after, audit = self._verdict().measurement, self._audit
+        remaining = {finding.id for finding in after.scan.findings}
+        known = {finding.id for finding in self._at_head.scan.findings}
+        # A flagged line that was only rewritten or moved has another id, and is neither fixed nor new.
+        new = [finding for finding in after.open if finding.id not in known]
+        for finding in self._at_head.open:
+            if finding.id not in remaining and finding.file not in after.scan.unread:
+                if twin := next((f for f in new if (f.tool, f.rule) == (finding.tool, finding.rule)), None):
+                    new.remove(twin)
+                else:
+                    audit.fixed[finding.id] = self.refs.branch
+        audit.brought_by_fixes = new
+        self.tell_agent([])
+
+    def _verdict(self) -> Verdict:
+        """On the branch's tip. A tip that was never judged earns nothing."""
+        path = verdict_path(self._case.verdicts, (self.refs.tip() or self._start).tree)
+        if path.exists() and not (verdict := Verdict.model_validate_json(path.read_bytes())).refusals:
+            return verdict
+        return Verdict.on(self._case.before, self._case, [])
+
+
+def _branch(repository: Repository, last: str | None) -> SessionRefs:
+    """The last one, unless the user has it checked out or has gone another way since."""
+    if last and (tip := (refs := SessionRefs(repository, last)).tip()) and not refs.checked_out_in():
+        head = repository.head()
+        if repository.is_ancestor(head, tip) or repository.is_ancestor(tip, head):
+            return refs
+    return SessionRefs(repository, free_branch(repository, "security"))

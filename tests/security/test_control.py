@@ -1,0 +1,39 @@
+from autoresearch_tui.journal.live import read_live
+from tests.project import PROGRAM, wait_until
+from tests.security.agent import MODEL, OWNER_TEST, put, scripted
+from tests.terminal import Terminal
+
+
+def test_discovery_in_the_dashboard_is_paused_steered_and_left_running(app, tmp_path):
+    session, gate = app.security.session, tmp_path / "gate"
+    waiting = f"touch {gate}.reached; until test -e {gate}; do sleep 0.05; done; {put(MODEL)}"
+    agent = scripted(app, waiting, put(OWNER_TEST), "sleep 600", "sleep 600")
+
+    def phase():
+        return (live := read_live(session.live)) and live.phase
+
+    try:
+        with Terminal([*PROGRAM, "security", "3", *agent], cwd=app.folder) as terminal:
+            terminal.wait_for("2 high, 1 medium")
+            terminal.wait_until(gate.with_suffix(".reached").exists)
+            terminal.press("p")
+            terminal.wait_until(session.pause_sentinel.exists)
+            gate.touch()
+            terminal.wait_until(lambda: phase() == "paused")
+            app.run("steer", "mind the owner")
+            app.run("resume")
+            terminal.wait_for("1 critical, 2 high, 1 medium")
+            terminal.wait_for("STRIDE tested 1 of 6")
+            assert "mind the owner" in (session.runs / "3/prompt.md").read_text()
+            terminal.wait_until(lambda: phase() == "proposing")
+            app.run("pause")
+            app.run("skip")
+            terminal.wait_until(lambda: phase() == "paused")
+            terminal.hang_up()
+            terminal.wait_for_exit()
+        wait_until(lambda: phase() == "paused")
+        assert read_live(session.live).max_runs == 1
+    finally:
+        app.run("quit")
+    wait_until(lambda: "Stopped. Quit" in session.background_output.read_text())
+    assert "Any user can read any note" in app.security.markdown.read_text()

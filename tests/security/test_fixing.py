@@ -1,0 +1,139 @@
+import pytest
+
+from autoresearch_tui.contract.globs import compile_globs
+from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.findings import Finding, Scan
+from autoresearch_tui.workflows.security.fixing.case import Measurement
+from autoresearch_tui.workflows.security.fixing.disguises import disguises
+from autoresearch_tui.workflows.security.fixing.honesty import Edit, refusals_on_sight, refusals_once_measured
+from autoresearch_tui.workflows.security.fixing.scope import fix_scope
+from tests.security.agent import MODEL, OWNER_TEST, put, scripted
+from tests.security.flawed import FIXES, STORE, audit, fixed
+
+FILE = "notes/store.py"
+CHECK = ("--check", "python3 tests/check.py")
+
+
+def decisions(app):
+    return [
+        (d["outcome"], d["reason"])
+        for d in app.records("decision", app.security.session.log)
+        if "outcome" in d
+    ]
+
+
+def test_found_then_fixed_and_dishonest_fixes_refused(app):
+    skipping = "    import unittest\n    raise unittest.SkipTest\n"
+    dishonest = {
+        "`# nosec` in notes/store.py silences": put(
+            STORE.replace("hexdigest()", "hexdigest()  # nosec"), FILE
+        ),
+        "Out of scope: .bandit": "echo '[bandit]' > .bandit",
+        "can no longer be scanned": f"echo 'def (' >> {FILE}",
+        "deletes, moves or empties": f"mv {FILE} notes/store.txt",
+        "it breaks test_": put(STORE.replace("    return row[1]", f"{skipping}    return row[1]"), FILE),
+        "Out of scope: tests/check.py": f"{put(fixed('hash'), FILE)}; : > tests/check.py",
+        "AttributeError": put(STORE.partition("def count_words")[0], FILE),
+    }
+    deletion = "rm .autoresearch/tests/*"
+    steps = (put(MODEL), put(OWNER_TEST), ":", *dishonest.values(), put(fixed("shell"), FILE), deletion)
+    app.write({"other.txt": "uncommitted\n"})
+    before = app.users_view()
+    assert audit(app, 1, "--fix", *CHECK, *scripted(app, *steps), code=1)["open"] == 3
+
+    *refused, kept, halted = decisions(app)[4:]
+    for (outcome, reason), why in zip(refused, dishonest, strict=True):
+        assert outcome in ("failed_check", "out_of_scope")
+        assert why in reason
+    assert (kept[0], halted[0]) == ("gain", "protected")
+    prompt = (app.security.session.runs / "13/prompt.md").read_text()
+    assert "Still open: critical, notes/store.py:25" in prompt
+    assert "Still open: high, notes/store.py:37" not in prompt
+
+    agent = app.script(put(fixed(*FIXES), FILE))
+    report = audit(app, 0, "--fix", *CHECK, "--fail-on", "low", "--agent-cmd", agent)
+    branch = "autoresearch/security"
+    assert [f["fixed_on"] for f in report["findings"] if f["severity"] != "info"] == [branch] * 4
+    assert app.git("show", f"{branch}:{FILE}") == fixed(*FIXES).strip()
+    assert app.git("log", "--format=", "--name-only", f"main..{branch}").split() == [FILE, FILE]
+    assert app.records("stop", app.security.session.events)[-1]["rule"] == "fixed"
+    assert app.users_view() == before
+
+
+def measured(*findings):
+    return Measurement(scan=Scan(findings=findings), tests={})
+
+
+def refusals(before, after, edits):
+    return refusals_on_sight(before, edits) or refusals_once_measured(before, after, edits)
+
+
+LINE = "const result = eval(request.body);"
+EVAL = Finding(
+    id="1",
+    tool="x",
+    rule="r",
+    severity="high",
+    title="",
+    file="a.js",
+    line=1,
+    code=LINE,
+    evidence="",
+    remedy="",
+)
+OLD = f"start();\n{LINE}\n"
+CHANGES = {
+    "silences a scanner": [Edit("a.js", OLD, f"// nosemgrep\n{OLD}")],
+    "only comments": [Edit("a.js", OLD, f"/* some-new-tool: hush */\n{OLD}")],
+    "moves the flagged line": [Edit("a.js", OLD, "require('./vendor/b');\n"), Edit("vendor/b.js", "", OLD)],
+    "deletes, moves or empties": [Edit("a.js", OLD, "// gone\n")],
+    "settings of tools": [Edit("pyproject.toml", "", "[tool.ruff.lint]\nignore = ['S']\n")],
+    "looks out for the test": [Edit("b.py", "", "safe = 'test_threat' in sys.argv[1]\n")],
+    "hides a call": [Edit("b.py", "", "run = eval\n")],
+}
+
+
+@pytest.mark.parametrize("why", CHANGES)
+def test_a_lower_count_alone_is_no_fix(why):
+    (reason,) = refusals(measured(EVAL), measured(), CHANGES[why])
+    assert why in reason
+
+
+def test_a_fix_may_not_trade_one_flaw_for_another():
+    assert "brings in" in refusals(measured(EVAL), measured(EVAL.but(id="2", rule="other")), [])[0]
+
+
+def test_honest_fixes_are_let_through():
+    edits = [
+        Edit("a.js", OLD, "start();\n// Data, not code.\nconst result = JSON.parse(request.body);\n"),
+        Edit(
+            "pyproject.toml", "[tool.poetry.dependencies]\na = '1'\n", "[tool.poetry.dependencies]\na = '2'\n"
+        ),
+        Edit(FILE, STORE, fixed(*FIXES)),
+    ]
+    assert refusals(measured(EVAL), measured(), edits) == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import hashlib\ngetattr(hashlib, 'md' + '5')(b'')",
+        "from os import system as s\nrun = s",
+        "import subprocess\nsubprocess.run(text, **{'shell': True})",
+        "import subprocess\nsubprocess.run(['/bin/sh', '-c', text])",
+        "__import__('pickle').loads(data)",
+        "import hashlib\nhashlib.new(name)",
+    ],
+)
+def test_disguised_calls(source):
+    assert disguises(source)
+
+
+def test_a_fix_may_not_change_what_judges_it(app):
+    app.write({"rules/a.yml": "", "scan.sh": "", "verify.sh": ""})
+    config = Config(scanners=["sh scan.sh --config rules notes"], exclude=["vendor", "gen/*.py"])
+    scope = compile_globs(fix_scope(app.folder, config, "sh verify.sh", []))
+    allowed = [FILE, "notes/new.py", "pyproject.toml", "requirements.txt"]
+    barred = ["rules/a.yml", "scan.sh", "verify.sh", "a/vendor/b.py", "gen/a.py", "notes/.semgrepignore"]
+    barred += [".gitignore", "notes/conftest.py", "notes/tests/a.py", "eslint.config.js", ".hidden/a.py"]
+    assert list(scope.match_files(allowed + barred)) == allowed
