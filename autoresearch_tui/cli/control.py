@@ -22,15 +22,25 @@ def pause(_: Namespace) -> int:
 
 
 def resume(_: Namespace) -> int:
-    files = find_session(Path())
+    files = _session()
     _answer("resume", files, control.resume(files))
     return 0
 
 
 def quit_loop(_: Namespace) -> int:
-    files = find_session(Path())
+    files = _session()
     _answer("quit", files, control.request_quit(files))
     return 0
+
+
+def _session() -> SessionFiles:
+    """The main session, unless only the security loop is running or paused."""
+    main = find_session(Path())
+    security = SessionFiles(main.project, main.security_session)
+    for is_meant in (lambda files: read_live(files.live), lambda files: files.pause_sentinel.exists()):
+        if meant := next(filter(is_meant, (main, security)), None):
+            return meant
+    return main
 
 
 def _answer(request: str, files: SessionFiles, of_loop: str) -> None:
@@ -44,30 +54,30 @@ def _answer(request: str, files: SessionFiles, of_loop: str) -> None:
 
 
 def steer(args: Namespace) -> int:
-    say(control.steer(find_session(Path()), " ".join(args.text)))
+    say(control.steer(_session(), " ".join(args.text)))
     return 0
 
 
 def idea(args: Namespace) -> int:
-    say(control.add_idea(find_session(Path()), " ".join(args.text)))
+    say(control.add_idea(_session(), " ".join(args.text)))
     return 0
 
 
 def skip(_: Namespace) -> int:
-    say(control.skip(find_session(Path())))
+    say(control.skip(_session()))
     return 0
 
 
 def budget(args: Namespace) -> int:
-    say(control.set_budget(find_session(Path()), args.runs, args.minutes, args.max_cost))
+    say(control.set_budget(_session(), args.runs, args.minutes, args.max_cost))
     return 0
 
 
 def answer(args: Namespace) -> int:
-    say(control.answer(find_session(Path()), args.verdict == "keep"))
+    say(control.answer(_session(), args.verdict == "keep"))
     return 0
 
 
 def undo(args: Namespace) -> int:
-    say(control.undo(find_session(Path()), args.run))
+    say(control.undo(_session(), args.run))
     return 0

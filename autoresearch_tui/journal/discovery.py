@@ -14,6 +14,7 @@ from autoresearch_tui.journal.dialects.handmade import HANDMADE
 from autoresearch_tui.journal.dialects.header import OTHER_TABLE
 from autoresearch_tui.journal.events import KEPT, Problem, Run, Status
 from autoresearch_tui.journal.follower import FileChangedError
+from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.journal.reading import LogStream
 
 _LOG_FOLDERS = (SESSION_FOLDER, ".auto")
@@ -50,6 +51,10 @@ def locate(path: Path) -> Source:
     if not path.is_dir():
         return _source_of(path.parent.resolve() / path.name)
     files, logs = find_session(path), find_logs(path)
+    security = SessionFiles(files.project, files.security_session)
+    is_alone = not logs and os.path.lexists(security.log) and not os.path.lexists(files.contract)
+    if is_alone or (read_live(security.live) and not read_live(files.live)):
+        return Source(security, security.log)
     # A session set up with this tool comes first, or an exported table would take its place.
     if not logs or (files.log in logs and os.path.lexists(files.settings)):
         return Source(files, files.log)
@@ -76,7 +81,10 @@ def find_logs(start: Path) -> list[Path]:
 def _source_of(log: Path) -> Source:
     if log.parent.name in _LOG_FOLDERS:
         return Source(SessionFiles(log.parent.parent), log)
-    return Source(find_session(log.parent), log)
+    files = find_session(log.parent)
+    return Source(
+        SessionFiles(files.project, log.parent) if log.parent == files.security_session else files, log
+    )
 
 
 def _logs_among(candidates: Iterator[Path]) -> list[Path]:
