@@ -72,6 +72,12 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
     return _describe(Kind.NOISY, warm, noise.of_run or noise.of_level, rules)
 
 
+def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
+    """What a few runs suggest that `calibrate` will find."""
+    kind = Kind.EXACT if _all_equal(samples) else inexact_kind(min(run.seconds for run in samples), rules)
+    return _describe(kind, samples, scatter(_values(samples)), rules)
+
+
 def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> list[Sample]:
     """Pairs in both trees, around an exchange that shows whether the first run after a checkout is off."""
     firsts = [cold]

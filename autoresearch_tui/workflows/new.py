@@ -30,12 +30,7 @@ def new_session(
     """Returns the branch's name, and notices for the user."""
     repository = Repository(files.project)
     head = repository.head()
-    check_no_other_loop(files)
-    if runs := load_session(Source(files, files.log)).total_runs:
-        raise UserError(
-            f"{files.folder} holds a session with {counted(runs, 'run')}.",
-            "Go on with `autoresearch-tui start`, or put it away first with `autoresearch-tui finalize --archive`.",
-        )
+    check_no_session(files)
     refs = SessionRefs(repository, _branch_for(repository, files, slug(goal)))
     refs.check_isolated()
     notices = write_session(
@@ -54,6 +49,15 @@ def new_session(
     if refs.tip() is None:
         refs.force(head)
     return refs.branch, notices
+
+
+def check_no_session(files: SessionFiles) -> None:
+    check_no_other_loop(files)
+    if runs := load_session(Source(files, files.log)).total_runs:
+        raise UserError(
+            f"{files.folder} holds a session with {counted(runs, 'run')}.",
+            "Go on with `autoresearch-tui start`, or put it away first with `autoresearch-tui finalize --archive`.",
+        )
 
 
 def _branch_for(repository: Repository, files: SessionFiles, name: str) -> str:
