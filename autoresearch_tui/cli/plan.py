@@ -1,0 +1,58 @@
+"""The guided set-up: a wizard in a terminal, and its suggestions without one."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from autoresearch_tui.cli.headless import signals_handled_by
+from autoresearch_tui.cli.options.common import AGENT_SETTINGS
+from autoresearch_tui.cli.output import say, show
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.files import find_session
+from autoresearch_tui.loop.limits import DEFAULT_RUNS
+from autoresearch_tui.text import listed
+from autoresearch_tui.workflows.plan import outlook, unattended
+from autoresearch_tui.workflows.plan.planner import Planner, Wishes
+
+
+def plan(args: Namespace) -> int:
+    settings = Settings().overridden(**{name: getattr(args, name) for name in AGENT_SETTINGS})
+    wishes = Wishes(
+        args.recipe,
+        scope=tuple(args.scope or ()),
+        check=args.check,
+        setup=args.setup,
+        link=tuple(args.link or ()),
+    )
+    planner = Planner(find_session(Path()), settings, wishes)
+    try:
+        _take_suggestions(planner, args)
+    finally:
+        planner.close()
+    return 0
+
+
+def _take_suggestions(planner: Planner, args: Namespace) -> None:
+    unattended.suggest(planner, args.goal, say, with_draft=args.draft)
+    with signals_handled_by(planner.cancel):
+        unattended.verify(planner, say)
+    plan, findings = planner.plan, planner.findings
+    figures = outlook.figures(plan, findings, DEFAULT_RUNS["assisted"], planner.settings.measuring_budget)
+    show("\n".join(f"{label:<12} {text}" for label, text in figures.items()))
+    for warning in outlook.warnings(plan, findings):
+        say(f"Warning: {warning}")
+    _report_saved(planner, *planner.save())
+
+
+def _report_saved(planner: Planner, branch: str, notices: list[str]) -> None:
+    for notice in notices:
+        say(notice)
+    show(
+        f"Wrote the contract, settings and benchmark in {planner.files.folder}.\nKeeps will land on {branch}."
+    )
+    settings, survey = planner.settings, planner.survey
+    if survey.uncommitted:
+        say(f"Not committed, so not measured: {listed(survey.uncommitted)}.")
+    if settings.agent or settings.agent_cmd or planner.can_tune():
+        say("Next: autoresearch-tui start")
+    else:
+        say(f"Next: autoresearch-tui start --agent {survey.agents[0] if survey.agents else 'NAME'}")

@@ -1,0 +1,1 @@
+"""What can be told about a project in each language, without running any of it."""

@@ -1,0 +1,166 @@
+"""Python projects: their tests and tools, and an environment for the worktrees."""
+
+import configparser
+import re
+import shlex
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
+
+from autoresearch_tui.system import process
+from autoresearch_tui.workflows.plan.languages.base import Provision, Toolchain
+from autoresearch_tui.workflows.plan.layout import Layout, strings, table
+
+_CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".flake8", "ruff.toml", ".ruff.toml")
+_TEST_GROUPS = ("test", "tests", "testing", "dev")
+_TEST_REQUIREMENTS = re.compile(r"(?:requirements[-_/.](?:tests?|testing)|tests?[-_/]requirements)\.txt")
+_DEV_REQUIREMENTS = re.compile(r"(?:requirements[-_/.]dev|dev[-_]requirements)\.txt")
+_PLUGIN_OPTIONS = {
+    "--cov": "pytest-cov",
+    "--benchmark-": "pytest-benchmark",
+    "--numprocesses": "pytest-xdist",
+}
+_LIST_INSTALLED = "import importlib.metadata as m; print(*(d.metadata['Name'] for d in m.distributions()))"
+
+
+def detect(layout: Layout) -> Toolchain:
+    config = "\n".join(map(layout.text, _CONFIGS))
+    sources, tests = layout.playing("source", (".py",)), layout.playing("tests", (".py",))
+    in_src = any(path.startswith("src/") for path in sources) and "src/__init__.py" not in layout
+    # An editable install leads to the user's checkout. The path comes before it.
+    found = Toolchain("python", preamble=f'export PYTHONPATH="$PWD{"/src" * in_src}"')
+    facts = found.facts
+    packages = _importable(sources, "src/" * in_src)
+    if packages:
+        facts["python_package"] = packages[0]
+    if tests:
+        found.runner = "pytest"  # It runs unittest's tests too.
+        named = [path for path in tests if PurePosixPath(path).name in ("test.py", "tests.py")]
+        arguments = shlex.join(["-m", "pytest", "-q", *(named if named == tests else [])])
+        facts["python_test"] = f"python3 {arguments}"
+        facts["python_test_arguments"] = arguments + " --no-cov" * ("--cov" in config)
+        facts["python_covered"] = ",".join(packages) or "."
+        found.check = "PYTHONPATH=src " * in_src + facts["python_test"]
+    else:
+        found.check = "git ls-files -z '*.py' | xargs -0 python3 -m py_compile"
+    candidates = (*tests, *layout.playing("benchmarks", (".py",)))
+    if timed := [
+        path for path in candidates if re.search(r"def test\w*\([^)]*\bbenchmark\b", layout.text(path))
+    ]:
+        facts["python_benchmarks"] = shlex.join(timed)
+        found.benchmarks.append("pytest-benchmark")
+    if "[tool.ruff" in config or "ruff.toml" in layout or ".ruff.toml" in layout:
+        found.linter = "ruff"
+    elif "[flake8]" in config:
+        found.linter = facts["flake8"] = "flake8"
+    if _is_package(layout):
+        facts["python_wheel"] = "python3 -m pip wheel -q --no-deps"
+    if "train.py" in layout:
+        facts["train"] = "python3 train.py"
+    return found
+
+
+def provide(
+    layout: Layout, tools: Sequence[str], *, with_project: bool, fresh: bool = False
+) -> list[Provision]:
+    """The cheapest environment that has the tools, and the project's needs: the user's own, or a new one."""
+    requirements, arguments = _needs(layout) if with_project else ([], [])
+    if with_project and layout.playing("tests", (".py",)):
+        config = "\n".join(map(layout.text, _CONFIGS))
+        tools = [*tools, "pytest", *(plugin for flag, plugin in _PLUGIN_OPTIONS.items() if flag in config)]
+    compiled = with_project and bool(layout.playing("source", (".c", ".pyx", ".cpp")))
+    own = next(
+        (name for name in (".venv", "venv", "env") if (layout.project / name / "pyvenv.cfg").exists()), ""
+    )
+    if not fresh and own and _has(str(layout.project / own / "bin/python3"), tools):
+        why = f"Your virtual environment {own} is shared with the worktrees."
+        target = shlex.quote(str(layout.project / own))
+        return [Provision(why, link=own) if own == ".venv" else Provision(why, f"ln -sfn {target} .venv")]
+    if not (fresh or compiled) and _has("python3", [*tools, *requirements]):
+        return []
+    wanted = shlex.join([*arguments, *dict.fromkeys(tools)])
+    if shutil.which("uv"):
+        setup = f"uv venv -q --seed --allow-existing .venv && uv pip install -p .venv {wanted}"
+    else:
+        setup = (
+            f"python3 -m venv .venv && .venv/bin/python3 -m pip install --disable-pip-version-check {wanted}"
+        )
+    return [Provision("Each worktree gets a virtual environment of its own.", setup)] if wanted else []
+
+
+def _is_package(layout: Layout) -> bool:
+    return "setup.py" in layout or "build-system" in layout.data("pyproject.toml")
+
+
+def _importable(sources: list[str], root: str) -> list[str]:
+    """The top-level packages, the largest first; failing those, the modules."""
+    inside = [path.removeprefix(root) for path in sources if path.startswith(root)]
+    packages = [path.removesuffix("/__init__.py") for path in inside if path.endswith("/__init__.py")]
+    packages = [name for name in packages if name.isidentifier()]
+    packages.sort(key=lambda name: -sum(path.startswith(f"{name}/") for path in inside))
+    return packages or [name for path in inside if (name := path.removesuffix(".py")).isidentifier()]
+
+
+def _needs(layout: Layout) -> tuple[list[str], list[str]]:
+    """What the project and its tests require, and pip's arguments for that."""
+    manifest = layout.data("pyproject.toml")
+    requirements = strings(table(manifest, "project").get("dependencies"))
+    extras = {
+        **{
+            name: _lines(text)
+            for name, text in _section(layout, "setup.cfg", "options.extras_require").items()
+        },
+        **table(manifest, "project", "optional-dependencies"),
+    }
+    groups = table(manifest, "dependency-groups")
+    files = [path for path in layout.files if _TEST_REQUIREMENTS.fullmatch(path)]
+    name = next((name for name in _TEST_GROUPS if name in extras or name in groups), "")
+    if name == "dev" and files:
+        name = ""
+    if not name and not files:
+        files = [path for path in layout.files if _DEV_REQUIREMENTS.fullmatch(path)]
+    if "requirements.txt" in layout and not _is_package(layout):
+        files.insert(0, "requirements.txt")
+    as_extra = name in extras and _is_package(layout)
+    loose = [] if as_extra else strings(extras.get(name)) or _group(groups, name)
+    if not name and not files:
+        listed = _lines(_section(layout, "tox.ini", "testenv").get("deps", ""))
+        loose = [line for line in listed if re.fullmatch(r"\w[\w.\[\]<>=~!, -]*", line)]
+    arguments = ["-e", f".[{name}]" if as_extra else "."] if _is_package(layout) else list(requirements)
+    arguments += [*loose, *(word for path in files for word in ("-r", path))]
+    in_files = [line for path in files for line in _lines(layout.text(path))]
+    return [*requirements, *(strings(extras[name]) if as_extra else loose), *in_files], arguments
+
+
+def _group(groups: dict[str, object], name: str) -> list[str]:
+    entries = groups.get(name)
+    others = {key: value for key, value in groups.items() if key != name}
+    included = [table(entry).get("include-group") for entry in entries] if isinstance(entries, list) else []
+    return [*strings(entries), *(line for other in strings(included) for line in _group(others, other))]
+
+
+def _section(layout: Layout, path: str, name: str) -> dict[str, str]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False)
+    try:
+        parser.read_string(layout.text(path))
+        return dict(parser[name])
+    except (configparser.Error, KeyError):
+        return {}
+
+
+def _lines(text: str) -> list[str]:
+    return [line for raw in text.splitlines() if (line := raw.partition("#")[0].strip())]
+
+
+def _has(python: str, requirements: Iterable[str]) -> bool:
+    """By name alone. One that holds only on some platforms is passed over."""
+    names = (re.match(r"\w[\w.-]*", line) for line in requirements if ";" not in line)
+    wanted = {_normal(name[0]) for name in names if name}
+    if not wanted:
+        return True
+    listing = process.run([python, "-I", "-c", _LIST_INSTALLED], cwd=Path("/"), timeout=30)
+    return listing.ok and wanted <= set(map(_normal, listing.stdout.split()))
+
+
+def _normal(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()

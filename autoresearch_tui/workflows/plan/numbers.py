@@ -1,0 +1,129 @@
+"""For the user's own command: the numbers in its output, each with a way to find it again."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from autoresearch_tui.metric import Direction, format_value
+from autoresearch_tui.referee.metrics import parse_metrics
+from autoresearch_tui.text import one_line, strip_escapes
+from autoresearch_tui.workflows.plan.plan import Measure, whole_script
+
+_NUMBER = r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_TOKEN = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d]\w*|\s+|.")
+_PER_SECOND = {"ns": 1e9, "µs": 1e6, "us": 1e6, "ms": 1e3, "s": 1.0}
+_MORE_IS_BETTER = re.compile(
+    r"acc(?!ess)|score|throughput|per_?s|/s|[rqft]ps|ops|cover|f1|auc|recall|precision|reward"
+)
+_TOOL_FAILED = r"command not found|No module named|No such file|^Traceback"
+_LAST_LINES, _LONGEST_LINE, _MOST_NUMBERS = 80, 400, 40
+
+
+@dataclass(frozen=True)
+class Pick:
+    before: str
+    number: str
+    after: str
+    measure: Measure
+
+
+def guess_direction(words: str) -> Direction:
+    return Direction.HIGHER if _MORE_IS_BETTER.search(words.lower()) else Direction.LOWER
+
+
+def in_shell(command: str) -> str:
+    return f"bash -o pipefail -c {shlex.quote(command)}"
+
+
+def has_failed(output: str, exit_code: int) -> bool:
+    """Linters and `grep -c` end with 1 when they have worked."""
+    if exit_code != 1:
+        return exit_code != 0
+    return bool(re.search(_TOOL_FAILED, output, re.MULTILINE)) or not re.search(_NUMBER, output)
+
+
+def read_by(command: str, pattern: str, options: str = "", *, name: str, exit_code: int = 0) -> str:
+    if exit_code or re.search(r"\bgrep\b", command):
+        options += f" --exits 0 1 --unless {shlex.quote(_TOOL_FAILED)}"
+    return f"measure read {shlex.quote(name)} --pattern {shlex.quote(pattern)}{options} \\\n  -- {in_shell(command)}"
+
+
+def picks(command: str, output: str, exit_code: int, preambles: list[str]) -> list[Pick]:
+    """Its METRIC lines, its other numbers from the end back, then what it costs to run."""
+    found = []
+    for name, reading in {
+        reading.name: reading for reading in parse_metrics(output) if not exit_code
+    }.items():
+        stated = reading.attrs.get("direction", "").lower()
+        direction = Direction(stated) if stated in tuple(Direction) else guess_direction(name)
+        measure = Measure(whole_script(command, preambles), name, reading.attrs.get("unit", ""), direction)
+        found.append(Pick(f"METRIC {name}=", format_value(reading.value), "", measure))
+    if not found:
+        found = list(_numbers(command, strip_escapes(output), exit_code, preambles))[:_MOST_NUMBERS]
+    for how, name, unit, label in (
+        ("time", "run_seconds", "s", "The time that the command takes"),
+        ("memory", "peak_mb", "MB", "Its peak memory"),
+    ):
+        if not exit_code:
+            script = whole_script(f"measure {how} {name} -- {in_shell(command)}", preambles)
+            found.append(Pick(label, "", "", Measure(script, name, unit)))
+    return found
+
+
+def _numbers(command: str, output: str, exit_code: int, preambles: list[str]) -> Iterator[Pick]:
+    lines = [line for line in output.split("\n")[-_LAST_LINES:] if len(line) <= _LONGEST_LINE]
+    end = len(text := "\n".join(lines))
+    for line in reversed(lines):
+        start, end = end - len(line), end - len(line) - 1
+        tokens = list(_TOKEN.finditer(line))
+        for index, token in enumerate(tokens):
+            if not token["number"]:
+                continue
+            rest = line[token.end() :]
+            unit = re.match(r"\s*(ns|µs|us|ms|s)\b", rest)
+            # A time is read with its unit, since a faster run may print a smaller one.
+            following = r"\s*(ns|µs|us|ms|s)\b" if unit else _shape(_up_to_a_word(tokens[index + 1 :]))
+            for leading in _contexts(tokens[:index]):
+                pattern = f"{leading}({_NUMBER}){following}"
+                if [match.start(1) for match in re.finditer(pattern, text, re.MULTILINE)][-1:] == [
+                    start + token.start()
+                ]:
+                    before = line[: token.start()]
+                    name = _name(before, rest, unit[1] if unit else "")
+                    options = f" --times {_PER_SECOND[unit[1]]:g}" if unit else ""
+                    script = whole_script(
+                        read_by(command, pattern, options, name=name, exit_code=exit_code), preambles
+                    )
+                    direction = guess_direction(f"{name} {rest[:12]}")
+                    shown = one_line(f"{before}.", 200)[:-1], token[0], one_line(f".{rest}", 200)[1:]
+                    yield Pick(*shown, Measure(script, name, unit[1] if unit else "", direction))
+                    break
+
+
+def _contexts(tokens: list[re.Match[str]]) -> Iterator[str]:
+    """What may stand before the number: back to the nearest word, or else to the start of the line."""
+    nearest = _up_to_a_word(tokens[::-1])[::-1]
+    if nearest and nearest[0][0][0].isalpha():
+        yield rf"\b{_shape(nearest)}"
+    yield rf"^ *{_shape(tokens)}"
+
+
+def _up_to_a_word(tokens: list[re.Match[str]]) -> list[re.Match[str]]:
+    word = next((index for index, token in enumerate(tokens) if token[0][0].isalpha()), len(tokens))
+    return tokens[: word + 1]
+
+
+def _shape(tokens: list[re.Match[str]]) -> str:
+    """Other numbers, and the padding, change from run to run."""
+    return "".join(
+        r"-?\d[\d.,e+-]*" if token["number"] else r"[ \t]*" if token[0].isspace() else re.escape(token[0])
+        for token in tokens
+    )
+
+
+def _name(before: str, after: str, unit: str) -> str:
+    label = re.findall(r"[a-z][a-z0-9]*", re.split(rf"{_NUMBER}\S*|[,;|(]", before.lower())[-1])[-2:]
+    noun = [] if unit else re.findall(r"[a-z][a-z0-9]*", after.lower())[:1]
+    is_labelled = before.rstrip().endswith((":", "="))
+    return "_".join((label if is_labelled else noun or label) or ["time" if unit else "value"])[:40]

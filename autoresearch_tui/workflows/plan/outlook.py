@@ -1,0 +1,58 @@
+"""What a dry run says about the session to come."""
+
+from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.referee.verdict import Kind
+from autoresearch_tui.text import counted
+from autoresearch_tui.workflows.plan.dry_run import Findings
+from autoresearch_tui.workflows.plan.plan import Plan
+
+# Typical numbers of benchmark runs: to calibrate, for one experiment, and for the audit at the end.
+_RUNS = {Kind.EXACT: (5, 1.5, 2), Kind.NOISY: (29, 12, 32), Kind.SLOW: (3, 2, 6)}
+_SLOW_SECONDS = 30
+
+
+def measuring_seconds(findings: Findings, experiments: int, budget: float) -> float:
+    """For a whole session, without the agent's own time."""
+    run = findings.calibration.run_seconds
+    calibrating, experiment, audit = (
+        min(runs * run, max(budget, 3 * run)) for runs in _RUNS[findings.calibration.kind]
+    )
+    return calibrating + audit + experiments * (experiment + findings.check_seconds)
+
+
+def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> dict[str, str]:
+    calibration, unit = findings.calibration, plan.measure.unit if plan.measure else ""
+    runs = counted(len(calibration.samples), "run")
+    if calibration.kind is Kind.EXACT:
+        noise = f"none in {runs}, so any gain can be confirmed"
+    elif calibration.noise_pct is None:
+        noise = f"from {format_value(min(calibration.samples))} to {format_value(max(calibration.samples))} in {runs}"
+    else:
+        size, smallest = (
+            format_pct(pct, signed=False) for pct in (calibration.noise_pct, calibration.detectable_pct)
+        )
+        noise = f"{size} in {runs}; gains from about {smallest} can be confirmed"
+    checking = f", and {format_duration(findings.check_seconds)} for the check" if plan.check else ""
+    length = format_duration(measuring_seconds(findings, experiments, budget))
+    return {
+        "Baseline": f"{findings.metric} = {format_value(calibration.value, unit)} ({plan.direction} is better)",
+        "Noise": noise,
+        "One run": f"{format_duration(calibration.run_seconds)}{checking}",
+        "Session": f"about {length} for {counted(experiments, 'experiment')}, plus the agent's time",
+    }
+
+
+def warnings(plan: Plan, findings: Findings) -> list[str]:
+    calibration, recipe = findings.calibration, plan.measure and plan.measure.recipe
+    found = []
+    if recipe and calibration.value == recipe.kind.best and plan.direction is recipe.kind.direction:
+        found.append(f"{findings.metric} is {calibration.value:g} already, so there is nothing to gain.")
+    if calibration.too_noisy:
+        found.append(calibration.too_noisy)
+    if calibration.run_seconds > _SLOW_SECONDS:
+        found.append("A run is slow, so keeps will rest on few of them. A smaller workload would help.")
+    if not plan.check:
+        found.append("There is no check, so a change that improves the metric by breaking things is kept.")
+    elif findings.check_is_blind:
+        found.append("The check passes even when the files in scope are broken.")
+    return found

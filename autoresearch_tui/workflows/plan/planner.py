@@ -1,0 +1,231 @@
+"""The seven phases in order. Each method is one phase's gate: it raises UserError, or lets the plan on."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+from autoresearch_tui.agents.choice import choose_agent
+from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.contract.commands import destructive
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.loop.gates import read_brief
+from autoresearch_tui.loop.trust import trust
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.text import one_line, printable
+from autoresearch_tui.workflows.plan import numbers
+from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, tidy_up
+from autoresearch_tui.workflows.plan.languages.base import Provision
+from autoresearch_tui.workflows.plan.plan import Measure, Plan, whole_script
+from autoresearch_tui.workflows.plan.provisions import provided, provisions_for
+from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
+from autoresearch_tui.workflows.plan.suggestions import Suggestion, named, preambles, suggest_metrics
+from autoresearch_tui.workflows.plan.survey import Survey, survey
+
+Listener = Callable[[str], object]
+
+_WRITES_INTO = {
+    ".venv": r"\bpip[\d.]* install|\bvenv\b|\buv sync",
+    "node_modules": r"\b(?:npm|pnpm|yarn) (?:ci|i|install|add)\b",
+}
+
+
+class Phase(IntEnum):
+    GOAL = 1
+    CONTEXT = 2
+    SCOPE = 3
+    METRIC = 4
+    DIRECTION = 5
+    VERIFY = 6
+    LAUNCH = 7
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """From the command line or an agent's draft. They replace suggestions, and pass the same gates."""
+
+    recipe: str | None = None
+    measure: Measure | None = None
+    scope: tuple[str, ...] = ()
+    off_limits: tuple[str, ...] = ()
+    check: str | None = None
+    direction: Direction | None = None
+    setup: str | None = None
+    link: tuple[str, ...] = ()
+
+
+class Planner:
+    survey: Survey
+    findings: Findings
+
+    def __init__(
+        self, files: SessionFiles, settings: Settings | None = None, wishes: Wishes | None = None
+    ) -> None:
+        self.files = files
+        self.settings = settings or Settings()
+        self.wishes = wishes or Wishes()
+        self.plan = Plan()
+        self.phase = Phase.GOAL
+        """The first whose gate has not been passed."""
+        self.provisions: list[Provision] | None = None
+        self._is_saved = False
+        self._dry_run: DryRun | None = None
+
+    def set_goal(self, goal: str) -> None:
+        self._enter(Phase.GOAL)
+        if not re.search(r"\w", goal := printable(goal).strip()):
+            raise UserError("The goal is empty.", 'Say what to improve, as in "make the tests faster".')
+        self._pass(goal=goal)
+
+    def look_around(self) -> None:
+        self._enter(Phase.CONTEXT)
+        self.survey = survey(self.files)
+        self._pass()
+
+    def suggested_scope(self) -> Scope:
+        layout, wishes = self.survey.layout, self.wishes
+        scope = suggest_scope(layout, "source")
+        if not wishes.measure and (ranked := suggest_metrics(self.survey, self.plan.goal, scope)):
+            first = named(ranked, wishes.recipe) if wishes.recipe else ranked[0]
+            scope = first.scope if first.fit or wishes.recipe else scope
+        globs = wishes.scope or scope.globs or (".",)
+        return Scope(globs, tuple(dict.fromkeys((*scope.off_limits, *wishes.off_limits))))
+
+    def set_scope(self, scope: Scope) -> None:
+        self._enter(Phase.SCOPE)
+        self._check_scope(scope)
+        self._pass(scope=scope)
+
+    def suggested_metrics(self) -> list[Suggestion]:
+        ranked = suggest_metrics(self.survey, self.plan.goal, self.plan.scope)
+        return sorted(ranked, key=lambda each: each.recipe.name != self.wishes.recipe)
+
+    def suggested_check(self, measure: Measure) -> str:
+        recipe = measure.recipe
+        if self.wishes.check is not None:
+            return self.wishes.check
+        toolchain = self.survey.toolchain(recipe.language if recipe else None)
+        return toolchain.check if toolchain and not (recipe and recipe.kind.edits == "prose") else ""
+
+    def try_command(
+        self, command: str, on_step: Listener = len, on_line: Listener = len
+    ) -> list[numbers.Pick]:
+        """Runs the user's own command once in a worktree, and offers the numbers that it prints."""
+        self._enter(Phase.METRIC)
+        self._check_command("command", command)
+        if not command.strip():
+            raise UserError("The command is empty.", "Type one that does the work to be measured.")
+        first = preambles(self.survey)
+        measure = Measure(whole_script(command, first), "")
+        self._provide(measure)
+        trial = self._new_run(replace(self.plan, measure=measure, check=""), on_step, on_line)
+        done = trial.output_of("\n".join([*first, command]))
+        if done.timed_out or numbers.has_failed(done.output, done.exit_code):
+            how = "timed out" if done.timed_out else f"failed with exit code {done.exit_code}"
+            raise DryRunFailed(
+                f"The command {how}.", "It runs in a worktree with only committed files.", done.output
+            )
+        return numbers.picks(command, done.output, done.exit_code, first)
+
+    def set_metric(self, measure: Measure, check: str, scope: Scope | None = None) -> None:
+        """`scope` is for a metric that other files move than those chosen, as tests do coverage."""
+        self._enter(Phase.METRIC)
+        self._check_scope(scope or self.plan.scope)
+        self._check_command("metric's command", measure.script)
+        self._check_command("check", check)
+        self._provide(measure)
+        self._pass(measure=measure, check=check.strip(), scope=scope or self.plan.scope)
+
+    def take(self, suggestion: Suggestion, answers: Mapping[str, str]) -> None:
+        measure = suggestion.measure(self.survey, answers)
+        self.set_metric(measure, self.suggested_check(measure), suggestion.scope)
+
+    def suggested_direction(self) -> Direction:
+        measure = self.plan.measure
+        return self.wishes.direction or (measure.direction if measure else Direction.LOWER)
+
+    def set_direction(self, direction: Direction) -> None:
+        self._enter(Phase.DIRECTION)
+        self._pass(direction=direction)
+
+    def verify(self, mended: Plan | None = None, on_step: Listener = len, on_line: Listener = len) -> None:
+        """`mended` is the plan with another set-up, other links or a remedy."""
+        self._enter(Phase.VERIFY)
+        self.plan = mended or self.plan
+        self.findings = self._new_run(self.plan, on_step, on_line).run()
+        assert self.plan.measure is not None
+        self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
+
+    def cancel(self, how: str = "asked for") -> None:
+        if self._dry_run:
+            self._dry_run.cancel(how)
+
+    def can_tune(self) -> bool:
+        try:
+            Tuner.check(self.files.project, self.plan.scope.files(self.survey.layout))
+        except UserError:
+            return False
+        return True
+
+    def save(self, *, to_start: bool = False) -> tuple[str, list[str]]:
+        """Returns the branch and notices."""
+        self._enter(Phase.LAUNCH)
+        self._check_command("agent's command", self.settings.agent_cmd or "")
+        if to_start and isinstance(choose_agent(self.settings), Tuner):
+            Tuner.check(self.files.project, self.plan.scope.files(self.survey.layout))
+        written = self.plan.write(self.files, self.settings, for_real=True)
+        trust(read_brief(self.files, {}))
+        self._is_saved = True
+        return written
+
+    def close(self) -> None:
+        """A saved session inherits the worktrees, set up. Otherwise they are removed."""
+        if self._dry_run:
+            tidy_up(self.files, keep_trees=self._is_saved)
+            self._dry_run = None
+
+    def _enter(self, phase: Phase) -> None:
+        """Going back to a phase reopens the gates of all that follow."""
+        if self.phase < phase:
+            raise UserError(
+                f"The {self.phase.name.title()} phase comes before {phase.name.title()}.", "Finish it first."
+            )
+        self.phase = phase
+
+    def _pass(self, **decided: object) -> None:
+        self.plan = replace(self.plan, **decided)  # type: ignore[arg-type]
+        self.phase = Phase(self.phase + 1)
+
+    def _check_scope(self, scope: Scope) -> None:
+        if not scope.files(self.survey.layout):
+            raise UserError(
+                "The scope matches no committed file that is not off limits.", "Choose the files to change."
+            )
+
+    def _check_command(self, label: str, command: str) -> None:
+        if why := destructive(command, self.files.project):
+            raise UserError(f"The {label} is refused: {why}")
+        self.settings.overridden(check=command)
+
+    def _provide(self, measure: Measure) -> None:
+        """A set-up that the user has mended stays, as long as the needs are the same."""
+        needed = provisions_for(self.survey, measure.recipe)
+        if needed != self.provisions:
+            self.provisions, wishes = needed, self.wishes
+            if wishes.setup is not None:
+                needed = [each for each in needed if each.link and each.link not in _WRITES_INTO]
+            plan = provided(self.plan, needed)
+            link = tuple(dict.fromkeys((*plan.link, *wishes.link)))
+            self.plan = replace(plan, setup=plan.setup if wishes.setup is None else wishes.setup, link=link)
+
+    def _new_run(self, plan: Plan, on_step: Listener, on_line: Listener) -> DryRun:
+        for link in plan.settings(self.settings).link:
+            if link in _WRITES_INTO and re.search(_WRITES_INTO[link], plan.setup):
+                raise UserError(
+                    f"The set-up `{one_line(plan.setup, 60)}` would install into your own {link}, which is linked.",
+                    "Remove the link or the set-up.",
+                )
+        self._dry_run = DryRun(self.files, plan, self.settings, on_step, on_line)
+        return self._dry_run

@@ -1,0 +1,94 @@
+"""Reads a failed dry run's output for what would mend it."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+
+from autoresearch_tui.text import counted
+from autoresearch_tui.workflows.plan.plan import Plan
+from autoresearch_tui.workflows.plan.provisions import linkable, provided, provisions_for
+from autoresearch_tui.workflows.plan.survey import Survey
+
+_MISSING = re.compile(
+    r"No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|not found\b|NotFound"
+)
+_NOT_THERE = re.compile(
+    r"No such file|ENOENT|[Nn]ot ?[Ff]ound|does not exist|cannot (?:open|find)", re.IGNORECASE
+)
+_PACKAGES = {
+    "yaml": "PyYAML",
+    "PIL": "pillow",
+    "sklearn": "scikit-learn",
+    "cv2": "opencv-python",
+    "bs4": "beautifulsoup4",
+}
+_MOST_LEFT_OUT = 20
+
+
+@dataclass(frozen=True)
+class Remedy:
+    label: str
+    plan: Plan
+    is_safe: bool
+    """Whether it may be taken unasked. A guess at a package's name, or a weaker check, may not."""
+
+
+def remedies(survey: Survey, plan: Plan, output: str) -> list[Remedy]:
+    found = (
+        *_links(survey, plan, output),
+        *_installs(survey, plan, output),
+        *_without_failing_tests(plan, output),
+    )
+    return [remedy for remedy in found if remedy.plan != plan]
+
+
+def _links(survey: Survey, plan: Plan, output: str) -> Iterator[Remedy]:
+    complaints = "\n".join(line for line in output.splitlines() if _NOT_THERE.search(line))
+    for path in (path.rstrip("/") for path in linkable(survey)):
+        if path not in plan.link and re.search(
+            rf"(?<![\w.-]){re.escape(PurePosixPath(path).name)}(?![\w-])", complaints
+        ):
+            yield Remedy(
+                f"Link {path}, which git does not hold", replace(plan, link=(*plan.link, path)), True
+            )
+
+
+def _installs(survey: Survey, plan: Plan, output: str) -> Iterator[Remedy]:
+    if not _MISSING.search(output):
+        return
+    fresh = provided(plan, provisions_for(survey, plan.measure.recipe if plan.measure else None, fresh=True))
+    if fresh.setup and fresh.setup not in plan.setup:
+        kept = (link for link in plan.link if link not in (".venv", "node_modules", *fresh.link))
+        yield Remedy(
+            "Install what the project needs in each worktree", replace(fresh, link=(*fresh.link, *kept)), True
+        )
+    elif "pip install" in plan.setup.rpartition("&&")[2]:
+        own = {part for path in survey.layout.files for part in path.removesuffix(".py").split("/")}
+        for module in dict.fromkeys(re.findall(r"No module named '?([A-Za-z]\w*)", output)):
+            package = _PACKAGES.get(module, module)
+            if module not in own and package not in plan.setup.split():
+                yield Remedy(
+                    f"Install the package {package} too",
+                    replace(plan, setup=f"{plan.setup} {package}"),
+                    False,
+                )
+
+
+def _without_failing_tests(plan: Plan, output: str) -> Iterator[Remedy]:
+    summary = re.findall(
+        r"^(?:\| )?(?:FAILED|ERROR) (\S+\.py(?:::[\w:]+(?:\[.*?\])?)?)(?: - |$)", output, re.MULTILINE
+    )
+    failing = list(dict.fromkeys(summary))
+    if plan.measure and "-m pytest" in plan.check and 0 < len(failing) <= _MOST_LEFT_OUT:
+        options = shlex.join(f"--deselect={name}" if "::" in name else f"--ignore={name}" for name in failing)
+        check, script = (
+            text.replace("-m pytest -q", f"-m pytest -q {options}")
+            for text in (plan.check, plan.measure.script)
+        )
+        yield Remedy(
+            f"Leave out the {counted(len(failing), 'test')} that the unchanged code fails",
+            replace(plan, check=check, measure=replace(plan.measure, script=script)),
+            False,
+        )

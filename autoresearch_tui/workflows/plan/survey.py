@@ -1,0 +1,118 @@
+"""The Context phase: what the project is written in and tested with, and which agents are at hand."""
+
+import re
+import shlex
+import shutil
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from autoresearch_tui.agents.choice import ADAPTERS
+from autoresearch_tui.contract.paths import is_by_product
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.text import counted, listed
+from autoresearch_tui.workflows.new import check_no_session
+from autoresearch_tui.workflows.plan.languages import compiled, node, python
+from autoresearch_tui.workflows.plan.languages.base import Toolchain
+from autoresearch_tui.workflows.plan.layout import SUFFIXES, Layout
+from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, is_our_file
+from autoresearch_tui.workspace.tree import Tree
+
+_LANGUAGES = {
+    "python": (python.detect, None),
+    "node": (node.detect, None),
+    "rust": (compiled.detect_rust, "Cargo.toml"),
+    "go": (compiled.detect_go, "go.mod"),
+}
+_INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "bash"}
+_ONLY_DEFINES = re.compile(r"\bdef (?:test|time)_|^\s*(?:module\.exports|export )", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Survey:
+    repository: Repository
+    layout: Layout
+    toolchains: list[Toolchain]
+    """The language with the most source files comes first."""
+    facts: dict[str, str]
+    benchmarks: list[str]
+    agents: list[str]
+    uncommitted: list[str]
+    left_behind: list[str]
+    """Ignored or untracked, so not in a worktree. A folder ends in a slash."""
+    has_submodules: bool
+
+    def toolchain(self, language: str | None) -> Toolchain | None:
+        """Of this language, or with None of the main one."""
+        return next((found for found in self.toolchains if language in (None, found.language)), None)
+
+    def findings(self) -> dict[str, str]:
+        def size(language: str) -> str:
+            return counted(len(self.layout.playing("source", SUFFIXES[language])), "source file")
+
+        found = {
+            "Languages": [f"{each.language.title()} ({size(each.language)})" for each in self.toolchains],
+            "Test runner": [each.runner for each in self.toolchains],
+            "Linter": [each.linter for each in self.toolchains],
+            "Benchmarks": self.benchmarks,
+            "Agents": self.agents,
+        }
+        return {label: listed(filter(None, names), 5) or "none found" for label, names in found.items()}
+
+
+def survey(files: SessionFiles) -> Survey:
+    """Only reads. An agent counts as installed if it is on the PATH, and is not run."""
+    repository = Repository(files.project)
+    modes = repository.modes(repository.head())
+    check_no_session(files)
+    if not modes:
+        raise UserError(
+            f"No file under {files.project} is committed.", "Commit the project, then plan again."
+        )
+    layout = Layout(files.project, (path for path in modes if not is_our_file(path)))
+    sizes = {name: len(layout.playing("source", suffixes)) for name, suffixes in SUFFIXES.items()}
+    toolchains = [
+        detect(layout)
+        for name, (detect, manifest) in sorted(_LANGUAGES.items(), key=lambda item: -sizes[item[0]])
+        if sizes[name] and (manifest is None or manifest in layout)
+    ]
+    scripts = _benchmark_scripts(layout)
+    facts = {name: text for found in reversed(toolchains) for name, text in found.facts.items()}
+    for command, text in scripts.items():
+        facts.setdefault("metric_bench" if "METRIC " in text else "bench", command)
+    if any_bench := facts.get("metric_bench") or facts.get("bench"):
+        facts["any_bench"] = any_bench
+    status = Tree(repository, repository.root, repository.git_folder).status(whole_folders=True)
+
+    def in_project(paths: list[str]) -> list[str]:
+        seen = (repository.in_project(path) + "/" * path.endswith("/") for path in paths)
+        return [path for path in seen if not (path.startswith(("../", "./")) or is_our_file(path))]
+
+    return Survey(
+        repository,
+        layout,
+        toolchains,
+        facts,
+        [*scripts, *(name for found in toolchains for name in found.benchmarks)],
+        [name for name in ADAPTERS if shutil.which(name)],
+        [path for path in in_project([*status.modified, *status.untracked]) if not is_by_product(path)],
+        [path for path in in_project([*status.ignored, *status.untracked]) if not is_by_product(path)],
+        SUBMODULE_MODE in modes.values(),
+    )
+
+
+def _benchmark_scripts(layout: Layout) -> dict[str, str]:
+    """The text of each, by the command that runs it. The likeliest comes first."""
+    scripts = {}
+    for path in sorted(layout.playing("benchmarks", tuple(_INTERPRETERS)), key=_unlikelihood)[:20]:
+        text, pure = layout.text(path), PurePosixPath(path)
+        is_helper = pure.stem in ("__init__", "conftest") or _ONLY_DEFINES.search(text)
+        if text.strip() and ("METRIC " in text or not is_helper):
+            scripts[shlex.join([_INTERPRETERS[pure.suffix], path if path[0] != "-" else f"./{path}"])] = text
+    if target := re.search(r"^(bench(?:marks?)?):", layout.text("Makefile"), re.MULTILINE):
+        scripts[f"make {target[1]}"] = ""
+    return scripts
+
+
+def _unlikelihood(path: str) -> tuple[bool, int]:
+    return not re.match("bench|run|main|__main|index", PurePosixPath(path).name), len(path)
