@@ -1,7 +1,8 @@
-"""Runs the demo, then photographs the dashboard on the log that it wrote."""
+"""Runs the demo, and photographs the dashboard during it and after it."""
 
 import argparse
 import asyncio
+import contextlib
 import os
 import re
 import subprocess
@@ -12,14 +13,13 @@ from pathlib import Path
 import resvg_py
 
 from autoresearch_tui.cli.commands import COMMANDS
+from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.ui.app import DashboardApp
+from autoresearch_tui.ui.history_rows import Row
 
 PROGRAM = Path(sys.executable).with_name("autoresearch-tui")
-SHOTS = {
-    "dashboard": ((160, 48), []),
-    "standard-view": ((80, 24), []),
-}
+LARGE, SMALL = (160, 48), (80, 24)
 
 
 def to_png(svg):
@@ -31,36 +31,70 @@ def to_png(svg):
     return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=1.5))
 
 
-async def photograph(project, size, keys, theme=None):
-    app = DashboardApp(locate(project), commands=[(command.usage, command.summary) for command in COMMANDS])
-    app.theme = theme or app.theme
-    async with app.run_test(size=size, notifications=True) as pilot:
-        while app.view.progress < 1 or not app.dashboard.chart.ready:
-            await pilot.pause(0.05)
-        await pilot.press(*keys)
-        await pilot.pause(0.2)
-        return to_png(app.export_screenshot(title="autoresearch-tui"))
+class Camera:
+    def __init__(self, project, output):
+        self.project, self.output = project, output
+
+    @contextlib.asynccontextmanager
+    async def dashboard(self, size):
+        commands = [(command.usage, command.summary) for command in COMMANDS]
+        app = DashboardApp(locate(self.project), commands=commands)
+        async with app.run_test(size=size, notifications=True) as pilot:
+            while app.view.progress < 1 or not app.dashboard.chart.ready:
+                await pilot.pause(0.05)
+            yield pilot
+
+    def snap(self, pilot, name):
+        picture = self.output / f"{name}.png"
+        picture.write_bytes(to_png(pilot.app.export_screenshot(title="autoresearch-tui")))
+        print(picture)
+
+    async def while_running(self, name, size, loop, runs):
+        """Once the loop has made that many runs, and a promising change is being measured."""
+        async with self.dashboard(size) as pilot:
+            while loop.poll() is None:
+                session = pilot.app.dashboard.view.session
+                live = session.live
+                promising = live and live.phase == "measuring" and live.pairs >= 3 and live.evidence > 0.2
+                if promising and session.total_runs >= runs and not pilot.app.notices.flash:
+                    await pilot.pause(0.3)
+                    return self.snap(pilot, name)
+                await asyncio.sleep(0.1)
+        raise SystemExit(f"The demo ended before there was a moment for {name}.png. Run this again.")
+
+    async def afterwards(self):
+        async with self.dashboard(LARGE) as pilot:
+            self.snap(pilot, "dashboard")
+            segment = pilot.app.view.session.segment
+            keeps = [index for index, run in enumerate(segment.runs) if run.outcome == "gain"]
+            pilot.app.dashboard.history.select(Row(segment, max(keeps[1:] or keeps, key=segment.delta_pct)))
+            await self.after_keys(pilot, "run", "enter")
+
+    async def after_keys(self, pilot, name, *keys):
+        for key in keys:
+            await pilot.press(key)
+            await pilot.pause(2)
+        self.snap(pilot, name)
 
 
-def run_demo(project):
-    # Its worktrees go into the scratch folder too, and so are removed with it.
-    environment = {**os.environ, "XDG_CACHE_HOME": str(project.with_name("cache"))}
-    subprocess.run([PROGRAM, "demo", "--headless", "--dir", project], check=True, env=environment)
-    return project
+async def photograph_demo(camera):
+    with subprocess.Popen([PROGRAM, "demo", "--headless", "--dir", camera.project]) as loop:
+        while loop.poll() is None and not SessionFiles(camera.project).log.exists():
+            await asyncio.sleep(0.5)
+        await camera.while_running("standard-view", SMALL, loop, runs=5)
+        await camera.while_running("live", LARGE, loop, runs=9)
+    await camera.afterwards()
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--project", type=Path, help="photograph this project instead of a fresh demo")
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=Path(__file__).resolve().parents[1] / "screenshots")
-    arguments = parser.parse_args()
-    arguments.output.mkdir(exist_ok=True)
+    output = parser.parse_args().output
+    output.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        project = arguments.project or run_demo(Path(scratch) / "demo")
-        for name, shot in SHOTS.items():
-            picture = arguments.output / f"{name}.png"
-            picture.write_bytes(asyncio.run(photograph(project, *shot)))
-            print(picture)
+        # The worktrees go into the scratch folder too, and so are removed with it.
+        os.environ["XDG_CACHE_HOME"] = str(Path(scratch) / "cache")
+        asyncio.run(photograph_demo(Camera(Path(scratch) / "shop", output)))
 
 
 if __name__ == "__main__":

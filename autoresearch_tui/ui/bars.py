@@ -42,11 +42,11 @@ class KeyBar(Panel, can_focus=False):
     def _keys(self) -> list[str]:
         """The most useful first."""
         session = self.view.session
-        ours = session.source.log == session.source.files.log
+        startable = session.source.log == session.source.files.log and not self.view.security
         if live := session.live:
             keys = [*("v" if live.phase == "asking" else ""), *"ptixb"]
         else:
-            keys = ["p"] if session.paused else ["s"] if ours else ["p"]
+            keys = ["s"] if startable and not session.paused else ["p"]
         back = ["esc"] if self.screen.maximized else []
         return [*back, *keys, *("l" if self.view.log_count > 1 else ""), "f", "1-0", "?"]
 

@@ -10,6 +10,7 @@ from textual.app import App
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.journal.live import LiveState, read_live
 from autoresearch_tui.journal.numbers import number
@@ -77,7 +78,24 @@ class Controls:
         if not live.in_experiment:
             raise UserError(f"No experiment is under way: the loop is {live.phase}.")
         text = "The loop gives it up and goes on. It is logged, and its change stays reachable."
-        self._confirm(f"Skip run {live.run}?", text, "skip", partial(self._for_run, live.run, control.skip))
+        if sum(lane.run > 0 for lane in live.lanes) > 1:
+            await self._app.push_screen(Form("Skip which run?", text, {"›": str(live.run)}, self._skip))
+        else:
+            self._confirm(f"Skip run {live.run}?", text, "skip", partial(self._skipped, live.run))
+
+    def _skip(self, typed: str) -> None:
+        run = number(typed, bare=True)
+        if run is None or not run.is_integer():
+            raise UserError("Give the number of a run that has a lane.")
+        self._send(self._skipped, int(run))
+
+    def _skipped(self, run: int) -> str:
+        """The loop may have moved on while the question was open."""
+        live = self._live
+        if not run or not live.in_experiment or run not in (live.run, *(lane.run for lane in live.lanes)):
+            raise UserError(f"Run {run} is not under way, so nothing is skipped.")
+        inbox.send(self._files.inbox, "skip", run=run)
+        return f"Skipping run {run}. Its change stays reachable."
 
     async def undo(self) -> None:
         files, best = self._files, self._session.segment.best
@@ -111,9 +129,7 @@ class Controls:
 
         def answer(choice: Choice | None) -> None:
             if choice in (KEEP, DISCARD):
-                self._in_background(
-                    partial(self._for_run, live.run, partial(control.answer, keep=choice is KEEP))
-                )
+                self._in_background(partial(self._answered, live.run, choice is KEEP))
 
         body = partial(texts.waiting_keep, live, change)
         self._app.push_screen(Dialog(f"Keep run {live.run}?", body, (KEEP, DISCARD, LATER)), answer)
@@ -136,11 +152,10 @@ class Controls:
             return live
         raise UserError("No loop is running.", "Press s to start one.")
 
-    def _for_run(self, run: int, request: Callable[[SessionFiles], str]) -> str:
-        """The loop may have moved on while the question was open."""
+    def _answered(self, run: int, keep: bool) -> str:
         if self._live.run != run:
-            raise UserError(f"Run {run} is no longer the one under way, so nothing was done.")
-        return request(self._files)
+            raise UserError(f"Run {run} has had its answer from elsewhere.")
+        return control.answer(self._files, keep)
 
     def _confirm(self, title: str, text: str, verb: str, request: Callable[[], str]) -> None:
         yes = Choice(("y", "enter"), verb)

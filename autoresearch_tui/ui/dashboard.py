@@ -12,6 +12,7 @@ from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.actions import bindings
 from autoresearch_tui.ui.bars import KeyBar, TopBar
 from autoresearch_tui.ui.dialogs import Dialog
+from autoresearch_tui.ui.history_rows import Row
 from autoresearch_tui.ui.panes.base import Pane, Panel
 from autoresearch_tui.ui.panes.command_reference import CommandReference
 from autoresearch_tui.ui.panes.decisions import Decisions
@@ -84,6 +85,7 @@ class Dashboard(Screen[None]):
             self.call_after_refresh(self._keep_focus_in_sight)
         self.set_class(live is not None, "live")
         self.set_class(live is not None and len(live.lanes) > 1, "lanes")
+        self.live.set_class(live is not None and live.phase == "asking", "asking")
         self.set_class(bool(self.view.security), "security")
 
     def on_resize(self, event: events.Resize) -> None:
@@ -188,5 +190,11 @@ class Dashboard(Screen[None]):
         self.app.push_screen(Dialog(pane.TITLE, partial(texts.explanation, pane.EXPLANATION)))
 
     def action_open_run(self) -> None:
-        if (row := self.history.selected) and (run := row.run):
-            self.app.push_screen(Dialog(f"Run {run.number}", partial(texts.run_details, row, run)))
+        from autoresearch_tui.ui.detail.screen import RunScreen
+
+        def stay_with(index: int | None) -> None:
+            if row and index is not None and index != row.index:
+                self.history.select(Row(row.segment, index))
+
+        if (row := self.history.selected) and row.run and self.is_active:
+            self.app.push_screen(RunScreen(self.view.newest, row.index, row.segment), stay_with)

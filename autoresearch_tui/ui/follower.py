@@ -62,10 +62,10 @@ class Follower:
         elif self.watch.session is not self._previewed:
             self.preview = self.watch.preview()
         self._previewed = self.watch.session if self.watch.session.total_runs else None
-        if self.watch.session.live:
-            said = self._background.poll()
+        if live := self.watch.session.live:
+            said = [] if live.pid == os.getpid() else self._background.poll(live.pid_started)
             self.messages += said
-            changed |= bool(self.output.poll() or said)
+            changed |= bool(self.output.poll(live.pid_started) or said)
         return changed or self.watch.progress != progress
 
     async def _catch_up(self, on_change: Callable[[], object]) -> None:

@@ -16,7 +16,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.ui.dashboard import Dashboard
 from autoresearch_tui.ui.driver import Driver
 from autoresearch_tui.ui.follower import Follower
-from autoresearch_tui.ui.news import Kind, Standing, news, warning_in
+from autoresearch_tui.ui.news import Kind, Standing, news, notice_in
 from autoresearch_tui.ui.notices import Notices
 from autoresearch_tui.ui.theme import THEMES, first_theme, wants_no_colour
 from autoresearch_tui.ui.view import View
@@ -119,8 +119,8 @@ class FollowingApp(App[None]):
         before, self._standing = self._standing, Standing.of(session)
         messages, follower.messages = follower.messages, []
         for message in messages:
-            if warning := warning_in(message, session):
-                self.notices.post(warning, silently=before is None)
+            if said := notice_in(message, session):
+                self.notices.post(said, silently=before is None)
         for notice in news(before, self._standing, session) if before else ():
             # The driver knows more of how its own loop ended.
             if not (self.driver.launch and notice.kind in (Kind.HALT, Kind.STOP)):

@@ -13,14 +13,14 @@ MARKS: dict[str, Span] = {
     "asking": ("?", Tone.WARNING),
     "holdout": ("▶", Tone.GOOD),
     "measuring": ("▶", Tone.GOOD),
-    "checking": ("✓", Tone.ACCENT),
+    "checking": ("»", Tone.ACCENT),
     "queued": ("≡", Tone.MUTED),
     "proposing": ("›", Tone.ACCENT),
     "waiting": ("‖", Tone.WARNING),
 }
 _OTHER: Span = ("·", Tone.MUTED)
 _PHASE_WIDTH = 10
-_DETAIL_WIDTH = 16
+_DETAIL_WIDTH = 22
 """A column with less room for the lane's words leaves them out."""
 
 
@@ -28,8 +28,8 @@ def lane_lines(lanes: Sequence[Lane], width: int, height: int) -> list[Line]:
     """Each lane keeps its place, so that the eye can follow it."""
     digits = max(len(str(lane.run)) for lane in lanes)
     columns = math.ceil(len(lanes) / max(height, 1))
-    room, needed = (width + 2) // columns - 2, len("▶ run ") + digits + 1 + _PHASE_WIDTH
-    if room < needed - 1:
+    room, needed = (width + 2) // columns - 2, len("▶ ") + digits + _PHASE_WIDTH
+    if room < needed:
         return _in_brief(lanes, width, height, digits)
     worded = room >= needed + _DETAIL_WIDTH
     cells = [fit(_lane(lane, digits, worded=worded), room) for lane in lanes]
@@ -38,7 +38,8 @@ def lane_lines(lanes: Sequence[Lane], width: int, height: int) -> list[Line]:
 
 def _lane(lane: Lane, digits: int, *, worded: bool) -> Line:
     mark, tone = MARKS.get(lane.phase, _OTHER)
-    run = f"run {lane.run:<{digits}} " if lane.run else " " * (digits + 5)
+    name = f"run {lane.run}" if worded else str(lane.run)
+    run = cell(name if lane.run else "", digits + (5 if worded else 1))
     phase = one_line(lane.phase, _PHASE_WIDTH - 1)
     line: Line = [
         (f"{mark} ", tone),

@@ -17,9 +17,14 @@ _STEP_OF_PHASE = {"proposing": 0, "waiting": 0, "queued": 1, "checking": 1, "mea
 EVIDENCE_BAR = 12
 
 
+def shows_lanes(live: LiveState) -> bool:
+    """Before and after the experiments, the workers have nothing to show."""
+    return bool(live.lanes) and (live.in_experiment or any(lane.run for lane in live.lanes))
+
+
 def steps(live: LiveState) -> Line:
     """The steps that are done, the one under way, and those to come."""
-    if live.lanes:
+    if shows_lanes(live):
         return [(counted(len(live.lanes), "worker"), Tone.PLAIN)]
     name: Span = (one_line(live.phase, 20), Tone.ACCENT)
     if not live.in_experiment:
@@ -43,9 +48,9 @@ def status(live: LiveState, now: float, width: int, height: int) -> list[Line]:
     elif live.waiting_until is not None:
         countdown = f"Rate limited: trying again in {phrases.countdown(live.waiting_until - now)}"
         head = [joined([[(countdown, Tone.WARNING)], [(detail, Tone.MUTED)] if detail else []])]
-    elif detail and not live.lanes and live.phase != "proposing":  # Then it is the output's last line.
+    elif detail and not shows_lanes(live) and live.phase != "proposing":  # Then it is the output's last line.
         head = [[(detail, Tone.STRONG)]]
-    if not live.lanes:
+    if not shows_lanes(live):
         return head + evidence(live, width)
     # The evidence has its line whether or not there is any, so that the lanes hold still.
     name: Line = [(f"run {live.run} ", Tone.STRONG)]
@@ -59,8 +64,11 @@ def evidence(live: LiveState, width: int) -> list[Line]:
         return []
     # Calibration compares the code with itself, so what looks like a gain there is noise.
     judging = live.phase != "calibrating"
-    so_far: Line = [gain_label(live.gain_pct), DOT] if judging and live.gain_pct is not None else []
+    # A question comes with the final estimate.
+    running = judging and live.phase != "asking" and live.gain_pct is not None
+    so_far: Line = [gain_label(live.gain_pct), DOT] if running else []
     line: Line = [
+        ("evidence " if live.in_experiment else "", Tone.MUTED),
         *bar(live.evidence, EVIDENCE_BAR, Tone.ACCENT),
         space(1),
         *so_far,

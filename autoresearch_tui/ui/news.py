@@ -24,7 +24,8 @@ class Kind(Enum):
     BEST = ("★ New best", Tone.HEADLINE)
     STALL = ("→ Stalled", Tone.WARNING)
     QUESTION = ("? Your call", Tone.WARNING)
-    WARNING = ("! The loop says", Tone.WARNING)
+    WARNING = ("! Warning", Tone.WARNING)
+    UNDONE = ("↺ Undone", Tone.STRONG)
     HALT = ("✕ Halted", Tone.BAD)
     STOP = ("■ Stopped", Tone.STRONG)
 
@@ -40,12 +41,12 @@ class Notice:
         return cls(Kind.HALT, f"{reason}\n\n{cure}".strip()) if halted else cls(Kind.STOP, f"{reason} {cure}")
 
 
-def warning_in(message: str, session: Session) -> Notice | None:
+def notice_in(message: str, session: Session) -> Notice | None:
     """Of all that a loop says, only what no pane shows."""
     summaries = (each.summary for each in session.record.calibrations.values())
     if _ROUTINE.match(message) or any(one_line(message, 60) == one_line(text, 60) for text in summaries):
         return None
-    return Notice(Kind.WARNING, message)
+    return Notice(Kind.UNDONE if re.match(r"Run \d+ is undone", message) else Kind.WARNING, message)
 
 
 @dataclass(frozen=True)

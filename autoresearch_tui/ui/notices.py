@@ -50,7 +50,7 @@ class Notices:
             self._toast(notice.text, title)
         else:
             self._flash([(title, tone), space(2), (one_line(notice.text), Tone.PLAIN)])
-        if notice.kind is not Kind.WARNING:
+        if notice.kind not in (Kind.WARNING, Kind.UNDONE):
             self._ring(notice)
 
     def say(self, message: str, title: str = "") -> None:
@@ -103,11 +103,11 @@ class Notices:
 def notification(text: str, environment: Mapping[str, str]) -> str:
     """The sequence for a desktop notification. A terminal that does not know it ignores it."""
     text = one_line(text, 200).replace(";", ",")
-    if environment.get("TERM", "").startswith(("foot", "rxvt")) or "VTE_VERSION" in environment:
+    if environment.get("TERM", "").startswith(("foot", "rxvt")) or environment.get("VTE_VERSION"):
         sequence = f"\x1b]777;notify;autoresearch;{text}\x07"
     else:
         sequence = f"\x1b]9;autoresearch · {text}\x07"
-    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if "TMUX" in environment else sequence
+    return f"\x1bPtmux;\x1b{sequence}\x1b\\" if environment.get("TMUX") else sequence
 
 
 def listing(notices: list[Notice], width: int) -> list[Line]:
@@ -115,5 +115,5 @@ def listing(notices: list[Notice], width: int) -> list[Line]:
     for notice in notices:
         title, tone = notice.kind.value
         clock = time.strftime("%H:%M  ", time.localtime(notice.moment))
-        lines += hanging([(clock, Tone.MUTED), (cell(title, 17), tone)], one_line(notice.text, 2000), width)
+        lines += hanging([(clock, Tone.MUTED), (cell(title, 13), tone)], one_line(notice.text, 2000), width)
     return lines or [[("Nothing yet. New bests, stalls, stops and warnings collect here.", Tone.MUTED)]]

@@ -65,7 +65,11 @@ def total_gain(segment: Segment) -> Line:
     if audit := segment.audit:
         text, tone = gain_label(audit.improvement_pct)
         return [(text, Tone.HEADLINE if tone is Tone.GOOD else tone), (" ✓ audited", tone)]
-    return [gain_label(segment.gain_pct), (" (estimate)" if segment.gain_pct else "", Tone.MUTED)]
+    exact = segment.calibration is not None and segment.calibration.kind == "exact"
+    return [
+        gain_label(segment.gain_pct),
+        (" (estimate)" if segment.gain_pct and not exact else "", Tone.MUTED),
+    ]
 
 
 def interval(segment: Segment) -> Line:
@@ -82,7 +86,7 @@ def budget_left(live: LiveState, now: float) -> str:
     if live.max_runs is not None:
         parts.append(f"{max(live.max_runs - live.runs_done, 0):,} of {counted(live.max_runs, 'run')}")
     if live.seconds_left is not None:
-        spent = 0 if live.phase == "paused" else max(now - live.updated_at, 0)
+        spent = 0 if live.phase in ("paused", "asking") else max(now - live.updated_at, 0)
         parts.append(format_duration(live.seconds_left - spent))
     return ", ".join(parts) + " left" if parts else "unbounded"
 

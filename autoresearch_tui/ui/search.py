@@ -1,5 +1,6 @@
 """Finds runs by their words and their verdict, in a few milliseconds for a key press."""
 
+import re
 from collections.abc import Callable
 
 from autoresearch_tui.analysis.session import Session
@@ -11,6 +12,8 @@ FILTERS: dict[str, Callable[[Run], object]] = {
     "crashed": lambda run: run.status is Status.CRASH,
     "flagged": lambda run: run.flag,
 }
+_COMMIT = re.compile("[0-9a-f]{4,}")
+"""Only by its beginning, since any hash holds some short word."""
 
 
 class Search:
@@ -45,7 +48,14 @@ class Search:
         runs, texts = self._runs, self._texts
         places: range | list[int] = range(known, len(runs))
         for word in sorted(words, key=len, reverse=True):
-            places = [place for place in places if word in texts[place]]
+            if _COMMIT.fullmatch(word):
+                places = [
+                    p
+                    for p in places
+                    if word in texts[p] or ((run := runs[p]) and run.commit.startswith(word))
+                ]
+            else:
+                places = [place for place in places if word in texts[place]]
         if passes := FILTERS.get(self.only):
             places = [place for place in places if (run := runs[place]) and passes(run)]
         self._found = [*self._found, *places]
@@ -69,5 +79,4 @@ class Search:
 
 def _words_of(run: Run) -> str:
     outcome = run.outcome.replace("_", " ")
-    words = f"{run.number} {run.description} {run.reason} {outcome} {run.flag} {run.error}".casefold()
-    return f"{words} {run.commit[:12]}" if run.commit else words
+    return f"{run.number} {run.description} {run.reason} {outcome} {run.flag} {run.error}".casefold()

@@ -8,6 +8,7 @@ from autoresearch_tui.journal.follower import FileChangedError, Follower
 
 KEPT_LINES = 2000
 _PIECE_BYTES = 1 << 20
+_CLOCK_SLACK = 2
 
 
 class Tail:
@@ -17,14 +18,16 @@ class Tail:
         self._file = Follower(path)
         self.lines: deque[str] = deque(maxlen=KEPT_LINES)
 
-    def poll(self) -> list[str]:
-        """The new lines."""
+    def poll(self, since: float) -> list[str]:
+        """The new lines, unless the file was last written before that time, by an earlier loop."""
         try:
             new = [text for _, _, text in self._file.read(_PIECE_BYTES) if text]
         except FileChangedError:
             self._file = Follower(self._file.path)
-            return self.poll()
+            return self.poll(since)
         except UserError:
+            return []
+        if self._file.modified < since - _CLOCK_SLACK:
             return []
         self.lines.extend(new)
         return new

@@ -2,18 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
-from autoresearch_tui.journal.events import Run
 from autoresearch_tui.journal.live import LiveState
-from autoresearch_tui.metric import format_value
-from autoresearch_tui.text import one_line
-from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.history_rows import Row
-from autoresearch_tui.ui.lines import Line, cell, field, hanging, joined, width_of, wrap
+from autoresearch_tui.ui.lines import Line, cell, field, hanging, width_of, wrap
 from autoresearch_tui.ui.live_lines import evidence
-from autoresearch_tui.ui.marks import gain_label, local_time, status_label
 from autoresearch_tui.ui.theme import Tone
-
-LONGEST_TEXT = 20_000
 
 
 def explanation(figures: Mapping[str, str], width: int) -> list[Line]:
@@ -46,30 +38,3 @@ def _unabridged(line: Line, width: int) -> list[Line]:
 def visible(command: str) -> str:
     """Spells out control characters, which could otherwise hide a part of the command."""
     return "".join(c if c.isprintable() or c in "\n\t" else ascii(c)[1:-1] for c in command)
-
-
-def run_details(row: Row, run: Run, width: int) -> list[Line]:
-    delta = row.segment.delta_pct(row.index)
-    against: Line = [] if delta is None else [gain_label(delta), (" than the best of its time", Tone.MUTED)]
-    if delta == 0:
-        against.pop()
-    value: Line = [] if run.value is None else [(phrases.value_of(row.segment, run), Tone.STRONG)]
-    lines = [joined([[status_label(run.status)], value, against]), []]
-    for label, text, tone in (
-        ("Change", run.description, Tone.PLAIN),
-        ("Reason", run.reason, Tone.PLAIN),
-        ("⚑ Review", run.flag, Tone.WARNING),
-        ("Error", run.error, Tone.BAD),
-        ("Commit", run.commit, Tone.MUTED),
-        ("Time", local_time(run.timestamp) if run.timestamp else "", Tone.MUTED),
-        ("Cost", "" if run.cost_usd is None else f"${run.cost_usd:,.2f}", Tone.MUTED),
-        (
-            "Metrics",
-            "\n".join(f"{one_line(k)} {format_value(v)}" for k, v in (run.metrics or {}).items()),
-            Tone.PLAIN,
-        ),
-    ):
-        if text:
-            shown = text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + "… (the rest is in the log)"
-            lines += hanging(field(label, label_width=10), shown, width, tone)
-    return lines

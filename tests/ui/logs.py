@@ -26,7 +26,9 @@ class Log:
         with self.files.log.open("a") as file:
             file.write(text)
 
-    def lines(self, value, action="discard", description="", reason="no confirmed gain", flag="", **more):
+    def lines(
+        self, value, action="discard", description="", reason="no confirmed gain", flag="", gain=None, **more
+    ):
         """A run and its decision. A value of None is a crash."""
         self.runs += 1
         shared = {"run": self.runs, "timestamp": TIME, "segment": self.segment}
@@ -34,6 +36,7 @@ class Log:
         result |= {"status": "crash" if value is None else "measured", "measured": value is not None}
         result |= {"description": description or f"change #{self.runs}.", **shared, **more}
         decision = {"type": "decision", "action": action, "reason": reason, "flag": flag, **shared}
+        decision |= {} if gain is None else {"improvement_pct": gain}
         return f"{json.dumps(result)}\n{json.dumps(decision)}\n"
 
     def add(self, *arguments, **more):

@@ -38,6 +38,12 @@ class Screen:
     async def press(self, *keys):
         await self.pilot.press(*keys)
 
+    async def click(self, text, times=1):
+        """On the first place that shows the text."""
+        await self.shows(text)
+        y, line = next((y, line) for y, line in enumerate(self.lines) if text in line)
+        await self.pilot.click(offset=(line.index(text), y), times=times)
+
     async def until(self, condition):
         deadline = time.monotonic() + 30
         while not condition():

@@ -3,18 +3,20 @@
 import random
 import re
 import unicodedata
+from dataclasses import replace
 
 import pytest
 from rich.cells import cell_len
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
-from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.journal.live import EXPERIMENT_PHASES, Lane, LiveState
 from autoresearch_tui.ui import texts
-from autoresearch_tui.ui.history_rows import Rows, Table
+from autoresearch_tui.ui.history_rows import Rows, Table, secondary_metrics
 from autoresearch_tui.ui.lines import fit, width_of, wrap
-from autoresearch_tui.ui.panes.base import Panel
+from autoresearch_tui.ui.panes.base import Pane, Panel
 from autoresearch_tui.ui.panes.history import History
+from autoresearch_tui.ui.panes.live import Live
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 from tests.ui.logs import Log
@@ -68,6 +70,10 @@ def text(rng):
     return "".join(rng.choices(PIECES, k=rng.randint(0, 5)))
 
 
+def phase(rng):
+    return rng.choice((*EXPERIMENT_PHASES, "paused", text(rng)))
+
+
 def wild_log(project, rng):
     usual = rng.choice([value for value in VALUES if value is not None] + [100, 0.9979, 1e15])
     spread, wildness = rng.choice((0, 1e-15, 1e-11, 1e-3, 1)), rng.choice((0, 0.1, 1))
@@ -99,9 +105,13 @@ def wild_log(project, rng):
     log.event("audit", improvement_pct=value(), low_pct=value(), high_pct=value(), best_run=log.runs)
     log.event("stop", reason=text(rng), cure=text(rng))
     if rng.random() < 0.5:
-        LiveState(phase=text(rng), detail=text(rng), pairs=3, evidence=rng.uniform(-9, 9)).write(
-            log.files.live
+        lanes = tuple(
+            Lane(rng.choice((0, 7, -1, 10**14)), phase(rng), text(rng)) for _ in range(rng.choice((0, 2, 40)))
         )
+        gains = " ".join(str(value()) for _ in range(9)) + text(rng)
+        wait = rng.choice((None, 0, 1e14))
+        live = LiveState(phase=phase(rng), detail=text(rng), pairs=3, evidence=rng.uniform(-9, 9))
+        replace(live, lanes=lanes, pair_gains_pct=gains, waiting_until=wait).write(log.files.live)
     return log
 
 
@@ -114,15 +124,17 @@ def assert_harmless(lines, width):
 
 def draw_everything(screen, session, rng):
     for panel in screen.app.dashboard.query(Panel).exclude(History.__name__):
-        panel.view = View(session)
+        panel.view = View(session, security=[(text(rng), text(rng))])
+        if isinstance(panel, Live):
+            panel.output = [f"{text(rng)}\t{text(rng)}", text(rng)]
         width, height = rng.choice((1, 2, 7, 30, 31, 42, 110, 250)), rng.choice((1, 5, 6, 17, 60))
         assert_harmless(panel.draw(width, height), width)
+        assert_harmless([panel.caption(), panel.note()] if isinstance(panel, Pane) else [], width)
     rows, width = Rows(session), rng.randint(1, 200)
     table = Table.fitting(session.segment, width)
     assert_harmless([table.header()], width)
     for row in (rows[position] for position in rng.sample(range(len(rows)), min(len(rows), 5))):
         assert_harmless([table.line(row, selected=True, deltas=True)], width)
-        assert_harmless(texts.run_details(row, row.run, 70) if row.run else [], 70)
 
 
 @pytest.mark.anyio
@@ -131,10 +143,12 @@ async def test_wild_logs_draw_in_every_pane(tmp_path):
     async with dashboard(tmp_path) as screen:
         for case in range(60):
             if case % 5 == 0:
-                screen.app.dashboard.action_enlarge(rng.choice("12789"))
-            screen.app.dashboard.chart.all_runs = rng.random() < 0.5
-            log = wild_log(tmp_path / "archive" / str(case), rng)
-            draw_everything(screen, load_session(locate(log.files.log)), rng)
+                screen.app.dashboard.action_enlarge(rng.choice("12789o"))
+            session = load_session(locate(wild_log(tmp_path / "archive" / str(case), rng).files.log))
+            chart = screen.app.dashboard.chart
+            chart.all_runs, chart.logarithmic, chart.as_measured = (rng.random() < 0.5 for _ in range(3))
+            chart.metric = rng.choice([None, *secondary_metrics(session.segment)])
+            draw_everything(screen, session, rng)
 
 
 @pytest.mark.anyio

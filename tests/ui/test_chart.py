@@ -4,18 +4,20 @@ import sys
 
 import pytest
 
-from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.analysis.watch import Watch, load_session
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import plot
-from autoresearch_tui.ui.chart.scale import Scale, span_without_outliers
-from autoresearch_tui.ui.chart.series import Series
+from autoresearch_tui.ui.chart.scale import LogScale, Scale, span_without_outliers
+from autoresearch_tui.ui.chart.series import Chained, Series
 from tests.ui.screen import dashboard
 
 
-def chart(log, width=100, height=16):
+def chart(log, width=100, height=16, kind=Series, **options):
     segment = load_session(locate(log.files.project)).segment
-    lines = plot(load_plotext(), Series(segment), range(len(segment.runs)), width, height).lines
+    series = kind(segment)
+    series.update()
+    lines = plot(load_plotext(), series, range(len(segment.runs)), width, height, **options).lines
     return ["".join(text for text, _ in line) for line in lines]
 
 
@@ -69,6 +71,55 @@ def test_a_lone_crash_and_a_lone_keep_show_among_a_thousand_runs(log):
     text = "\n".join(chart(log))
     assert [text.count(mark) for mark in "◆●✕"] == [1, 1, 1]
     assert text.split()[-1] == "1000"
+
+
+def test_a_keep_measured_on_a_busier_machine_still_steps_the_right_way(log):
+    log.add(100, "baseline")
+    log.add(180, "keep", gain=10)
+    log.add(60, gain=-5)
+    log.add(40, "keep", gain=50)
+    series = Chained(load_session(locate(log.files.project)).segment)
+    series.update()
+    assert series.values(0, 4) == pytest.approx([100, 90, 94.5, 45])
+    assert [series.best_before(index) for index in range(1, 5)] == pytest.approx([100, 90, 90, 45])
+    assert rows_with("◆", chart(log, kind=Chained)) < rows_with("●", chart(log, kind=Chained))
+    assert rows_with("◆", chart(log)) > rows_with("●", chart(log))
+
+
+def test_an_undone_keep_leaves_the_chain(log):
+    log.add(100, "baseline")
+    log.add(80, "keep", gain=20)
+    log.add(85, gain=-6)
+    watch = Watch(locate(log.files.project))
+    watch.poll()
+    series = Chained(watch.session.segment)
+    series.update()
+    log.write('{"type": "decision", "run": 2, "action": "discard", "outcome": "undone"}\n')
+    log.add(95, "keep", gain=10)
+    watch.poll()
+    series.update()
+    assert [series.best_before(index) for index in (3, 4)] == [100, 90]
+
+
+@pytest.mark.parametrize("height", [7, 16, 40])
+def test_a_count_that_reaches_zero_stands_on_zero_with_whole_labels(log, height):
+    log.add(12, "baseline")
+    for value, action in ((1, "keep"), *[(1, "discard")] * 8, (0, "keep")):
+        log.add(value, action)
+    lines = chart(log, height=height)
+    labels = re.findall(r"(\S+) ┤", "\n".join(lines))
+    assert all(label.isdigit() for label in labels)
+    assert re.match(r" *0 ┤.*●", lines[-3])
+    assert len(rows_with("◆", lines)) == 1
+
+
+def test_a_log_scale_gives_equal_ratios_equal_room_and_names_a_zero(log):
+    scale = LogScale.spanning(1, 1000, 13)
+    assert [scale.height(value) for value in (1, 10, 100, 1000)] == pytest.approx([0, 4, 8, 12])
+    assert {row: scale.labels[row] for row in (0, 4, 8, 12)} == {0: "1", 4: "10", 8: "100", 12: "1,000"}
+    for value, action in ((1000, "baseline"), (10, "keep"), (0, "keep")):
+        log.add(value, action)
+    assert "▼ 0" in chart(log, logarithmic=True)[-3]
 
 
 def test_every_scale_holds_its_span_and_labels_its_rows_truly():

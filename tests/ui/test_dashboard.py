@@ -219,7 +219,7 @@ async def test_a_loop_in_another_process_shows_its_phase_and_can_be_left_or_stop
     async with dashboard(log.files.project) as screen:
         assert row(screen.pane("1"), "Phase") == "measuring run 3"
         assert row(screen.pane("1"), "Budget") == "4 of 5 runs left"
-        assert re.match("bigger batches\n─+ 4 pairs", screen.pane("o"))
+        assert re.match("bigger batches\nevidence ─+ 4 pairs", screen.pane("o"))
         replace(live, phase="holdout", seconds_left=601, updated_at=time.time()).write(log.files.live)
         await screen.shows("holdout run 3")
         first = row(screen.pane("1"), "Budget")

@@ -61,7 +61,8 @@ async def test_a_selection_in_a_short_list_stays_put_and_opens_in_full(log):
         assert rows(screen) == ["3", "▌2", "1"]
         await screen.press("enter")
         for text in ("Run 2", "word last", "the benchmark failed", "KeyError: [/x]"):
-            assert text in screen.prose
-        y, line = next((y, line) for y, line in enumerate(screen.lines) if "esc close" in line)
-        await screen.pilot.click(offset=(line.index("close"), y))
-        assert "Run 2" not in screen.text
+            await screen.until(lambda text=text: text in screen.prose)
+        await screen.press("right")
+        await screen.shows("Run 3")
+        await screen.click("esc back")
+        await screen.until(lambda: rows(screen) == ["▌3", "2", "1"])

@@ -27,6 +27,7 @@ class Project:
             self.git(*command.split())
         gate = f"{self.gates}/$AUTORESEARCH_RUN"
         agent = (
+            "echo thinking about $AUTORESEARCH_RUN; "
             f"echo $((100 - AUTORESEARCH_RUN)) > number; touch {gate}.waiting; "
             f"until [ -e {gate} ]; do sleep 0.05; done; echo idea $AUTORESEARCH_RUN"
         )

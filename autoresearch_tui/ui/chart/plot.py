@@ -26,6 +26,8 @@ _TONES = {
     **dict.fromkeys((_CURSOR, _CURSOR_FOOT), Tone.ACCENT),
 }
 _LABEL_ROOM = 12
+_LARGEST_COUNT = 100
+"""Whole numbers up to this are taken for a count."""
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,15 @@ def plot(
 def sparkline(series: Series, window: range, width: int) -> list[Line]:
     """Values as blocks over their marks, where there is no room for a chart or no plotext."""
     shown = columns(series, window, width)
-    scale = _scale(shown, len(_BLOCKS), best_line=False, logarithmic=False)
+    scale = _scale(shown, len(_BLOCKS), best_line=False, logarithmic=False, from_zero=False)
     marks = [column.marks[-1] for column in shown]
     blocks = (_BLOCKS[round(scale.height(v))] if scale and v is not None else " " for _, v in marks)
     return [[("".join(blocks), Tone.ACCENT)], [STATUS_MARKS[status] for status, _ in marks]]
 
 
-def _scale(shown: list[Column], rows: int, *, best_line: bool, logarithmic: bool) -> Scale | None:
+def _scale(
+    shown: list[Column], rows: int, *, best_line: bool, logarithmic: bool, from_zero: bool = True
+) -> Scale | None:
     measured = [(status, value) for column in shown for status, value in column.marks if value is not None]
     kept = {value for status, value in measured if status in KEPT}
     if best_line:
@@ -86,7 +90,14 @@ def _scale(shown: list[Column], rows: int, *, best_line: bool, logarithmic: bool
     others = [value for status, value in measured if status not in KEPT]
     if logarithmic and (positive := [value for value in (*kept, *others) if value > 1e-300]):
         return LogScale.spanning(min(positive), max(positive), rows)
-    return Scale.spanning(*span_without_outliers(list(kept), others), rows) if kept or others else None
+    if not kept and not others:
+        return None
+    low, high = span_without_outliers(list(kept), others)
+    if from_zero and all(0 <= value <= _LARGEST_COUNT and value == int(value) for value in (*kept, *others)):
+        high = max([high, *kept])
+        if low <= high / 2 or high <= rows:
+            return Scale.counting(int(high), rows)
+    return Scale.spanning(low, high, rows)
 
 
 def _measured(cells: dict[int, Column]) -> list[tuple[int, Status, float]]:

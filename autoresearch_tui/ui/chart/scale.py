@@ -10,6 +10,7 @@ FEWEST_TO_JUDGE = 5
 REACH = 3
 KEPT_REACH = 12
 _ROUND_STEPS = (1, 1.5, 2, 2.5, 3, 4, 5, 10, 15, 20, 25, 30, 40, 50)
+_WHOLE_STEPS = (1, 2, 3, 4, 5, 10, 15, 20, 25, 50)
 _LOG_STEPS = (1, 5, 2, 3, 7)
 _GAPS = ((20, (4, 5)), (12, (3, 4)), (7, (2, 3)), (5, (2,)), (0, (1,)))
 
@@ -61,6 +62,19 @@ class Scale:
         ticks = [row for row in range(rows) if (start + row) % gap == 0]
         labels = {row: _label((start + row) * row_size, gap * row_size, size) for row in ticks}
         return cls(rows, start * row_size, row_size, labels)
+
+    @classmethod
+    def counting(cls, high: int, rows: int) -> "Scale":
+        """For a count, such as of bugs: it stands on zero, and has no label for half a bug."""
+        gaps = ((step, min((rows - 1) * step // max(high, 1), rows - 1)) for step in _WHOLE_STEPS)
+        # Of the grids whose labels do not crowd each other, the one that spreads the values most.
+        grids = [
+            (step, gap)
+            for step, gap in gaps
+            if min(2, rows // 3) <= gap <= max(6, rows // 3) or step == 1 < gap
+        ]
+        step, gap = min(grids, key=lambda grid: grid[0] / grid[1])
+        return cls(rows, 0, step / gap, {row: f"{row // gap * step:,}" for row in range(0, rows, gap)})
 
     def beyond(self, value: float) -> int:
         """1 above the scale, -1 below it, and 0 on it."""

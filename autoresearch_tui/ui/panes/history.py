@@ -115,10 +115,15 @@ class History(Pane):
         self._unseen = min(self._unseen, round(self.scroll_target_y))
         unseen: Line = [(f"↑ {counted(self._unseen, 'new run')}", Tone.WARNING)] if self._unseen else []
         opening = [] if self._cursor is None else hint("enter", "open")
+        undoing = hint("u", "undo") if opening and self._selects_latest_keep() else []
         following = hint("home", "follow") if opening or self.scroll_target_y else []
         finding = [hint("/", "search"), hint("h", "filter")] if self.view.newest.total_runs > 1 else []
         clearing = hint("esc", "show all") if self.search.is_on else following
-        return joined([unseen, opening, *finding, clearing], space(2))
+        return joined([unseen, opening, undoing, *finding, clearing], space(2))
+
+    def _selects_latest_keep(self) -> bool:
+        segment, run = self.view.newest.segment, self.selected and self.selected.run
+        return segment.config.ours and run is segment.best and run is not segment.baseline
 
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)

@@ -33,7 +33,7 @@ class Live(Pane):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._output: list[str] = []
+        self.output: list[str] = []
         """Stays as it is while the user has scrolled back."""
 
     def caption(self) -> Line:
@@ -62,7 +62,7 @@ class Live(Pane):
 
     def redraw(self) -> None:
         if following := self._following:
-            self._output = list(self.view.output)
+            self.output = list(self.view.output)
         super().redraw()
         if following and self.max_scroll_y:
             self.scroll_to(y=self.max_scroll_y, animate=False, force=True, immediate=True)
@@ -72,7 +72,7 @@ class Live(Pane):
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
-        live, output = self.view.session.live, self._output
+        live, output = self.view.session.live, self.output
         room = max(height * 2 // 3, 2) if self.is_maximized else height
         status = live_lines.status(live, self.view.now, width, room) if live else []
         if self.is_maximized:

@@ -17,6 +17,8 @@ class Summary(Panel, can_focus=False):
 
     def _result(self, width: int) -> Line:
         segment = self.view.session.segment
+        if not segment.baseline and not segment.best:
+            return [("No baseline yet", Tone.MUTED)]
         change: Line = [
             ("Baseline ", Tone.MUTED),
             (phrases.value_of(segment, segment.baseline), Tone.PLAIN),

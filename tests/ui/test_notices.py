@@ -1,0 +1,82 @@
+import os
+
+import pytest
+
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.journal.discovery import locate
+from autoresearch_tui.journal.live import LiveState, start_time
+from autoresearch_tui.ui.news import Kind, Standing, news
+from autoresearch_tui.ui.notices import notification
+from tests.ui.screen import dashboard
+
+
+class Listener:
+    def __init__(self, log):
+        self.source = locate(log.files.project)
+        self.standing = Standing.of(load_session(self.source))
+
+    def hear(self):
+        session = load_session(self.source)
+        before, self.standing = self.standing, Standing.of(session)
+        return [(notice.kind, notice.text) for notice in news(before, self.standing, session)]
+
+
+def test_a_new_best_is_told_once_and_an_undo_is_none(log):
+    log.add(100, "baseline")
+    log.add(90, "keep", gain=10)
+    listener = Listener(log)
+    log.add(80, "keep", "cache it", gain=12)
+    assert listener.hear() == [(Kind.BEST, "run 3: 80 ms, 12.0% better · cache it")]
+    assert listener.hear() == []
+    log.write('{"type": "decision", "run": 3, "action": "discard", "outcome": "undone"}\n')
+    assert listener.hear() == []
+
+
+def test_a_stall_is_told_ever_more_rarely(log):
+    log.add(100, "baseline")
+    listener, told = Listener(log), []
+    for _ in range(21):
+        log.add(110)
+        told += listener.hear()
+    assert told == [(Kind.STALL, f"no gain in {runs} runs") for runs in (5, 10, 20)]
+
+
+@pytest.mark.parametrize(("halted", "kind"), [(True, Kind.HALT), (False, Kind.STOP), (None, Kind.HALT)])
+def test_a_stop_a_halt_and_a_killed_loop_are_told(log, halted, kind):
+    log.event("start")
+    LiveState().write(log.files.live)
+    listener = Listener(log)
+    if halted is not None:
+        log.event("stop", reason="Enough.", halted=halted)
+    log.files.live.unlink()
+    assert [kind for kind, _ in listener.hear()] == [kind]
+    assert listener.hear() == []
+
+
+@pytest.mark.parametrize(
+    ("environment", "sequence"),
+    [
+        ({}, "\x1b]9;autoresearch · a,b\ufffdc\x07"),
+        ({"TERM": "foot"}, "\x1b]777;notify;autoresearch;a,b\ufffdc\x07"),
+        ({"TMUX": "on"}, "\x1bPtmux;\x1b\x1b]9;autoresearch · a,b\ufffdc\x07\x1b\\"),
+    ],
+)
+def test_text_cannot_break_out_of_a_notification(environment, sequence):
+    assert notification("a;b\x07\x1b[2Jc", environment) == sequence
+
+
+@pytest.mark.anyio
+async def test_a_background_loops_warnings_wait_in_the_list_and_its_halt_is_shown(log):
+    log.add(100, "baseline")
+    log.files.background_output.write_text("[█░░] 1/5 run 2 keep: x\n    because\nThe hook `[/x]` failed.\n")
+    LiveState(pid=os.getppid(), pid_started=start_time(os.getppid())).write(log.files.live)
+    async with dashboard(log.files.project, (80, 24)) as screen:
+        await screen.click("! 1 warning")
+        await screen.shows("The hook `[/x]` failed.")
+        assert "because" not in screen.text
+        await screen.press("escape")
+        assert "warning" not in screen.text
+        log.event("stop", reason="Three crashes.", cure="Mend the benchmark.", halted=True)
+        log.files.live.unlink()
+        await screen.shows("The loop halted")
+        assert "Three crashes. Mend the benchmark." in screen.prose
