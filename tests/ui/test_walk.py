@@ -7,7 +7,7 @@ from tests.ui.test_in_a_terminal import PROGRAM, project
 
 __all__ = ["project"]
 
-COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:[34][0-8]|9[0-7]|10[0-7])[;m]")
+COLOUR = re.compile(rb"\x1b\[(?:\d+;)*(?:[34][0-8]|9[0-7]|10[0-7])(?:;\d+)*m")
 
 
 def click(terminal, text):
