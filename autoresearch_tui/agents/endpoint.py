@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import openai
 
@@ -32,13 +33,13 @@ class EndpointAgent:
     reports_cost = False
 
     def __init__(self, settings: Settings) -> None:
-        self._url = os.environ.get("OPENAI_BASE_URL") or None
+        self._url = os.environ.get("OPENAI_BASE_URL", "").strip() or None
         if not (self._url or os.environ.get("OPENAI_API_KEY")):
             raise UserError(
                 "The openai agent has no server to talk to.",
                 "Set OPENAI_BASE_URL, such as http://127.0.0.1:8080/v1, or OPENAI_API_KEY for OpenAI itself.",
             )
-        if self._url and not self._url.startswith(("http://", "https://")):
+        if self._url and not _is_web_address(self._url):
             raise UserError(
                 "OPENAI_BASE_URL is not a web address.", "Write it like http://127.0.0.1:8080/v1."
             )
@@ -78,7 +79,7 @@ class EndpointAgent:
     ) -> None:
         patience = Patience(_TITLE, call, self._silence)
         # A local server needs no key, but the client insists on one. The loop does the retrying.
-        key = os.environ.get("OPENAI_API_KEY") or "none"
+        key = os.environ.get("OPENAI_API_KEY", "").strip() or "none"
         with openai.OpenAI(
             base_url=self._url, api_key=key, max_retries=0, timeout=2 * self._silence
         ) as client:
@@ -158,6 +159,19 @@ def _receive(stream: Any, transcript: Transcript, patience: Patience, longest: i
         transcript.troubled(Trouble(Cause.OTHER, f"its answer was cut off ({ending})"))
     elif ending:
         transcript.finish()
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return (
+            parts.scheme in ("http", "https")
+            and bool(parts.hostname)
+            and parts.port != 0
+            and url.isprintable()
+        )
+    except ValueError:
+        return False
 
 
 def _only_model(client: openai.OpenAI) -> str:

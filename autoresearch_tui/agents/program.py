@@ -16,6 +16,7 @@ from autoresearch_tui.agents.transcript import Transcript
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Cause, Trouble
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
 
@@ -76,7 +77,7 @@ class ProgramAgent:
             nonlocal plain
             patience.heard()
             if not take_line(adapter, line, from_stderr):
-                plain = f"{plain[-2000:]}\n{line}"
+                plain = f"{plain[-2000:]}\n{redact(line)}"
             if (
                 cost_left is not None
                 and not transcript.finished
@@ -95,7 +96,7 @@ class ProgramAgent:
         )
         if ended.exit_code in (126, 127) and not transcript.trouble:
             raise UserError(
-                f"{adapter.title} cannot be started: {one_line(tail(ended.output), 300)}",
+                f"{adapter.title} cannot be started: {one_line(tail(redact(ended.output)), 300)}",
                 f"Install it again with `npm install -g {adapter.package}`.",
             )
         # An agent that sits out a rate limit is silent too.
@@ -118,7 +119,7 @@ def take_line(adapter: Adapter, line: str, from_stderr: bool = False) -> bool:
     try:
         adapter.read(event)
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
-        adapter.transcript.log.add(f"An event was not understood: {one_line(line)}\n")
+        adapter.transcript.log.add(f"An event was not understood: {one_line(redact(line))}\n")
     return True
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from autoresearch_tui.agents.base import Task
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import listed, one_line
 
 LARGEST_FILE = 16_000
@@ -78,14 +79,16 @@ class Rewrite:
             name = file["path"].removeprefix("./")
             if name not in self.files:
                 raise BadAnswer(
-                    f"it rewrote {one_line(name, 80)}, which is not one of the files that it was shown"
+                    f"it rewrote {one_line(redact(name), 80)}, which is not one of the files that it was shown"
                 )
             contents[name] = _with_endings_of(self.files[name], file["content"])
         for name, text in contents.items():
             (self.folder / name).write_bytes(text.encode(errors="replace"))
         labels = {"idea": "IDEA: ", "lesson": "LESSON: ", "description": ""}
         said = {
-            label: one_line(parsed[key]) for key, label in labels.items() if isinstance(parsed.get(key), str)
+            label: one_line(redact(parsed[key]))
+            for key, label in labels.items()
+            if isinstance(parsed.get(key), str)
         }
         return "\n".join(label + text for label, text in said.items() if text)
 

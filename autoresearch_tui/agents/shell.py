@@ -6,6 +6,7 @@ from pathlib import Path
 from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
 from autoresearch_tui.metric import format_duration
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line
 
@@ -30,7 +31,7 @@ class ShellAgent:
         last_lines: dict[bool, str] = {}
 
         def on_line(line: str, from_stderr: bool) -> None:
-            if text := one_line(line):
+            if text := one_line(redact(line)):
                 last_lines[from_stderr] = text
                 call.on_activity(text)
 

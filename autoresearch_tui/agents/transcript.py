@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autoresearch_tui.agents.base import NO_USAGE, Usage
 from autoresearch_tui.agents.trouble import Cause, Trouble
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.process_output import OUTPUT_HEAD, OUTPUT_TAIL, Excerpt
 from autoresearch_tui.text import one_line
 
@@ -30,6 +31,7 @@ class Transcript:
 
     def note(self, text: str) -> None:
         """In full for the log, and as one short line for the screen."""
+        text = redact(text)  # Before it is cut, or part of a key would get through.
         for prefix in self._prefixes:
             text = text.replace(prefix, "")
         if line := one_line(text, _ACTIVITY_CHARS):

@@ -121,3 +121,12 @@ def test_it_needs_a_small_file_and_a_server(model, task, monkeypatch):
     monkeypatch.delenv("OPENAI_API_KEY")
     with pytest.raises(UserError, match="Set OPENAI_BASE_URL"):
         agent()
+
+
+@pytest.mark.parametrize(
+    "url", ["127.0.0.1:8080/v1", "http://127.0.0.1:port/v1", "http://[/v1", "http:///v1"]
+)
+def test_a_mistyped_address_is_refused(model, monkeypatch, url):
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    with pytest.raises(UserError, match="not a web address"):
+        agent()

@@ -164,3 +164,33 @@ def test_a_choice_that_cannot_work_is_refused_with_the_cure(program, choose, set
     program("true")
     with pytest.raises(UserError, match=message):
         choose(Settings(**settings))
+
+
+def _answer(**message):
+    event = {"type": "message_end", "message": {"role": "assistant", "content": [], **message}}
+    return f"echo '{json.dumps(event)}'"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        _answer(stopReason="stop", content=[{"type": "text", "text": "TEXT"}]),
+        _answer(stopReason="error", errorMessage="401 TEXT"),
+        "echo TEXT >&2; exit 3",
+        "echo TEXT >&2; exit 127",
+    ],
+)
+@pytest.mark.parametrize("settings", [{"agent": "pi"}, {"agent_cmd": "pi"}])
+def test_no_part_of_a_key_survives_where_a_message_is_cut(program, tmp_path, monkeypatch, script, settings):
+    key = "Zq81" * 40
+    monkeypatch.setenv("PROVIDER_API_KEY", key)
+    monkeypatch.setenv("PATH", f"{tmp_path}:/bin:/usr/bin")
+    program(script.replace("TEXT", f"{key} " * 20))
+    said = []
+    try:
+        task = Task("", tmp_path, 2, on_activity=said.append)
+        said.append(choose_agent(Settings(**settings)).propose(task).description)
+    except (AgentFailed, UserError) as error:
+        said.append(str(error))
+    assert "[redacted]" in said[-1]
+    assert "Zq81" not in "".join(said)
