@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autoresearch_tui.files import SessionFiles, find_session
+from autoresearch_tui.hosts.place import is_inside_loop
 
 if TYPE_CHECKING:
     from autoresearch_tui.contract.paths import PathGuard
@@ -85,12 +86,17 @@ def _edit_refusal(path: Path, here: _Guarded | None) -> str | None:
         if not (guarded and spelling.is_relative_to(guarded.tree)):
             files = find_session(spelling.parent)
             guarded = _Guarded(files.project, files) if files.contract.exists() else here
-        if guarded is None:
+        if guarded is None or _is_notebook(spelling, guarded.session):
             continue
         name = os.path.relpath(spelling, guarded.tree)
         if why := guarded.paths().forbids(name, with_contents=False):
             return f"{name} {why} in this autoresearch session. If it must change, ask the user."
     return None
+
+
+def _is_notebook(path: Path, session: SessionFiles) -> bool:
+    """A chatting agent keeps its ideas and lessons there. The loop's agent puts them in its reply."""
+    return path in (session.ideas, session.worklog) and not is_inside_loop()
 
 
 def _command_refusal(command: str, folder: Path, guarded: _Guarded) -> str | None:

@@ -56,6 +56,17 @@ def test_every_hosts_edit_tool_is_judged(folder, tool, key):
     assert "is protected" in why("src/.env")
 
 
+@pytest.mark.parametrize("name", ["autoresearch.ideas.md", "worklog.md"])
+def test_only_a_chatting_agent_may_edit_the_backlog_and_the_worklog(folder, name, monkeypatch):
+    write = request(folder, "Write", file_path=f".autoresearch/{name}")
+    assert judge(write) is None
+    with monkeypatch.context() as loop:
+        loop.setenv("AUTORESEARCH_RUN", "2")
+        assert "is protected" in judge(write)
+    (folder / ".autoresearch" / name).symlink_to("autoresearch.md")
+    assert "is protected" in judge(write)
+
+
 def test_reading_is_free(folder):
     assert judge(request(folder, "Read", file_path=".autoresearch/autoresearch.md")) is None
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 import tomllib
 
@@ -199,3 +200,13 @@ def test_changes_are_made_all_or_none(home):
     with pytest.raises(UserError, match="has changed meanwhile"):
         apply([first, Change(home / "gone", b"was here", b"")])
     assert everything(home) == {settings: b"old"}
+
+
+@pytest.mark.parametrize("on_path", [False, True])
+def test_it_says_when_the_agent_would_not_find_the_command(project, tmp_path, monkeypatch, on_path):
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    if on_path:
+        (programs / "autoresearch-tui").touch(0o755)
+    monkeypatch.setenv("PATH", str(programs))
+    assert ("on its PATH" in project.run("install", "pi").stderr) != on_path

@@ -1,6 +1,8 @@
 """Works out every change that installing or undoing needs, before any is made."""
 
 import re
+import shutil
+import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -48,7 +50,7 @@ def plan(host: str, project: Path | None, *, undo: bool) -> Plan:
         work = Plan(wanted, f"To remove autoresearch-tui from {wanted.title} {where}:", "Removed.")
     else:
         afterword = f"Installed. {wanted.next_step}\nTo remove it: {undo_command}"
-        work = Plan(wanted, f"To set up {wanted.title} {where}:", afterword)
+        work = Plan(wanted, f"To set up {wanted.title} {where}:", afterword + _path_advice())
     proposed = list(_file_changes(wanted, receipt, undo, work.notices))
     for path, entries in wanted.settings.items():
         proposed.append(_settings_change(path, entries, receipt, undo))
@@ -64,6 +66,14 @@ def plan(host: str, project: Path | None, *, undo: bool) -> Plan:
     ours = [] if undo else [*(wanted.folder / name for name in wanted.files), receipt_path, *made]
     work.changes += checkout.hiding(host, ours)
     return work
+
+
+def _path_advice() -> str:
+    """The tools and hooks name our Python, but the skill has the agent type the command."""
+    if shutil.which("autoresearch-tui"):
+        return ""
+    folder = sysconfig.get_path("scripts")
+    return f"\nThe agent needs `autoresearch-tui` on its PATH to make a session: add {folder} to it."
 
 
 def _file_changes(wanted: Layout, receipt: Receipt, undo: bool, notices: list[str]) -> Iterator[Change]:
