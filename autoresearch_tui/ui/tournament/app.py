@@ -9,9 +9,10 @@ from textual.binding import Binding
 
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
+from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
 from autoresearch_tui.ui.theme import THEMES
-from autoresearch_tui.ui.tournament.screen import STYLES, TournamentScreen
+from autoresearch_tui.ui.tournament.screen import TournamentScreen
 from autoresearch_tui.workflows.autoreason.engine import Engine
 
 _STOP = Choice(("y", "enter", "q"), "stop")
@@ -21,8 +22,6 @@ _STOP_QUESTION = (
 
 
 class LiveScreen(TournamentScreen):
-    CSS_PATH = TournamentScreen.CSS_PATH
-
     def leave_label(self) -> str:
         return "quit"
 
@@ -32,7 +31,8 @@ class LiveScreen(TournamentScreen):
 
 class TournamentApp(App[None]):
     TITLE = "autoreason"
-    CSS_PATH = STYLES / "dashboard.tcss"
+    # Textual loads a screen's own stylesheet only when that screen is pushed.
+    CSS_PATH: ClassVar = [STYLES / "dashboard.tcss", STYLES / "tournament.tcss"]
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar = [Binding("ctrl+c", "quit", priority=True)]

@@ -1,5 +1,6 @@
 """The frame that all panes share, and the two that sum the tournament up."""
 
+from pathlib import Path
 from typing import ClassVar
 
 from textual import events
@@ -122,7 +123,7 @@ class Standing(TournamentPane):
             ("Shape", terms.shape),
             ("Limit", ", ".join(counted(most, unit) for most, unit in limits if most)),
             *(("" if at else "Criteria", f"• {text}") for at, text in enumerate(terms.criteria)),
-            ("Result", str(self.view.folder / FINAL) if record.stop else ""),
+            ("Result", str(Path(*self.view.folder.parts[-3:], FINAL)) if record.stop else ""),
         ]
         lines = [
             *self._news(width),

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
-from importlib.resources import files as package_files
 from pathlib import Path
 from typing import ClassVar
 
@@ -18,16 +17,13 @@ from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line, cell, hanging, hint, leading, space, spread, wrap
+from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.panes import Passes, Standing, TournamentPane
 from autoresearch_tui.ui.tournament.readers import Ballots, Changes, Critique
 from autoresearch_tui.ui.tournament.view import View
 from autoresearch_tui.workflows.autoreason import control
 from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournament
-
-# The wheel carries styles/ inside the package; a checkout has it beside the package.
-_PACKAGE = Path(str(package_files("autoresearch_tui")))
-STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
 
 _POLL_SECONDS = 0.25
 _ROOMY = (120, 30)
@@ -37,6 +33,7 @@ _HELP = {
     "B": "A, revised to answer the critique.",
     "AB": "A and B merged, by a writer who does not know which is which.",
     "Scores": "Each judge sees the three in a new random order, and gives 3, 2 and 1 points. Ties go to A, then B.",
+    "*": "Code overruled the points. The Ballots pane says why.",
     "Streak": "Passes in a row that A has won. Two end the tournament.",
     "← →": "Choose a pass, or the result.",
     "1-5": "Go to a pane; again to enlarge it. ↑ and ↓ scroll it.",
@@ -125,9 +122,9 @@ class TournamentScreen(Screen[None]):
 
     @staticmethod
     def _latest(view: View) -> int:
-        """A new pass has nothing to show until its critique is in."""
+        """A new pass has nothing to show until its revision is in."""
         count = len(view.record.passes)
-        return max(count - 1 if view.text("critique", count) else count - 2, 0)
+        return max(count - 1 if view.text("B", count) else count - 2, 0)
 
     def _show(self, view: View) -> None:
         self._view = view

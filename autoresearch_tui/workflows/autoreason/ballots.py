@@ -16,7 +16,7 @@ _PLACE = re.compile(
     r"\b(?:\d(?:st|nd|rd)?\b[.):]?|(?:versions?|then|and|best|first|second|third|middle|last|worst|place)\b)",
     re.IGNORECASE,
 )
-_LABELS = re.compile(r"(?:[xyz]{1,3}\b|[\s,;:>→≻»/|\[\]()\-—–•]|<[xyz]>)*", re.IGNORECASE)
+_LABELS = re.compile(r"(?:[xyz]{1,3}\b|[\s,;:>→≻»|\[\]()\-—–•]|<[xyz]>)*", re.IGNORECASE)
 _LONGEST_LINE = 2000
 
 
@@ -44,6 +44,8 @@ def read_ranking(reply: str, labels: Sequence[str]) -> list[str]:
 def _named(text: str) -> list[str]:
     """The labels with which the text begins."""
     text = _PLACE.sub(" ", text)
+    if text.count("/") == 2:  # A single one marks a tie.
+        text = text.replace("/", " ")
     text = _BRACKETED.sub(lambda aside: aside[0] if _LABELS.fullmatch(aside[1]) else " ", text)
     run = _LABELS.match(text)
     assert run

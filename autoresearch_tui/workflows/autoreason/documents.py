@@ -19,7 +19,7 @@ _CODE_LINE = re.compile(
     r"|(?:const|let|var) \w+ ?[=:]|return\b|[\w.\[\]]+ [-+*:]?= \S|[\w.]+\(.*\);?$|.*(?:\);|\) ?\{)$"
     r"|(?:if|elif|for|while|with) .*:$"
 )
-_FENCED_BLOCK = re.compile(r"^\s*(```|~~~).*?^\s*\1", re.DOTALL | re.MULTILINE)
+_FENCED_BLOCK = re.compile(r"^ *(```|~~~).*?^ *\1", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)

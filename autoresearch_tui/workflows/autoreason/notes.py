@@ -14,8 +14,8 @@ _GREETING = re.compile(
     re.IGNORECASE,
 )
 _FAREWELL = re.compile(
-    r"let me know if|i hope this|i(?: have|['’]ve)? (?:also )?(?:revised|merged|rewrote|addressed)"
-    r"|this (?:revision|(?:revised|merged) \w+|synthesis) (?:addresses|fixes|combines|keeps|takes)",
+    r"(?:notes?:\W*)?(?:let me know if|i hope this|i(?: have|['’]ve)? (?:also )?(?:revised|merged|rewrote|addressed)"
+    r"|this (?:revision|(?:revised|merged) \w+|synthesis) (?:addresses|fixes|combines|keeps|takes))",
     re.IGNORECASE,
 )
 _NOTES_TITLE = re.compile(
@@ -32,6 +32,7 @@ _TELLTALES = [
     for pattern in (
         r"\b(?:fix|address|answer|resolv)\w*:? (?:problem|criticism|critique)s? ?#?\d",
         r"\b(?:the critique|the critic\b|critique (?:point|item|#?\d))",
+        r"\bproblems? #?\d+\W+(?:is |was )?(?:fixed|addressed|resolved)",
         r"\bversions? [XY]\b",
         r"(?:[\[(]|<!-- ?)(?:changed|revised|added|fixed|fixes|addresses|change note)\b ?:",
     )
@@ -81,6 +82,9 @@ def _without_sections(lines: list[str], known: set[str], tagged: bool) -> list[s
             end = _section_end(lines, at, leading=not any(line.strip() for line in kept), known=known)
             # A plan may well gain a section on changes, but hardly as an afterword outside the tags.
             if not notes["maybe"] or (not tagged and end == len(lines)):
+                if end == len(lines):
+                    while kept and (not kept[-1].strip() or _RULE.fullmatch(kept[-1])):
+                        kept.pop()
                 at = end
                 continue
         kept.append(lines[at])
@@ -104,7 +108,7 @@ def _trimmed(lines: list[str], known: set[str]) -> list[str]:
     """Without the talk and the blank lines at either end, or the rules that set that talk apart."""
     lines = list(lines)
     for end, is_talk in ((0, _GREETING.fullmatch), (-1, _FAREWELL.match)):
-        talked = end == -1  # A rule at the top may open front matter; one at the bottom parts nothing.
+        talked = False
         while lines:
             line = lines[end].strip()
             if line and line not in known and is_talk(line.strip("*_# ")):

@@ -14,10 +14,12 @@ _LIMITS = [
         r"(?<![\d,.])" + _AMOUNT + r",? (?:or (?:fewer|less)|at most|max|limit|tops)",
     )
 ]
-_OF_A_PART = re.compile(
-    r"\b(?:each|every|per|(?:sentence|paragraph|line|bullet|item|section|title|heading|intro\w*)s?)\b"
-    r"|\b(?:with|add|include) an? "
+_PART_BEFORE = re.compile(
+    r"\b(?:each|every|per)\b|\b(?:with|add|include) an? \w+ of (?:between )?$"
+    r"|\b(?:sentence|paragraph|line|bullet|item|section|title|heading|intro\w*)s? "
+    r"(?:(?:must|should|be|of|is|are|stays?|between) )*$"
 )
+_PART_AFTER = re.compile(r"(?: long)?(?: for| in)? (?:each|every|per|apiece)\b")
 _CUES = {
     "kind": r"plan|spec|prompt|proposal|readme|report|summary|memo|brief|policy|pitch|essay|article|guide"
     r"|manual|transcript|note|letter|e-?mail|post|abstract|announcement|runbook|rfc|design|extract",
@@ -39,7 +41,8 @@ def with_stated_limits(terms: Terms) -> Terms:
     stated = "\n".join([terms.task, terms.shape, *terms.criteria]).lower()
     for clause in re.split(r"[;\n]|[,.](?<!max\.) (?!max\b(?!\W*\d)|at most(?! \d))", stated):
         for limit in (match for pattern in _LIMITS for match in pattern.finditer(clause)):
-            if not _OF_A_PART.search(clause) and (amount := int(limit["amount"].replace(",", ""))):
+            of_a_part = _PART_BEFORE.search(clause[: limit.start()]) or _PART_AFTER.match(clause, limit.end())
+            if not of_a_part and (amount := int(limit["amount"].replace(",", ""))):
                 found[limit["unit"]] = max(amount, found.get(limit["unit"], 0))
     limits = {
         "max_words": terms.max_words or found.get("word"),
