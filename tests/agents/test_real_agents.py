@@ -1,6 +1,5 @@
 """The real programs, with only their model scripted. Each is skipped unless a pinned copy is installed."""
 
-import os
 import shlex
 import sys
 import time
@@ -13,11 +12,10 @@ from autoresearch_tui.agents.base import AgentFailed, Question, RateLimited, Tas
 from autoresearch_tui.agents.choice import ADAPTERS, choose_agent, choose_text_agent
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
-from tests.scripted_model.agents import KEY, agent_under_test
+from tests.scripted_model.agents import ALL_AGENTS, KEY, agent_under_test, slow
 from tests.scripted_model.steps import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Hang, Say
 
-# opencode and Gemini CLI take seconds to start, so they are left to `make test-all-agents`.
-NAMES = list(ADAPTERS) if os.environ.get("AUTORESEARCH_TEST_ALL_AGENTS") else ["pi", "claude", "codex"]
+NAMES = list(ADAPTERS) if ALL_AGENTS else ["pi", "claude", "codex"]
 WITH_SHELL = [name for name in NAMES if not ADAPTERS[name].why_no_shell]
 MODELS = {
     "pi": "local/other",
@@ -50,6 +48,8 @@ def ask(agent, **settings):
 def test_a_keep_and_a_discard_in_the_loop(name, start, project):
     agent = start(name)
     better, worse = agent.write("value.txt", "90\n"), agent.write("value.txt", "95\n")
+    if name == "codex":  # It reads through tools of ours.
+        better.insert(0, agent.mcp("project_files", "read_file", {"path": "bench.sh"}))
     agent.model.script(*better, Say("Done.\nset 90\nIDEA: try zero"), *worse, Say("set 95"))
     project.new().run("start", "2", "--agent", name)
 
@@ -64,6 +64,7 @@ def test_a_keep_and_a_discard_in_the_loop(name, start, project):
     first, second = agent.model.requests[0], agent.model.requests[requests]
     assert "Less cost" in first.text
     assert "try zero" in second.text
+    assert name != "codex" or "cat value.txt" in agent.model.requests[1].text
     assert "Done." not in second.text, "each experiment is a fresh call"
     assert agent.shell("").name not in first.tools
     assert not any(KEY in path.read_text() for path in project.files.folder.rglob("*") if path.is_file())
@@ -92,7 +93,7 @@ def test_a_refused_key_halts_before_the_retries(name, start):
     assert len(agent.model.requests) <= 3
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [pytest.param(n, marks=slow if n == "codex" else ()) for n in NAMES])
 def test_mcp_servers_reach_the_model_and_edits_stay_in_the_project(name, start, project):
     agent, outside, activity = start(name), project.root.parent / "outside.txt", []
     steps = [agent.mcp("my-oracle", "ask", {"question": "why"}), agent.write(str(outside), "x\n")[-1]]
@@ -131,12 +132,8 @@ def test_no_shell_while_the_hooks_are_off(name, start, project, monkeypatch):
         propose(agent, project, agent_shell=True)
 
 
-def test_codex_can_read_files_and_is_refused_a_shell(start, project):
-    agent = start("codex")
-    project.write({"notes.txt": "a rare phrase\n"})
-    agent.model.script(agent.mcp("project_files", "read_file", {"path": "notes.txt"}), Say("read"))
-    propose(agent, project)
-    assert "a rare phrase" in agent.model.requests[1].text
+def test_codex_is_refused_a_shell(start):
+    start("codex")
     with pytest.raises(UserError, match="skips a hook"):
         choose_agent(Settings(agent="codex", agent_shell=True))
 

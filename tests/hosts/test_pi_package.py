@@ -9,7 +9,7 @@ import pytest
 
 from autoresearch_tui.contract.contract import read_contract
 from tests.project import PATIENCE
-from tests.scripted_model.agents import agent_under_test
+from tests.scripted_model.agents import agent_under_test, slow
 from tests.scripted_model.steps import Say
 
 
@@ -66,11 +66,6 @@ def test_commands_and_briefing(chat, pi, project):
     contract = read_contract(project.files)
     assert (contract.goal, contract.scope) == ("Don't $(cost) so much", ("value.txt",))
 
-    pi.model.script(*pi.write("value.txt", "90\n"), Say("set 90"))
-    assert chat.command("/autoresearch start 1 --skip-proof")[0] == "info"
-    assert project.outcomes() == ["baseline", "gain"], "with no agent named, the loop uses pi"
-    assert "You are a coding assistant running inside pi" in pi.model.requests[-1].text
-
     pi.model.script(then=Say("Noted."))
     chat.turn("one")
     chat.turn("two")
@@ -79,10 +74,42 @@ def test_commands_and_briefing(chat, pi, project):
     ), "an unchanged briefing is not sent again"
 
     chat.command("/autoresearch pause")
-    kind, said = chat.command("/autoresearch ralph")
-    assert (kind, "paused" in said) == ("error", True)
     chat.send({"command": "compact"}, type="compact")
     chat.turn("three")
     after_compaction = pi.model.requests[-1].text
     assert after_compaction.count("Autoresearch is paused") == 1
     assert "Don't $(cost) so much" not in after_compaction
+
+
+@slow
+def test_every_other_command(chat, pi, project):
+    def shown(words):
+        kind, said = chat.command(f"/autoresearch {words}")
+        assert kind == "info", said
+        return said
+
+    project.new().run("pause")
+    kind, said = chat.command("/autoresearch ralph")
+    assert (kind, "paused" in said) == ("error", True)
+    shown("resume")
+
+    pi.model.script(*pi.write("value.txt", "90\n"), Say("set 90"))
+    assert chat.command("/autoresearch start 1 --skip-proof")[0] == "info"
+    assert project.outcomes() == ["baseline", "gain"], "with no agent named, the loop uses pi"
+    assert "You are a coding assistant running inside pi" in pi.model.requests[-1].text
+
+    pi.model.script(*pi.write("value.txt", "80\n"), Say("set 80"))
+    assert "set 80" in shown("ralph 1 --skip-proof")
+    assert project.best() == "80"
+    assert all("set 80" in shown(words) for words in ("", "status", "dashboard"))
+    assert shown("validate").split() == project.run("validate").stdout.split()
+    assert "No loop is running" in shown("quit")
+    assert "autoresearch/less-cost" in shown("finalize")
+
+    project.write({"my plan.md": "# Plan\n\nShip the importer in May.\n"})
+    role = project.script(
+        'test $AUTORESEARCH_ROLE = judge && echo "RANKING: X, Y, Z" || echo Ship it in June.'
+    )
+    flags = f"--max-passes 1 --final-judges 0 --json --agent-cmd '{role}'"
+    kind, said = chat.command(f'/autoreason @"my plan.md" {flags}')
+    assert (kind, '"passes": 1' in said) == ("info", True), said

@@ -1,13 +1,12 @@
 """Each real host, after `install`, chats with a scripted model that uses the tools and tries the guard."""
 
 import json
-import os
 import subprocess
 
 import pytest
 
 from tests.project import PATIENCE
-from tests.scripted_model.agents import agent_under_test
+from tests.scripted_model.agents import agent_under_test, slow
 from tests.scripted_model.steps import Say
 
 HEADLESS = {
@@ -17,9 +16,6 @@ HEADLESS = {
     "opencode": "run --title chat",
     "gemini": "--approval-mode yolo",
 }
-slow = pytest.mark.skipif(
-    not os.environ.get("AUTORESEARCH_TEST_ALL_HOSTS"), reason="slow: set AUTORESEARCH_TEST_ALL_HOSTS=1"
-)
 CASES = [
     pytest.param(host, scope, marks=[] if (host, scope) == ("pi", "project") else slow)
     for host in HEADLESS
