@@ -21,6 +21,7 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.loop.surroundings import environment_in
 from autoresearch_tui.referee.metrics import parse_metrics
 from autoresearch_tui.workflows.plan.catalogue import load_catalogue
+from autoresearch_tui.workflows.plan.dry_run import Watcher
 from autoresearch_tui.workflows.plan.planner import Planner, Wishes
 from autoresearch_tui.workflows.plan.suggestions import named
 
@@ -99,7 +100,7 @@ def baseline(folder, recipe, answers):
         planner.set_scope(planner.suggested_scope())
         planner.take(named(planner.suggested_metrics(), recipe), answers)
         planner.set_direction(planner.suggested_direction())
-        planner.verify()
+        planner.verify(Watcher())
         planner.save()
     finally:
         planner.close()

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from autoresearch_tui.cli.headless import signals_handled_by
 from autoresearch_tui.cli.options.common import AGENT_SETTINGS
-from autoresearch_tui.cli.output import say, show
+from autoresearch_tui.cli.output import has_terminal, say, show
 from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import find_session
 from autoresearch_tui.loop.limits import DEFAULT_RUNS
 from autoresearch_tui.text import listed
@@ -24,6 +25,8 @@ def plan(args: Namespace) -> int:
         link=tuple(args.link or ()),
     )
     planner = Planner(find_session(Path()), settings, wishes)
+    if has_terminal() and not args.yes:
+        return _guide(planner, args)
     try:
         _take_suggestions(planner, args)
     finally:
@@ -31,10 +34,29 @@ def plan(args: Namespace) -> int:
     return 0
 
 
+def _guide(planner: Planner, args: Namespace) -> int:
+    from autoresearch_tui.ui.wizard.app import WizardApp
+
+    app = WizardApp(planner, args.goal)
+    planned = app.run()
+    if app.return_code:
+        raise UserError("The wizard failed, as shown above.", "`plan GOAL --yes` works without it.")
+    if planned is None:
+        say("Left the wizard.")
+    elif planned.launch is None:
+        _report_saved(planner, planned.branch, planned.notices)
+    else:
+        from autoresearch_tui.cli.driving import run_launch
+
+        return run_launch(planned.launch)
+    return 0
+
+
 def _take_suggestions(planner: Planner, args: Namespace) -> None:
     unattended.suggest(planner, args.goal, say, with_draft=args.draft)
-    with signals_handled_by(planner.cancel):
-        unattended.verify(planner, say)
+    signals: list[str] = []
+    with signals_handled_by(signals.append):
+        unattended.verify(planner, say, lambda: bool(signals))
     plan, findings = planner.plan, planner.findings
     figures = outlook.figures(plan, findings, DEFAULT_RUNS["assisted"], planner.settings.measuring_budget)
     show("\n".join(f"{label:<12} {text}" for label, text in figures.items()))

@@ -65,7 +65,7 @@ class _Draft(BaseModel):
 
 def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], bool] = bool) -> Wishes:
     """The agent sees the goal, the findings and the files' names. What the user has asked for comes first."""
-    survey, wishes = planner.survey, planner.wishes
+    survey, wishes = planner.survey, planner.asked_for
     scope = suggest_scope(survey.layout, "source")
     offered = [
         each

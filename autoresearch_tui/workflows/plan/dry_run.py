@@ -45,13 +45,11 @@ _LONG_RUN_SECONDS = 20
 
 
 class DryRunFailed(UserError):
-    def __init__(self, problem: str, cure: str, output: str) -> None:
+    def __init__(self, problem: str, cure: str, output: str, at_fault: str) -> None:
         super().__init__(problem, cure)
         self.output = output
-
-
-class Cancelled(UserError):
-    pass
+        self.at_fault = at_fault
+        """The likeliest of set-up, check, metric and scope."""
 
 
 @dataclass(frozen=True)
@@ -63,42 +61,45 @@ class Findings:
     notices: list[str]
 
 
+@dataclass(frozen=True)
+class Watcher:
+    """Called from the thread that runs the commands."""
+
+    on_step: Callable[[str], object] = len
+    on_line: Callable[[str], object] = len
+    cancelled: Callable[[], bool] = bool
+
+
 class _ListeningPulse(Pulse):
     """Keeps the output of the present step, and passes each line on."""
 
-    def __init__(self, files: SessionFiles, limits: Limits, on_line: Callable[[str], object]) -> None:
+    def __init__(self, files: SessionFiles, limits: Limits, watcher: Watcher) -> None:
         super().__init__(files, limits, "assisted", "")
         self.lines: list[str] = []
-        self._on_line = on_line
+        self._watcher = watcher
+
+    def cancelled(self, run: int | None = None) -> bool:
+        if self._watcher.cancelled():
+            self.request_stop(quit_requested("asked for"))
+        return super().cancelled(run)
 
     def relay(self, source: str, line: str, run: int) -> None:
         text = printable(redact(line.rstrip().rpartition("\r")[2][:1000]))
         self.lines.append(text)
         del self.lines[:-400]
-        self._on_line(text)
+        self._watcher.on_line(text)
 
 
 class DryRun:
     """For one use. The session's own folder is not touched."""
 
-    def __init__(
-        self,
-        files: SessionFiles,
-        plan: Plan,
-        given: Settings,
-        on_step: Callable[[str], object] = len,
-        on_line: Callable[[str], object] = len,
-    ) -> None:
-        self._files, self.plan, self._given, self._on_step = files, plan, given, on_step
+    def __init__(self, files: SessionFiles, plan: Plan, given: Settings, watcher: Watcher) -> None:
+        self._files, self.plan, self._given, self._on_step = files, plan, given, watcher.on_step
         self._repository = Repository(files.project)
         self._scratch = _scratch(files)
         self._limits = Limits.of(given, "assisted", None, None)
-        self._pulse = _ListeningPulse(self._scratch, self._limits, on_line)
+        self._pulse = _ListeningPulse(self._scratch, self._limits, watcher)
         self._notices: list[str] = []
-
-    def cancel(self, how: str = "asked for") -> None:
-        """Safe from any thread."""
-        self._pulse.request_stop(quit_requested(how))
 
     def output_of(self, command: str) -> process.Finished:
         with self._opened() as (brief, trees, _):
@@ -138,6 +139,7 @@ class DryRun:
                     "The metric stays the same when the files in scope are broken, so no change could move it.",
                     "Put the code that is measured in scope, or have the command build it first.",
                     "",
+                    "scope",
                 ) from error
             return Findings(
                 calibration, metric, check_seconds, bool(self.plan.check) and not noticed, self._notices
@@ -180,15 +182,17 @@ class DryRun:
                     trees.open(self._repository.head(), bench.set_up)
                 except UserError as error:
                     problem = "The set-up failed." if self._pulse.lines else error.problem
-                    raise DryRunFailed(problem, "Mend the set-up.", "\n".join(self._pulse.lines)) from error
+                    raise DryRunFailed(
+                        problem, "Mend the set-up.", "\n".join(self._pulse.lines), "set-up"
+                    ) from error
                 yield brief, trees, bench
             except Stopped as stopped:
-                raise Cancelled("The dry run was interrupted.", "Nothing is saved.") from stopped
+                raise UserError("The dry run was interrupted.", "Nothing is saved.") from stopped
             except Rejected as failure:
-                is_check = failure.outcome == "failed_check"
-                problem = "The unchanged code fails the check." if is_check else failure.reason
-                cure = f"Mend the {'check' if is_check else 'metric'}, or give the worktree what it lacks."
-                raise DryRunFailed(problem, cure, "\n".join(self._pulse.lines)) from failure
+                part = "check" if failure.outcome == "failed_check" else "metric"
+                problem = "The unchanged code fails the check." if part == "check" else failure.reason
+                cure = f"Mend the {part}, or give the worktree what it lacks."
+                raise DryRunFailed(problem, cure, "\n".join(self._pulse.lines), part) from failure
 
     def _brief(self) -> Brief:
         scratch, repository = self._scratch, self._repository

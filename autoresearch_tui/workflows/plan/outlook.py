@@ -20,8 +20,13 @@ def measuring_seconds(findings: Findings, experiments: int, budget: float) -> fl
     return calibrating + audit + experiments * (experiment + findings.check_seconds)
 
 
+def baseline(plan: Plan, findings: Findings) -> str:
+    value = format_value(findings.calibration.value, plan.measure.unit if plan.measure else "")
+    return f"{findings.metric} = {value} ({plan.direction} is better)"
+
+
 def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> dict[str, str]:
-    calibration, unit = findings.calibration, plan.measure.unit if plan.measure else ""
+    calibration = findings.calibration
     runs = counted(len(calibration.samples), "run")
     if calibration.kind is Kind.EXACT:
         noise = f"none in {runs}, so any gain can be confirmed"
@@ -35,7 +40,7 @@ def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> 
     checking = f", and {format_duration(findings.check_seconds)} for the check" if plan.check else ""
     length = format_duration(measuring_seconds(findings, experiments, budget))
     return {
-        "Baseline": f"{findings.metric} = {format_value(calibration.value, unit)} ({plan.direction} is better)",
+        "Baseline": baseline(plan, findings),
         "Noise": noise,
         "One run": f"{format_duration(calibration.run_seconds)}{checking}",
         "Session": f"about {length} for {counted(experiments, 'experiment')}, plus the agent's time",

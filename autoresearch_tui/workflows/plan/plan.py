@@ -26,6 +26,11 @@ class Measure:
     recipe: Recipe | None = None
     guardrails: dict[str, float] = field(default_factory=dict)
 
+    @property
+    def body(self) -> str:
+        """The script without the lines that every script starts with."""
+        return self.script.partition("\n\n")[2]
+
 
 @dataclass(frozen=True)
 class Plan:

@@ -1,7 +1,7 @@
 """The seven phases in order. Each method is one phase's gate: it raises UserError, or lets the plan on."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
@@ -16,15 +16,14 @@ from autoresearch_tui.loop.trust import trust
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.plan import numbers
-from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, tidy_up
+from autoresearch_tui.workflows.plan.catalogue import Recipe
+from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, Watcher, tidy_up
 from autoresearch_tui.workflows.plan.languages.base import Provision
 from autoresearch_tui.workflows.plan.plan import Measure, Plan, whole_script
 from autoresearch_tui.workflows.plan.provisions import provided, provisions_for
 from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
 from autoresearch_tui.workflows.plan.suggestions import Suggestion, named, preambles, suggest_metrics
 from autoresearch_tui.workflows.plan.survey import Survey, survey
-
-Listener = Callable[[str], object]
 
 _WRITES_INTO = {
     ".venv": r"\bpip[\d.]* install|\bvenv\b|\buv sync",
@@ -65,13 +64,13 @@ class Planner:
     ) -> None:
         self.files = files
         self.settings = settings or Settings()
-        self.wishes = wishes or Wishes()
+        self.asked_for = self.wishes = wishes or Wishes()
+        """A draft adds to the wishes."""
         self.plan = Plan()
         self.phase = Phase.GOAL
         """The first whose gate has not been passed."""
         self.provisions: list[Provision] | None = None
-        self._is_saved = False
-        self._dry_run: DryRun | None = None
+        self._has_run = self._is_saved = False
 
     def set_goal(self, goal: str) -> None:
         self._enter(Phase.GOAL)
@@ -109,9 +108,7 @@ class Planner:
         toolchain = self.survey.toolchain(recipe.language if recipe else None)
         return toolchain.check if toolchain and not (recipe and recipe.kind.edits == "prose") else ""
 
-    def try_command(
-        self, command: str, on_step: Listener = len, on_line: Listener = len
-    ) -> list[numbers.Pick]:
+    def try_command(self, command: str, watcher: Watcher) -> list[numbers.Pick]:
         """Runs the user's own command once in a worktree, and offers the numbers that it prints."""
         self._enter(Phase.METRIC)
         self._check_command("command", command)
@@ -119,13 +116,16 @@ class Planner:
             raise UserError("The command is empty.", "Type one that does the work to be measured.")
         first = preambles(self.survey)
         measure = Measure(whole_script(command, first), "")
-        self._provide(measure)
-        trial = self._new_run(replace(self.plan, measure=measure, check=""), on_step, on_line)
+        self.provide(None)
+        trial = self._new_run(replace(self.plan, measure=measure, check=""), watcher)
         done = trial.output_of("\n".join([*first, command]))
         if done.timed_out or numbers.has_failed(done.output, done.exit_code):
             how = "timed out" if done.timed_out else f"failed with exit code {done.exit_code}"
             raise DryRunFailed(
-                f"The command {how}.", "It runs in a worktree with only committed files.", done.output
+                f"The command {how}.",
+                "It runs in a worktree with only committed files.",
+                done.output,
+                "metric",
             )
         return numbers.picks(command, done.output, done.exit_code, first)
 
@@ -135,7 +135,7 @@ class Planner:
         self._check_scope(scope or self.plan.scope)
         self._check_command("metric's command", measure.script)
         self._check_command("check", check)
-        self._provide(measure)
+        self.provide(measure.recipe)
         self._pass(measure=measure, check=check.strip(), scope=scope or self.plan.scope)
 
     def take(self, suggestion: Suggestion, answers: Mapping[str, str]) -> None:
@@ -150,17 +150,16 @@ class Planner:
         self._enter(Phase.DIRECTION)
         self._pass(direction=direction)
 
-    def verify(self, mended: Plan | None = None, on_step: Listener = len, on_line: Listener = len) -> None:
-        """`mended` is the plan with another set-up, other links or a remedy."""
+    def mend(self, plan: Plan) -> None:
+        """Takes the plan with another set-up, other links or a remedy, which then needs a dry run."""
+        plan.settings(self.settings)
+        self.plan, self.phase = plan, min(self.phase, Phase.VERIFY)
+
+    def verify(self, watcher: Watcher) -> None:
         self._enter(Phase.VERIFY)
-        self.plan = mended or self.plan
-        self.findings = self._new_run(self.plan, on_step, on_line).run()
+        self.findings = self._new_run(self.plan, watcher).run()
         assert self.plan.measure is not None
         self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
-
-    def cancel(self, how: str = "asked for") -> None:
-        if self._dry_run:
-            self._dry_run.cancel(how)
 
     def can_tune(self) -> bool:
         try:
@@ -182,9 +181,9 @@ class Planner:
 
     def close(self) -> None:
         """A saved session inherits the worktrees, set up. Otherwise they are removed."""
-        if self._dry_run:
+        if self._has_run:
             tidy_up(self.files, keep_trees=self._is_saved)
-            self._dry_run = None
+            self._has_run = False
 
     def _enter(self, phase: Phase) -> None:
         """Going back to a phase reopens the gates of all that follow."""
@@ -209,9 +208,9 @@ class Planner:
             raise UserError(f"The {label} is refused: {why}")
         self.settings.overridden(check=command)
 
-    def _provide(self, measure: Measure) -> None:
+    def provide(self, recipe: Recipe | None) -> None:
         """A set-up that the user has mended stays, as long as the needs are the same."""
-        needed = provisions_for(self.survey, measure.recipe)
+        needed = provisions_for(self.survey, recipe)
         if needed != self.provisions:
             self.provisions, wishes = needed, self.wishes
             if wishes.setup is not None:
@@ -220,12 +219,12 @@ class Planner:
             link = tuple(dict.fromkeys((*plan.link, *wishes.link)))
             self.plan = replace(plan, setup=plan.setup if wishes.setup is None else wishes.setup, link=link)
 
-    def _new_run(self, plan: Plan, on_step: Listener, on_line: Listener) -> DryRun:
+    def _new_run(self, plan: Plan, watcher: Watcher) -> DryRun:
         for link in plan.settings(self.settings).link:
             if link in _WRITES_INTO and re.search(_WRITES_INTO[link], plan.setup):
                 raise UserError(
                     f"The set-up `{one_line(plan.setup, 60)}` would install into your own {link}, which is linked.",
                     "Remove the link or the set-up.",
                 )
-        self._dry_run = DryRun(self.files, plan, self.settings, on_step, on_line)
-        return self._dry_run
+        self._has_run = True
+        return DryRun(self.files, plan, self.settings, watcher)

@@ -5,6 +5,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from autoresearch_tui.contract.contract import Contract
@@ -18,6 +19,7 @@ from autoresearch_tui.workflows.plan.layout import Layout
 
 _MANY_FILES, _TOO_MANY_FILES = 50, 100
 _MOST_LITERAL_FILES = 4
+_TYPED_GLOB = re.compile(r'"[^"]+"|(?:\{[^{}]*\}|[^\s,"])+')
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,7 @@ class Scope:
     off_limits: tuple[str, ...] = ()
 
     def files(self, layout: Layout) -> list[str]:
-        for glob in (*self.globs, *self.off_limits):
-            if fault := glob_fault(glob):
-                raise UserError(f"The glob `{one_line(glob, 80)}` {fault}")
-        guard = PathGuard(Contract("", scope=self.globs, off_limits=self.off_limits))
-        return [path for path in layout.files if guard.judge(path) is Access.ALLOWED]
+        return _matching(self, layout)
 
     def warnings(self, layout: Layout) -> list[str]:
         files = self.files(layout)
@@ -74,6 +72,24 @@ class Scope:
         ]
         specs += [f":(glob,exclude)**/{glob}{'**' * glob.endswith('/')}" for glob in excluded]
         return shlex.join(dict.fromkeys(specs))
+
+
+@lru_cache(maxsize=64)
+def _matching(scope: Scope, layout: Layout) -> list[str]:
+    for glob in (*scope.globs, *scope.off_limits):
+        if fault := glob_fault(glob):
+            raise UserError(f"The glob `{one_line(glob, 80)}` {fault}")
+    guard = PathGuard(Contract("", scope=scope.globs, off_limits=scope.off_limits))
+    return [path for path in layout.files if guard.judge(path) is Access.ALLOWED]
+
+
+def split_globs(text: str) -> tuple[str, ...]:
+    """As typed on one line: apart by spaces or commas, and in double quotes if they hold one."""
+    return tuple(glob.strip('"') for glob in _TYPED_GLOB.findall(text))
+
+
+def join_globs(globs: Sequence[str]) -> str:
+    return " ".join(glob if _TYPED_GLOB.fullmatch(glob) else f'"{glob}"' for glob in globs)
 
 
 def suggest_scope(layout: Layout, edits: Edits) -> Scope:

@@ -54,7 +54,7 @@ class Survey:
             "Languages": [f"{each.language.title()} ({size(each.language)})" for each in self.toolchains],
             "Test runner": [each.runner for each in self.toolchains],
             "Linter": [each.linter for each in self.toolchains],
-            "Benchmarks": self.benchmarks,
+            "Benchmarks": [listed(self.benchmarks, 2)],
             "Agents": self.agents,
         }
         return {label: listed(filter(None, names), 5) or "none found" for label, names in found.items()}

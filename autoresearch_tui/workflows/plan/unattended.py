@@ -1,18 +1,21 @@
 """`plan --yes`: takes the suggestion in each phase, and says what it took."""
 
+from collections.abc import Callable
+
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, listed, one_line, tail
 from autoresearch_tui.workflows.plan.draft import ask_for_draft
-from autoresearch_tui.workflows.plan.dry_run import DryRunFailed
-from autoresearch_tui.workflows.plan.planner import Listener, Planner
+from autoresearch_tui.workflows.plan.dry_run import DryRunFailed, Watcher
+from autoresearch_tui.workflows.plan.planner import Planner
 from autoresearch_tui.workflows.plan.remedies import remedies
 from autoresearch_tui.workflows.plan.suggestions import named, wanted_kind
+from autoresearch_tui.workspace.base import Say
 
 _MOST_REMEDIES = 4
 _BY_HAND = 'Run `plan` in a terminal, or give your own command: `autoresearch-tui new "GOAL" --bench CMD`.'
 
 
-def suggest(planner: Planner, goal: str, say: Listener, *, with_draft: bool = False) -> None:
+def suggest(planner: Planner, goal: str, say: Say, *, with_draft: bool = False) -> None:
     """The phases up to the dry run."""
 
     def tell(label: str, text: str) -> None:
@@ -40,12 +43,11 @@ def suggest(planner: Planner, goal: str, say: Listener, *, with_draft: bool = Fa
         say(f"Warning: {warning}")
 
 
-def verify(planner: Planner, say: Listener) -> None:
+def verify(planner: Planner, say: Say, cancelled: Callable[[], bool]) -> None:
     """The dry run, again after each remedy that needs no consent."""
-    mended = None
     for tries_left in reversed(range(_MOST_REMEDIES + 1)):
         try:
-            planner.verify(mended, lambda step: say(f"{step}…"))
+            planner.verify(Watcher(lambda step: say(f"{step}…"), cancelled=cancelled))
             return
         except DryRunFailed as failure:
             offered = remedies(planner.survey, planner.plan, failure.output)
@@ -61,14 +63,14 @@ def verify(planner: Planner, say: Listener) -> None:
                     f"{failure.cure} See --recipe, --scope, --check, --setup and --link. Nothing is saved.{offers}",
                 ) from failure
             say(f"{failure.problem} Trying this: {safe[0].label}.")
-            mended = safe[0].plan
+            planner.mend(safe[0].plan)
 
 
-def _choose_metric(planner: Planner, say: Listener) -> str:
+def _choose_metric(planner: Planner, say: Say) -> str:
     wishes, goal = planner.wishes, planner.plan.goal
     if wishes.measure:
         planner.set_metric(wishes.measure, planner.suggested_check(wishes.measure))
-        return f"the draft's command: {one_line(wishes.measure.script.rpartition(chr(10) * 2)[2], 300)}"
+        return f"the draft's command: {one_line(wishes.measure.body, 300)}"
     ranked = planner.suggested_metrics()
     first = named(ranked, wishes.recipe) if wishes.recipe else ranked[0]
     if not wishes.recipe:

@@ -20,6 +20,7 @@ _PLUGIN_OPTIONS = {
     "--benchmark-": "pytest-benchmark",
     "--numprocesses": "pytest-xdist",
 }
+_TEST_HELPER = re.compile(r"(?i)pytest|hypothesis|mock|freezegun|time.machine|responses|faker|syrupy")
 _LIST_INSTALLED = "import importlib.metadata as m; print(*(d.metadata['Name'] for d in m.distributions()))"
 
 
@@ -64,7 +65,7 @@ def provide(
     layout: Layout, tools: Sequence[str], *, with_project: bool, fresh: bool = False
 ) -> list[Provision]:
     """The cheapest environment that has the tools, and the project's needs: the user's own, or a new one."""
-    requirements, arguments = _needs(layout) if with_project else ([], [])
+    requirements, arguments = _needs(layout, with_dev=fresh) if with_project else ([], [])
     if with_project and layout.playing("tests", (".py",)):
         config = "\n".join(map(layout.text, _CONFIGS))
         tools = [*tools, "pytest", *(plugin for flag, plugin in _PLUGIN_OPTIONS.items() if flag in config)]
@@ -101,8 +102,11 @@ def _importable(sources: list[str], root: str) -> list[str]:
     return packages or [name for path in inside if (name := path.removesuffix(".py")).isidentifier()]
 
 
-def _needs(layout: Layout) -> tuple[list[str], list[str]]:
-    """What the project and its tests require, and pip's arguments for that."""
+def _needs(layout: Layout, *, with_dev: bool) -> tuple[list[str], list[str]]:
+    """What the project and its tests require, and pip's arguments for that.
+
+    A list for development is mostly linters and builders of documents, which are slow to install.
+    """
     manifest = layout.data("pyproject.toml")
     requirements = strings(table(manifest, "project").get("dependencies"))
     extras = {
@@ -115,15 +119,19 @@ def _needs(layout: Layout) -> tuple[list[str], list[str]]:
     groups = table(manifest, "dependency-groups")
     files = [path for path in layout.files if _TEST_REQUIREMENTS.fullmatch(path)]
     name = next((name for name in _TEST_GROUPS if name in extras or name in groups), "")
-    if name == "dev" and files:
-        name = ""
-    if not name and not files:
-        files = [path for path in layout.files if _DEV_REQUIREMENTS.fullmatch(path)]
+    dev_files = [path for path in layout.files if _DEV_REQUIREMENTS.fullmatch(path) and not (name or files)]
+    helpers = []
+    if name in ("dev", "") and not with_dev:
+        for_dev = [*strings(extras.get(name)), *_group(groups, name)]
+        for_dev += [line for path in dev_files for line in _lines(layout.text(path))]
+        name, helpers = "", [line for line in for_dev if _TEST_HELPER.match(line) and not files]
+    else:
+        files += dev_files
     if "requirements.txt" in layout and not _is_package(layout):
         files.insert(0, "requirements.txt")
     as_extra = name in extras and _is_package(layout)
-    loose = [] if as_extra else strings(extras.get(name)) or _group(groups, name)
-    if not name and not files:
+    loose = [] if as_extra else strings(extras.get(name)) or _group(groups, name) or helpers
+    if not (name or files or loose):
         listed = _lines(_section(layout, "tox.ini", "testenv").get("deps", ""))
         loose = [line for line in listed if re.fullmatch(r"\w[\w.\[\]<>=~!, -]*", line)]
     arguments = ["-e", f".[{name}]" if as_extra else "."] if _is_package(layout) else list(requirements)

@@ -1,0 +1,34 @@
+"""The app that the plan command opens: only the wizard."""
+
+from functools import partial
+from typing import Any
+
+from textual.app import App
+
+from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
+from autoresearch_tui.ui.theme import THEMES
+from autoresearch_tui.ui.wizard.screen import STYLES, Planned, WizardScreen
+from autoresearch_tui.workflows.plan.planner import Planner
+
+
+class WizardApp(App[Planned | None]):
+    TITLE = "plan"
+    CSS_PATH = STYLES / "dashboard.tcss"
+    ALLOW_SELECT = False
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, planner: Planner, goal: str = "") -> None:
+        super().__init__()
+        for theme in THEMES:
+            self.register_theme(theme)
+        self.theme = THEMES[0].name
+        self._wizard = WizardScreen(planner, goal)
+
+    async def run_async(self, **options: Any) -> Planned | None:
+        with surviving_hang_up():
+            return await super().run_async(**options)
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            on_termination(partial(self.call_later, self.exit))
+        self.push_screen(self._wizard, self.exit)

@@ -1,0 +1,107 @@
+"""The Goal and Context pages."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from textual.app import ComposeResult
+
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.text import counted, listed, one_line
+from autoresearch_tui.ui.wizard.page import Facts, Field, Menu, Note, Page, described
+from autoresearch_tui.ui.wizard.scope import ScopePage
+from autoresearch_tui.workflows.plan.draft import ask_for_draft
+from autoresearch_tui.workflows.plan.first_commit import files_to_commit, make_first_commit
+from autoresearch_tui.workflows.plan.planner import Phase, Planner
+
+_EXAMPLES = """\
+For example:
+  make the tests faster          use less memory
+  fix the lint errors            raise the test coverage
+  shrink the bundle              make the docs easier to read"""
+_HOW_IT_WORKS = (
+    "An agent will try one change at a time, in a private copy of the project. A change is kept, on a branch of "
+    "its own, only if it improves a number and passes your tests. Next we choose the files and the number."
+)
+
+
+class GoalPage(Page):
+    PHASE = Phase.GOAL
+    HEADING = "What do you want to improve?"
+
+    def __init__(self, planner: Planner, goal: str) -> None:
+        super().__init__(planner)
+        self._goal = Field("", one_line(goal, 2000), "Say it in plain words")
+
+    def body(self) -> ComposeResult:
+        yield self._goal
+        yield Note(_EXAMPLES)
+        yield Note(_HOW_IT_WORKS)
+
+    async def submit(self) -> None:
+        self.planner.set_goal(self._goal.value)
+        await self.wizard.go_to(ContextPage(self.planner))
+
+
+class ContextPage(Page):
+    PHASE = Phase.CONTEXT
+    HEADING = "What is in this project"
+
+    def __init__(self, planner: Planner) -> None:
+        super().__init__(planner)
+        self._facts, self._warning, self._menu = Facts(), Note(classes="warning"), Menu()
+        self._ways: list[Callable[[], Awaitable[None]]] = [self.begin]
+
+    def body(self) -> ComposeResult:
+        yield from (self._facts, self._warning, self._menu)
+
+    async def begin(self) -> None:
+        planner, project = self.planner, self.planner.files.project
+        try:
+            await self.wizard.work(planner.look_around)
+        except UserError:
+            if not (count := await self.wizard.work(partial(files_to_commit, project))):
+                self.enter_does = "look again"
+                raise
+            self._warning.say(f"{project} has no git history, and experiments need a commit to start from.")
+            self._menu.offer(
+                [f"Make a git repository here, and commit its files (about {counted(count, 'file')})"]
+            )
+            self._ways, self.enter_does = [self._commit], "commit"
+        else:
+            await self._facts.show({"Project": str(project), **planner.survey.findings()})
+            uncommitted = planner.survey.uncommitted
+            self._warning.say(
+                f"Not committed, so not measured: {listed(uncommitted)}." if uncommitted else ""
+            )
+            drafters = self._drafters()
+            asking = [
+                described(f"Ask {name} for a draft", "it sees the goal and the files' names")
+                for name in drafters
+            ]
+            self._menu.offer(["Go on with the suggestions", *asking] if asking else [])
+            self._ways = [self._go_on, *(partial(self._draft, *drafter) for drafter in drafters.items())]
+            self.enter_does = "next"
+        self._menu.focus()
+
+    async def submit(self) -> None:
+        await self._ways[self._menu.chosen]()
+
+    def _drafters(self) -> dict[str, Settings]:
+        given = self.planner.settings
+        if given.agent or given.agent_cmd:
+            return {} if given.agent == "tuner" else {given.agent or "your agent": given}
+        return {name: given.overridden(agent=name) for name in self.planner.survey.agents}
+
+    async def _commit(self) -> None:
+        await self.wizard.work(partial(make_first_commit, self.planner.files.project), "Committing")
+        await self.begin()
+
+    async def _go_on(self) -> None:
+        self.planner.wishes = self.planner.asked_for
+        await self.wizard.go_to(ScopePage(self.planner))
+
+    async def _draft(self, name: str, settings: Settings) -> None:
+        ask = partial(ask_for_draft, self.planner, settings, self.wizard.watcher.cancelled)
+        self.planner.wishes = await self.wizard.work(ask, f"Asking {name}")
+        await self.wizard.go_to(ScopePage(self.planner))

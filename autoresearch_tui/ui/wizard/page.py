@@ -1,0 +1,123 @@
+"""What the wizard's pages have in common."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widgets import Input, OptionList, Static
+from textual.widgets.option_list import Option
+
+from autoresearch_tui.text import printable
+from autoresearch_tui.workflows.plan.planner import Phase, Planner
+
+if TYPE_CHECKING:
+    from autoresearch_tui.ui.wizard.screen import WizardScreen
+
+MUTED = "$foreground 65%"
+
+
+class Page(Vertical):
+    """A page stays mounted while later ones show, so that going back finds it as it was left."""
+
+    PHASE: ClassVar[Phase]
+    NAME: ClassVar[str] = ""
+    """For a failed dry run to lead back to."""
+    HEADING = ""
+    KEYS: ClassVar[Mapping[str, str]] = {}
+    """Beside enter and esc."""
+    enter_does = "next"
+
+    def __init__(self, planner: Planner) -> None:
+        super().__init__()
+        self.planner = planner
+
+    @property
+    def wizard(self) -> "WizardScreen":
+        return cast("WizardScreen", self.screen)
+
+    def compose(self) -> ComposeResult:
+        yield Static(Content(self.HEADING), classes="heading")
+        yield from self.body()
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    async def begin(self) -> None:
+        """Once it shows. Like `submit`, it may raise UserError, which is shown beneath the page."""
+
+    def refill(self) -> None:
+        """Whenever it shows."""
+
+    async def submit(self) -> None:
+        raise NotImplementedError
+
+
+class Menu(OptionList):
+    def __init__(
+        self, choices: Sequence[str | Content] = (), highlighted: int = 0, classes: str = ""
+    ) -> None:
+        super().__init__(compact=True, classes=classes)
+        self.offer(choices, highlighted)
+
+    def offer(self, choices: Sequence[str | Content], highlighted: int = 0) -> None:
+        self.set_options([Option(plain(each) if isinstance(each, str) else each) for each in choices])
+        self.highlighted = highlighted if choices else None
+        self.display = bool(choices)
+
+    @property
+    def chosen(self) -> int:
+        return self.highlighted or 0
+
+
+class Field(Horizontal):
+    def __init__(self, label: str, value: str = "", example: str = "") -> None:
+        super().__init__()
+        self._label = label
+        self.input = Input(printable(value), example, compact=True, select_on_focus=False)
+        self.input.cursor_blink = False
+
+    def compose(self) -> ComposeResult:
+        if self._label:
+            yield Static(Content(self._label), classes="label")
+        yield self.input
+
+    @property
+    def value(self) -> str:
+        return self.input.value.strip()
+
+
+class Facts(Vertical):
+    def __init__(self, rows: Mapping[str, str] | None = None) -> None:
+        super().__init__()
+        self._rows = rows or {}
+
+    def compose(self) -> ComposeResult:
+        for label, text in self._rows.items():
+            yield Horizontal(Static(Content(label), classes="label"), Static(plain(text), classes="value"))
+
+    async def show(self, rows: Mapping[str, str]) -> None:
+        self._rows = rows
+        await self.recompose()
+
+
+class Note(Static):
+    """Takes no room while it is empty."""
+
+    def __init__(self, text: str = "", classes: str = "") -> None:
+        super().__init__(classes=classes)
+        self.say(text)
+
+    def say(self, *lines: str) -> None:
+        text = "\n".join(filter(None, lines))
+        self.update(plain(text))
+        self.display = bool(text)
+
+
+def plain(text: str) -> Content:
+    return Content(printable(text))
+
+
+def described(title: str, about: str, width: int = 0) -> Content:
+    return Content.assemble(plain(title.ljust(width)), "  ", plain(about).stylize(MUTED))

@@ -1,0 +1,210 @@
+"""The wizard's frame: the phases above, one page at a time, what its gate said, and the keys."""
+
+import asyncio
+import threading
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files as package_files
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Container
+from textual.content import Content
+from textual.screen import Screen
+from textual.widgets import Log, OptionList, Static
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.ui.wizard.launch import Planned
+from autoresearch_tui.ui.wizard.opening import GoalPage
+from autoresearch_tui.ui.wizard.page import MUTED, Note, Page
+from autoresearch_tui.workflows.plan.dry_run import Watcher
+from autoresearch_tui.workflows.plan.planner import Phase, Planner
+
+__all__ = ["Planned", "WizardScreen"]
+
+_T = TypeVar("_T")
+
+# The wheel carries styles/ inside the package; a checkout has it beside the package.
+_PACKAGE = Path(str(package_files("autoresearch_tui")))
+STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
+
+_FRAME_SECONDS = 0.25  # Few frames, because the dry run is being timed.
+
+
+class WizardScreen(Screen[Planned | None]):
+    """Takes the user from a goal to a saved session. Any app can push it: `WizardScreen(files)`.
+
+    It dismisses with None if the user left, and otherwise with `Planned`. If `Planned.launch` is set, the user
+    chose to start: that loop has passed its gates and has consent, and the app is to run it. If it is None,
+    the session is only saved.
+    """
+
+    CSS_PATH = STYLES / "wizard.tcss"
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar = [
+        Binding("enter", "submit", priority=True),
+        Binding("escape", "back", priority=True),
+        Binding("ctrl+c", "leave", priority=True),
+        Binding("up", "app.focus_previous"),
+        Binding("down", "app.focus_next"),
+    ]
+
+    def __init__(self, project: SessionFiles | Planner, goal: str = "") -> None:
+        super().__init__()
+        self.planner = project if isinstance(project, Planner) else Planner(project)
+        self._goal = goal
+        self._pages: list[Page] = []
+        self._thread = ThreadPoolExecutor(1)
+        self._cancelled = threading.Event()
+        self._turn = asyncio.Lock()
+        self._lines: deque[str] = deque(maxlen=400)
+        self._doing, self._since = "", 0.0
+        self._phases, self._keys = Static(id="wizard-phases"), Static(id="wizard-keys")
+        self._book = Container(id="wizard-pages")
+        self._status, self._refusal = Note(classes="status"), Note(classes="refusal")
+
+    def compose(self) -> ComposeResult:
+        yield self._phases
+        yield Container(self._book, self._status, self._refusal, id="wizard-body")
+        yield self._keys
+
+    def on_mount(self) -> None:
+        self._frames = self.set_interval(_FRAME_SECONDS, self._show_progress, pause=True)
+        self._act(lambda: self.go_to(GoalPage(self.planner, self._goal)))
+
+    def on_unmount(self) -> None:
+        self._cancelled.set()
+        self._thread.submit(self.planner.close)
+        self._thread.shutdown(wait=False)  # Python waits for it before it exits.
+
+    def on_resize(self, _: events.Resize) -> None:
+        self.show_frame()
+
+    async def go_to(self, page: Page) -> None:
+        for earlier in self._pages:
+            earlier.display = False
+        self._pages.append(page)
+        await self._book.mount(page)
+        self._turn_to(page)
+        await page.begin()
+
+    async def back_to(self, name: str) -> None:
+        while name != self._pages[-1].NAME:
+            await self._pages.pop().remove()
+        self._turn_to(self._pages[-1])
+
+    async def work(self, job: Callable[[], _T], doing: str = "") -> _T:
+        """In the one thread that uses the planner. Meanwhile esc stops it."""
+        self._doing, self._since = doing, time.monotonic()
+        self._lines.clear()
+        self._frames.resume()
+        try:
+            return await asyncio.wrap_future(self._thread.submit(job))
+        finally:
+            self._doing = ""
+            self._frames.pause()
+            if self.is_attached:
+                self._show_progress()
+
+    @property
+    def watcher(self) -> Watcher:
+        return Watcher(lambda step: setattr(self, "_doing", step), self._lines.append, self._cancelled.is_set)
+
+    def action_submit(self) -> None:
+        """A press that comes early waits its turn, but never answers what the user has not seen."""
+        if self._doing or not self._pages:
+            return
+        page, meaning = self._pages[-1], self._pages[-1].enter_does
+
+        async def submit() -> None:
+            if page is self._pages[-1] and meaning == page.enter_does:
+                await page.submit()
+
+        self._act(submit)
+
+    def on_option_list_option_selected(self, _: OptionList.OptionSelected) -> None:
+        self.action_submit()
+
+    def action_back(self) -> None:
+        if self._doing:
+            self._cancelled.set()
+        else:
+            self._act(self._back)
+
+    def action_leave(self) -> None:
+        self._cancelled.set()
+        self._act(self._leave)
+
+    def show_frame(self) -> None:
+        if not self._pages:
+            return
+        page = self._pages[-1]
+        names = []
+        for phase in Phase:
+            name = f"{'✓' if phase < page.PHASE else phase.value} {phase.name.title()}"
+            style = "bold $primary" if phase is page.PHASE else "$success" if phase < page.PHASE else MUTED
+            names.append(
+                Content.styled(name if self.size.width >= 76 or phase is page.PHASE else name[0], style)
+            )
+        self._phases.update(Content("  ").join(names))
+        back = "back" if len(self._pages) > 1 else "leave"
+        keys = {"esc": "stop"} if self._doing else {"enter": page.enter_does, **page.KEYS, "esc": back}
+        self._keys.update(Content("   ").join(_hint(*key) for key in (keys | {"ctrl+c": "leave"}).items()))
+
+    async def _back(self) -> None:
+        if len(self._pages) == 1:
+            await self._leave()
+        else:
+            await self._pages.pop().remove()
+            self._turn_to(self._pages[-1])
+
+    async def _leave(self) -> None:
+        await self.work(self.planner.close, "Tidying up")
+        self.finish(None)
+
+    def finish(self, planned: Planned | None) -> None:
+        if self.is_active:
+            self.dismiss(planned)
+
+    def _act(self, action: Callable[[], Awaitable[None]]) -> None:
+        async def guarded() -> None:
+            async with self._turn:
+                self._refusal.say()
+                self._cancelled.clear()
+                try:
+                    await action()
+                except UserError as error:
+                    self._refusal.say(f"{error.problem.strip()} {error.cure}")
+                except OSError as error:
+                    self._refusal.say(f"{error}. Check the path, its rights and the free space.")
+                self.show_frame()
+
+        self.run_worker(guarded, group="wizard")  # type: ignore[arg-type]
+
+    def _turn_to(self, page: Page) -> None:
+        page.display = True
+        page.refill()
+        self.set_focus(
+            next((each for each in page.query("Input, OptionList") if each in self.focus_chain), None)
+        )
+        self.show_frame()
+
+    def _show_progress(self) -> None:
+        self._status.say(self._doing and f"{self._doing}… {time.monotonic() - self._since:.0f}s")
+        if lines := [self._lines.popleft() for _ in range(len(self._lines))]:
+            for log in self._pages[-1].query(Log):
+                log.display = True
+                log.write_lines(lines)
+        self.show_frame()
+
+
+def _hint(key: str, label: str) -> Content:
+    hint = Content.assemble((key, "bold $primary"), " ", (label, MUTED))
+    action = {"enter": "submit", "esc": "back", "ctrl+c": "leave"}.get(key)
+    return hint.stylize(f"@click=screen.{action}") if action else hint
