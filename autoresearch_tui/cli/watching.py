@@ -13,7 +13,7 @@ from autoresearch_tui.journal.discovery import Source, locate
 from autoresearch_tui.metric import Direction
 
 if TYPE_CHECKING:
-    from autoresearch_tui.loop.launch import Launch
+    from autoresearch_tui.loop.job import Job
     from autoresearch_tui.loop.stops import Stop
 
 
@@ -49,7 +49,7 @@ def open_app(
     fullscreen: bool = False,
     metric: str | None = None,
     direction: Direction | None = None,
-    launch: "Launch | None" = None,
+    launch: "Job | None" = None,
 ) -> "Stop | None":
     from autoresearch_tui.ui.app import DashboardApp
 

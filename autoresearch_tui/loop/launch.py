@@ -26,7 +26,7 @@ from autoresearch_tui.loop.stops import HANDED_OVER, Stop, halt_for, quit_reques
 from autoresearch_tui.loop.surroundings import with_uncommitted_programs
 from autoresearch_tui.loop.trust import is_trusted, settle_terms, terms_have_changed, trust
 
-__all__ = ["Launch", "Options", "Stop", "prepare"]
+__all__ = ["Launch", "Options", "Stop", "agent_for", "prepare"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,8 +49,8 @@ class Launch:
         self._tally = Tally()
         self.brief = brief
         self._notices = notices
-        self._pulse = Pulse(brief.files, brief.limits, brief.mode, agent.name)
-        self.live = self._pulse.live
+        self.pulse = Pulse(brief.files, brief.limits, brief.mode, agent.name)
+        self.live = self.pulse.live
         if brief.settings.parallel > 1:
             self.live.lanes = (Lane(),) * brief.settings.parallel
         self.commands = brief.commands()
@@ -60,13 +60,13 @@ class Launch:
 
     def run(self, say: Callable[[str], object]) -> Stop:
         try:
-            with open_lab(self.brief, self._pulse, say) as lab:
+            with open_lab(self.brief, self.pulse, say) as lab:
                 _check_seal_after_a_kill(lab)
                 trust(self.brief)
                 settle_terms(self.brief)
                 for notice in self._notices:
                     say(notice)
-                stop = run_loop(lab, lambda: _agent_for(self.brief), self._tally)
+                stop = run_loop(lab, lambda: agent_for(self.brief), self._tally)
                 if stop is HANDED_OVER:
                     hand_over(lab, self._options.overrides, self._tally)
                 return stop
@@ -74,11 +74,11 @@ class Launch:
             return halt_for(error)
 
     def interrupt(self, how: str = "asked for in the dashboard") -> None:
-        self._pulse.request_stop(quit_requested(how))
+        self.pulse.request_stop(quit_requested(how))
 
     def hand_over(self) -> None:
         """The loop finishes its experiment, then goes on in a detached process. Safe from any thread."""
-        self._pulse.handing_over = True
+        self.pulse.handing_over = True
 
     @classmethod
     def taking_over(cls, note: Path) -> "Launch":
@@ -87,10 +87,10 @@ class Launch:
         files = SessionFiles(left.project, left.folder)
         brief = replace(gates.read_brief(files, left.overrides, left.mode), limits=left.limits)
         gates.check_commands(brief)
-        launch = cls(brief, _agent_for(brief), "", [], Options(left.mode, overrides=left.overrides))
+        launch = cls(brief, agent_for(brief), "", [], Options(left.mode, overrides=left.overrides))
         launch._tally = left.tally
         launch.live.runs_done, launch.live.cost_usd = left.tally.runs, left.tally.cost_usd
-        launch._pulse.take_over(left.seconds_used)
+        launch.pulse.take_over(left.seconds_used)
         return launch
 
 
@@ -105,7 +105,7 @@ def _check_seal_after_a_kill(lab: Lab) -> None:
         )
 
 
-def _agent_for(brief: Brief) -> Agent:
+def agent_for(brief: Brief) -> Agent:
     settings, repository = brief.settings, brief.repository
     if settings.agent_cmd and not settings.in_place:
         committed = repository.modes(brief.refs.tip() or repository.head())
@@ -128,7 +128,7 @@ def prepare(files: SessionFiles, options: Options) -> Launch:
     # A session under way goes on from its own branch, whatever the user is doing meanwhile.
     is_first_start = not session.segment.config.ours
     uncommitted = gates.check_clean(brief, strict=is_first_start and not options.allow_dirty)
-    agent = _agent_for(brief)
+    agent = agent_for(brief)
     if isinstance(agent, Tuner) and is_first_start and brief.limits.runs != 0:
         agent.check(files.project, brief.files_in_scope(head))
     notices = [*brief.contract.notices, *([uncommitted] if uncommitted else [])]

@@ -69,7 +69,7 @@ class Recorder:
         contract, run, segment = self._brief.contract, self.session.next_run, len(self.session.segments)
         now = timestamp()
         self._brief.refs.hold(run, revision)
-        self._log(
+        self.log(
             {
                 "type": "config",
                 "schema_version": 1,
@@ -104,7 +104,7 @@ class Recorder:
         return attempt
 
     def undo(self, run: Run) -> None:
-        self._log(_decision(run.number, "discard", "Undone by the user.", timestamp(), outcome="undone"))
+        self.log(_decision(run.number, "discard", "Undone by the user.", timestamp(), outcome="undone"))
         self._files.results.unlink(missing_ok=True)  # Its rows are only ever appended.
         self.refresh_derived()
 
@@ -147,7 +147,7 @@ class Recorder:
         ]
         if result.halt:
             records.append(_decision(result.run, "stop", result.halt.reason, now))
-        self._log(*records)
+        self.log(*records)
         if attempt is not None and result.status is Status.KEEP:
             self._brief.refs.advance(attempt)
         for note in result.notes:
@@ -172,13 +172,14 @@ class Recorder:
         else:
             action, outcome = ("keep", "gain") if verdict.startswith("keep") else ("discard", "interrupted")
         reason = "The log lost this decision; it is restored from git."
-        self._log(_decision(run.number, action, reason, timestamp(), outcome=outcome))
+        self.log(_decision(run.number, action, reason, timestamp(), outcome=outcome))
 
     def refresh_derived(self) -> None:
         self._watch.poll()
         self._derived.update(self.session)
 
-    def _log(self, *records: Record) -> None:
+    def log(self, *records: Record) -> None:
+        """The only way to append to the log that does not count as tampering."""
         self._guard_log(self.session.next_run)
         try:
             append(self._files.log, *records)

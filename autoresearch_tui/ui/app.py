@@ -19,7 +19,7 @@ from autoresearch_tui.ui.theme import THEMES
 from autoresearch_tui.workflows.security.places import is_security_log
 
 if TYPE_CHECKING:
-    from autoresearch_tui.loop.launch import Launch
+    from autoresearch_tui.loop.job import Job
     from autoresearch_tui.loop.stops import Stop
 
 
@@ -37,7 +37,7 @@ class DashboardApp(FollowingApp):
         fullscreen: bool = False,
         metric: str | None = None,
         direction: Direction | None = None,
-        launch: "Launch | None" = None,
+        launch: "Job | None" = None,
     ) -> None:
         super().__init__(source, commands, fullscreen, metric, direction)
         self._first_launch = launch
@@ -80,7 +80,7 @@ class DashboardApp(FollowingApp):
         if (launch := await self.driver.prepare(self.files)) and await self.driver.consents_to(launch):
             await self._run_loop(launch)
 
-    async def _run_loop(self, launch: "Launch") -> None:
+    async def _run_loop(self, launch: "Job") -> None:
         self.open_log(launch.brief.files.log)
         await self.driver.run(launch)
 

@@ -19,6 +19,7 @@ from autoresearch_tui.ui.notices import Notices
 
 if TYPE_CHECKING:
     from autoresearch_tui.analysis.session import Session
+    from autoresearch_tui.loop.job import Job
     from autoresearch_tui.loop.launch import Launch
     from autoresearch_tui.loop.stops import Stop
 
@@ -41,7 +42,7 @@ class Driver:
         self._leaving = False
         self._running: asyncio.Future[None] | None = None
         self.handing_over = False
-        self.launch: Launch | None = None
+        self.launch: Job | None = None
         """The loop that runs in this app."""
         self.stop: Stop | None = None
         self.error: UserError | None = None
@@ -61,7 +62,7 @@ class Driver:
         question = Dialog("Run these commands?", plan, (START, CANCEL))
         return await self._app.push_screen_wait(question) is START
 
-    async def run(self, launch: "Launch") -> None:
+    async def run(self, launch: "Job") -> None:
         self.launch, loop = launch, asyncio.get_running_loop()
         self._notices.say(launch.budget, "Started")
         say = partial(loop.call_soon_threadsafe, self._app.call_later, self._hear)
@@ -76,7 +77,7 @@ class Driver:
         elif stop := self.stop:
             self._notices.post(Notice.of_stop(stop.reason, stop.cure, halted=stop.halted))
 
-    def _run(self, launch: "Launch", say: Callable[[str], object]) -> None:
+    def _run(self, launch: "Job", say: Callable[[str], object]) -> None:
         self.stop = self.error = None
         try:
             self.stop = launch.run(say)

@@ -1,4 +1,4 @@
-"""Discovery and then fixing, as one launch that the dashboard can run, pause and end."""
+"""Discovery and then fixing, as one job that the dashboard can run, pause and end."""
 
 from dataclasses import dataclass, replace
 
@@ -6,15 +6,17 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.loop import gates
-from autoresearch_tui.loop.launch import Launch
+from autoresearch_tui.loop.launch import agent_for
+from autoresearch_tui.loop.limits import Tally
+from autoresearch_tui.loop.pulse import Pulse
+from autoresearch_tui.loop.stops import HANDED_OVER, Stop, quit_requested
 from autoresearch_tui.text import counted
-from autoresearch_tui.workflows.security import loop_parts
 from autoresearch_tui.workflows.security.audit import Audit
 from autoresearch_tui.workflows.security.discovery.rounds import Rounds
 from autoresearch_tui.workflows.security.fixing.fixer import Fixer
-from autoresearch_tui.workflows.security.loop_parts import HANDED_OVER, Pulse, Stop, Tally, Workbench
 from autoresearch_tui.workflows.security.session import write_session, write_tests
 from autoresearch_tui.workflows.security.testing import Tester
+from autoresearch_tui.workflows.security.workbench import Workbench, reworded
 from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX
 from autoresearch_tui.workspace.repository import digest
@@ -36,7 +38,7 @@ class Request:
     """From a dashboard that has closed, perhaps on a paused loop."""
 
 
-class SecurityJob(Launch):
+class SecurityJob:
     def __init__(self, audit: Audit, request: Request) -> None:
         self._audit, self._request = audit, request
         files, config = audit.files, audit.config
@@ -57,7 +59,7 @@ class SecurityJob(Launch):
         )
         gates.check_commands(brief)
         gates.check_project(brief, brief.repository.modes(brief.repository.head()))
-        self._writer = loop_parts.agent_of(brief) if request.runs or request.fix else None
+        self._writer = agent_for(brief) if request.runs or request.fix else None
         self._pulse = Pulse(brief.files, brief.limits, brief.mode, self._writer.name if self._writer else "")
         self._tally = Tally()
         self._fixer: Fixer | None = None
@@ -65,7 +67,7 @@ class SecurityJob(Launch):
         self._handing_over = False
         self.left = request
         """What a successor in the background would still have to do."""
-        self.live, self.trusted, self.context = self._pulse.live, True, ""
+        self.context = ""
         self.commands = [(label, command) for label, command in brief.commands() if label != "benchmark"]
         self.commands += [("scanner", command) for command in config.scanners]
         steps = [f"test up to {counted(request.runs, 'threat')}"] * bool(request.runs)
@@ -88,7 +90,7 @@ class SecurityJob(Launch):
             self._audit.save()
 
     def interrupt(self, how: str = "asked for in the dashboard") -> None:
-        self._interruption = loop_parts.quit_requested(how)
+        self._interruption = quit_requested(how)
         self._pulse.request_stop(self._interruption)
 
     def hand_over(self) -> None:
@@ -145,19 +147,21 @@ class SecurityJob(Launch):
         launch = fixer.launch(
             self._settings.overridden(max_cost=self.left.settings.max_cost), self._request.fix_runs
         )
-        self._pulse, self.live, self.context = loop_parts.pulse_of(launch), launch.live, launch.context
+        self._pulse, self.context = launch.pulse, launch.context
         if self._interruption:
-            return loop_parts.reworded(self._interruption)
+            return reworded(self._interruption)
         say(f"Fixing {counted(len(fixer.fixable()), 'finding')} on {fixer.refs.branch}: {launch.budget}.")
         try:
-            return loop_parts.reworded(launch.run(between_runs))
+            return reworded(launch.run(between_runs))
         finally:
             fixer.conclude()
-            self._note_what_is_left(runs=0, fix_runs=max((self.live.max_runs or 0) - self.live.runs_done, 0))
+            live = launch.live
+            self._note_what_is_left(runs=0, fix_runs=max((live.max_runs or 0) - live.runs_done, 0))
 
     def _note_what_is_left(self, runs: int, fix_runs: int | None = None) -> None:
         settings, seconds = self.left.settings, self._pulse.seconds_left
-        cost = None if settings.max_cost is None else max(settings.max_cost - (self.live.cost_usd or 0), 1e-6)
+        spent = self._pulse.live.cost_usd or 0
+        cost = None if settings.max_cost is None else max(settings.max_cost - spent, 1e-6)
         settings = settings.overridden(max_cost=cost, max_minutes=seconds / 60 if seconds else None)
         self.left = Request(
             runs, self.left.fix, self.left.fix_runs if fix_runs is None else fix_runs, settings

@@ -5,16 +5,18 @@ from functools import partial
 from autoresearch_tui.agents.base import Agent
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
+from autoresearch_tui.loop.result import Rejected, Result
+from autoresearch_tui.loop.stops import Stop
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workflows.security.audit import Audit
 from autoresearch_tui.workflows.security.discovery import prompts
 from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed, confirm
 from autoresearch_tui.workflows.security.discovery.drafter import Drafter
-from autoresearch_tui.workflows.security.loop_parts import Rejected, Result, Stop, Workbench
 from autoresearch_tui.workflows.security.session import write_tests
 from autoresearch_tui.workflows.security.testing import Outcome, Tester
 from autoresearch_tui.workflows.security.threats import TABLE_HEAD, Trial, coverage, parse_model
 from autoresearch_tui.workflows.security.vocabulary import Severity
+from autoresearch_tui.workflows.security.workbench import Workbench
 from autoresearch_tui.workspace.tree import Tree
 
 _MOST_ATTEMPTS = 2

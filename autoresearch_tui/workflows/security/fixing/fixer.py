@@ -15,9 +15,9 @@ from autoresearch_tui.workflows.security.fixing.case import Case, SealedTest, me
 from autoresearch_tui.workflows.security.fixing.judge import verdict_path
 from autoresearch_tui.workflows.security.fixing.scope import fix_scope
 from autoresearch_tui.workflows.security.fixing.verdicts import Verdict
-from autoresearch_tui.workflows.security.loop_parts import Workbench
 from autoresearch_tui.workflows.security.session import described, judge_command, write_session, write_tests
 from autoresearch_tui.workflows.security.testing import REPEATS, Tester
+from autoresearch_tui.workflows.security.workbench import Workbench
 from autoresearch_tui.workspace.refs import SessionRefs, free_branch
 from autoresearch_tui.workspace.repository import Repository
 

@@ -1,4 +1,4 @@
-"""All that the security workflow takes from the inside of the loop."""
+"""Discovery's share of the loop: its worktrees, guards, controls and log, without its referee."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -10,11 +10,10 @@ from autoresearch_tui.journal.events import FORMAT_VERSION, WRITER, Status
 from autoresearch_tui.journal.writer import timestamp
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.lab import Lab, open_lab
-from autoresearch_tui.loop.launch import Launch, _agent_for
 from autoresearch_tui.loop.limits import Tally, rule_reached
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.result import Rejected, Result
-from autoresearch_tui.loop.stops import HANDED_OVER, Stop, Stopped, halt_for, quit_requested
+from autoresearch_tui.loop.stops import HANDED_OVER, Stop, Stopped, halt_for
 from autoresearch_tui.loop.turn import AgentTurns
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.sampling import Side
@@ -23,8 +22,6 @@ from autoresearch_tui.workflows.security.vocabulary import FOUND_METRIC, OPEN_ME
 from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.tree import Tree
-
-__all__ = ["HANDED_OVER", "Pulse", "Rejected", "Result", "Stop", "Tally", "Workbench", "quit_requested"]
 
 # The loop's own advice names `start`.
 _CURES = {
@@ -36,21 +33,11 @@ _CURES = {
 }
 
 
-def agent_of(brief: Brief) -> Agent:
-    return _agent_for(brief)
-
-
-def pulse_of(launch: Launch) -> Pulse:
-    return launch._pulse
-
-
 def reworded(stop: Stop) -> Stop:
     return replace(stop, cure=_CURES.get(stop.rule, stop.cure))
 
 
 class Workbench:
-    """The loop's worktrees, guards, controls and log, without its referee."""
-
     def __init__(self, lab: Lab, tally: Tally) -> None:
         self._lab, self._tally = lab, tally
         self.head = lab.brief.repository.head()
@@ -156,7 +143,7 @@ class Workbench:
             "cost_usd": result.usage.cost_usd,
         }
         decided = {"action": action, "outcome": result.outcome, "reason": one_line(redact(result.reason))}
-        recorder._log(
+        recorder.log(
             *first, {"type": "result", **shared, **measured}, {"type": "decision", **shared, **decided}
         )
         recorder.refresh_derived()
