@@ -64,8 +64,10 @@ def _csv(session: Session) -> Iterator[str]:
     for row in _rows(session):
         line = io.StringIO()
         # Where the separator is a semicolon, a bare one in a description would open a cell of its own.
-        quoting = csv.QUOTE_ALL if any(";" in cell for cell in row) else csv.QUOTE_MINIMAL
-        csv.writer(line, lineterminator="\n", quoting=quoting).writerow(row)
+        risky = any(";" in cell for cell in row)
+        csv.writer(line, lineterminator="\n", quoting=csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL).writerow(
+            row
+        )
         yield line.getvalue()
 
 

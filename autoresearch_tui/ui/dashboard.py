@@ -47,7 +47,7 @@ class Dashboard(Screen[None]):
         """None leaves the choice to the terminal's size."""
         self.chart, self.history = TrendChart(view), History(view)
         self._bars = TopBar(view), KeyBar(view)
-        self._side = [
+        self._side: list[Pane] = [
             kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries, CommandReference)
         ]
         self._strip = [kind(view) for kind in (Decisions, Statistics, Health)]

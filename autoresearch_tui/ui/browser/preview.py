@@ -30,7 +30,7 @@ class Preview(LineView, can_focus=False):
         self._plotext: ModuleType | None = None
 
     def on_mount(self) -> None:
-        self.run_worker(self._load_plotext)
+        self.run_worker(self._load_plotext())
 
     async def _load_plotext(self) -> None:
         self._plotext = await asyncio.to_thread(load_plotext)
