@@ -160,8 +160,12 @@ class Pulse:
 
     def _show(self, run: int, phase: str | None, detail: str | None) -> None:
         with self._lock:
+            was = self.live.phase
             self._board.show(self._lane_of_run.get(run), run, phase, detail)
-            self._publish_if_due()
+            if self.live.phase == was:
+                self._publish_if_due()
+            else:  # Other processes allow or refuse requests by the phase, so it is never left stale.
+                self._publish()
 
     def _heed(self, request: inbox.Request) -> None:
         if request.kind == "quit":
