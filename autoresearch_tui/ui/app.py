@@ -1,6 +1,7 @@
 """The dashboard app: what each of its keys sets going."""
 
 import asyncio
+import os
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -73,8 +74,20 @@ class DashboardApp(FollowingApp):
             self.notices.say("A loop is running already.")
         elif is_security_log(self.source.log):
             self.notices.say("`autoresearch-tui security` starts this kind of loop.")
-        else:
+        elif self.view.session.total_runs or os.path.lexists(self.files.contract):
             self._alone("loop", self._start)
+        else:
+            self._alone("loop", self._plan)
+
+    async def _plan(self) -> None:
+        from autoresearch_tui.ui.wizard.screen import WizardScreen
+
+        if planned := await self.push_screen_wait(WizardScreen(self.files)):
+            self._show()
+            if planned.launch:
+                await self._run_loop(planned.launch)
+            else:
+                self.notices.say(f"Keeps will land on {planned.branch}.", "Saved")
 
     async def _start(self) -> None:
         if (launch := await self.driver.prepare(self.files)) and await self.driver.consents_to(launch):

@@ -43,10 +43,10 @@ def _advice(view: View, width: int) -> list[Line]:
     return [
         [("No runs yet" if session.log_exists else "No log here yet", Tone.STRONG)],
         [],
+        [("Press ", Tone.PLAIN), ("s", Tone.KEY), (" to plan a session, step by step.", Tone.PLAIN)],
+        [],
         field("See it work", ("autoresearch-tui demo", Tone.KEY), label_width=18),
-        field(
-            "Set up a session", ('autoresearch-tui new "GOAL" --bench "COMMAND"', Tone.KEY), label_width=18
-        ),
+        field("Set up by hand", ('autoresearch-tui new "GOAL" --bench "COMMAND"', Tone.KEY), label_width=18),
         [],
         [("Another tool's log shows here as soon as it appears.", Tone.MUTED)],
     ]

@@ -236,6 +236,7 @@ async def test_a_loop_in_another_process_shows_its_phase_and_can_be_left_or_stop
 
 
 async def test_a_start_that_is_refused_says_why(log):
+    log.add_many(1)
     async with dashboard(log.files.project, (80, 24)) as screen:
         await screen.press("s")
         await screen.shows("The loop cannot start")

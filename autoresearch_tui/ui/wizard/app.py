@@ -5,9 +5,10 @@ from typing import Any
 
 from textual.app import App
 
+from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
-from autoresearch_tui.ui.theme import THEMES
-from autoresearch_tui.ui.wizard.screen import STYLES, Planned, WizardScreen
+from autoresearch_tui.ui.theme import THEMES, first_theme, wants_no_colour
+from autoresearch_tui.ui.wizard.screen import Planned, WizardScreen
 from autoresearch_tui.workflows.plan.planner import Planner
 
 
@@ -18,10 +19,10 @@ class WizardApp(App[Planned | None]):
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, planner: Planner, goal: str = "") -> None:
-        super().__init__()
+        super().__init__(ansi_color=wants_no_colour() or None)
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = THEMES[0].name
+        self.theme = first_theme(self.available_themes)
         self._wizard = WizardScreen(planner, goal)
 
     async def run_async(self, **options: Any) -> Planned | None:

@@ -6,8 +6,6 @@ import time
 from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from importlib.resources import files as package_files
-from pathlib import Path
 from typing import ClassVar, TypeVar
 
 from textual import events
@@ -20,6 +18,7 @@ from textual.widgets import Log, OptionList, Static
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.wizard.launch import Planned
 from autoresearch_tui.ui.wizard.opening import GoalPage
 from autoresearch_tui.ui.wizard.page import MUTED, Note, Page
@@ -29,10 +28,6 @@ from autoresearch_tui.workflows.plan.planner import Phase, Planner
 __all__ = ["Planned", "WizardScreen"]
 
 _T = TypeVar("_T")
-
-# The wheel carries styles/ inside the package; a checkout has it beside the package.
-_PACKAGE = Path(str(package_files("autoresearch_tui")))
-STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
 
 _FRAME_SECONDS = 0.25  # Few frames, because the dry run is being timed.
 
@@ -66,6 +61,7 @@ class WizardScreen(Screen[Planned | None]):
         self._lines: deque[str] = deque(maxlen=400)
         self._doing, self._since = "", 0.0
         self._phases, self._keys = Static(id="wizard-phases"), Static(id="wizard-keys")
+        self._keys.auto_links = False  # Or the hints that can be clicked lose their colours.
         self._book = Container(id="wizard-pages")
         self._status, self._refusal = Note(classes="status"), Note(classes="refusal")
 
@@ -114,7 +110,11 @@ class WizardScreen(Screen[Planned | None]):
 
     @property
     def watcher(self) -> Watcher:
-        return Watcher(lambda step: setattr(self, "_doing", step), self._lines.append, self._cancelled.is_set)
+        return Watcher(self._begin_step, self._lines.append, self._cancelled.is_set)
+
+    def _begin_step(self, step: str) -> None:
+        self._doing = step
+        self._lines.append(f"── {step}")
 
     def action_submit(self) -> None:
         """A press that comes early waits its turn, but never answers what the user has not seen."""
@@ -153,8 +153,8 @@ class WizardScreen(Screen[Planned | None]):
                 Content.styled(name if self.size.width >= 76 or phase is page.PHASE else name[0], style)
             )
         self._phases.update(Content("  ").join(names))
-        back = "back" if len(self._pages) > 1 else "leave"
-        keys = {"esc": "stop"} if self._doing else {"enter": page.enter_does, **page.KEYS, "esc": back}
+        back = {"esc": "back"} if len(self._pages) > 1 else {}
+        keys = {"esc": "stop"} if self._doing else {"enter": page.enter_does, **page.KEYS, **back}
         self._keys.update(Content("   ").join(_hint(*key) for key in (keys | {"ctrl+c": "leave"}).items()))
 
     async def _back(self) -> None:

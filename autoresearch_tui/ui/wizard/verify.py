@@ -58,7 +58,7 @@ class WorktreeFields(Vertical):
 
 class WorktreePage(Page):
     PHASE = Phase.VERIFY
-    HEADING = "What a private worktree needs"
+    HEADING = "What a private copy of the project needs"
     KEYS: ClassVar[Mapping[str, str]] = {"tab": "next field"}
     NAME = "set-up"
     enter_does = "dry run"
@@ -69,7 +69,9 @@ class WorktreePage(Page):
 
     def body(self) -> ComposeResult:
         reasons = [each.why for each in self.planner.provisions or ()]
-        yield Note("\n".join(["Experiments run in worktrees, which hold only committed files.", *reasons]))
+        yield Note(
+            "\n".join(["Experiments run in git worktrees: copies that hold only committed files.", *reasons])
+        )
         yield from (self._fields, self._whole)
 
     async def begin(self) -> None:
@@ -95,11 +97,11 @@ class DryRunPage(Page):
     def __init__(self, planner: Planner) -> None:
         super().__init__(planner)
         self._facts, self._warning, self._failure = Facts(), Note(classes="warning"), Note(classes="refusal")
-        self._output, self._menu = Output(), Menu(classes="ways")
+        self._proved, self._output, self._menu = Note(classes="proved"), Output(), Menu(classes="ways")
         self._ways: list[Callable[[], Awaitable[None]]] = []
 
     def body(self) -> ComposeResult:
-        yield from (self._facts, self._warning, self._failure, self._output, self._menu)
+        yield from (self._facts, self._proved, self._warning, self._failure, self._output, self._menu)
 
     async def begin(self) -> None:
         planner = self.planner
@@ -115,6 +117,7 @@ class DryRunPage(Page):
         runs, budget = DEFAULT_RUNS["assisted"], planner.settings.measuring_budget
         self._output.display = False
         await self._facts.show(outlook.figures(planner.plan, planner.findings, runs, budget))
+        self._proved.say(*(f"✓ {fact}" for fact in outlook.proved(planner.plan, planner.findings)))
         self._warning.say(*outlook.warnings(planner.plan, planner.findings), *planner.findings.notices)
         self._ways, self.enter_does = [lambda: self.wizard.go_to(AgentPage(planner))], "next"
 

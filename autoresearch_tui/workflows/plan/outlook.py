@@ -47,6 +47,13 @@ def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> 
     }
 
 
+def proved(plan: Plan, findings: Findings) -> list[str]:
+    facts = ["The metric notices when the files in scope are broken."]
+    if plan.check and not findings.check_is_blind:
+        facts.append("The check passes now, and fails when they are broken.")
+    return facts
+
+
 def warnings(plan: Plan, findings: Findings) -> list[str]:
     calibration, recipe = findings.calibration, plan.measure and plan.measure.recipe
     found = []

@@ -34,7 +34,11 @@ def provisions_for(survey: Survey, recipe: Recipe | None, *, fresh: bool = False
         found += python.provide(survey.layout, pip, with_project=language == "python", fresh=fresh)
     if language == "node":
         found += node.provide(survey.layout, npm, fresh=fresh)
-    data = [path for path in linkable(survey) if _DATA.search(path) or path.endswith("/_version.py")]
+    # Installing a package writes its version file, which through a link would be the user's.
+    installs = any(" -e " in each.setup for each in found)
+    data = [
+        path for path in linkable(survey) if (not installs if is_version_file(path) else _DATA.search(path))
+    ]
     for path in data[:_MOST_LINKS]:
         name = PurePosixPath(path).name.removesuffix(".py")
         if survey.repository.git.ask("grep", "-qIF", "-e", name, "HEAD", "--", *_code(survey)) is not None:
@@ -48,8 +52,13 @@ def linkable(survey: Survey) -> list[str]:
         path
         for path in survey.left_behind
         if not (is_protected(path) or _MADE_HERE.search(path))
-        and (not path.endswith(CODE) or path.endswith("/_version.py"))
+        and (not path.endswith(CODE) or is_version_file(path))
     ]
+
+
+def is_version_file(path: str) -> bool:
+    """Written by the build, and imported by the package."""
+    return path.endswith("/_version.py")
 
 
 def provided(plan: Plan, provisions: list[Provision]) -> Plan:

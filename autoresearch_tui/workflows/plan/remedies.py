@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.plan.plan import Plan
-from autoresearch_tui.workflows.plan.provisions import linkable, provided, provisions_for
+from autoresearch_tui.workflows.plan.provisions import is_version_file, linkable, provided, provisions_for
 from autoresearch_tui.workflows.plan.survey import Survey
 
 _MISSING = re.compile(
@@ -60,7 +60,8 @@ def _installs(survey: Survey, plan: Plan, output: str) -> Iterator[Remedy]:
         return
     fresh = provided(plan, provisions_for(survey, plan.measure.recipe if plan.measure else None, fresh=True))
     if fresh.setup and fresh.setup not in plan.setup:
-        kept = (link for link in plan.link if link not in (".venv", "node_modules", *fresh.link))
+        replaced = (".venv", "node_modules", *fresh.link)
+        kept = (link for link in plan.link if link not in replaced and not is_version_file(link))
         yield Remedy(
             "Install what the project needs in each worktree", replace(fresh, link=(*fresh.link, *kept)), True
         )

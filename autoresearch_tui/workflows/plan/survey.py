@@ -54,10 +54,13 @@ class Survey:
             "Languages": [f"{each.language.title()} ({size(each.language)})" for each in self.toolchains],
             "Test runner": [each.runner for each in self.toolchains],
             "Linter": [each.linter for each in self.toolchains],
-            "Benchmarks": [listed(self.benchmarks, 2)],
+            "Benchmarks": self.benchmarks,
             "Agents": self.agents,
         }
-        return {label: listed(filter(None, names), 5) or "none found" for label, names in found.items()}
+        return {
+            label: listed(filter(None, names), 2 if label == "Benchmarks" else 5) or "none found"
+            for label, names in found.items()
+        }
 
 
 def survey(files: SessionFiles) -> Survey:

@@ -15,6 +15,7 @@ _MANAGERS = {
     "yarn.lock": ("yarn", "yarn install --frozen-lockfile", "yarn add -D"),
     "package-lock.json": ("npm", "npm ci --no-audit --no-fund", "npm install --no-save --no-audit --no-fund"),
 }
+_ONLY_INSPECTS = re.compile(rf"\b(?:{'|'.join(_LINTERS)}|lint|prettier|aud|audit)\b")
 _WITHOUT_LOCK = "npm install --no-save --no-package-lock --no-audit --no-fund"
 
 
@@ -27,7 +28,7 @@ def detect(layout: Layout) -> Toolchain:
     facts = found.facts
     if (test := _expanded(scripts, "test")) and "no test specified" not in test:
         found.runner = next((name for name in _RUNNERS if re.search(rf"\b{name}\b", test)), f"{manager} test")
-        found.check = facts["node_test"] = f"{manager} test"
+        found.check = facts["node_test"] = _test_command(scripts, manager)
         facts["node_test_script"] = test
         # The step that runs the tests, without the linters beside it and a coverage tool around it.
         step = next((step for step in test.split("&&") if found.runner in step), test).strip()
@@ -80,6 +81,14 @@ def provide(layout: Layout, tools: Sequence[str], *, fresh: bool = False) -> lis
     if locked := next((names for lock, names in _MANAGERS.items() if lock in layout), None):
         setup = locked[1] + f" && {locked[2]} {extra}" * bool(extra)
     return [Provision("Each worktree gets a node_modules of its own.", setup)]
+
+
+def _test_command(scripts: dict[str, str], manager: str) -> str:
+    """Without hooks that only lint or audit: they fail for reasons outside the code, and would be timed too."""
+    hooks = [_expanded(scripts, name) for name in ("pretest", "posttest") if name in scripts]
+    if hooks and all(_ONLY_INSPECTS.search(step) for hook in hooks for step in hook.split("&&")):
+        return "npm test --ignore-scripts"
+    return f"{manager} test"
 
 
 def _expanded(scripts: dict[str, str], name: str) -> str:

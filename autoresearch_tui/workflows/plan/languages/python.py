@@ -34,20 +34,20 @@ def detect(layout: Layout) -> Toolchain:
     packages = _importable(sources, "src/" * in_src)
     if packages:
         facts["python_package"] = packages[0]
+    timed = _timed_tests(layout)
     if tests:
         found.runner = "pytest"  # It runs unittest's tests too.
         named = [path for path in tests if PurePosixPath(path).name in ("test.py", "tests.py")]
-        arguments = shlex.join(["-m", "pytest", "-q", *(named if named == tests else [])])
+        # Benchmarks among the tests would repeat themselves for seconds each.
+        once = ["--benchmark-disable"] * bool(timed)
+        arguments = shlex.join(["-m", "pytest", "-q", *once, *(named if named == tests else [])])
         facts["python_test"] = f"python3 {arguments}"
         facts["python_test_arguments"] = arguments + " --no-cov" * ("--cov" in config)
         facts["python_covered"] = ",".join(packages) or "."
         found.check = "PYTHONPATH=src " * in_src + facts["python_test"]
     else:
         found.check = "git ls-files -z '*.py' | xargs -0 python3 -m py_compile"
-    candidates = (*tests, *layout.playing("benchmarks", (".py",)))
-    if timed := [
-        path for path in candidates if re.search(r"def test\w*\([^)]*\bbenchmark\b", layout.text(path))
-    ]:
+    if timed:
         facts["python_benchmarks"] = shlex.join(timed)
         found.benchmarks.append("pytest-benchmark")
     if "[tool.ruff" in config or "ruff.toml" in layout or ".ruff.toml" in layout:
@@ -69,6 +69,7 @@ def provide(
     if with_project and layout.playing("tests", (".py",)):
         config = "\n".join(map(layout.text, _CONFIGS))
         tools = [*tools, "pytest", *(plugin for flag, plugin in _PLUGIN_OPTIONS.items() if flag in config)]
+        tools += ["pytest-benchmark"] * bool(_timed_tests(layout))
     compiled = with_project and bool(layout.playing("source", (".c", ".pyx", ".cpp")))
     own = next(
         (name for name in (".venv", "venv", "env") if (layout.project / name / "pyvenv.cfg").exists()), ""
@@ -87,6 +88,11 @@ def provide(
             f"python3 -m venv .venv && .venv/bin/python3 -m pip install --disable-pip-version-check {wanted}"
         )
     return [Provision("Each worktree gets a virtual environment of its own.", setup)] if wanted else []
+
+
+def _timed_tests(layout: Layout) -> list[str]:
+    candidates = (*layout.playing("tests", (".py",)), *layout.playing("benchmarks", (".py",)))
+    return [path for path in candidates if re.search(r"def test\w*\([^)]*\bbenchmark\b", layout.text(path))]
 
 
 def _is_package(layout: Layout) -> bool:
