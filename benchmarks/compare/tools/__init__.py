@@ -1,0 +1,1 @@
+"""One driver for each tool, following that tool's own documentation."""
