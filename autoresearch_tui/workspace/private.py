@@ -13,7 +13,7 @@ from autoresearch_tui.workspace.sealed import SealedFiles
 from autoresearch_tui.workspace.tree import Tree
 
 _READY = "autoresearch-ready"
-_LENT = "autoresearch-lent"
+LENT_MARKER = "autoresearch-lent"
 
 
 def cache_folder() -> Path:
@@ -82,12 +82,12 @@ class PrivateTrees(Workspace):
         unmoved = tree.held is not None and tree.held.tree == best.tree
         tree.checkout(best, self._changed_by_agent.get(tree) if unmoved else None)
         self._sealed_for_agent.install(tree.project)
-        (tree.git_folder / _LENT).touch()
+        (tree.git_folder / LENT_MARKER).touch()
         return tree
 
     def take_back(self, tree: Tree, changed: list[str]) -> None:
         self._changed_by_agent[tree] = changed
-        (tree.git_folder / _LENT).unlink(missing_ok=True)
+        (tree.git_folder / LENT_MARKER).unlink(missing_ok=True)
 
     def assign(self, side: Side, revision: Revision) -> None:
         super().assign(side, revision)
@@ -145,7 +145,7 @@ class PrivateTrees(Workspace):
 
     def _park_after_a_kill(self) -> None:
         if self._stage.exists():
-            git_folder = _git_folder_of(self._stage)
+            git_folder = git_folder_of(self._stage)
             place = Path((git_folder / "gitdir").read_text().rstrip("\n")).parent if git_folder else None
             if place and not (self._home / place.name).exists():
                 self._stage.rename(self._home / place.name)
@@ -154,7 +154,7 @@ class PrivateTrees(Workspace):
 
     def _tree(self, name: str, start: Revision) -> Tree:
         root = self._home / name
-        git_folder = _git_folder_of(root)
+        git_folder = git_folder_of(root)
         if git_folder is None or not (git_folder / _READY).exists():
             shutil.rmtree(root, ignore_errors=True)
             # Locked, or `git worktree prune` would drop a tree while it stands on the stage.
@@ -169,13 +169,13 @@ class PrivateTrees(Workspace):
         return Tree(self.repository, root, git_folder)
 
     def _save_unfinished_turn(self, tree: Tree) -> None:
-        if (tree.git_folder / _LENT).exists():
+        if (tree.git_folder / LENT_MARKER).exists():
             status = tree.status()
             new = [
                 path for path in status.untracked if not (path.endswith("/") or self.by_products.covers(path))
             ]
             self.rescue(tree, [*self._written(status.modified), *new])
-            (tree.git_folder / _LENT).unlink()
+            (tree.git_folder / LENT_MARKER).unlink()
 
     def _prepare(
         self, tree: Tree, start: Revision, set_up: Callable[[Path], None], sealed: SealedFiles
@@ -207,7 +207,7 @@ def _numbered(name: str, number: int) -> str:
     return name if number == 1 else f"{name}-{number}"
 
 
-def _git_folder_of(root: Path) -> Path | None:
+def git_folder_of(root: Path) -> Path | None:
     """Where git keeps this worktree's state, if the two still know each other."""
     try:
         folder = root / (root / ".git").read_text().removeprefix("gitdir: ").rstrip("\n")

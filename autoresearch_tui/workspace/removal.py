@@ -6,7 +6,7 @@ from pathlib import Path
 from autoresearch_tui.system.process import end_orphans
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.in_place import InPlace
-from autoresearch_tui.workspace.private import _LENT, _git_folder_of, trees_folder
+from autoresearch_tui.workspace.private import LENT_MARKER, git_folder_of, trees_folder
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, digest, is_our_file
 from autoresearch_tui.workspace.tree import Tree
@@ -24,8 +24,8 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     homes = {home, *(above for root in roots for above in root.parents if above.name == home.name)}
     ours = [root for root in roots if homes.intersection(root.parents)]
     for root in ours:
-        git_folder = _git_folder_of(root)
-        if git_folder and (git_folder / _LENT).exists():
+        git_folder = git_folder_of(root)
+        if git_folder and (git_folder / LENT_MARKER).exists():
             _save_unfinished_turn(checkout, Tree(repository, root, git_folder))
     for folder in homes:
         shutil.rmtree(folder, ignore_errors=True)
