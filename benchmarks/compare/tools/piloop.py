@@ -104,6 +104,8 @@ class Piloop(Tool):
 
     def _sql(self, statement: str, *values: str) -> list[Any]:
         """Its database is its documented interface, and `piloop sql` would add seconds to each step."""
-        path = self.lab.home / ".piloop/piloop.db"
-        with closing(sqlite3.connect(path, timeout=60, isolation_level=None)) as database:
+        # A connection that may write would fold away the write-ahead log that a kill left behind.
+        mode = "ro" if statement.startswith("SELECT") else "rw"
+        address = f"{(self.lab.home / '.piloop/piloop.db').as_uri()}?mode={mode}"
+        with closing(sqlite3.connect(address, timeout=60, isolation_level=None, uri=True)) as database:
             return database.execute(statement, values).fetchall()
