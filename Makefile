@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test agents test-all-agents lint benchmark screenshots clean
+.PHONY: demo test agents test-all-agents lint benchmark compare screenshots clean
 
 demo: $(VENV)/installed
 	@$(BIN)/autoresearch-tui demo $(ARGS)
@@ -16,7 +16,7 @@ agents:
 
 test-all-agents: $(VENV)/installed-dev agents
 	scripts/install_agents.sh opencode gemini
-	AUTORESEARCH_TEST_ALL_AGENTS=1 $(BIN)/pytest -n auto tests/agents $(ARGS)
+	AUTORESEARCH_TEST_ALL_AGENTS=1 $(BIN)/pytest -n auto tests/agents tests/hosts $(ARGS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -26,6 +26,11 @@ lint: $(VENV)/installed-dev
 
 benchmark: $(VENV)/installed-dev
 	@$(BIN)/python -m benchmarks.code_quality $(ARGS)
+
+# Installs pinned copies of pi, pi-autoresearch and piloop, and needs npm for that.
+compare: $(VENV)/installed-dev
+	@benchmarks/compare/install.sh
+	@$(BIN)/python -m benchmarks.compare $(ARGS)
 
 screenshots: $(VENV)/installed-dev
 	$(BIN)/python scripts/screenshot.py
