@@ -19,7 +19,7 @@ from autoresearch_tui.workflows.autoreason.records import FINAL, ORIGINAL, Tourn
 def autoreason(args: Namespace) -> int:
     files = find_session(Path())
     entry = read_entry(args, files)
-    resumed = None if args.fresh else store.find_resumable(files, entry)
+    resumed = None if args.fresh else store.find_resumable(files, entry, say)
     terms = agreed_terms(entry, resumed[1] if resumed else None, may_ask=has_terminal() and not args.yes)
     folder, record = resumed or store.create(files, entry, terms)
     with store.holding(folder, record, entry) as pulse:

@@ -127,7 +127,8 @@ def _plan(entry: Entry, terms: Terms, resumed: Tournament | None) -> str:
     most = entry.most_calls(max(entry.max_passes - done, 0))
     least = entry.most_calls(min(entry.max_passes, STREAK_TO_STOP)) - entry.final_judges
     lines = [
-        f"Resuming {entry.path} after {counted(done, 'pass', 'passes')} and {counted(resumed.calls, 'call')}."
+        f"Resuming {entry.path} after {counted(done, 'pass', 'passes')} and {counted(resumed.calls, 'call')}"
+        " (--fresh starts anew)."
         if resumed
         else f"Refining {entry.path} in {terms.mode} mode, for at most {counted(entry.max_passes, 'pass', 'passes')}.",
         f"  Writers: {writer}",

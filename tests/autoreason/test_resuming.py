@@ -65,6 +65,12 @@ def test_a_changed_document_or_fresh_starts_anew(stage):
     assert len({*folders, stage.play(code=1)["folder"]}) == 3
 
 
+def test_repeating_a_finished_tournament_points_to_its_result(stage):
+    first, second = (stage.play("--max-passes", 1, "--judges", 1) for _ in range(2))
+    assert first["final_path"] in second["said"]
+    assert second["folder"] != first["folder"]
+
+
 def test_in_a_terminal_it_asks_first_and_then_shows_the_screen(stage):
     stage.cast(reviser=HELD + ROLES["reviser"])
     with Terminal([*PROGRAM, *stage.command()], cwd=stage.project.folder, size=(80, 24)) as terminal:

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-_DECORATION = re.compile(r"[*_`#\"'“”‘’]|</?(?:b|strong|em|code)>")
+_DECORATION = re.compile(r"[*_`#\"'“”‘’${}]|</?(?:b|strong|em|code)>|\\(?:boxed|text\w*|[()\[\]])")
 _KEYWORD = re.compile(
-    r"\b(?:rankings?|rank order|ranked|rank)\b(?P<aside>(?: ?\([^)]*\)|,? (?:from )?\w+ to \w+)?)"
+    r"\b(?:rankings?|rank order|ranked|rank)\b(?P<aside>(?: ?\([^)]*\)|,? (?:from )?\w+ to \w+|,? \w+ first)?)"
     r"(?: is| are| as)? ?[:=>—–-]*",
     re.IGNORECASE,
 )
@@ -16,7 +16,8 @@ _PLACE = re.compile(
     r"\b(?:\d(?:st|nd|rd)?\b[.):]?|(?:versions?|then|and|best|first|second|third|middle|last|worst|place)\b)",
     re.IGNORECASE,
 )
-_LABELS = re.compile(r"(?:[xyz]{1,3}\b|[\s,;:>→≻»|\[\]()\-—–•]|<[xyz]>)*", re.IGNORECASE)
+_LABELS = re.compile(r"(?:[xyz]{1,3}\b|[\s,、;:>→≻»|\[\]()\-—–•]|<[xyz]>)*", re.IGNORECASE)
+_BACKWARDS = re.compile(r"\b(?:worst|weakest)\b(?: first|(?! last).*\b(?:best|strongest))")
 _LONGEST_LINE = 2000
 
 
@@ -34,7 +35,7 @@ def read_ranking(reply: str, labels: Sequence[str]) -> list[str]:
             named = _named(rest) if re.search(r"\w", rest) else _listed(lines[at + 1 :])
             named = [label for label in named if label in labels]
             if sorted(named) == sorted(labels):
-                return named[::-1] if re.search(r"worst\b.*\bbest", keyword["aside"].lower()) else named
+                return named[::-1] if _BACKWARDS.search(keyword["aside"].lower()) else named
             # Prose may speak of a ranking, but a broken verdict must not let an earlier one stand in for it.
             if named and _OPENS_LINE.fullmatch(lines[at][: keyword.start()]):
                 raise Unusable(f"does not rank each of {', '.join(labels)} once, without ties")

@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count
@@ -19,6 +19,7 @@ from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.autoreason.entry import Entry
 from autoresearch_tui.workflows.autoreason.pulse import Pulse
 from autoresearch_tui.workflows.autoreason.records import (
+    FINAL,
     PAUSED,
     QUIT,
     Live,
@@ -29,7 +30,9 @@ from autoresearch_tui.workflows.autoreason.records import (
 )
 
 
-def find_resumable(files: SessionFiles, entry: Entry) -> tuple[Path, Tournament] | None:
+def find_resumable(
+    files: SessionFiles, entry: Entry, say: Callable[[str], object]
+) -> tuple[Path, Tournament] | None:
     """The latest tournament on the same input, if it is unfinished or is now allowed to go further."""
     key = entry.key
     for found in list_tournaments(files):
@@ -42,6 +45,8 @@ def find_resumable(files: SessionFiles, entry: Entry) -> tuple[Path, Tournament]
     if record.running:
         raise _already_running(entry)
     if record.stop and record.stop.finished and not _goes_further(entry, record):
+        # Whoever repeats the command to add --apply or --output would pay for it all again.
+        say(f"This starts a new tournament. The last on this input has finished: {found.folder / FINAL}")
         return None
     return found.folder, record
 
