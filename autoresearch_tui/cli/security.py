@@ -34,6 +34,8 @@ _PASSED_ON = (*AGENT_SETTINGS, "fix", "diff", "fail_on", "scanner", "exclude", "
 
 
 def security(args: Namespace) -> int:
+    if args.fix_runs is not None and not args.fix:
+        args.wrong_usage("--fix-runs needs --fix")
     files = SecurityFiles(find_session(Path()).project)
     # An optimisation session, if there is one, knows the agent and how to set the project up and check it.
     main = load_settings(SessionFiles(files.project))

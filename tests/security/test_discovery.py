@@ -10,13 +10,24 @@ from autoresearch_tui.workflows.security.config import Config
 from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed, confirm
 from autoresearch_tui.workflows.security.discovery.rounds import next_trial
 from autoresearch_tui.workflows.security.harness import remote_host
+from autoresearch_tui.workflows.security.places import SecurityFiles
 from autoresearch_tui.workflows.security.threats import Threat, Trial, parse_model
 from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.tree import Tree
+from tests.scripted_model.agents import agent_under_test
+from tests.scripted_model.steps import INPUT_TOKENS, OUTPUT_TOKENS, Say
 from tests.security.agent import HELD_TEST, MODEL, OWNER_TEST, put, scripted, with_threat
 from tests.security.flawed import audit, fixed
 
 THREAT = Threat(stride="Tampering", owasp="A01", severity="high", text="anything")
+
+
+def test_discovery_records_the_tokens_of_each_run(project, tmp_path, monkeypatch):
+    with agent_under_test("openai", tmp_path, monkeypatch) as agent:
+        agent.model.script(then=Say("no files"))
+        audit(project, 1, "--agent", "openai", code=1)
+    run = project.records("result", SecurityFiles(project.folder).session.log)[1]
+    assert run["tokens"] == {"input": INPUT_TOKENS, "output": OUTPUT_TOKENS}
 
 
 def test_threats_are_modelled_tested_and_their_tests_sealed(app):

@@ -120,6 +120,21 @@ def test_a_scanner_that_fails_is_never_no_findings(project, output, ending):
     assert run["invocations"][0]["executionSuccessful"] is False
 
 
+def test_ruff_gets_a_remedy_in_place_of_its_message_template(tmp_path):
+    rules = [{"id": name, "help": {"text": "`{library}` seems safe"}} for name in ("S602", "E602")]
+    tool = {"driver": {"name": "ruff", "rules": rules}}
+    text = sarif(result(ruleId="S602"), result(ruleId="E602"), tool=tool)
+    assert [finding.remedy for finding in read_sarif(text.encode(), tmp_path).findings] == [
+        "Pass a list of arguments, without a shell.",
+        "See what ruff says of its rule E602.",
+    ]
+
+
+def test_attempts_at_a_fix_are_not_ignored_without_fix(project):
+    done = project.run("security", "0", "--fix-runs", "2", code=2, timeout=60)
+    assert "--fix-runs needs --fix" in done.stderr
+
+
 def test_sarif_as_tools_spell_it(tmp_path):
     (tmp_path / "src").mkdir()
     (tmp_path / "src/a b.js").touch()

@@ -35,3 +35,4 @@ def security(parser: ArgumentParser) -> None:
     add("--take-over", action="store_true", help=SUPPRESS)
     add_agent(parser)
     add_json(parser)
+    parser.set_defaults(wrong_usage=parser.error)

@@ -25,6 +25,8 @@ MEASURED = Stop("scanned", "The scanners and the sealed tests have run.", "")
 _TO_THE_BACKGROUND = replace(HANDED_OVER)
 """A copy, so that the loop does not start a successor of its own, which would know nothing of findings."""
 _GOES_ON_TO_FIX = ("run_budget", "time_budget", "exhausted", MEASURED.rule)
+_NEW_SEGMENT = "The metric has changed"
+"""The loop's warning, though fixing always follows discovery in a segment of its own."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,7 +135,8 @@ class SecurityJob:
             return Stop("fixed", f"No finding is left to fix.{out_of_reach}", cure)
 
         def between_runs(message: str) -> None:
-            say(message)
+            if not message.startswith(_NEW_SEGMENT):
+                say(message)
             fixer.tell_agent(findings := fixer.fixable())
             if not findings or self._handing_over:
                 self._pulse.request_stop(_TO_THE_BACKGROUND if findings else finished())
@@ -150,12 +153,13 @@ class SecurityJob:
         self._pulse, self.context = launch.pulse, launch.context
         if self._interruption:
             return reworded(self._interruption)
-        say(f"Fixing {counted(len(fixer.fixable()), 'finding')} on {fixer.refs.branch}: {launch.budget}.")
+        goal, live = f"Fixing {counted(len(fixer.fixable()), 'finding')}", launch.live
+        say(f"{goal}: {launch.brief.mode} mode with the {live.agent} agent, on {fixer.refs.branch}.")
+        say(f"Budget: {launch.budget}.")
         try:
             return reworded(launch.run(between_runs))
         finally:
             fixer.conclude()
-            live = launch.live
             self._note_what_is_left(runs=0, fix_runs=max((live.max_runs or 0) - live.runs_done, 0))
 
     def _note_what_is_left(self, runs: int, fix_runs: int | None = None) -> None:

@@ -11,6 +11,7 @@ from autoresearch_tui.journal.writer import timestamp
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.lab import Lab, open_lab
 from autoresearch_tui.loop.limits import Tally, rule_reached
+from autoresearch_tui.loop.progress import progress_line
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.result import Rejected, Result
 from autoresearch_tui.loop.stops import HANDED_OVER, Stop, Stopped, halt_for
@@ -86,7 +87,7 @@ class Workbench:
     def wait_while_paused(self) -> Stop | None:
         pulse, sentinel = self._lab.pulse, self._lab.brief.files.pause_sentinel
         if sentinel.exists():
-            self._lab.say("Paused. `autoresearch-tui resume` goes on; `quit` ends the loop.")
+            self._lab.say("Paused: `autoresearch-tui resume` goes on; `quit` ends the loop.")
             pulse.wait("paused", "", lambda: not sentinel.exists() or pulse.handing_over, clock_runs=False)
         return HANDED_OVER if pulse.handing_over else None
 
@@ -120,13 +121,14 @@ class Workbench:
         tally.count(result.status, result.outcome, result.reason, result.usage.cost_usd)
         tally.runs -= not is_trial
         lab.pulse.live.runs_done, lab.pulse.live.cost_usd = tally.runs, tally.cost_usd
-        count = f"[{tally.runs}/{lab.pulse.limits.runs}]"
-        lab.say(redact(f"{count} run {result.run}: {result.description}\n    {one_line(result.reason)}"))
+        lab.say(redact(progress_line(result, tally.runs, lab.pulse.limits.runs, "")))
 
     def _log(
         self, result: Result, action: str, figures: Mapping[str, int], *first: dict[str, object]
     ) -> None:
         recorder, crashed = self._lab.recorder, result.status is Status.CRASH
+        usage = result.usage
+        tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
         shared = {"run": result.run, "timestamp": timestamp()}
         measured = {
             "metric": FOUND_METRIC,
@@ -140,7 +142,8 @@ class Workbench:
             "description": redact(result.description),
             "error": result.error or None,
             "seconds": round(result.seconds, 3),
-            "cost_usd": result.usage.cost_usd,
+            "cost_usd": usage.cost_usd,
+            "tokens": None if usage.input_tokens is None else tokens,
         }
         decided = {"action": action, "outcome": result.outcome, "reason": one_line(redact(result.reason))}
         recorder.log(

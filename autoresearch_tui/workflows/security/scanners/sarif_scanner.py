@@ -13,6 +13,7 @@ from autoresearch_tui.files import decode_typed
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.security.findings import Finding, Scan
 from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed, failure
+from autoresearch_tui.workflows.security.scanners.remedies import remedy_for
 from autoresearch_tui.workflows.security.vocabulary import Severity, nearest_owasp
 
 Json = dict[str, Any]
@@ -101,12 +102,19 @@ def _finding(tool: str, name: str, rule: Json, result: Json, place: tuple[str, i
         line=place[1],
         evidence=one_line(f"{tool} {name}", 200),
         remedy=_text((result.get("fixes") or [{}])[0], "description")
-        or " ".join(filter(None, (one_line(_text(rule, "help"), 300), link)))
+        or " ".join(filter(None, (_advice(tool, name, rule), link)))
         or f"See what {tool} says of its rule {name}.",
         cwe=cwe,
         owasp=nearest_owasp(cwe),
         status="suppressed" if set(states) == {"accepted"} else "open",
     )
+
+
+def _advice(tool: str, name: str, rule: Json) -> str:
+    """Ruff's help is only its message's template, but its S rules are numbered as bandit's."""
+    if tool == "ruff":
+        return (name.startswith("S") and remedy_for(f"B{name[1:]}")) or ""
+    return one_line(_text(rule, "help"), 300)
 
 
 def _message(result: Json, rule: Json) -> str:
