@@ -27,7 +27,7 @@ from autoresearch_tui.workflows.plan.suggestions import named
 
 PIP = ["pytest", "pytest-benchmark", "coverage", "ruff", "flake8", "mypy", "lizard"]
 NPM = ["eslint", "typescript", "c8", "jest", "mocha", "esbuild", "vitest@3", "@vitest/coverage-v8@3"]
-BASICS = ["bash", "sh", "git", "mktemp", "rm", "grep", "xargs", "touch"]
+BASICS = ["bash", "sh", "git", "mktemp", "rm", "grep", "xargs", "touch", "mkdir", "tar"]
 TOOLS = ["go", "cargo", "node", "npm", "eslint", "tsc", "c8", "jest", "vitest", "esbuild", "mocha"]
 MODULES = ["pytest", "coverage", "ruff", "flake8", "mypy", "lizard", "pip"]
 # These read the text of the code, or pack it, without needing it to be valid.

@@ -35,7 +35,8 @@ class Planned:
 class AgentPage(Page):
     PHASE = Phase.LAUNCH
     HEADING = "Which agent makes the changes?"
-    KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose", "tab": "next field"}
+    KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose"}
+    BINDINGS: ClassVar = [("up", "move(-1)"), ("down", "move(1)")]
 
     def __init__(self, planner: Planner) -> None:
         super().__init__(planner)
@@ -44,6 +45,7 @@ class AgentPage(Page):
         self._command = Field(
             "Command", planner.settings.agent_cmd or "", "gets the prompt on stdin, and edits files"
         )
+        self._command.display = False
 
     def body(self) -> ComposeResult:
         yield from (self._menu, self._command)
@@ -67,16 +69,23 @@ class AgentPage(Page):
         self._menu.offer(
             [described(name, text, len(_COMMAND)) for name, text in about.items()], self._names.index(wanted)
         )
-        self._menu.focus()
+
+    def refill(self) -> None:
+        if self._names:
+            self.call_later(self.on_option_list_option_highlighted)
 
     def on_option_list_option_highlighted(self) -> None:
-        self._command.display = self._names[self._menu.chosen] == _COMMAND
+        """The command can be typed at once, while the arrows still move in the menu."""
+        self._command.display = is_command = self._names[self._menu.chosen] == _COMMAND
+        self.screen.set_focus(self._command.input if is_command else self._menu)
+
+    def action_move(self, step: int) -> None:
+        self._menu.highlighted = (self._menu.chosen + step) % len(self._names)
 
     async def submit(self) -> None:
         name, planner = self._names[self._menu.chosen], self.planner
         if name == _COMMAND and not self._command.value:
-            self._command.input.focus()
-            return
+            raise UserError("The command is empty.", "Type one, or choose another agent.")
         chosen = {_COMMAND: {"agent_cmd": self._command.value}, _LATER: {}}.get(name, {"agent": name})
         others = planner.settings.model_dump(exclude_unset=True, exclude={"agent", "agent_cmd"})
         planner.settings = Settings().overridden(**others, **chosen)

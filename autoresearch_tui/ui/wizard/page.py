@@ -55,6 +55,8 @@ class Page(Vertical):
 
 
 class Menu(OptionList):
+    BINDINGS: ClassVar = [("enter", "screen.submit")]
+
     def __init__(
         self, choices: Sequence[str | Content] = (), highlighted: int = 0, classes: str = ""
     ) -> None:

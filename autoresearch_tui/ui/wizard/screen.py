@@ -43,7 +43,7 @@ class WizardScreen(Screen[Planned | None]):
     CSS_PATH = STYLES / "wizard.tcss"
     AUTO_FOCUS = ""
     BINDINGS: ClassVar = [
-        Binding("enter", "submit", priority=True),
+        Binding("enter", "submit"),  # With priority it would overtake text that is typed fast.
         Binding("escape", "back", priority=True),
         Binding("ctrl+c", "leave", priority=True),
         Binding("up", "app.focus_previous"),
@@ -129,6 +129,9 @@ class WizardScreen(Screen[Planned | None]):
         self._act(submit)
 
     def on_option_list_option_selected(self, _: OptionList.OptionSelected) -> None:
+        self.action_submit()
+
+    def on_input_submitted(self) -> None:
         self.action_submit()
 
     def action_back(self) -> None:

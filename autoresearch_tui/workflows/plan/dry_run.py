@@ -3,11 +3,13 @@
 All that `plan` uses of the inside of the loop is in this file.
 """
 
+import itertools
 import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.paths import PathGuard
@@ -40,6 +42,7 @@ from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.sealed import SealedFiles
 
 _FEWEST_RUNS, _MOST_RUNS = 3, 8
+_WORKTREES = 3  # The agent's, the best's and the candidate's.
 _SAMPLING_SECONDS = 5
 _LONG_RUN_SECONDS = 20
 
@@ -176,10 +179,17 @@ class DryRun:
             trees = private_trees(brief, len, agents=1)
             stack.callback(trees.close)
             bench = Bench(brief, trees, self._pulse)
+            numbers = itertools.count(1)
+
+            def set_up(folder: Path) -> None:
+                if brief.settings.setup:
+                    self._step(f"Setting up worktree {next(numbers)} of {_WORKTREES}")
+                bench.set_up(folder)
+
             try:
-                self._step("Setting up the worktrees")
+                self._step("Making the worktrees")
                 try:
-                    trees.open(self._repository.head(), bench.set_up)
+                    trees.open(self._repository.head(), set_up)
                 except UserError as error:
                     problem = "The set-up failed." if self._pulse.lines else error.problem
                     raise DryRunFailed(

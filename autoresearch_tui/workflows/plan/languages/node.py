@@ -16,7 +16,7 @@ _MANAGERS = {
     "package-lock.json": ("npm", "npm ci --no-audit --no-fund", "npm install --no-save --no-audit --no-fund"),
 }
 _ONLY_INSPECTS = re.compile(rf"\b(?:{'|'.join(_LINTERS)}|lint|prettier|aud|audit)\b")
-_WITHOUT_LOCK = "npm install --no-save --no-package-lock --no-audit --no-fund"
+_WITHOUT_LOCK = "npm install --no-save --no-package-lock --prefer-offline --no-audit --no-fund"
 
 
 def detect(layout: Layout) -> Toolchain:
