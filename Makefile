@@ -36,7 +36,7 @@ screenshots: $(VENV)/installed-dev
 	$(BIN)/python scripts/screenshot.py
 
 clean:
-	rm -rf $(VENV) .agents-under-test dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+	rm -rf $(VENV) .agents-under-test .peers dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: try make PYTHON=python3.12")'
