@@ -20,13 +20,8 @@ _CONSISTENT_PCT = 5
 _CHANGE_OF_PACE = 1.25
 
 
-@dataclass(frozen=True, slots=True)
-class Momentum:
-    label: Literal["accelerating", "steady", "slowing", "stalled"]
-    recent_pct: float | None
-    """The gain of the best over the last five experiments."""
-    earlier_pct: float | None
-    """The same over the five before."""
+Momentum = Literal["accelerating", "steady", "slowing", "stalled"]
+"""The gain of the best over the last five experiments, against the five before."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,12 +124,11 @@ def _momentum(segment: Segment) -> Momentum | None:
     start, middle, end = ((segment.baseline.value or 0.0) if best is None else best for best in bests)
     # Compared in the metric's unit, since percentages of zero have no meaning.
     earlier, recent = direction.sign * (middle - start), direction.sign * (end - middle)
-    gains = gain_pct(middle, end, direction), gain_pct(start, middle, direction)
     if recent <= 0:
-        return Momentum("stalled", *gains)
+        return "stalled"
     if recent > earlier * _CHANGE_OF_PACE:
-        return Momentum("accelerating", *gains)
-    return Momentum("slowing" if earlier > recent * _CHANGE_OF_PACE else "steady", *gains)
+        return "accelerating"
+    return "slowing" if earlier > recent * _CHANGE_OF_PACE else "steady"
 
 
 def _trend(values: list[float], direction: Direction | None) -> Trend | None:

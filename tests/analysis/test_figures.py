@@ -2,7 +2,7 @@ from dataclasses import asdict
 
 import pytest
 
-from autoresearch_tui.analysis.figures import Figures, Momentum, Periods
+from autoresearch_tui.analysis.figures import Figures, Periods
 from tests.journal.logs import config, decision, lines, load, native, result
 
 RUNS = [
@@ -19,7 +19,7 @@ def figures(folder, runs, direction="lower"):
 @pytest.mark.parametrize(("direction", "sign"), [("lower", 1), ("higher", -1)])
 def test_a_session_worked_out_by_hand(tmp_path, direction, sign):
     found = figures(tmp_path, [(sign * value, action) for value, action in RUNS], direction)
-    assert found.momentum == Momentum("slowing", 5, 20)
+    assert found.momentum == "slowing"
     assert (found.success_rate, found.improvement_rate, found.trend) == (3 / 10, 4 / 8, "improving")
     assert (found.keep_streak, found.longest_keep_streak, found.discard_streak, found.since_best) == (
         0,
@@ -48,7 +48,7 @@ def test_momentum_from_a_baseline_of_zero(tmp_path, earlier, recent, label):
     idle = [(-1, "discard")] * 4
     runs = [(0, "baseline"), (earlier, "keep"), *idle, (earlier + recent, "keep"), *idle]
     found = figures(tmp_path, runs, "higher")
-    assert (found.momentum.label, found.momentum.earlier_pct) == (label, None)
+    assert found.momentum == label
     assert (found.total_improvement, found.total_improvement_pct) == (earlier + recent, None)
 
 

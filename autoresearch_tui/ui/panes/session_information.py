@@ -25,7 +25,6 @@ class SessionInformation(Pane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         session, segment = self.view.session, self.view.session.segment
-        momentum = self.view.figures.momentum
 
         unit = (one_line(segment.unit, 40), Tone.PLAIN) if segment.unit else NOTHING
         lines = [
@@ -34,7 +33,7 @@ class SessionInformation(Pane):
             field("Direction", *phrases.direction(segment) or [NOTHING]),
             field("Unit", unit),
             field("Created", (local_time(session.created_at), Tone.PLAIN)),
-            field("Momentum", movement_label(momentum.label if momentum else None)),
+            field("Momentum", movement_label(self.view.figures.momentum)),
             field("State", phrases.state(session)),
         ]
         if live := session.live:
