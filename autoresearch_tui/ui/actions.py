@@ -57,6 +57,7 @@ GROUPS = {
         Action("switch_view", "f", "view", "Switch between the standard view and all ten panes"),
         ENLARGE,
         Action("back", "escape", "back", "Shrink the pane, end the search, or return to the newest run"),
+        Action("app.browse", "e", "sessions", "Browse, replay and compare past sessions"),
         Action("app.open_tournament", "d", "documents", "Open a tournament of autoreason"),
         Action("app.choose_log", "l", "logs", "Switch to another log of this project"),
         Action("app.switch_theme", "T", "theme", "Switch between the light theme and the dark one"),

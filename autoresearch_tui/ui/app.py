@@ -132,6 +132,12 @@ class DashboardApp(FollowingApp):
         else:
             self.notices.say("This project has no log yet.")
 
+    def action_browse(self) -> None:
+        from autoresearch_tui.ui.browser.screen import BrowserScreen
+
+        if self.screen is self.dashboard:
+            self.push_screen(BrowserScreen(self.files.project, self.commands))
+
     def action_open_tournament(self) -> None:
         self._alone("dialog", self._open_tournament)
 

@@ -46,7 +46,7 @@ class KeyBar(Panel, can_focus=False):
         if live := session.live:
             keys = [*("v" if live.phase == "asking" else ""), *"ptixb"]
         else:
-            keys = ["s"] if startable and not session.paused else ["p"]
+            keys = ["s" if startable and not session.paused else "p", "e"]
         back = ["esc"] if self.screen.maximized else []
         return [*back, *keys, *("l" if self.view.log_count > 1 else ""), "f", "1-0", "?"]
 

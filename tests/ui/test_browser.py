@@ -5,13 +5,12 @@ import pytest
 
 from autoresearch_tui.ui.browser.overlay import Axis, heights, overlay, shared_axes
 from autoresearch_tui.ui.browser.reading import read_entry
-from autoresearch_tui.ui.browser.screen import BrowserScreen
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.lines import width_of
 from autoresearch_tui.workflows.autoreason.records import Pass, Terms, Tournament
 from autoresearch_tui.workflows.sessions import list_sessions
 from tests.ui.logs import Log
-from tests.ui.screen import COMMANDS, dashboard
+from tests.ui.screen import dashboard
 from tests.ui.test_detail import HOSTILE, click_on
 
 pytestmark = pytest.mark.anyio
@@ -47,7 +46,7 @@ def history(tmp_path):
 @asynccontextmanager
 async def browser(root, size):
     async with dashboard(root, size) as screen:
-        await screen.app.push_screen(BrowserScreen(root, COMMANDS))
+        await screen.press("e")
         yield screen
 
 

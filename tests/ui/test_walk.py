@@ -73,6 +73,19 @@ def look_back(terminal):
     terminal.wait_for("idea 5")
 
 
+def replay_the_night(terminal):
+    terminal.press("e")
+    terminal.wait_for("current")
+    terminal.press("enter")
+    terminal.wait_for("Results History")
+    terminal.press("<")
+    terminal.wait_until_gone("idea 2")
+    terminal.press("escape")
+    terminal.wait_for("c compare")
+    terminal.press("escape")
+    terminal.wait_for("e sessions")
+
+
 def test_an_evening(project):
     plain = {"TMUX": "", "VTE_VERSION": "", "AUTORESEARCH_BELL": ""}
     with Terminal([PROGRAM, "start"], cwd=project.root, size=(80, 24), env=plain) as terminal:
@@ -97,6 +110,7 @@ def test_an_evening(project):
         terminal.wait_for("■ Stopped")
         answer(terminal, "u", "Undo run 6?", "y")
         terminal.wait_for("run 5 is the best again")
+        replay_the_night(terminal)
         terminal.press("q")
         assert terminal.wait_for_exit() == 0
         assert not COLOUR.search(terminal.output)
@@ -105,3 +119,9 @@ def test_an_evening(project):
     outcomes = [run.outcome for run in project.session.segment.runs]
     assert outcomes == ["baseline", "gain", "skipped", "declined", "gain", "undone", "skipped", "skipped"]
     assert project.git("show", "autoresearch/smaller:number") == "95\n"
+    finalize = [PROGRAM, "finalize", "--archive"]
+    with Terminal(finalize, cwd=project.root) as terminal:
+        terminal.wait_for("[y/N]")
+        terminal.press("y", "enter")
+        assert terminal.wait_for_exit() == 0
+        assert "git merge autoresearch-review/" in terminal.text
