@@ -35,8 +35,8 @@ class Entry:
 
     @property
     def key(self) -> str:
-        """Leaves out the agents and the limit on passes, which may be changed on resuming."""
-        texts = [str(self.path.resolve()), self.text, *(source.text for source in self.sources)]
+        """Leaves out what may change before resuming: the agents, the limit on passes, the project's place."""
+        texts = [self.path.name, self.text, *(source.text for source in self.sources)]
         return hashlib.sha256(json.dumps([texts, self.terms.model_dump(), self.judges]).encode()).hexdigest()
 
     def check_size(self) -> None:
