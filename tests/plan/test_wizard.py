@@ -68,13 +68,21 @@ async def test_each_gate_holds_and_a_failure_leads_back_until_the_session_is_sav
         await screen.press("down")
         await screen.enter("cost = 100 (higher is better)")
         assert "The check passes now, and fails when they are broken" in screen.prose
-        await screen.enter("Which agent", "Save only")
+        await screen.enter("Which agent")
+        await screen.press("up")
+        await screen.enter("The command is empty")
+        screen.fill("true")
+        await screen.enter("Save only")
+        await screen.press("tab", "x")
+        await screen.enter("whole numbers, from 1 up")
+        await screen.press("up", "end")
         await screen.ends("enter")
     assert screen.app.return_value.launch is None
     assert (read_contract(costly.files).direction, load_settings(costly.files).check) == (
         "higher",
         "sh -n cost.sh",
     )
+    assert load_settings(costly.files).agent_cmd == "true"
     assert not costly.files.log.exists()
 
 
@@ -130,14 +138,11 @@ def test_the_empty_dashboard_leads_through_the_wizard_to_a_kept_experiment(costl
         ("cost = 100", "\r"),
         ("Choose later", "up"),
         ("gets the prompt on stdin", "echo cost=90 > cost.sh\r"),
-        ("Experiments   5", "\t"),
-        ("Experiments   5", "x\r"),
-        ("whole numbers, from 1 up", "\x7f"),
-        ("Experiments   5 ", "\r"),
+        ("Experiments", "\r"),
     ]
     with Terminal(PROGRAM, cwd=costly.folder, size=(80, 24)) as terminal:
         for text, keys in steps:
             terminal.wait_for(text)
             terminal.press(keys)
-        terminal.wait_for("1 kept")
+        terminal.wait_for("best 90")
     assert costly.git("show", "autoresearch/faster:cost.sh") == "cost=90"

@@ -22,6 +22,7 @@ from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.wizard.launch import Planned
 from autoresearch_tui.ui.wizard.opening import GoalPage
 from autoresearch_tui.ui.wizard.page import MUTED, Note, Page
+from autoresearch_tui.ui.wizard.so_far import so_far
 from autoresearch_tui.workflows.plan.dry_run import Watcher
 from autoresearch_tui.workflows.plan.planner import Phase, Planner
 
@@ -29,6 +30,7 @@ __all__ = ["Planned", "WizardScreen"]
 
 _T = TypeVar("_T")
 
+_TALL = 32
 _FRAME_SECONDS = 0.25  # Few frames, because the dry run is being timed.
 
 
@@ -63,11 +65,12 @@ class WizardScreen(Screen[Planned | None]):
         self._phases, self._keys = Static(id="wizard-phases"), Static(id="wizard-keys")
         self._keys.auto_links = False  # Or the hints that can be clicked lose their colours.
         self._book = Container(id="wizard-pages")
+        self._so_far = Static(id="wizard-so-far")
         self._status, self._refusal = Note(classes="status"), Note(classes="refusal")
 
     def compose(self) -> ComposeResult:
         yield self._phases
-        yield Container(self._book, self._status, self._refusal, id="wizard-body")
+        yield Container(self._book, self._status, self._refusal, self._so_far, id="wizard-body")
         yield self._keys
 
     def on_mount(self) -> None:
@@ -156,6 +159,8 @@ class WizardScreen(Screen[Planned | None]):
                 Content.styled(name if self.size.width >= 76 or phase is page.PHASE else name[0], style)
             )
         self._phases.update(Content("  ").join(names))
+        self._so_far.update(so_far(self.planner.plan, page.PHASE))
+        self._so_far.display = self.size.height >= _TALL and Phase.GOAL < page.PHASE < Phase.LAUNCH
         back = {"esc": "back"} if len(self._pages) > 1 else {}
         keys = {"esc": "stop"} if self._doing else {"enter": page.enter_does, **page.KEYS, **back}
         self._keys.update(Content("   ").join(_hint(*key) for key in (keys | {"ctrl+c": "leave"}).items()))
