@@ -58,9 +58,9 @@ async def test_each_gate_holds_and_a_failure_leads_back_until_the_session_is_sav
         await screen.enter("Which number", "No tests were found")
         screen.fill("git reset --hard")
         await screen.enter("The check is refused")
-        screen.fill("echo '[red]the roof[/] leaks'; false")
+        screen.fill("printf %040d 0 | grep -o .; echo '[red]the roof[/] leaks'; false")
         await screen.enter("Which way is better for cost?", "The unchanged code fails the check")
-        assert "[red]the roof[/] leaks" in screen.text
+        await screen.shows("[red]the roof[/] leaks")
         assert not costly.files.folder.exists()
         await screen.enter("Which command says that nothing broke?")
         screen.fill("sh -n cost.sh")

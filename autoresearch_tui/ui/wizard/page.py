@@ -94,13 +94,14 @@ class Facts(Vertical):
     def __init__(self, rows: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self._rows = rows or {}
+        self.display = bool(rows)
 
     def compose(self) -> ComposeResult:
         for label, text in self._rows.items():
             yield Horizontal(Static(Content(label), classes="label"), Static(plain(text), classes="value"))
 
     async def show(self, rows: Mapping[str, str]) -> None:
-        self._rows = rows
+        self._rows, self.display = rows, True
         await self.recompose()
 
 

@@ -33,6 +33,9 @@ class Output(Log):
         super().__init__(max_lines=400)
         self.display = False
 
+    def on_resize(self) -> None:
+        self.scroll_end(animate=False, x_axis=False)  # The cause of a failure is usually at the end.
+
 
 class WorktreeFields(Vertical):
     def __init__(self, planner: Planner) -> None:
