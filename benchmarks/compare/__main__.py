@@ -22,7 +22,7 @@ Session = Callable[[type[Tool]], Mapping[str, Value]]
 def main() -> int:
     parser = argparse.ArgumentParser(prog="make compare", description=__doc__)
     parser.add_argument("--seed", type=int, default=1, help="of the noise and the order of the edits")
-    parser.add_argument("--jobs", type=int, default=3, help="untimed sessions to run at once")
+    parser.add_argument("--jobs", type=int, default=5, help="untimed sessions to run at once")
     args = parser.parse_args()
     if not (PEERS / "pinned").exists() or not pi_agent.PI.exists():
         parser.error("the peers are not installed: run `make compare`")
@@ -47,9 +47,9 @@ def main() -> int:
 
     untimed: list[Session] = [noisy_session, *faults.SESSIONS]
     if logs.CORPUS.is_dir():
-        untimed.insert(1, logs.opened)
+        untimed.insert(1, logs.real_logs)
     else:
-        skipped.append("logs opened: needs the folder ../shared/corpus beside the checkout")
+        skipped.append("logs.real_logs: needs the folder ../shared/corpus beside the checkout")
     with ThreadPoolExecutor(args.jobs) as pool:
         for job in [pool.submit(attempt, session, kind) for session in untimed for kind in TOOLS]:
             job.result()

@@ -9,7 +9,7 @@ from benchmarks.compare.values import Count, Value
 CORPUS = CHECKOUT.parent / "shared/corpus"
 
 
-def opened(kind: type[Tool]) -> dict[str, Value]:
+def real_logs(kind: type[Tool]) -> dict[str, Value]:
     facts = json.loads((CORPUS / "expected.json").read_text())
     # A tool that understands nothing would also be right about a log without runs.
     runs = {CORPUS / name: known["runs"] for name, known in facts.items() if known["runs"]}

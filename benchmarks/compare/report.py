@@ -80,7 +80,7 @@ def _losses(results: Results, scored: Sequence[Score]) -> Iterator[str]:
 def _advice(results: Results, scored: Sequence[Score]) -> Iterator[str]:
     for tool in dict.fromkeys([*results, *ALSO_SUITS]):
         reasons = []
-        if best_at := [score.criterion.name.lower() for score in scored if _leads_all(score, tool)]:
+        if best_at := [score.criterion.name for score in scored if _leads_all(score, tool)]:
             reasons.append(f"these matter most: {_list(best_at)} (measured)")
         if tool in ALSO_SUITS:
             reasons.append(f"{ALSO_SUITS[tool]} (read)")

@@ -81,7 +81,7 @@ def test_the_report_tells_of_losses_ties_and_what_was_skipped():
         "- Behind piloop: Resource efficiency (-4.5)",
         "  - peak MB: 200 against 50",
         "- logs opened: no corpus",
-        "- autoresearch-tui, if these matter most: confidence scoring (measured)",
+        "- autoresearch-tui, if these matter most: Confidence scoring (measured)",
         "METRIC autoresearch_tui_overall_score=18.5",
         "METRIC score_difference=-3.8",
     } <= set(lines)
