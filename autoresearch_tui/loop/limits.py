@@ -49,8 +49,8 @@ class Limits:
     def describe(self) -> str:
         parts = [
             counted(self.runs, "experiment") if self.runs is not None else "",
-            f"{self.minutes:g} min" if self.minutes is not None else "",
-            f"${self.cost_usd:g}" if self.cost_usd is not None else "",
+            f"{_minutes(self.minutes)} min" if self.minutes is not None else "",
+            _dollars(self.cost_usd) if self.cost_usd is not None else "",
             f"{counted(self.discards, 'discard')} in a row" if self.discards else "",
             f"{counted(self.plateau, 'run')} without a gain" if self.plateau else "",
         ]
@@ -61,7 +61,7 @@ class Limits:
     def out_of_time(self) -> Stop:
         return Stop(
             "time_budget",
-            f"Time budget: the {self.minutes:g} minutes are used up.",
+            f"Time budget: the {_minutes(self.minutes or 0)} minutes are used up.",
             "Start again for more, or give longer: `start RUNS MINUTES`.",
         )
 
@@ -80,7 +80,7 @@ class Tally:
         self.runs += 1
         if cost_usd is not None:
             self.cost_usd = (self.cost_usd or 0) + cost_usd
-        if outcome in ("skipped", "declined", "conflict"):  # These say nothing of a stall.
+        if outcome in ("skipped", "declined", "conflict", "out_of_money"):  # These say nothing of a stall.
             return
         self.discards = self.discards + 1 if status is Status.DISCARD else 0
         self.crashes = self.crashes + 1 if status is Status.CRASH else 0
@@ -107,7 +107,7 @@ def rule_reached(limits: Limits, tally: Tally, *, time_is_up: bool) -> Stop | No
     if limits.cost_usd is not None and (tally.cost_usd or 0) >= limits.cost_usd:
         return Stop(
             "cost_budget",
-            f"Cost budget: ${tally.cost_usd or 0:.2f} spent of ${limits.cost_usd:g}.",
+            f"Cost budget: {_dollars(tally.cost_usd or 0)} spent of {_dollars(limits.cost_usd)}.",
             "Start again, with a higher `--max-cost` if you like.",
         )
     if limits.discards and tally.discards >= limits.discards:
@@ -129,6 +129,15 @@ def rule_reached(limits: Limits, tally: Tally, *, time_is_up: bool) -> Stop | No
             "See that it is allowed to edit files, or give it a direction with `steer`; then start again.",
         )
     return None
+
+
+def _dollars(amount: float) -> str:
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
+
+
+def _minutes(amount: float) -> str:
+    """What is left of a budget is rarely a round number."""
+    return f"{amount:.2g}" if amount < 1 else f"{amount:,.1f}".removesuffix(".0")
 
 
 def _first(*values: _T | None) -> _T | None:

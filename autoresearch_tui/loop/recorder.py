@@ -104,7 +104,9 @@ class Recorder:
         return attempt
 
     def undo(self, run: Run) -> None:
-        self.log(_decision(run.number, "discard", "Undone by the user.", timestamp(), outcome="undone"))
+        # The latest decision is the one that is read, so it repeats the gain that was measured.
+        facts = {"outcome": "undone", "improvement_pct": run.gain_pct}
+        self.log(_decision(run.number, "discard", "Undone by the user.", timestamp(), **facts))
         self._files.results.unlink(missing_ok=True)  # Its rows are only ever appended.
         self.refresh_derived()
 

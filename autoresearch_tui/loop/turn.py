@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal import inbox
@@ -132,8 +133,7 @@ class AgentTurns:
             take_from_reply(self._lab.brief.files, proposal.reply, result.run)
         except AgentFailed as error:
             result.usage, result.outputs["agent.log"] = result.usage + error.usage, error.output
-            failure = Rejected("agent_failed", str(error), error=tail(redact(error.output)))
-            failure = error if isinstance(error, RateLimited) else failure
+            failure = _failure_of(error)
         except NothingLeftToTry as end:
             return Stopped(Stop("exhausted", str(end), "Give it more to try, or choose another agent."))
         except UserError as error:
@@ -182,3 +182,11 @@ class AgentTurns:
         if self._in_scope[0] != best.tree:
             self._in_scope = (best.tree, self._lab.brief.files_in_scope(best))
         return self._in_scope[1]
+
+
+def _failure_of(error: AgentFailed) -> Failure:
+    if isinstance(error, RateLimited):
+        return error
+    if OUT_OF_MONEY.message in str(error):  # No fault of the agent's, but its cost belongs in the log.
+        return Rejected("out_of_money", "The turn was cut short, because the cost budget ran out.")
+    return Rejected("agent_failed", str(error), error=tail(redact(error.output)))

@@ -13,6 +13,7 @@ from autoresearch_tui.referee.sampling import Side, Trial, median_secondary
 from autoresearch_tui.text import counted
 
 IMPLAUSIBLE_FACTOR = 4
+SMALL_COUNT = 10
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float
         samples=values,
         secondary=median_secondary(trial.samples[Side.CANDIDATE]),
         gain_pct=gain,
-        flag=_flag(finding.reference, median(values)) if outcome == "gain" else "",
+        flag=_flag(finding.reference, median(values), kind) if outcome == "gain" else "",
         evidence=evidence,
     )
 
@@ -132,9 +133,12 @@ def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float)
     return f"Inconclusive: {size} {'better' if estimate > 0 else 'worse'} may be noise ({runs}).{bounds}"
 
 
-def _flag(reference: float, value: float) -> str:
+def _flag(reference: float, value: float, kind: Kind) -> str:
     smaller, larger = sorted((abs(reference), abs(value)))
     if reference == 0 or larger < IMPLAUSIBLE_FACTOR * smaller:
+        return ""
+    # One honest fix takes a count of flaws or failing tests from 1 to 0.
+    if kind is Kind.EXACT and larger <= SMALL_COUNT and smaller % 1 == larger % 1 == 0:
         return ""
     return (
         f"Implausibly large gain, from {format_value(reference)} to {format_value(value)}. "

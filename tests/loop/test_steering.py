@@ -6,6 +6,7 @@ import psutil
 import pytest
 
 from autoresearch_tui.agents.base import Proposal, RateLimited, Usage
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.loop import control, launch
@@ -85,6 +86,8 @@ def test_undo_without_a_loop_moves_a_checked_out_branch_back(project):
     project.git("switch", "-q", "autoresearch/less-cost")
     assert "run 3" in project.run("undo", "2", code=1).stderr
     project.run("undo")
+    kept, undone = project.records("decision")[-2:]
+    assert undone["improvement_pct"] == kept["improvement_pct"]
     assert (project.status()["best"], (project.folder / "value.txt").read_text()) == (90, "90\n")
     assert project.git("status", "--porcelain") == ""
     project.run("undo")
@@ -183,6 +186,19 @@ def test_a_rate_limit_is_no_experiment_and_the_cost_cap_stops_cleanly(project, m
     assert "Waiting" in project.new().run("start", "--max-cost", "0.7").stderr
     assert (project.outcomes(), project.stop()["rule"]) == (["baseline", "gain", "gain"], "cost_budget")
     assert project.records("result")[-1]["tokens"] == {"input": 1000, "output": 50}
+
+
+def test_a_turn_that_the_cost_cap_cuts_short_is_no_crash(project, monkeypatch):
+    class Spendthrift(ScriptedModel):
+        def propose(self, task):
+            raise OUT_OF_MONEY.error("The model", "", "", Usage(10.2))
+
+    monkeypatch.setattr(launch, "choose_agent", lambda settings: Spendthrift())
+    assert "$9.97," in project.new().run("start", "--max-cost", "9.97456").stderr
+    result = project.records("result")[-1]
+    assert (project.outcomes()[-1], result["cost_usd"]) == ("out_of_money", 10.2)
+    assert result["status"] != "crash"
+    assert project.stop()["reason"] == "Cost budget: $10.20 spent of $9.97."
 
 
 def test_a_cost_cap_says_up_front_if_the_agent_reports_no_cost(project):

@@ -58,6 +58,15 @@ def test_flags_only_an_implausible_gain(sd, seconds):
     assert "Implausibly large" in judge(referee, bench, 5).flag
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "flagged"), [(1, 0, False), (10, 2, False), (11, 0, True), (2.5, 0, True)]
+)
+def test_a_small_count_may_fall_to_nothing(before, after, flagged):
+    bench = Bench(before, 0, 1)
+    verdict = judge(calibrated(bench), bench, after)
+    assert (verdict.keep, bool(verdict.flag)) == (True, flagged)
+
+
 @EVERY_KIND
 def test_a_file_left_in_the_candidates_tree_earns_no_keep(sd, seconds):
     for seed in range(10):
