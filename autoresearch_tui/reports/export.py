@@ -13,6 +13,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.reports import tsv
 from autoresearch_tui.reports.escape import spreadsheet_text
 from autoresearch_tui.reports.facts import iso_time
+from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.reports.html.page import report_html
 from autoresearch_tui.reports.markdown import report_markdown
 from autoresearch_tui.reports.status import history_entry, status_json
@@ -95,7 +96,7 @@ def _history(segment: Segment) -> list[dict[str, Any]]:
     return [
         history_entry(run)
         | {
-            "gain_pct": segment.delta_pct(index),
+            "gain_pct": gain_of_run(segment, index),
             "timestamp": iso_time(run.timestamp) or None,
             "metrics": run.metrics,
             "cost_usd": run.cost_usd,

@@ -6,6 +6,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.text import counted, one_line
 
 Facts = list[tuple[str, str]]
@@ -63,7 +64,7 @@ def latest_runs(segment: Segment, last: int) -> list[tuple[Run, str]]:
     """The last runs, oldest first, each with its gain against the best of its time."""
     count = len(segment.runs)
     first = max(0, count - last)
-    return [(segment.runs[index], format_pct(segment.delta_pct(index))) for index in range(first, count)]
+    return [(segment.runs[index], format_pct(gain_of_run(segment, index))) for index in range(first, count)]
 
 
 def _metric(segment: Segment) -> str:
@@ -98,6 +99,6 @@ def _gain(segment: Segment) -> Facts:
         interval = f"95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
         evidence = f"{interval}, from {counted(audit.pairs, 'fresh pair')}"
         return [("Audited gain", f"{format_pct(audit.improvement_pct)} ({evidence})")]
-    if segment.gain_pct is None or segment.best is segment.baseline:
+    if logged_gain(segment) is None or segment.best is segment.baseline:
         return []
-    return [("Estimated gain", f"{format_pct(segment.gain_pct)} (from the logged values, not audited)")]
+    return [("Estimated gain", f"{format_pct(logged_gain(segment))} (from the logged values, not audited)")]

@@ -6,6 +6,7 @@ from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import format_duration, format_pct
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.reports.story import Story, segment_line
 
 _SUMMARY_RUNS = 10
@@ -100,7 +101,7 @@ def _what_did_not(story: Story, most: int) -> list[str]:
 def _items(segment: Segment, indices: list[int]) -> str:
     lines = []
     for index in indices:
-        run, gain = segment.runs[index], segment.delta_pct(index)
+        run, gain = segment.runs[index], gain_of_run(segment, index)
         line = f"- **Run {run.number}, {run.status if gain is None else format_pct(gain)}:** "
         line += markdown_text(run.description) or "no description"
         if run.reason and run.status is not Status.KEEP:
@@ -121,7 +122,9 @@ def _runs_section(segment: Segment, last: int) -> list[str]:
 
 def _kept_section(segment: Segment) -> list[str]:
     keeps = [index for index, run in enumerate(segment.runs) if run.status is Status.KEEP]
-    rows = [(segment.runs[index], format_pct(segment.delta_pct(index))) for index in keeps[-_SUMMARY_KEEPS:]]
+    rows = [
+        (segment.runs[index], format_pct(gain_of_run(segment, index))) for index in keeps[-_SUMMARY_KEEPS:]
+    ]
     return _section("kept changes", segment, rows, len(keeps))
 
 

@@ -7,6 +7,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.reports import facts
+from autoresearch_tui.reports.gains import logged_gain
 from autoresearch_tui.text import one_line
 
 _RUNS_SHOWN = 5
@@ -31,7 +32,7 @@ def status_json(session: Session) -> dict[str, Any]:
         "baseline": segment.baseline and segment.baseline.value,
         "best": segment.best and segment.best.value,
         "best_run": segment.best and segment.best.number,
-        "estimated_gain_pct": segment.gain_pct,
+        "estimated_gain_pct": logged_gain(segment),
         "audit": segment.audit and asdict(segment.audit),
         "cost_usd": segment.cost_usd,
         "history": [history_entry(run) for run in segment.runs],

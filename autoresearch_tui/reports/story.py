@@ -9,6 +9,7 @@ from autoresearch_tui.analysis.session import Segment, Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import format_duration, format_pct
 from autoresearch_tui.reports import facts
+from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.text import counted, one_line
 
 _MOST_CAUSES = 8
@@ -20,6 +21,7 @@ _CAUSES = {
     "empty": "changed nothing",
     "repeat": "tried before",
     "timeout": "timed out",
+    "out_of_money": "cut short by the budget",
     Status.DISCARD: "discarded",
     Status.CRASH: "crashed",
 }
@@ -77,7 +79,7 @@ class Story:
         return rows + [row for row in facts.state_facts(self.session) if row[0] == "State"]
 
     def _gain(self, index: int) -> float:
-        gain = self.session.segment.delta_pct(index)
+        gain = gain_of_run(self.session.segment, index)
         return -math.inf if gain is None else gain
 
 
@@ -97,7 +99,7 @@ def segment_line(segment: Segment) -> str:
     line = f"{segment.metric or 'unnamed metric'}: {counted(len(segment.runs), 'run')}, {segment.kept:,} kept"
     if segment.baseline and segment.best:
         start, end = (facts.value_text(segment, run.value) for run in (segment.baseline, segment.best))
-        gain = segment.audit.improvement_pct if segment.audit else segment.gain_pct
+        gain = segment.audit.improvement_pct if segment.audit else logged_gain(segment)
         line += f", {start} to {end} ({format_pct(gain)}, {'audited' if segment.audit else 'estimated'})"
     return line
 

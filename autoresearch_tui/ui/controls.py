@@ -49,19 +49,22 @@ class Controls:
             )
 
     async def steer(self) -> None:
-        about = "It goes at the top of the next experiment's context."
+        about = "It goes at the top of the next experiment's context." + self._unheard
         send = partial(self._send, control.steer, self._files)
         await self._app.push_screen(Form("Steer the agent", about, {"›": ""}, send))
 
     async def add_idea(self) -> None:
-        about = "It joins the backlog, which every experiment's context shows."
+        about = "It joins the backlog, which every experiment's context shows." + self._unheard
         send = partial(self._send, control.add_idea, self._files)
         await self._app.push_screen(Form("Add an idea", about, {"›": ""}, send))
 
     async def change_budget(self) -> None:
         live = self._live
         totals = {"Runs": live.max_runs, "Minutes": live.max_minutes, "Dollars": live.max_cost_usd}
-        fields = {label: "" if total is None else f"{total:.10g}" for label, total in totals.items()}
+        fields = {
+            label: "" if total is None else f"{round(total, 2) or total:.10g}"
+            for label, total in totals.items()
+        }
         about = (
             f"Totals for this start, which has made {counted(live.runs_done, 'run')}. Blank changes nothing."
         )
@@ -145,6 +148,11 @@ class Controls:
         raise UserError(
             "This log is another tool's, or a past session's, so it can only be watched from here."
         )
+
+    @property
+    def _unheard(self) -> str:
+        live = self._session.live
+        return " This loop's agent, the tuner, does not read it." if live and live.agent == "tuner" else ""
 
     @property
     def _live(self) -> LiveState:

@@ -172,6 +172,8 @@ class Dashboard(Screen[None]):
             self._bars[1].redraw()
 
     def _shrink(self) -> None:
+        if self.maximized is self.live:  # Small, it has nothing for the arrows to scroll.
+            self.set_focus(self.history, scroll_visible=False)
         self.maximized = None
         self._bars[1].redraw()
         self._keep_focus_in_sight()

@@ -9,6 +9,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import KEPT, Run
 from autoresearch_tui.metric import format_pct, format_value
+from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import DOT, Line, cell, shortened, space, width_of
@@ -19,6 +20,7 @@ SAMPLE = 30
 """How many of the newest runs decide the widths of the columns."""
 DESCRIPTION_ROOM = 50
 SECONDARY_WIDTHS = 9, 18
+UNDONE = "↺ undone", Tone.MUTED
 
 
 @dataclass(frozen=True)
@@ -122,8 +124,9 @@ class Table:
             return [pointer, ("─" * 4, Tone.FAINT), (about, Tone.MUTED), ("─" * 4, Tone.FAINT)]
         kept = run.status in KEPT
         tone = Tone.PLAIN if kept or selected else Tone.MUTED
-        status, status_tone = status_label(run.status)
-        delta = segment.delta_pct(row.index) if deltas else None
+        # As a plain discard, a gain that was taken back would look like the referee's mistake.
+        status, status_tone = UNDONE if run.outcome == "undone" else status_label(run.status)
+        delta = gain_of_run(segment, row.index) if deltas else None
         metrics = run.metrics or {}
         secondary = (_right(format_value(metrics.get(name)), width) for name, width in self.secondary.items())
         line: Line = [
@@ -145,7 +148,7 @@ class Table:
             line.append(("⚑ review ", Tone.WARNING))
         line.append((one_line(run.description) or one_line(run.reason), tone))
         outcome: Line = [DOT, (one_line(run.outcome, 30).replace("_", " "), Tone.MUTED)]
-        if run.outcome and not kept and width_of(line + outcome) <= self.width:
+        if run.outcome not in ("", "undone") and not kept and width_of(line + outcome) <= self.width:
             return line + outcome
         return shortened(line, self.width)
 

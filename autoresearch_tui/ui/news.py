@@ -5,8 +5,9 @@ import time
 from dataclasses import dataclass, field
 from enum import Enum
 
-from autoresearch_tui.analysis.session import Session
-from autoresearch_tui.journal.events import Status
+from autoresearch_tui.analysis.session import Segment, Session
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.marks import gain_label
@@ -22,6 +23,7 @@ _ROUTINE = re.compile(
 
 class Kind(Enum):
     BEST = ("★ New best", Tone.HEADLINE)
+    FLAW = ("! New flaw", Tone.WARNING)
     STALL = ("→ Stalled", Tone.WARNING)
     QUESTION = ("? Your call", Tone.WARNING)
     WARNING = ("! Warning", Tone.WARNING)
@@ -56,6 +58,7 @@ class Standing:
     place: object
     best: int
     last: int
+    flaws: int
     asking: int | None
     stop: object
 
@@ -67,6 +70,7 @@ class Standing:
             (session.source.log, len(session.segments)),
             segment.best.number if segment.best else 0,
             judged[-1] if judged else 0,
+            phrases.flaws_found(segment) if counts_flaws(segment) else 0,
             live.run if live and live.phase == "asking" else None,
             session.stop_reason and (session.stop_reason, session.record.last_start_or_stop),
         )
@@ -75,10 +79,12 @@ class Standing:
 def news(before: Standing, now: Standing, session: Session) -> list[Notice]:
     notices, best = [], session.segment.best
     if best and now.place == before.place:
-        if now.best > before.best and best.status is Status.KEEP:
-            gain = gain_label(session.segment.gain_pct if best.gain_pct is None else best.gain_pct)[0]
-            whole = " than the baseline" if best.gain_pct is None else ""
-            figures = f"{phrases.value_of(session.segment, best)}, {gain}{whole}"
+        if counts_flaws(session.segment):
+            # A threat model is kept too, and finds nothing.
+            if now.best > before.best and now.flaws > before.flaws:
+                notices.append(Notice(Kind.FLAW, f"run {best.number}: {one_line(best.reason)}"))
+        elif now.best > before.best and best.status is Status.KEEP:
+            figures = phrases.value_of(session.segment, best) + _gain_of(best, session.segment)
             notices.append(Notice(Kind.BEST, f"run {best.number}: {figures} · {one_line(best.description)}"))
         elif now.best == before.best and _stall(now) > _stall(before):
             notices.append(Notice(Kind.STALL, f"no gain in {now.last - now.best:,} runs"))
@@ -89,6 +95,12 @@ def news(before: Standing, now: Standing, session: Session) -> list[Notice]:
         halted = event is not None and (event.kind == "start" or bool(event.data.get("halted")))
         notices.append(Notice.of_stop(session.stop_reason, session.stop_cure, halted=halted))
     return notices
+
+
+def _gain_of(best: Run, segment: Segment) -> str:
+    if best.gain_pct:
+        return f", {gain_label(best.gain_pct)[0]}"
+    return f", {gain_label(segment.gain_pct)[0]} than the baseline" if segment.gain_pct else ""
 
 
 def _stall(standing: Standing) -> int:

@@ -8,6 +8,7 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Problem, Run
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value
+from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.lines import Line, Span, shortened, width_of
 from autoresearch_tui.ui.marks import NOTHING, STATE_MARKS, gain_label
@@ -62,6 +63,8 @@ def value_of(segment: Segment, run: Run | None) -> str:
 
 def total_gain(segment: Segment) -> Line:
     """The gain over the baseline, and how far it can be trusted."""
+    if counts_flaws(segment):
+        return [(f"{counted(flaws_found(segment), 'new flaw')} found", Tone.PLAIN)]
     if audit := segment.audit:
         text, tone = gain_label(audit.improvement_pct)
         return [(text, Tone.HEADLINE if tone is Tone.GOOD else tone), (" ✓ audited", tone)]
@@ -70,6 +73,11 @@ def total_gain(segment: Segment) -> Line:
         gain_label(segment.gain_pct),
         (" (estimate)" if segment.gain_pct and not exact else "", Tone.MUTED),
     ]
+
+
+def flaws_found(segment: Segment) -> int:
+    first, last = (int(run.value or 0) if run else 0 for run in (segment.baseline, segment.best))
+    return max(last - first, 0)
 
 
 def interval(segment: Segment) -> Line:

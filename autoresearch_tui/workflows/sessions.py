@@ -14,6 +14,7 @@ from autoresearch_tui.journal.discovery import Source, find_logs, locate
 from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.reports.columns import columns
 from autoresearch_tui.reports.facts import iso_time
+from autoresearch_tui.reports.gains import logged_gain
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.autoreason.records import TournamentSummary, list_tournaments
 
@@ -137,7 +138,7 @@ def _entry(
         segment.kept,
         segment.baseline.value if segment.baseline else None,
         segment.best.value if segment.best else None,
-        audit.improvement_pct if audit else segment.gain_pct,
+        audit.improvement_pct if audit else logged_gain(segment),
         audit is not None,
         logged_at or saved_at,
         segment.unit,

@@ -56,6 +56,8 @@ async def test_the_live_pane_shows_evidence_a_countdown_and_lanes_and_leaves_wit
         assert len(re.findall(r"\d+ (measuring|queued|proposing)", screen.pane("o"))) == 30
 
         await screen.press("o")
+        assert screen.app.focused is screen.app.dashboard.history
+        screen.app.dashboard.live.focus()
         log.files.live.unlink()
         await screen.until(
             lambda: "Live" not in screen.text and screen.app.focused is screen.app.dashboard.history

@@ -2,6 +2,9 @@ import re
 
 import pytest
 
+from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.journal.discovery import locate
+from autoresearch_tui.ui.history_rows import Row, Table
 from tests.ui.screen import dashboard
 
 pytestmark = pytest.mark.anyio
@@ -48,6 +51,15 @@ async def test_scrolling_without_a_selection_holds_still_too(log):
         assert rows(screen)[0] == "50"
         await screen.press("escape")
         assert "earlier segment: 61 runs of time" in screen.pane("6").splitlines()[2]
+
+
+async def test_an_undone_keep_says_so_even_where_its_description_is_cut(log):
+    log.add(100, "baseline")
+    log.add(60, "keep", "word " * 40)
+    log.write('{"type": "decision", "run": 2, "action": "discard", "outcome": "undone", "reason": "x"}\n')
+    segment = load_session(locate(log.files.project)).segment
+    line = Table.fitting(segment, 76).line(Row(segment, 1), selected=False, deltas=True)
+    assert "↺ undone" in "".join(text for text, _ in line)
 
 
 async def test_a_selection_in_a_short_list_stays_put_and_opens_in_full(log):

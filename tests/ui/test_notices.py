@@ -5,8 +5,12 @@ import pytest
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import LiveState, start_time
+from autoresearch_tui.reports.facts import latest_runs, result_facts
 from autoresearch_tui.ui.news import Kind, Standing, news
 from autoresearch_tui.ui.notices import notification
+from autoresearch_tui.ui.phrases import total_gain
+from autoresearch_tui.workflows.security.vocabulary import FOUND_METRIC
+from autoresearch_tui.workflows.sessions import list_sessions
 from tests.ui.screen import dashboard
 
 
@@ -30,6 +34,30 @@ def test_a_new_best_is_told_once_and_an_undo_is_none(log):
     assert listener.hear() == []
     log.write('{"type": "decision", "run": 3, "action": "discard", "outcome": "undone"}\n')
     assert listener.hear() == []
+
+
+@pytest.mark.parametrize("baseline", [0, 5])
+def test_a_keep_with_no_gain_to_state_is_told_without_one(log, baseline):
+    log.add(baseline, "baseline")
+    listener = Listener(log)
+    log.add(baseline, "keep", "simpler")
+    assert listener.hear() == [(Kind.BEST, f"run 2: {baseline} ms · simpler")]
+
+
+def test_a_confirmed_flaw_is_no_gain(log):
+    log.open_segment(metric=FOUND_METRIC, direction="higher", unit="")
+    log.add(3, "baseline")
+    listener = Listener(log)
+    log.add(3, "keep", "draft the threat model")
+    for _ in range(5):
+        log.add(3)
+        assert listener.hear() == []
+    log.add(4, "keep", reason="Confirmed. High, at app.py:3")
+    assert listener.hear() == [(Kind.FLAW, "run 8: Confirmed. High, at app.py:3")]
+    session = load_session(listener.source)
+    assert total_gain(session.segment)[0][0] == "1 new flaw found"
+    assert list_sessions(log.files.project)[0].gain_pct is None
+    assert "33.3%" not in str(result_facts(session) + latest_runs(session.segment, 5))
 
 
 def test_a_stall_is_told_ever_more_rarely(log):

@@ -7,6 +7,7 @@ from autoresearch_tui.analysis.session import Segment, Session
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.reports import facts
+from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.reports.html.chart import chart
 from autoresearch_tui.reports.html.diffs import Diffs
 from autoresearch_tui.reports.html.markup import Markup, element, joined
@@ -48,8 +49,8 @@ def _cards(story: Story) -> Iterator[Markup]:
     if audit := segment.audit:
         interval = f"95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
         yield _card("Audited gain", format_pct(audit.improvement_pct), interval, (audit.low_pct or 0) > 0)
-    elif story.experiments_to_best and segment.gain_pct is not None:
-        yield _card("Estimated gain", format_pct(segment.gain_pct), "from the log, not audited")
+    elif story.experiments_to_best and logged_gain(segment) is not None:
+        yield _card("Estimated gain", format_pct(logged_gain(segment)), "from the log, not audited")
     if segment.baseline and segment.best:
         better = f"; {segment.direction} is better" if segment.direction else ""
         start = f"from {facts.value_text(segment, segment.baseline.value)}{better}"
@@ -95,7 +96,7 @@ def _what_did_not(story: Story, shown: list[int], diffs: Diffs) -> Iterator[Mark
 
 
 def _change(segment: Segment, index: int, diffs: Diffs | None, opened: bool) -> Markup:
-    run, gain = segment.runs[index], segment.delta_pct(index)
+    run, gain = segment.runs[index], gain_of_run(segment, index)
     diff = diffs.of(run.commit) if diffs else None
     tone = run.status if gain is None or gain > 0 else "muted"
     cells = (

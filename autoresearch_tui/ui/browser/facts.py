@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.metric import format_duration, format_pct
+from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.browser.overlay import MARKS
@@ -82,9 +83,9 @@ def _keeps(past: Past, width: int, most: int) -> list[Line]:
     segment = past.segment
     moves = list(past.steps)[1:]
     lines: list[Line] = []
-    for index in sorted(moves, key=lambda index: -(segment.delta_pct(index) or 0))[:most]:
+    for index in sorted(moves, key=lambda index: -(gain_of_run(segment, index) or 0))[:most]:
         run = segment.runs[index]
-        gain: Span = (format_pct(segment.delta_pct(index)).rjust(7), Tone.GOOD)
+        gain: Span = (format_pct(gain_of_run(segment, index)).rjust(7), Tone.GOOD)
         what: Line = [gain, (f"  {one_line(run.description, 200)}", Tone.PLAIN)]
         lines.append(spread(what, [(f" run {run.number}", Tone.MUTED)], width))
     return lines

@@ -9,6 +9,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import KEPT, Run
 from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value, gain_pct
 from autoresearch_tui.referee.wager import KEEP_WEALTH
+from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.detail.plots import LABEL_WIDTH, Side, dot_plot, interval_plot, pair_marks
@@ -64,7 +65,7 @@ class Facts:
         return lines
 
     def evidence(self, width: int) -> list[Line]:
-        record, rival, gain = self.story.record, self.story.rival, self.segment.delta_pct(self.index)
+        record, rival, gain = self.story.record, self.story.rival, gain_of_run(self.segment, self.index)
         if gain is None:
             return []
         text, tone = gain_label(gain)

@@ -1,4 +1,5 @@
 from autoresearch_tui.journal.events import Status
+from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import Line, leading, space
@@ -19,10 +20,11 @@ class Summary(Panel, can_focus=False):
         segment = self.view.session.segment
         if not segment.baseline and not segment.best:
             return [("No baseline yet", Tone.MUTED)]
+        start, now = ("Findings ", "") if counts_flaws(segment) else ("Baseline ", "best ")
         change: Line = [
-            ("Baseline ", Tone.MUTED),
+            (start, Tone.MUTED),
             (phrases.value_of(segment, segment.baseline), Tone.PLAIN),
-            (" → best ", Tone.MUTED),
+            (f" → {now}", Tone.MUTED),
             (phrases.value_of(segment, segment.best), Tone.STRONG),
         ]
         return leading([change, phrases.total_gain(segment), phrases.interval(segment)], width, space(2))

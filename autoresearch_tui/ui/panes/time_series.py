@@ -1,6 +1,7 @@
 from typing import ClassVar
 
 from autoresearch_tui.metric import format_value
+from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, leading
@@ -24,14 +25,14 @@ class TimeSeries(Pane):
         figures, segment = self.view.figures, self.view.session.segment
 
         def improvement(label: str, pct: float | None, amount: float | None) -> Line:
-            share: Line = [] if pct is None else [gain_label(pct)]
+            share: Line = [] if pct is None or counts_flaws(segment) else [gain_label(pct)]
             size: Line = [(format_value(amount, one_line(segment.unit, 12), 3), Tone.MUTED)] if amount else []
             return field(
                 label, *leading([part for part in (share, size) if part], width - LABEL_WIDTH) or [NOTHING]
             )
 
         period: Line = [NOTHING]
-        if periods := figures.periods:
+        if (periods := figures.periods) and not counts_flaws(segment):
             change = (periods.label, Tone.PLAIN) if periods.gain_pct is None else gain_label(periods.gain_pct)
             compared: Line = [(f"{periods.runs} vs prior {periods.runs}", Tone.MUTED)]
             period = leading([[change], compared], width - LABEL_WIDTH)
