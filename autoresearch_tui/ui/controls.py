@@ -82,6 +82,7 @@ class Controls:
             raise UserError(f"No experiment is under way: the loop is {live.phase}.")
         text = "The loop gives it up and goes on. It is logged, and its change stays reachable."
         if sum(lane.run > 0 for lane in live.lanes) > 1:
+            text = f"Under way: {', '.join(str(lane.run) for lane in live.lanes if lane.run)}. {text}"
             await self._app.push_screen(Form("Skip which run?", text, {"›": str(live.run)}, self._skip))
         else:
             self._confirm(f"Skip run {live.run}?", text, "skip", partial(self._skipped, live.run))

@@ -82,6 +82,8 @@ class Dashboard(Screen[None]):
     def _make_room(self) -> None:
         live = self.view.session.live
         if self.has_class("live") and not live:
+            if self.focused is self.live and not self.maximized:  # Or Textual would pick a neighbour.
+                self.set_focus(self.history, scroll_visible=False)
             self.call_after_refresh(self._keep_focus_in_sight)
         self.set_class(live is not None, "live")
         self.set_class(live is not None and len(live.lanes) > 1, "lanes")

@@ -2,6 +2,7 @@
 
 import re
 import time
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from enum import Enum
 
@@ -57,6 +58,7 @@ class Standing:
 
     place: object
     best: int
+    """The best run's place in the segment. Parallel workers do not log their runs in the order of their numbers."""
     last: int
     flaws: int
     asking: int | None
@@ -65,11 +67,11 @@ class Standing:
     @classmethod
     def of(cls, session: Session) -> "Standing":
         segment, live = session.segment, session.live
-        judged = [run.number for run in segment.runs[-2:] if run.status is not Status.PENDING]
+        runs, best = segment.runs, segment.best
         return cls(
             (session.source.log, len(session.segments)),
-            segment.best.number if segment.best else 0,
-            judged[-1] if judged else 0,
+            bisect_right(runs, best.offset, key=lambda run: run.offset) if best else 0,
+            len(runs) - sum(run.status is Status.PENDING for run in runs[-1:]),
             phrases.flaws_found(segment) if counts_flaws(segment) else 0,
             live.run if live and live.phase == "asking" else None,
             session.stop_reason and (session.stop_reason, session.record.last_start_or_stop),

@@ -81,8 +81,11 @@ def flaws_found(segment: Segment) -> int:
 
 
 def interval(segment: Segment) -> Line:
+    """Empty for an exact metric, whose interval is a point."""
     audit = segment.audit
-    return [(f"{format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}", Tone.MUTED)] if audit else []
+    if audit is None or audit.low_pct == audit.high_pct:
+        return []
+    return [(f"{format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}", Tone.MUTED)]
 
 
 def phase(live: LiveState) -> Line:

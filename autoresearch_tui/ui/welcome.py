@@ -40,10 +40,12 @@ def _advice(view: View, width: int) -> list[Line]:
                 (" to measure the baseline and start the loop.", Tone.PLAIN),
             ],
         ]
+    past: Line = [("Press ", Tone.PLAIN), ("e", Tone.KEY), (" for the archived sessions.", Tone.PLAIN)]
     return [
         [("No runs yet" if session.log_exists else "No log here yet", Tone.STRONG)],
         [],
         [("Press ", Tone.PLAIN), ("s", Tone.KEY), (" to plan a session, step by step.", Tone.PLAIN)],
+        *([past] if os.path.lexists(session.source.files.archive) else []),
         [],
         field("See it work", ("autoresearch-tui demo", Tone.KEY), label_width=18),
         field("Set up by hand", ('autoresearch-tui new "GOAL" --bench "COMMAND"', Tone.KEY), label_width=18),

@@ -57,7 +57,7 @@ async def test_the_live_pane_shows_evidence_a_countdown_and_lanes_and_leaves_wit
 
         await screen.press("o")
         assert screen.app.focused is screen.app.dashboard.history
-        screen.app.dashboard.live.focus()
+        screen.app.dashboard.set_focus(screen.app.dashboard.live)
         log.files.live.unlink()
         await screen.until(
             lambda: "Live" not in screen.text and screen.app.focused is screen.app.dashboard.history
@@ -246,6 +246,6 @@ async def test_every_action_is_in_the_palette_and_answers_on_an_empty_project(tm
                     )
                 )
                 while app.screen is not app.dashboard:
-                    await app.pop_screen()
+                    await app.screen.dismiss()  # Unlike a pop, it answers the worker that waits for it.
         assert app.theme == "autoresearch-light"
     assert list(tmp_path.iterdir()) == []

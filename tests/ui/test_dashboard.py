@@ -7,6 +7,7 @@ import pytest
 
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.reports.facts import result_facts
 from autoresearch_tui.ui.actions import LISTED_ACTIONS
 from tests.ui.logs import Log
 from tests.ui.screen import COMMANDS, dashboard
@@ -66,7 +67,11 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
                 "  2": "○ discard 90 rps -10.0% – smaller pool",
                 "  4": "● keep 150 rps +50.0% 61 ⚑ review change #4.",
             },
-            "7": {"○ 2": "10% fewer requests", "● 3": "keep ○ 1 discard ■ 0 stop"},
+            "7": {
+                "○ 2": "10% fewer requests",
+                "● 3": "keep ○ 1 discard ✕ 1 crash ■ 0 stop",
+                "✕ 3": "no confirmed gain",
+            },
             "9": {"Parse errors": "1", "Ideas file": "2 ideas", "Noise": "2.5%", "Detectable": "1.5%"},
             "10": {"Stability": "75%"},
         }
@@ -82,6 +87,10 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
         assert "+52.0% to +58.0%" in screen.pane("2")
         log.add(200, "keep")
         await screen.shows("100.0% better (estimate)")
+        log.event("audit", improvement_pct=99, low_pct=99, high_pct=99, pairs=2, best_run=6)
+        await screen.shows("99.0% better ✓ audited")
+        assert "interval" not in screen.pane("2")
+        assert dict(result_facts(screen.app.view.session))["Audited gain"].startswith("+99.0% (exact, ")
 
         await screen.press("9")
         assert "Line 12" in screen.text
@@ -190,9 +199,11 @@ async def test_it_survives_the_log_being_torn_truncated_replaced_and_deleted(log
         path.with_name("draft").write_text(whole.replace("written slowly", "replaced"))
         path.with_name("draft").replace(path)
         await screen.shows("replaced")
+        log.files.archive.mkdir(parents=True)
         path.unlink()
         path.parent.rmdir()
         await screen.shows("No log here yet")
+        assert "Press e for the archived sessions." in screen.text
         Log(log.files.project).add(1, "baseline", "made anew")
         await screen.shows("made anew")
 
@@ -251,3 +262,12 @@ async def test_every_theme_draws(log):
             await screen.until(lambda colour=colour: colour in screen.app.export_screenshot())
             await screen.press("down")
             assert "change #5." in screen.text
+
+
+async def test_a_dialog_leaves_the_dashboard_in_sight_without_colour(log, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    log.add(100, "baseline")
+    async with dashboard(log.files.project, (80, 24)) as screen:
+        await screen.press("!")
+        assert "Nothing yet." in screen.text
+        assert "Baseline 100 ms" in screen.text

@@ -44,6 +44,19 @@ def test_a_keep_with_no_gain_to_state_is_told_without_one(log, baseline):
     assert listener.hear() == [(Kind.BEST, f"run 2: {baseline} ms · simpler")]
 
 
+def test_a_slower_workers_keep_is_told_although_its_number_is_lower(log):
+    log.add(100, "baseline")
+    log.runs = 8
+    log.add(90, "keep", gain=10)
+    listener = Listener(log)
+    log.runs = 1
+    log.add(80, "keep", "late", gain=11)
+    assert listener.hear() == [(Kind.BEST, "run 2: 80 ms, 11.0% better · late")]
+    log.runs = 9
+    log.add(85)
+    assert listener.hear() == []
+
+
 def test_a_confirmed_flaw_is_no_gain(log):
     log.open_segment(metric=FOUND_METRIC, direction="higher", unit="")
     log.add(3, "baseline")

@@ -18,7 +18,7 @@ class Decisions(Pane):
     TITLE = "Decision Analysis"
     EXPLANATION: ClassVar = {
         "keep, discard": "The verdicts of the latest segment. Keep includes the baseline; crashes are "
-        "counted apart, in pane 2.",
+        "counted apart.",
         "stop": "How often a safety rule halted the loop.",
         "Below": "The newest decisions, each with its run and its reason. Where a log gives no reason, the "
         "run's description stands in.",
@@ -31,6 +31,7 @@ class Decisions(Pane):
         counts = {
             "keep": session.segment.kept,
             "discard": session.segment.discarded,
+            **({"crash": session.segment.crashed} if session.segment.crashed else {}),
             "stop": session.stop_count,
         }
         parts = (
@@ -41,11 +42,15 @@ class Decisions(Pane):
             : None if self.is_maximized else max(height - len(lines), 0)
         ]
         digits = max((len(str(decision.run)) for decision in decisions), default=0)
+        # Our format logs a crash's decision as a discard.
+        recent = session.segment.runs[-len(decisions) :] if decisions and session.segment.config.ours else []
+        crashes = {(run.number, "discard") for run in recent if run.status is Status.CRASH}
         for decision in decisions:
-            mark, tone = MARKS.get(decision.action, STATUS_MARKS[Status.OTHER])
+            action = "crash" if (decision.run, decision.action) in crashes else decision.action
+            mark, tone = MARKS.get(action, STATUS_MARKS[Status.OTHER])
             head: Line = [(mark, tone), (f" {decision.run:>{digits}} ", Tone.MUTED)]
             if self.is_maximized:
-                head.append((cell(one_line(decision.action), 9), tone))
+                head.append((cell(one_line(action), 9), tone))
             if decision.flag:
                 head.append(("⚑ ", Tone.WARNING))
             reason = one_line(

@@ -40,7 +40,7 @@ class Overview(Pane):
             field("Baseline", (phrases.value_of(segment, segment.baseline), Tone.PLAIN)),
             field("Best", *leading([best, best_run], width - LABEL_WIDTH)),
             field("Gain", *phrases.total_gain(segment)),
-            *([field("95% interval", *phrases.interval(segment))] if segment.audit else []),
+            *([field("95% interval", *interval)] if (interval := phrases.interval(segment)) else []),
             field(
                 "Min, Max", (low, Tone.PLAIN), *([] if segment.highest is None else [DOT, (high, Tone.PLAIN)])
             ),

@@ -20,6 +20,9 @@ class Summary(Panel, can_focus=False):
         segment = self.view.session.segment
         if not segment.baseline and not segment.best:
             return [("No baseline yet", Tone.MUTED)]
+        if not segment.best:
+            baseline = phrases.value_of(segment, segment.baseline)
+            return [("Baseline ", Tone.MUTED), (baseline, Tone.PLAIN), (", and nothing kept", Tone.MUTED)]
         start, now = ("Findings ", "") if counts_flaws(segment) else ("Baseline ", "best ")
         change: Line = [
             (start, Tone.MUTED),
