@@ -13,8 +13,10 @@ from benchmarks.compare.lab import PEERS, wait_until
 from benchmarks.compare.tools.base import RULES, Tool
 
 PROGRAM = PEERS / "piloop/bin/piloop"
-ADD_IDEA = """INSERT INTO ideas (campaign_id, title, hypothesis, track, created_by)
-              SELECT 1, 'idea ' || (count(*) + 1), 'it helps', 'cost', 'human' FROM ideas"""
+ADD_IDEA = """INSERT INTO ideas (campaign_id, title, hypothesis, track, created_by, status)
+              SELECT 1, 'idea ' || (count(*) + 1), 'it helps', 'cost', 'human', 'proposed' FROM ideas"""
+# A change of status writes the event that wakes the daemon, which an insert does not.
+APPROVE = "UPDATE ideas SET status = 'ready', updated_by = 'human' WHERE status = 'proposed'"
 OPEN_IDEAS = "SELECT 1 FROM ideas WHERE status NOT IN ('done', 'parked', 'rejected')"
 HEAD = "SELECT id, revision FROM candidates WHERE verdict = 'keep' ORDER BY id DESC LIMIT 1"
 # One process for all the folders, because the command takes seconds to start.
@@ -77,6 +79,7 @@ class Piloop(Tool):
                 settle()
             if not stopped():
                 self._sql(ADD_IDEA)
+                self._sql(APPROVE)
         settle()
         process.terminate()
         wait_until(lambda: process.poll() is not None, "the daemon's end")
