@@ -26,6 +26,7 @@ from autoresearch_tui.loop.limits import Mode
 from autoresearch_tui.loop.lone_audit import LoneAudit
 from autoresearch_tui.loop.trust import trust
 from autoresearch_tui.metric import Direction, format_pct, format_value
+from autoresearch_tui.reports.facts import interval_text
 from autoresearch_tui.reports.status import status_text
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.demo import create_demo
@@ -87,7 +88,7 @@ def audit(args: Namespace) -> int:
     else:
         show(
             f"Audited gain: {format_pct(result.improvement_pct)} "
-            f"(95% interval {format_pct(result.low_pct)} to {format_pct(result.high_pct)})\n"
+            f"({interval_text(result.low_pct, result.high_pct)})\n"
             f"Baseline {format_value(result.baseline)}, best {format_value(result.best)}, "
             f"from {counted(result.pairs, 'fresh pair')}."
         )

@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime
 
-from autoresearch_tui.analysis.loop_record import AuditRecord
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
@@ -28,10 +27,10 @@ def value_text(segment: Segment, value: float | None) -> str:
     return format_value(value, one_line(segment.unit, 20))
 
 
-def interval_text(audit: AuditRecord) -> str:
-    if audit.low_pct is not None and audit.low_pct == audit.high_pct:
+def interval_text(low_pct: float | None, high_pct: float | None) -> str:
+    if low_pct is not None and low_pct == high_pct:
         return "exact"
-    return f"95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}"
+    return f"95% interval {format_pct(low_pct)} to {format_pct(high_pct)}"
 
 
 def state_facts(session: Session) -> Facts:
@@ -103,7 +102,9 @@ def _run_value(segment: Segment, run: Run) -> str:
 
 def _gain(segment: Segment) -> Facts:
     if audit := segment.audit:
-        evidence = f"{interval_text(audit)}, from {counted(audit.pairs, 'fresh pair')}"
+        evidence = (
+            f"{interval_text(audit.low_pct, audit.high_pct)}, from {counted(audit.pairs, 'fresh pair')}"
+        )
         return [("Audited gain", f"{format_pct(audit.improvement_pct)} ({evidence})")]
     if logged_gain(segment) is None or segment.best is segment.baseline:
         return []

@@ -47,7 +47,7 @@ def report_html(session: Session) -> str:
 def _cards(story: Story) -> Iterator[Markup]:
     segment = story.session.segment
     if audit := segment.audit:
-        interval = facts.interval_text(audit)
+        interval = facts.interval_text(audit.low_pct, audit.high_pct)
         yield _card("Audited gain", format_pct(audit.improvement_pct), interval, (audit.low_pct or 0) > 0)
     elif story.experiments_to_best and logged_gain(segment) is not None:
         yield _card("Estimated gain", format_pct(logged_gain(segment)), "from the log, not audited")
