@@ -7,7 +7,7 @@ pytest.register_assert_rewrite("tests.project")
 
 from tests.project import Project  # noqa: E402
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+SHARED = (Path(__file__).resolve().parents[2] / "shared").resolve()
 INHERITED = ("GIT_", "AUTORESEARCH_", "XDG_", "PYTHONDONTWRITEBYTECODE")
 
 
