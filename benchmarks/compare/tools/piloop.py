@@ -14,9 +14,11 @@ from benchmarks.compare.tools.base import RULES, Tool
 
 PROGRAM = PEERS / "piloop/bin/piloop"
 ADD_IDEA = """INSERT INTO ideas (campaign_id, title, hypothesis, track, created_by, status)
-              SELECT 1, 'idea ' || (count(*) + 1), 'it helps', 'cost', 'human', 'proposed' FROM ideas"""
-# A change of status writes the event that wakes the daemon, which an insert does not.
-APPROVE = "UPDATE ideas SET status = 'ready', updated_by = 'human' WHERE status = 'proposed'"
+              SELECT 1, 'idea ' || (count(*) + 1), 'it helps', 'cost', 'human', 'ready' FROM ideas"""
+# Only a new event wakes the daemon, and only piloop's own connections write one unasked.
+ANNOUNCE = """INSERT INTO events (at, actor, target_kind, target_id, payload)
+              SELECT datetime(), 'human', 'idea', max(id),
+                     '{"kind": "idea.status", "old": "proposed", "new": "ready"}' FROM ideas"""
 OPEN_IDEAS = "SELECT 1 FROM ideas WHERE status NOT IN ('done', 'parked', 'rejected')"
 HEAD = "SELECT id, revision FROM candidates WHERE verdict = 'keep' ORDER BY id DESC LIMIT 1"
 # One process for all the folders, because the command takes seconds to start.
@@ -79,7 +81,7 @@ class Piloop(Tool):
                 settle()
             if not stopped():
                 self._sql(ADD_IDEA)
-                self._sql(APPROVE)
+                self._sql(ANNOUNCE)
         settle()
         process.terminate()
         wait_until(lambda: process.poll() is not None, "the daemon's end")
