@@ -122,6 +122,9 @@ def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float)
     if math.isfinite(low) and math.isfinite(high):
         low_text, high_text = (describe_amount(end, finding.reference, signed=True) for end in (low, high))
         bounds = f" Likely gain: {low_text} to {high_text}."
+        if finding.confirmed and low < 0:
+            # A few spoilt pairs widen the interval far more than they weaken the test.
+            bounds = f" Its size is uncertain, up to {high_text}."
     if outcome == "gain" and finding.strength is Strength.STRONG:
         return f"{size} better, confirmed in {runs}.{bounds}"
     if outcome == "gain":

@@ -190,3 +190,16 @@ def test_any_finite_values_end_in_a_verdict_that_json_can_hold():
                 referee.adopt(results[-1])
         results.append(referee.judge_holdout(bench, ignore))
         assert json.dumps([asdict(result) for result in results], allow_nan=False)
+
+
+def test_a_confirmed_gain_is_never_said_to_be_a_likely_loss():
+    wide = []
+    for seed in range(60):
+        bench = Bench(100, 1, seed=seed)
+        referee = calibrated(bench, seed=seed)
+        bench.value = lambda side, b=bench: Bench.value(b, side) + 60 * (b.rng.random() < 0.25)
+        verdict = judge(referee, bench, 88)
+        if verdict.keep and verdict.evidence["low_pct"] < 0:
+            wide.append(verdict.reason)
+    assert wide
+    assert all("Its size is uncertain, up to +" in reason for reason in wide)
