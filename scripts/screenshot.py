@@ -70,6 +70,11 @@ class Camera:
             pilot.app.dashboard.history.select(Row(segment, max(keeps[1:] or keeps, key=segment.delta_pct)))
             await self.after_keys(pilot, "run", "enter")
 
+    async def browser(self):
+        """After a second, shorter session on the same project, with the two on one chart."""
+        async with self.dashboard(LARGE) as pilot:
+            await self.after_keys(pilot, "sessions", "e", "c", "down")
+
     async def after_keys(self, pilot, name, *keys):
         for key in keys:
             await pilot.press(key)
@@ -84,6 +89,19 @@ async def photograph_demo(camera):
         await camera.while_running("standard-view", SMALL, loop, runs=5)
         await camera.while_running("live", LARGE, loop, runs=9)
     await camera.afterwards()
+    run_second_session(camera.project)
+    await camera.browser()
+
+
+def run_second_session(project):
+    python = f"{sys.executable} -B -E -S -m"
+    measuring = "--bench", f"{python} shop.bench", "--check", f"{python} shop.check", "--unit", "ms"
+    for arguments in (
+        ("finalize", "--archive", "--no-measure", "--yes"),
+        ("new", "A shorter second try", "--scope", "shop/importer.py", *measuring),
+        ("start", "8", "--headless"),
+    ):
+        subprocess.run([PROGRAM, "-C", project, *arguments], check=True)
 
 
 def main():
