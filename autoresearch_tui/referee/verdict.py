@@ -131,6 +131,8 @@ def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float)
         return f"{size} better, on weak evidence ({runs}).{bounds}"
     if outcome == "worse":
         return f"{size} worse than the best, in {runs}.{bounds}"
+    if low > 0:
+        return f"Inconclusive: {size} better, with too little evidence for a keep ({runs}).{bounds}"
     if estimate == 0:
         return f"Inconclusive: no difference in {runs}."
     return f"Inconclusive: {size} {'better' if estimate > 0 else 'worse'} may be noise ({runs}).{bounds}"
