@@ -71,7 +71,7 @@ class CheckoutExperiment:
         change = self._checkout.present_change(start.revision, lab.workspace.by_products)
         if brief.settings.in_place:
             self._lift(change, start.revision)
-        experiments = open_experiments(lab, from_memory=True)
+        experiments = open_experiments(lab, start, from_memory=True)
         if not brief.settings.in_place:  # By now the benchmark's by-products are known.
             change = self._checkout.present_change(start.revision, lab.workspace.by_products)
         if change.left_alone:

@@ -52,7 +52,9 @@ def check_scope(brief: Brief, edit: Edit) -> None:
         ignored = (
             f" Git ignores {listed(map(in_project, edit.ignored_touched))}." if edit.ignored_touched else ""
         )
-        raise Rejected("empty", f"Empty diff: the agent changed nothing.{ignored}")
+        # In a chat, changes outside the scope stay in the checkout and never get this far.
+        finding = "nothing in scope changed" if brief.mode == "chat" else "the agent changed nothing"
+        raise Rejected("empty", f"Empty diff: {finding}.{ignored}")
 
 
 def check_size(edit: Edit, limit: int | None) -> None:

@@ -3,7 +3,7 @@
 from autoresearch_tui.loop.experiment import Experiments
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.proof import BLIND_CHECK, is_check_blind
-from autoresearch_tui.loop.recovery import StartingPoint, reconcile
+from autoresearch_tui.loop.recovery import StartingPoint
 from autoresearch_tui.loop.station import Gauge, LocalStation, Survey
 from autoresearch_tui.loop.stations import Stations, open_station
 from autoresearch_tui.loop.stops import Stopped, halt
@@ -11,9 +11,8 @@ from autoresearch_tui.loop.surroundings import PYTHON_RECIPE
 from autoresearch_tui.metric import format_value
 
 
-def open_experiments(lab: Lab, *, from_memory: bool = False) -> Experiments:
+def open_experiments(lab: Lab, start: StartingPoint, *, from_memory: bool = False) -> Experiments:
     session, contract = lab.recorder.session, lab.brief.contract
-    start = reconcile(lab.brief, lab.recorder, lab.say)
     lab.pulse.live.run = session.next_run if start.needs_baseline else session.next_run - 1
     station = open_station(lab, start.revision)
     lab.pulse.start_clock()

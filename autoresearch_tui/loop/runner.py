@@ -13,6 +13,7 @@ from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.lanes import Lanes
 from autoresearch_tui.loop.limits import Tally
 from autoresearch_tui.loop.opening import open_experiments
+from autoresearch_tui.loop.recovery import reconcile
 from autoresearch_tui.loop.stops import HANDED_OVER, Stop, Stopped, halt_for
 from autoresearch_tui.loop.turn import AgentTurns
 
@@ -28,7 +29,8 @@ def run_loop(lab: Lab, new_agent: Callable[[], Agent], tally: Tally) -> Stop:
         max_minutes=limits.minutes,
     )
     try:
-        experiments = open_experiments(lab, from_memory=lab.pulse.is_taking_over)
+        start = reconcile(lab.brief, lab.recorder, lab.say)
+        experiments = open_experiments(lab, start, from_memory=lab.pulse.is_taking_over)
         if brief.settings.parallel > 1:
             stop = Lanes(lab, experiments, new_agent, tally).run()
         else:

@@ -119,3 +119,11 @@ def test_a_change_survives_a_failed_baseline_in_place(project):
     project.new("--in-place", "--check", "false").write({"value.txt": "90\n"})
     project.run("experiment", "-m", "x", code=1)
     assert held(project) == "90"
+
+
+def test_an_edit_outside_the_scope_is_no_change_and_its_commit_is_announced_once(project):
+    experiment(project.new(), 90)
+    project.write({"notes.txt": "mine\n"})
+    assert "nothing in scope changed" in project.run("experiment", "-m", "notes").stdout
+    project.commit({"notes.txt": "mine\n"})
+    assert project.run("experiment", "-m", "notes").stderr.count("becomes a new baseline") == 1
