@@ -131,6 +131,16 @@ def test_commits_from_outside_the_loop_get_a_branch_that_is_never_flagged(projec
     assert_merging_gives_the_final_tree(project, result["branches"])
 
 
+def test_a_gain_from_commits_outside_the_loop_is_not_vouched_for(project):
+    optimised(project, "echo 90 > src/a; echo lower a")
+    project.git("switch", "-q", "autoresearch/less-cost")
+    project.commit({"src/b": "50\n"})
+    project.git("switch", "-q", "main")
+    project.start("true", 0, "--skip-proof")
+    kept, outside = (" ".join(group["remarks"]) for group in finalize(project)["groups"])
+    assert ("change the benchmark" in kept, "change the benchmark" in outside) == (False, True)
+
+
 def test_a_failing_check_an_interruption_or_a_live_loop_leaves_no_branch(project, tmp_path):
     fail, hang, hanging = (tmp_path / name for name in ("fail", "hang", "hanging"))
     bench = f"if test -e {hang}; then touch {hanging}; sleep 100; fi\n{SUM}"

@@ -8,6 +8,10 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.workflows.finalize.groups import Group, in_order, join
 
+_UNGUARDED = (
+    "No guard saw the commits from outside the loop. If they change the benchmark, this is no true gain."
+)
+
 
 class Scales(Protocol):
     """Tries out the base with some of the groups applied."""
@@ -78,7 +82,8 @@ def _weigh(group: Group, whole: list[Group], scales: Scales) -> Finding:
         return Finding(group, True, remark=f"Its gain could not be measured against the base. {alone}")
     finding = Finding(group, True, alone)
     if _shows_gain(alone, scales.direction):
-        return finding
+        unguarded = any(step.keep is None for step in group.steps)
+        return replace(finding, remark=_UNGUARDED) if unguarded else finding
     if any(step.keep is None or step.metric != scales.metric for step in group.steps):
         return replace(finding, remark="No gain alone, but not all of it was kept for this metric.")
     rest = [other for other in whole if other is not group]
