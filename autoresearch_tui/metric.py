@@ -61,3 +61,8 @@ def format_duration(seconds: float) -> str:
     if hours:
         return f"{hours}h {minutes:02}m"
     return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+
+
+def holds_zero(low: float | None, high: float | None) -> bool:
+    """Whether an interval leaves the sign open. An exact metric's is a point, and never does."""
+    return low is not None and high is not None and low < high and low <= 0 <= high

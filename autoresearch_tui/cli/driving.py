@@ -25,7 +25,7 @@ from autoresearch_tui.loop.launch import Launch, Options, prepare
 from autoresearch_tui.loop.limits import Mode
 from autoresearch_tui.loop.lone_audit import LoneAudit
 from autoresearch_tui.loop.trust import trust
-from autoresearch_tui.metric import Direction, format_pct, format_value
+from autoresearch_tui.metric import Direction, format_pct, format_value, holds_zero
 from autoresearch_tui.reports.facts import interval_text
 from autoresearch_tui.reports.status import status_text
 from autoresearch_tui.text import counted
@@ -92,6 +92,8 @@ def audit(args: Namespace) -> int:
             f"Baseline {format_value(result.baseline)}, best {format_value(result.best)}, "
             f"from {counted(result.pairs, 'fresh pair')}."
         )
+        if holds_zero(result.low_pct, result.high_pct):
+            show("The interval holds zero, so this may be noise. A steadier benchmark narrows it.")
     return 0
 
 

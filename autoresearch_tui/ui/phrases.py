@@ -7,7 +7,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Problem, Run
 from autoresearch_tui.journal.live import LiveState
-from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value
+from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value, holds_zero
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.lines import Line, Span, shortened, width_of
@@ -67,6 +67,8 @@ def total_gain(segment: Segment) -> Line:
         return [(f"{counted(flaws_found(segment), 'new flaw')} found", Tone.PLAIN)]
     if audit := segment.audit:
         text, tone = gain_label(audit.improvement_pct)
+        if holds_zero(audit.low_pct, audit.high_pct):
+            return [(text, Tone.PLAIN), (" (unproven)", Tone.MUTED)]
         return [(text, Tone.HEADLINE if tone is Tone.GOOD else tone), (" ✓ audited", tone)]
     exact = segment.calibration is not None and segment.calibration.kind == "exact"
     return [
