@@ -14,7 +14,7 @@ Record = dict[str, Any]
 _LINES_BEFORE_FAST_PARSER = 5000
 _STRING = re.compile(r'"(?:[^"\\]|\\.?)*+"?')
 _BRACKET = re.compile(r"[][{}]")
-_decode = json.JSONDecoder(strict=False).decode
+_decoder = json.JSONDecoder(strict=False)
 
 
 class BadLineError(Exception):
@@ -49,7 +49,10 @@ def parse_object(text: str) -> Record:
     if text.lstrip().startswith("["):
         raise BadLineError("This starts a JSON array. A log has one object on each line.")
     try:
-        record = _decode(text)
+        # `decode` scans for whitespace at both ends, which most lines do not have.
+        record, end = _decoder.raw_decode(text) if text.startswith("{") else (None, -1)
+        if end != len(text):
+            record = _decoder.decode(text)
     except json.JSONDecodeError as error:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         raise BadLineError(f"Not valid JSON: {cause} at column {error.pos + 1}.") from error
