@@ -198,7 +198,7 @@ def main():
         if arguments.only in (None, "following"):
             following(small, large, appends=100, idle_seconds=20)
         if arguments.only in (None, "growth"):
-            growth(small, appends=10_000)
+            growth(make_log(Path(scratch) / "growing", SMALL), appends=10_000)
 
 
 if __name__ == "__main__":
