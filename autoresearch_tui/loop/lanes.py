@@ -31,6 +31,7 @@ class Lanes:
             for lane in range(lab.brief.settings.parallel)
         ]
         self._next_run = lab.recorder.session.next_run
+        self._first_run_after_verdict = self._next_run
         self._winding_down: Stop | None = None
         self._ending: Stop | None = None
 
@@ -94,11 +95,15 @@ class Lanes:
             return result.halt
 
     def _finish(self, future: Future[Stop | None]) -> None:
-        del self._running[future]
+        run = self._running.pop(future).run
         stop = future.result()
+        # A verdict may give the agent more to try, so only a turn begun after the last can find nothing left.
         if stop is None:
+            self._first_run_after_verdict = self._next_run
             if self._winding_down and self._winding_down.rule == "exhausted":
-                self._winding_down = None  # A new verdict may give the agent more to try.
+                self._winding_down = None
+        elif stop.rule == "exhausted" and run < self._first_run_after_verdict:
+            return
         elif stop.rule in _LETS_OTHERS_FINISH:
             self._winding_down = stop
         else:
