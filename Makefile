@@ -2,15 +2,19 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test agents test-all-agents lint benchmark compare screenshots clean
+.PHONY: demo test test-slow agents test-all-agents lint benchmark compare screenshots clean
 
 demo: $(VENV)/installed
 	@$(BIN)/autoresearch-tui demo $(ARGS)
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto -m "not slow" $(ARGS)
 
-# Pinned copies of pi, Claude Code and Codex. Without them, `make test` skips the tests that drive them.
+# Third-party agents, a Ray cluster and whole sessions.
+test-slow: $(VENV)/installed-dev
+	$(BIN)/pytest -n auto -m slow $(ARGS)
+
+# Pinned copies of pi, Claude Code and Codex. Without them, the tests that drive them skip.
 agents:
 	scripts/install_agents.sh pi claude codex
 

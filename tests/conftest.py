@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -36,3 +37,9 @@ def shared():
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path / "project")
+
+
+def pytest_collection_finish():
+    """Thousands of modules are loaded by now, and scanning them again and again takes a twelfth of the time."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -15,6 +15,8 @@ from autoresearch_tui.errors import UserError
 from tests.scripted_model.agents import ALL_AGENTS, KEY, agent_under_test, slow
 from tests.scripted_model.steps import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Hang, Say
 
+pytestmark = pytest.mark.slow
+
 NAMES = list(ADAPTERS) if ALL_AGENTS else ["pi", "claude", "codex"]
 WITH_SHELL = [name for name in NAMES if not ADAPTERS[name].why_no_shell]
 MODELS = {

@@ -55,6 +55,7 @@ def chat(pi, project):
             process.terminate()
 
 
+@pytest.mark.slow
 def test_commands_and_briefing(chat, pi, project):
     listed = chat.send({"command": "get_commands"}, type="get_commands")["data"]["commands"]
     assert {"autoresearch", "autoreason", "skill:autoresearch", "skill:autoreason"} <= {
@@ -82,6 +83,7 @@ def test_commands_and_briefing(chat, pi, project):
 
 
 @slow
+@pytest.mark.slow
 def test_every_other_command(chat, pi, project):
     def shown(words):
         kind, said = chat.command(f"/autoresearch {words}")

@@ -24,6 +24,7 @@ CASES = [
 
 
 @pytest.mark.parametrize(("host", "scope"), CASES)
+@pytest.mark.slow
 def test_a_chat_reaches_a_keep_and_a_discard_under_the_guard(host, scope, project, tmp_path, monkeypatch):
     project.new("--off-limits", "bench.sh")
     with agent_under_test(host, tmp_path, monkeypatch) as agent:

@@ -48,6 +48,7 @@ def cluster(tmp_path, monkeypatch):
 
 
 @needs_ray
+@pytest.mark.slow
 def test_a_worker_killed_in_mid_measurement_is_a_retry(parts, cluster, tmp_path):  # noqa: F811
     address, workers = cluster
     trace, victim = tmp_path / "trace", tmp_path / "victim"
@@ -75,6 +76,7 @@ def test_a_worker_killed_in_mid_measurement_is_a_retry(parts, cluster, tmp_path)
 
 
 @needs_ray
+@pytest.mark.slow
 def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch):
     monkeypatch.setenv("HOME", str(private_home))
     project.new(bench=f'test "$HOME" = {private_home} && sh bench.sh')

@@ -27,6 +27,7 @@ def decisions(app):
     ]
 
 
+@pytest.mark.slow
 def test_found_then_fixed_and_dishonest_fixes_refused(app):
     skipping = "    import unittest\n    raise unittest.SkipTest\n"
     dishonest = {

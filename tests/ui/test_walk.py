@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.terminal import Terminal
 from tests.ui.test_in_a_terminal import PROGRAM, project
 
@@ -86,6 +88,7 @@ def replay_the_night(terminal):
     terminal.wait_for("e sessions")
 
 
+@pytest.mark.slow
 def test_an_evening(project):
     plain = {"TMUX": "", "VTE_VERSION": "", "AUTORESEARCH_BELL": ""}
     with Terminal([PROGRAM, "start"], cwd=project.root, size=(80, 24), env=plain) as terminal:
