@@ -9,7 +9,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.reports.escape import markdown_text
-from autoresearch_tui.reports.facts import value_text
+from autoresearch_tui.reports.facts import interval_text, value_text
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.workflows.finalize.findings import Finding
 from autoresearch_tui.workflows.finalize.groups import Group
@@ -150,7 +150,7 @@ def _gain(label: str, audit: Audit, segment: Segment) -> tuple[str, str]:
         else format_pct(audit.improvement_pct)
     )
     if audit.low_pct != audit.high_pct:
-        gain += f" (95% interval {format_pct(audit.low_pct)} to {format_pct(audit.high_pct)})"
+        gain += f" ({interval_text(audit.low_pct, audit.high_pct)})"
     return (
         f"{label}: {gain}.",
         f"In {counted(audit.pairs, 'fresh pair')}, {metric} went from {before} to {after}.",
