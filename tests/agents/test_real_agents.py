@@ -12,7 +12,7 @@ from autoresearch_tui.agents.base import AgentFailed, Question, RateLimited, Tas
 from autoresearch_tui.agents.choice import ADAPTERS, choose_agent, choose_text_agent
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
-from tests.scripted_model.agents import ALL_AGENTS, KEY, agent_under_test, slow
+from tests.scripted_model.agents import ALL_AGENTS, KEY, agent_under_test, all_agents_only
 from tests.scripted_model.steps import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Hang, Say
 
 pytestmark = pytest.mark.slow
@@ -95,7 +95,9 @@ def test_a_refused_key_halts_before_the_retries(name, start):
     assert len(agent.model.requests) <= 3
 
 
-@pytest.mark.parametrize("name", [pytest.param(n, marks=slow if n == "codex" else ()) for n in NAMES])
+@pytest.mark.parametrize(
+    "name", [pytest.param(n, marks=all_agents_only if n == "codex" else ()) for n in NAMES]
+)
 def test_mcp_servers_reach_the_model_and_edits_stay_in_the_project(name, start, project):
     agent, outside, activity = start(name), project.root.parent / "outside.txt", []
     steps = [agent.mcp("my-oracle", "ask", {"question": "why"}), agent.write(str(outside), "x\n")[-1]]

@@ -15,7 +15,7 @@ from autoresearch_tui.hosts import briefing
 from autoresearch_tui.hosts.experiments import Experiments
 from autoresearch_tui.hosts.server import build_server
 from tests.project import BENCH, PATIENCE, PROGRAM, setting, wait_until
-from tests.scripted_model.agents import slow
+from tests.scripted_model.agents import all_agents_only
 
 # Another party's server, written without the SDK so that it starts at once.
 OTHER_SERVER = """
@@ -140,7 +140,7 @@ def test_cancelling_ends_the_benchmark_and_leaves_the_change(project, chat, monk
     assert (project.folder / "value.txt").read_text() == "90\n"
 
 
-@pytest.mark.parametrize("ending", ["hang up", pytest.param("terminate", marks=slow)])
+@pytest.mark.parametrize("ending", ["hang up", pytest.param("terminate", marks=all_agents_only)])
 def test_a_server_that_loses_its_host_leaves_no_benchmark_behind(project, ending):
     mark = hanging_on_90(project)
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}

@@ -9,7 +9,7 @@ import pytest
 
 from autoresearch_tui.contract.contract import read_contract
 from tests.project import PATIENCE
-from tests.scripted_model.agents import agent_under_test, slow
+from tests.scripted_model.agents import agent_under_test, all_agents_only
 from tests.scripted_model.steps import Say
 
 
@@ -82,7 +82,7 @@ def test_commands_and_briefing(chat, pi, project):
     assert "Don't $(cost) so much" not in after_compaction
 
 
-@slow
+@all_agents_only
 @pytest.mark.slow
 def test_every_other_command(chat, pi, project):
     def shown(words):

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from tests.project import PATIENCE
-from tests.scripted_model.agents import agent_under_test, slow
+from tests.scripted_model.agents import agent_under_test, all_agents_only
 from tests.scripted_model.steps import Say
 
 HEADLESS = {
@@ -17,7 +17,7 @@ HEADLESS = {
     "gemini": "--approval-mode yolo",
 }
 CASES = [
-    pytest.param(host, scope, marks=[] if (host, scope) == ("pi", "project") else slow)
+    pytest.param(host, scope, marks=[] if (host, scope) == ("pi", "project") else all_agents_only)
     for host in HEADLESS
     for scope in ("project", "global")
 ]

@@ -28,7 +28,7 @@ INSTALLED = Path(
 ).resolve()
 # What takes seconds of CPU, as opencode and Gemini CLI do to start, is left to `make test-all-agents`.
 ALL_AGENTS = bool(os.environ.get("AUTORESEARCH_TEST_ALL_AGENTS"))
-slow = pytest.mark.skipif(not ALL_AGENTS, reason="slow: set AUTORESEARCH_TEST_ALL_AGENTS=1")
+all_agents_only = pytest.mark.skipif(not ALL_AGENTS, reason="slow: set AUTORESEARCH_TEST_ALL_AGENTS=1")
 KEY = "sk-dummy-key-for-the-scripted-model"
 PRICES = {"input": 3, "output": 15}  # Dollars for a million tokens.
 KEPT_VARIABLES = ("PATH", "LANG", "LC_", "TMPDIR", "GIT_", "XDG_CACHE_HOME", "PYTEST_", "AUTORESEARCH_")
