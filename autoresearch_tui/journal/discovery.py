@@ -104,7 +104,7 @@ def _logs_among(candidates: Iterator[Path]) -> list[Path]:
 def _candidates(root: Path, max_depth: int) -> Iterator[Path]:
     """Likely files, the likeliest first."""
     usual = [root / name for name in (*_CERTAIN, *_USUAL)]
-    yield from usual
+    yield from (path for path in usual if not _is_by_product(path))
     queue = deque([(root, 0)])
     for _ in range(_MAX_FOLDERS):
         if not queue:
@@ -135,7 +135,9 @@ def _entries(folder: Path) -> list[tuple[str, bool]]:
 def _is_by_product(path: Path) -> bool:
     """Whether our loop wrote this file beside its log, in a session's folder or in an archived one."""
     files = SessionFiles(path.parent.parent, path.parent)
-    is_session = path.parent.name == SESSION_FOLDER or os.path.lexists(files.settings)
+    is_session = path.parent.name == SESSION_FOLDER or any(
+        map(os.path.lexists, (files.settings, files.events))
+    )
     return is_session and path in (files.results, files.events) and os.path.lexists(files.log)
 
 

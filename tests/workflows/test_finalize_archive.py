@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 
@@ -20,6 +21,8 @@ def test_archiving_moves_the_files_removes_our_worktrees_and_frees_the_goal(proj
     project.write({".autoresearch/security/findings.md": "stays"})
     project.run("pause")
     view, before, logged = project.users_view(), refs(project), project.files.log.read_bytes()
+    # The derived table is written after the log, now and then in the next second.
+    os.utime(project.files.results, (project.files.log.stat().st_mtime + 1,) * 2)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "another cache"))
 
     archive = Path(finalize(project, "--archive")["archive"])
