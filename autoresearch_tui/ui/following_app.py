@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from textual.app import App
 from textual.screen import Screen
 
 from autoresearch_tui.analysis.watch import Watch
@@ -18,7 +17,7 @@ from autoresearch_tui.ui.driver import Driver
 from autoresearch_tui.ui.follower import Follower
 from autoresearch_tui.ui.news import Kind, Standing, news, notice_in
 from autoresearch_tui.ui.notices import Notices
-from autoresearch_tui.ui.theme import THEMES, first_theme, wants_no_colour
+from autoresearch_tui.ui.themed_app import ThemedApp
 from autoresearch_tui.ui.view import View
 from autoresearch_tui.workflows.security.places import is_security_log
 
@@ -27,7 +26,7 @@ LIVE_FRAME_SECONDS = 0.25
 """Few frames, because the dashboard shares the machine with the benchmark."""
 
 
-class FollowingApp(App[None]):
+class FollowingApp(ThemedApp[None]):
     def __init__(
         self,
         source: Source,
@@ -36,10 +35,7 @@ class FollowingApp(App[None]):
         metric: str | None,
         direction: Direction | None,
     ) -> None:
-        super().__init__(ansi_color=wants_no_colour() or None)
-        for theme in THEMES:
-            self.register_theme(theme)
-        self.theme = first_theme(self.available_themes)
+        super().__init__()
         self.commands, self._fullscreen = commands, fullscreen
         self.files = SessionFiles(source.files.project)
         """Of the project's main session."""

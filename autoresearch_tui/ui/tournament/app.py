@@ -4,14 +4,13 @@ import asyncio
 from functools import partial
 from typing import Any, ClassVar
 
-from textual.app import App
 from textual.binding import Binding
 
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
-from autoresearch_tui.ui.theme import THEMES
+from autoresearch_tui.ui.themed_app import ThemedApp
 from autoresearch_tui.ui.tournament.screen import TournamentScreen
 from autoresearch_tui.workflows.autoreason.engine import Engine
 
@@ -29,7 +28,7 @@ class LiveScreen(TournamentScreen):
         self.call_later(self.app.run_action, "leave")
 
 
-class TournamentApp(App[None]):
+class TournamentApp(ThemedApp[None]):
     TITLE = "autoreason"
     # Textual loads a screen's own stylesheet only when that screen is pushed.
     CSS_PATH: ClassVar = [STYLES / "dashboard.tcss", STYLES / "tournament.tcss"]
@@ -39,9 +38,6 @@ class TournamentApp(App[None]):
 
     def __init__(self, engine: Engine) -> None:
         super().__init__()
-        for theme in THEMES:
-            self.register_theme(theme)
-        self.theme = THEMES[0].name
         self._engine = engine
         self._playing: asyncio.Future[object] | None = None
 

@@ -3,26 +3,21 @@
 from functools import partial
 from typing import Any
 
-from textual.app import App
-
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
-from autoresearch_tui.ui.theme import THEMES, first_theme, wants_no_colour
+from autoresearch_tui.ui.themed_app import ThemedApp
 from autoresearch_tui.ui.wizard.screen import Planned, WizardScreen
 from autoresearch_tui.workflows.plan.planner import Planner
 
 
-class WizardApp(App[Planned | None]):
+class WizardApp(ThemedApp[Planned | None]):
     TITLE = "plan"
     CSS_PATH = STYLES / "dashboard.tcss"
     ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
 
     def __init__(self, planner: Planner, goal: str = "") -> None:
-        super().__init__(ansi_color=wants_no_colour() or None)
-        for theme in THEMES:
-            self.register_theme(theme)
-        self.theme = first_theme(self.available_themes)
+        super().__init__()
         self._wizard = WizardScreen(planner, goal)
 
     async def run_async(self, **options: Any) -> Planned | None:
