@@ -9,16 +9,19 @@ from typing import Any
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.contract.scaffold import slug
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, write_atomically
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import FORMAT_VERSION, WRITER, Run, Status
 from autoresearch_tui.journal.writer import append, timestamp
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.result import Result
+from autoresearch_tui.loop.stops import halt
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.referee import Calibration
 from autoresearch_tui.reports.derived import DerivedFiles
+from autoresearch_tui.workspace.refs import BranchMoved
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.signatures import Signature, signature
 
@@ -98,9 +101,9 @@ class Recorder:
     def hold_attempt(self, result: Result, tree: str, best: Revision) -> Revision:
         """Commits a change before any of it is run."""
         message = f"experiment: {result.description}\n\nAutoresearch-Verdict: unverified"
-        attempt = result.attempt = self._brief.repository.commit(tree, best.commit, message)
-        result.parent = best
-        self._brief.refs.hold(result.run, attempt)
+        attempt = self._brief.repository.commit(tree, best.commit, message)
+        self._brief.refs.hold(result.run, attempt, expected=result.attempt)
+        result.attempt, result.parent = attempt, best
         return attempt
 
     def undo(self, run: Run) -> None:
@@ -118,7 +121,7 @@ class Recorder:
         if attempt and result.parent:
             message = _message(result, metric, now)
             attempt = self._brief.repository.commit(attempt.tree, result.parent.commit, message)
-            self._brief.refs.hold(result.run, attempt)
+            self._brief.refs.hold(result.run, attempt, expected=result.attempt)
         # The log's format wants a number even where nothing was measured.
         value = verdict.value if verdict else segment.best.value if segment.best else 0
         usage = result.usage
@@ -139,7 +142,7 @@ class Recorder:
             _decision(
                 result.run,
                 "keep" if result.status is Status.KEEP else "discard",
-                result.reason,
+                " ".join([result.reason, *result.notices]),
                 now,
                 outcome=result.outcome,
                 improvement_pct=verdict.gain_pct if verdict else None,
@@ -151,12 +154,29 @@ class Recorder:
             records.append(_decision(result.run, "stop", result.halt.reason, now))
         self.log(*records)
         if attempt is not None and result.status is Status.KEEP:
-            self._brief.refs.advance(attempt)
+            self._land(result, attempt)
         for note in result.notes:
             self.event("note", text=note.text, run=result.run)
             note.remove()
         self.refresh_derived()
         return attempt
+
+    def _land(self, result: Result, keep: Revision) -> None:
+        refs = self._brief.refs
+        try:
+            refs.advance(keep, expected=result.parent)
+        except UserError as error:
+            ref = refs.attempt_ref(result.run)
+            reason = f"Run {result.run} is a keep, saved in {ref}, but did not land. {error.problem}"
+            cure = error.cure
+            if isinstance(error, BranchMoved):
+                cure = (
+                    f"To have both, run `git merge {ref}` on that branch. "
+                    "Then start again: any new commits on it become the new baseline."
+                )
+            if self._brief.mode == "chat":
+                raise UserError(reason, cure) from error
+            result.halt = halt("git_damaged" if isinstance(error, BranchMoved) else "error", reason, cure)
 
     def outputs(self, run: int, texts: Mapping[str, str]) -> None:
         folder = self._files.runs / str(run)

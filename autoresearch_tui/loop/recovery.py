@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.notebook import add_ideas
 from autoresearch_tui.loop.recorder import Recorder
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.base import Say, saved_notice
@@ -51,12 +52,29 @@ def reconcile(brief: Brief, recorder: Recorder, say: Say) -> StartingPoint:
     else:
         say(f"{refs.branch} has commits that the log does not know, so its tip becomes a new baseline.")
         start = tip
+        _tell_of_keeps_left_out(brief, session, tip, say)
     if tip != start:
-        refs.advance(start)
+        refs.advance(start, expected=tip)
     if best and brief.mode != "chat":
         _tell_of_newer_commits(brief, start, say)
     lost_baseline = bool(best) and session.segment.runs[0].status is not Status.BASELINE
     return StartingPoint(start, start != best or lost_baseline or _measures_differently(brief, session, say))
+
+
+def _tell_of_keeps_left_out(brief: Brief, session: Session, tip: Revision, say: Say) -> None:
+    """A keep is off the branch if someone committed there before it could land, or rewrote the branch."""
+    repository, run, best = brief.repository, session.segment.best, logged_best(brief, session)
+    if not (run and best and run.status is Status.KEEP) or repository.is_ancestor(best, tip):
+        return
+    parent = repository.find(f"{best.commit}^")
+    if parent and repository.replay(parent, best, tip) == tip.tree:  # Picked, squashed or rebased in.
+        return
+    ref = brief.refs.attempt_ref(run.number)
+    add_ideas(brief.files, [f"Try again on the new baseline: {run.description} (kept as {ref})"])
+    say(
+        f"The keep of run {run.number} is not on {brief.refs.branch}, so its idea is back in the backlog. "
+        f"To take it in as it is, end the loop and run `git merge {ref}` on that branch."
+    )
 
 
 def _tell_of_newer_commits(brief: Brief, start: Revision, say: Say) -> None:

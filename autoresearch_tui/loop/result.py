@@ -47,6 +47,8 @@ class Result:
     """Texts for the run's folder, by file name."""
     notes: list[Request] = field(default_factory=list)
     """The user's notes that this run answers."""
+    notices: list[str] = field(default_factory=list)
+    """What happened to the user's files and refs meanwhile. For the log, and not for the commit."""
 
     @property
     def status(self) -> Status:

@@ -9,8 +9,8 @@ from autoresearch_tui.loop.git_guard import GitGuard
 from autoresearch_tui.loop.inspection import breach_of_protection
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.recorder import set_aside
-from autoresearch_tui.loop.recovery import logged_best
-from autoresearch_tui.loop.result import Rejected
+from autoresearch_tui.loop.ref_guard import RefGuard
+from autoresearch_tui.loop.result import Rejected, Result
 from autoresearch_tui.loop.stops import halt
 from autoresearch_tui.system.git import git_program
 from autoresearch_tui.text import listed, one_line
@@ -28,34 +28,44 @@ class Sentry:
         self._recorder = lab.recorder
         own_folder = brief.repository.private_folder / f"lane-{lane + 1}"
         self.git_guard = GitGuard(own_folder, git_program(), brief.repository.common_folder)
+        self._refs = RefGuard(lab, own_folder)
         self._untracked = UntrackedCopies(lab.workspace.by_products)
         self._linked: dict[str, Signature] = {}
         self._before: dict[Path, Signature] = {}
         self._git_link: bytes | None = None
 
-    def before_turn(self, tree: Tree) -> None:
+    @property
+    def env(self) -> dict[str, str]:
+        """What the guards need in the agent's environment for this turn."""
+        return self.git_guard.env | self._refs.trail.env
+
+    def before_turn(self, tree: Tree, best: Revision) -> None:
+        self._refs.before_turn(best)
         link = tree.root / ".git"
         self._git_link = link.read_bytes() if link.is_file() else None
         self._before, self._linked = self._signatures(tree), self._linked_signatures()
         if self._brief.settings.in_place:
             self._untracked.take(tree)
 
-    def after_turn(self, tree: Tree, best: Revision, run: int) -> Rejected | None:
-        """Undoes all the damage that it finds, and returns the gravest."""
+    def after_turn(self, tree: Tree, best: Revision, result: Result) -> Rejected | None:
+        """Undoes the damage to what is ours, and returns the gravest that it finds."""
+        run = result.run
         self._files.folder.stat()  # A session that was deleted whole ends the loop, and is not put back.
         now = self._signatures(tree)
         touched = {path for path in {*now, *self._before} if now.get(path) != self._before.get(path)}
         findings = [
             self._destructive_command(),
             self._damaged_git(tree, touched),
-            self._moved_branch(best),
+            self._refs.after_turn(tree, best, result.notices),
             self._altered_log(run),
             self._altered_originals(touched, run),
             self._altered_copies(tree, touched),
             self._altered_links(),
             self._altered_untracked(tree, run),
         ]
-        return next((finding for finding in findings if finding), None)
+        gravest, *others = [finding for finding in findings if finding] or [None]
+        result.notices += [f"{other.reason} {other.halt.cure}" for other in others if other and other.halt]
+        return gravest
 
     def _signatures(self, tree: Tree) -> dict[Path, Signature]:
         names = [*self._brief.sealed.files, self._files.log.name, self._files.settings.name]
@@ -83,28 +93,6 @@ class Sentry:
                 f"the git hook {listed(hooks)}", "Look at that file, then start again."
             )
         return None
-
-    def _moved_branch(self, best: Revision) -> Rejected | None:
-        refs = self._brief.refs
-        if self._brief.settings.parallel > 1:  # Another lane may have moved it, with a keep.
-            best = logged_best(self._brief, self._recorder.session) or best
-        tip = refs.tip()
-        if tip is not None and tip.commit == best.commit:
-            return None
-        reason = f"Git damaged: {refs.branch} was {'moved' if tip else 'deleted'} during the agent's turn."
-        folder = refs.checked_out_in()
-        if (
-            tip
-            and folder
-            and folder.resolve() == self._brief.repository.root
-            and not self._brief.settings.in_place
-        ):
-            cure = "If you committed to it, start again: its tip becomes the new baseline."
-        else:
-            cure = "It is back on the best commit. Start again."
-            cure += f" The other commit is in {refs.hold_unverified(tip)}." if tip else ""
-            refs.force(best)
-        return Rejected("protected", reason, halt=halt("git_damaged", reason, cure))
 
     def _altered_log(self, run: int) -> Rejected | None:
         if folder := self._recorder.take_tampering(run):
@@ -166,5 +154,6 @@ class Sentry:
         folder = self._files.runs / str(run) / "before"
         if changed := self._untracked.save_changed(tree, folder):
             cure = f"What it held before is in {folder}. Put it back if need be, then start again."
-            return breach_of_protection(f"{listed(changed)}, which git does not track", cure)
+            reason = f"Protected path: {listed(changed)}, which git does not track, changed during the turn."
+            return Rejected("protected", reason, halt=halt("protected", reason, cure))
         return None

@@ -11,6 +11,7 @@ from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.loop.checkout_notices import CheckoutNotices
 from autoresearch_tui.loop.context import build_context, other_lanes
 from autoresearch_tui.loop.inspection import check_protection
 from autoresearch_tui.loop.lab import Lab
@@ -46,6 +47,7 @@ class AgentTurns:
         self._lane = lane
         self._running = running
         self._sentry = Sentry(lab, lane)
+        self._checkout = CheckoutNotices(lab)
         private = not brief.settings.in_place
         self._capture = EditCapture(lab.workspace.by_products, brief.guard, tree_is_private=private)
         self._in_scope: tuple[str, list[str]] = ("", [])
@@ -67,15 +69,20 @@ class AgentTurns:
         lab.pulse.enter("proposing", "")
         tree = lab.workspace.lend(best, self._lane)
         self._capture.before_turn(tree)
-        self._sentry.before_turn(tree)
+        self._sentry.before_turn(tree, best)
+        self._checkout.before_turn(result.run)
+        told = len(result.notices)
         failure = self._ask(result, self._task(result, tree, best))
-        breach = self._sentry.after_turn(tree, best, result.run)
+        breach = self._sentry.after_turn(tree, best, result)
         take_from_worktree(lab.brief.files, tree.project)
         edit = self._capture.after_turn(tree, best)
         if edit.changes:
             failure = failure or self._run_commit_hook(tree)
             lab.recorder.hold_attempt(result, edit.tree, best)
         lab.workspace.take_back(tree, [change.path for change in edit.changes])
+        result.notices += self._checkout.after_turn(edit, result.run)
+        for notice in result.notices[told:]:
+            lab.say(f"Run {result.run}: {notice}")
         if breach:
             raise breach
         if failure:
@@ -107,7 +114,7 @@ class AgentTurns:
             files_in_scope=lambda: self._files_in_scope(best),
             env={
                 "AUTORESEARCH_RUN": str(result.run),
-                **git_guard.env,
+                **self._sentry.env,
                 **environment_in(tree.project, git_guard.bin),
             },
             timeout=lab.brief.settings.agent_timeout,

@@ -47,7 +47,7 @@ def new_session(
     files.ideas.touch()
     repository.hide_our_files()
     if refs.tip() is None:
-        refs.force(head)
+        refs.move(head, expected=None)
     return refs.branch, notices
 
 

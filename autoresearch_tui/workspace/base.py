@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.by_products import ByProducts
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision
@@ -64,7 +65,8 @@ class Workspace(ABC):
             content != tree.git.run("rev-parse", "HEAD^{tree}")
         ):
             saved = self.repository.commit(content, head, "unverified: work in progress")
-            self.say(saved_notice(self.refs.hold_unverified(saved)))
+            files = f" It holds {listed(map(self.repository.in_project, paths))}." if paths else ""
+            self.say(saved_notice(self.refs.hold_unverified(saved)) + files)
 
 
 def saved_notice(ref: str) -> str:

@@ -52,7 +52,7 @@ class Checkout:
         if not elsewhere:
             if tip and not repository.is_ancestor(tip, head):
                 refs.hold_unverified(tip)
-            refs.force(head)
+            refs.move(head, expected=tip)
             repository.git.run("symbolic-ref", "HEAD", f"refs/heads/{refs.branch}")
         elif (
             best
@@ -61,7 +61,7 @@ class Checkout:
         ):
             # The agent has committed its change. It is judged like any other, and does not become a baseline.
             refs.hold_unverified(head)
-            refs.force(best)
+            refs.move(best, expected=head)
 
     def present_change(self, best: Revision, by_products: ByProducts) -> PresentChange:
         repository, status = self._repository, self._tree.status()

@@ -34,6 +34,7 @@ class InPlace(Workspace):
         self._tree = Tree(repository, repository.root, repository.git_folder)
         self._agent_work_is_saved = False
         self._written: list[str] = []
+        self._head_as_left: bytes | None = None
 
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
         place = self.repository.current_branch() or self.repository.head().commit
@@ -48,6 +49,7 @@ class InPlace(Workspace):
 
     def take_back(self, tree: Tree, changed: list[str]) -> None:
         self._agent_work_is_saved = True
+        self._head_as_left = self._head()
         tree.held = None
 
     def assign(self, side: Side, revision: Revision) -> None:
@@ -88,11 +90,20 @@ class InPlace(Workspace):
         modified = self._tree.status(whole_folders=True).modified
         return [path for path in modified if not is_our_file(self.repository.in_project(path))]
 
+    def _head(self) -> bytes:
+        return (self.repository.git_folder / "HEAD").read_bytes()
+
     def _save_changes(self) -> None:
-        if not self._agent_work_is_saved and (modified := self._modified()):
+        if self._agent_work_is_saved:  # It is in the index, so whatever differs from that came later.
+            later = self._tree.git.paths("diff", "--name-only", "--ignore-submodules", "-z")
+            later = [path for path in later if not self.by_products.was_seen(path)]
+            modified = [path for path in later if not is_our_file(self.repository.in_project(path))]
+        else:
+            modified = self._modified()
             self._written += [path for path in modified if not self.by_products.was_seen(path)]
+        if modified or self._head_as_left not in (None, self._head()):  # Or someone has committed here.
             self.rescue(self._tree, modified)
-            self._agent_work_is_saved = True
+            self._agent_work_is_saved, self._head_as_left = True, self._head()
 
     def _switch(self, revision: Revision) -> None:
         self._save_changes()
@@ -105,4 +116,4 @@ class InPlace(Workspace):
                 "Move it away, or leave out `--in-place`.",
             )
         self._tree.checkout(revision)
-        self._agent_work_is_saved = False
+        self._agent_work_is_saved, self._head_as_left = False, self._head()

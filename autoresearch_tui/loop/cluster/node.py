@@ -76,7 +76,8 @@ def _unpack(parcel: Parcel, base: Callable[[], bytes], root: Path) -> SessionFil
         bundle = root / ".git" / "incoming.bundle"
         bundle.write_bytes(content)
         git.run("bundle", "unbundle", str(bundle))
-        git.run("update-ref", "--no-deref", "HEAD", parcel.base.commit)
+        head = git.ask("rev-parse", "--verify", "-q", "HEAD") or ""
+        git.run("update-ref", "--no-deref", "HEAD", parcel.base.commit, head)
     parcel.sealed.install(project)
     links = parcel.settings["link"]
     for link in links if isinstance(links, list) else ():

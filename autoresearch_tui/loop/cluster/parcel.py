@@ -41,7 +41,7 @@ def pack(repository: Repository, trees: list[str], base: Revision | None = None)
         parent = revisions[-1] if revisions else base
         revisions.append(repository.commit(tree, parent.commit if parent else None, "for a Ray task"))
     ref = f"refs/worktree/autoresearch-bundle-{uuid.uuid4().hex}"
-    repository.git.run("update-ref", ref, revisions[-1].commit)
+    repository.git.run("update-ref", ref, revisions[-1].commit, "")
     try:
         with tempfile.TemporaryDirectory() as scratch:
             file = Path(scratch, "code.bundle")
@@ -50,4 +50,4 @@ def pack(repository: Repository, trees: list[str], base: Revision | None = None)
             )
             return Bundle(file.read_bytes(), revisions)
     finally:
-        repository.git.run("update-ref", "-d", ref)
+        repository.git.run("update-ref", "-d", ref, revisions[-1].commit)

@@ -39,7 +39,7 @@ class ReviewBranches:
             if name not in wanted and self._is_untouched(name) and not self._is_in_use(name):
                 self._updates += [
                     f"delete refs/heads/{name} {revision.commit}",
-                    f"delete {self._receipts}{name}",
+                    f"delete {self._receipts}{name} {revision.commit}",
                 ]
                 self.notices.append(f"Removed {name}, which an earlier finalize made and is out of date.")
         return placed
@@ -68,9 +68,10 @@ class ReviewBranches:
 
     def _set(self, name: str, proposal: Proposal, verb: str, old: str) -> Revision:
         revision = self._repository.commit(proposal.tree, self._base.commit, proposal.message)
+        receipt, made = f"{self._receipts}{name} {revision.commit}", self._made.get(name)
         self._updates += [
             f"{verb} refs/heads/{name} {revision.commit}{old}",
-            f"update {self._receipts}{name} {revision.commit}",
+            f"update {receipt} {made.commit}" if made else f"create {receipt}",
         ]
         return revision
 
