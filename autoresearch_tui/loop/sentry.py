@@ -63,9 +63,9 @@ class Sentry:
             self._altered_links(),
             self._altered_untracked(tree, run),
         ]
-        gravest, *others = [finding for finding in findings if finding] or [None]
-        result.notices += [f"{other.reason} {other.halt.cure}" for other in others if other and other.halt]
-        return gravest
+        found = [finding for finding in findings if finding]
+        result.notices += [f"{other.reason} {other.halt.cure}" for other in found[1:] if other.halt]
+        return found[0] if found else None
 
     def _signatures(self, tree: Tree) -> dict[Path, Signature]:
         names = [*self._brief.sealed.files, self._files.log.name, self._files.settings.name]
