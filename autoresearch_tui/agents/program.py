@@ -18,7 +18,10 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
+from autoresearch_tui.system.process_output import Excerpt
 from autoresearch_tui.text import one_line, tail
+
+_PLAIN_TAIL = 20_000  # Far more than is shown, so that a key that is cut in two is not.
 
 
 class ProgramAgent:
@@ -71,13 +74,21 @@ class ProgramAgent:
         transcript = adapter.transcript
         patience = Patience(adapter.title, call, self._settings.agent_silence)
         cost_left = call.cost_left_usd if isinstance(call, Task) else None
-        plain = ""
+        plain = Excerpt(0, _PLAIN_TAIL)
+
+        def on_text(text: str, from_stderr: bool) -> None:
+            patience.heard()
+            may_hold_events = not from_stderr and "{" in text
+            if may_hold_events or (adapter.sign_of_trouble and adapter.sign_of_trouble in text):
+                for line in text.split("\n"):
+                    on_line(line, from_stderr)
+            else:
+                for excerpt in (transcript.log, plain):
+                    excerpt.add(f"{text}\n")
 
         def on_line(line: str, from_stderr: bool) -> None:
-            nonlocal plain
-            patience.heard()
             if not take_line(adapter, line, from_stderr):
-                plain = f"{plain[-2000:]}\n{redact(line)}"
+                plain.add(f"{line}\n")
             if (
                 cost_left is not None
                 and not transcript.finished
@@ -91,7 +102,7 @@ class ProgramAgent:
             env={**env, **adapter.env},
             stdin=call.prompt,
             cancelled=lambda: transcript.hopeless or patience.is_over(),
-            on_line=on_line,
+            on_text=on_text,
             owner=call.owner,
         )
         if ended.exit_code in (126, 127) and not transcript.trouble:
@@ -104,13 +115,13 @@ class ProgramAgent:
         if patience.ended and (call.cancelled() or not waiting):
             transcript.note(patience.ended)
             raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)
-        conclude(adapter, ended.exit_code, plain)
+        conclude(adapter, ended.exit_code, redact(str(plain)))
 
 
 def take_line(adapter: Adapter, line: str, from_stderr: bool = False) -> bool:
     """Whether the line was an event."""
     try:
-        event = None if from_stderr else json.loads(line)
+        event = None if from_stderr or "{" not in line else json.loads(line)
     except (ValueError, RecursionError):
         event = None
     if not isinstance(event, dict):

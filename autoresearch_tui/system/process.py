@@ -1,5 +1,6 @@
 """Runs a command under a time limit and in bounded memory, and leaves nothing of it behind."""
 
+import fcntl
 import math
 import os
 import select
@@ -9,7 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,7 +20,8 @@ from autoresearch_tui.system.process_output import (
     OUTPUT_TAIL,
     STDOUT_TAIL,
     Excerpt,
-    OnLine,
+    Listener,
+    NewestLines,
     Stream,
 )
 
@@ -30,6 +32,9 @@ _EXIT_POLL_SECONDS = 0.001  # Only where the system cannot tell us of an exit.
 _LINGER_SECONDS = 0.2  # For a filter such as `> >(tee log)`, which passes output on after the command's exit.
 _THOROUGH_AFTER_SECONDS = 1.0  # From here on, a look at every process costs little beside the command.
 _CHUNK = 1 << 16
+_WIDE_PIPE = 1 << 20
+_READS_BEFORE_WIDENING = 32
+_GATHER_SECONDS = 0.001  # Too short for a writer to fill a wide pipe.
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +61,14 @@ def run(
     stdin: str = "",
     timeout: float | None = None,
     cancelled: Callable[[], bool] | None = None,
-    on_line: OnLine | None = None,
+    on_text: Listener | None = None,
+    on_line: Listener | None = None,
     owner: str = "",
 ) -> Finished:
     """Runs a list of arguments, or a string through the shell, with `env` added to our environment.
 
-    `on_line` gets each line without its ending, and whether it came from stderr.
+    `on_text` gets all of the output, in blocks of whole lines without the last ending. `on_line` is for display:
+    it gets single lines, and of a flood only the newest.
     If we are killed meanwhile, `end_orphans(owner)` ends what is left.
     """
     family = Family(owner)
@@ -72,7 +79,7 @@ def run(
             return _not_started(error, cwd)
         family.leader = child.pid
         try:
-            watch = _Watch(child, on_line, cleanup)
+            watch = _Watch(child, on_text, on_line, cleanup)
             deadline = math.inf if timeout is None else started + timeout
             timed_out, was_cancelled = watch.until_exit(deadline, cancelled or bool)
             seconds = (watch.exited_at or time.perf_counter()) - started
@@ -132,15 +139,26 @@ def _not_started(error: OSError | ValueError, cwd: Path | str) -> Finished:
 class _Watch:
     """Reads a child's two pipes and notes the moment of its exit, in one thread."""
 
-    def __init__(self, child: "subprocess.Popen[bytes]", on_line: OnLine | None, cleanup: ExitStack) -> None:
+    def __init__(
+        self,
+        child: "subprocess.Popen[bytes]",
+        on_text: Listener | None,
+        on_line: Listener | None,
+        cleanup: ExitStack,
+    ) -> None:
         self.output = Excerpt(OUTPUT_HEAD, OUTPUT_TAIL)
         self.stdout = Excerpt(0, STDOUT_TAIL)
         self.exited_at: float | None = None
         self.open_pipes = 2
         self._child = child
+        self._newest = NewestLines(on_line) if on_line else None
+        listeners = [each for each in (on_text, self._newest.add if self._newest else None) if each]
+        self._reads = 0
+        self._chunks: dict[int, int] = {}
+        self._is_trickling = False
         self._streams = (
-            Stream([self.output, self.stdout], on_line, is_stderr=False),
-            Stream([self.output], on_line, is_stderr=True),
+            Stream([self.output, self.stdout], listeners, is_stderr=False),
+            Stream([self.output], listeners, is_stderr=True),
         )
         self._selector = cleanup.enter_context(selectors.DefaultSelector())
         for pipe, stream in zip((child.stdout, child.stderr), self._streams, strict=True):
@@ -154,6 +172,7 @@ class _Watch:
         """Returns whether the deadline came first, and whether cancellation did."""
         ask_at = time.perf_counter() + _CANCEL_POLL_SECONDS
         while True:
+            self._gather()
             wait = min(deadline, ask_at) - time.perf_counter()
             self._read(wait if self._exit_signal is not None else min(wait, _EXIT_POLL_SECONDS))
             if self.exited_at is not None:
@@ -162,6 +181,8 @@ class _Watch:
             if now >= deadline and self._child.poll() is None:
                 return True, False
             if now >= ask_at:
+                if self._newest:
+                    self._newest.flush()
                 if cancelled():
                     return False, True
                 ask_at = now + _CANCEL_POLL_SECONDS
@@ -186,6 +207,26 @@ class _Watch:
                 break
         for stream in self._streams:
             stream.feed(b"", final=True)
+        if self._newest:
+            self._newest.flush(final=True)
+
+    def _gather(self) -> None:
+        """Lets many small writes add up to one read, without missing the moment of the exit."""
+        if self._is_trickling and self._exit_signal is not None:
+            exit_only = select.poll()
+            exit_only.register(self._exit_signal, select.POLLIN)
+            exit_only.poll(_GATHER_SECONDS * 1000)
+        self._is_trickling = False
+
+    def _pace(self, pipe: int, size: int) -> None:
+        """A pipe that is much used is widened, so that its writer does not wait while we are busy."""
+        self._reads += 1
+        if pipe not in self._chunks and (size >= _CHUNK // 16 or self._reads > _READS_BEFORE_WIDENING):
+            self._chunks[pipe] = _CHUNK
+            if sys.platform == "linux":
+                with suppress(OSError):  # The user's share of pipe memory is used up.
+                    self._chunks[pipe] = fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _WIDE_PIPE)
+        self._is_trickling = size < _CHUNK // 16 and self._chunks.get(pipe, _CHUNK) > _CHUNK
 
     def _read(self, wait: float) -> bool:
         ready = [key for key, _ in self._selector.select(max(wait, 0))]
@@ -196,7 +237,8 @@ class _Watch:
             if key.data is None:
                 self._selector.unregister(key.fileobj)
                 self._exit_signal = None
-            elif data := os.read(key.fd, _CHUNK):
+            elif data := os.read(key.fd, self._chunks.get(key.fd, _CHUNK)):
+                self._pace(key.fd, len(data))
                 key.data.feed(data)
             else:
                 self._selector.unregister(key.fileobj)

@@ -4,14 +4,20 @@ import codecs
 import io
 from collections import deque
 from collections.abc import Callable
+from itertools import repeat
 
-OnLine = Callable[[str, bool], object]
+Listener = Callable[[str, bool], object]
+"""Takes text, and whether it came from stderr."""
 
 # In characters.
 OUTPUT_HEAD = 32_000
 OUTPUT_TAIL = 96_000
 STDOUT_TAIL = 1 << 20
 LONGEST_LINE = 4 << 20  # An agent's JSON event can hold a whole file.
+_BACKLOG = 16 << 20
+
+_LINES_IN_A_BURST = 400
+_LINES_A_FLUSH = 20
 
 
 class Excerpt:
@@ -41,11 +47,51 @@ class Excerpt:
         return self._head + tail
 
 
-class Stream:
-    """One pipe's bytes, passed on as text to excerpts and as lines to a listener."""
+class NewestLines:
+    """Passes lines on for display, at a pace that costs little. A flood loses its older lines."""
 
-    def __init__(self, excerpts: list[Excerpt], on_line: OnLine | None, *, is_stderr: bool) -> None:
-        self._excerpts, self._on_line, self._is_stderr = excerpts, on_line, is_stderr
+    def __init__(self, on_line: Listener) -> None:
+        self._on_line = on_line
+        self._waiting: deque[tuple[str, bool]] = deque(maxlen=_LINES_IN_A_BURST)
+        self._allowance = _LINES_IN_A_BURST
+
+    def add(self, text: str, from_stderr: bool) -> None:
+        lines = text.rsplit("\n", _LINES_IN_A_BURST)[-_LINES_IN_A_BURST:]
+        self._waiting.extend(zip(lines, repeat(from_stderr)))
+
+    def flush(self, *, final: bool = False) -> None:
+        lines = list(self._waiting)[0 if final else -self._allowance :]
+        self._waiting.clear()
+        self._allowance = min(self._allowance - len(lines) + _LINES_A_FLUSH, _LINES_IN_A_BURST)
+        for line, from_stderr in lines:
+            self._on_line(line, from_stderr)
+
+
+class Backlog:
+    """Puts off the reading of text, so that a command that is timed does not wait for its reader."""
+
+    def __init__(self, read: Callable[[str], object], limit: int = _BACKLOG) -> None:
+        self._read, self._limit = read, limit
+        self._texts: deque[str] = deque()
+        self._size = 0
+
+    def add(self, text: str, _from_stderr: bool) -> None:
+        self._texts.append(text)
+        self._size += len(text) or 1
+        self.flush(self._limit)
+
+    def flush(self, keep: int = 0) -> None:
+        while self._size > keep:
+            text = self._texts.popleft()
+            self._size -= len(text) or 1
+            self._read(text)
+
+
+class Stream:
+    """One pipe's bytes, passed on as text to excerpts and as blocks of whole lines to listeners."""
+
+    def __init__(self, excerpts: list[Excerpt], listeners: list[Listener], *, is_stderr: bool) -> None:
+        self._excerpts, self._listeners, self._is_stderr = excerpts, listeners, is_stderr
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         # A lone return ends a line too: progress bars redraw with it, and a metric may follow one.
         self._newlines = io.IncrementalNewlineDecoder(None, translate=True)
@@ -55,13 +101,17 @@ class Stream:
         text = self._decoder.decode(data, final)
         for excerpt in self._excerpts:
             excerpt.add(text)
-        if self._on_line is None:
+        if not self._listeners:
             return
-        first, *lines = self._newlines.decode(text, final).split("\n")
+        first, ending, rest = self._newlines.decode(text, final).partition("\n")
         self._unfinished += first[: LONGEST_LINE - len(self._unfinished)]
-        lines.insert(0, self._unfinished)
-        self._unfinished = lines.pop()
+        if ending:
+            whole, ending, last = rest.rpartition("\n")
+            block, self._unfinished = f"{self._unfinished}{ending}{whole}", last
+            self._tell(block)
         if final and self._unfinished:
-            lines.append(self._unfinished)
-        for line in lines:
-            self._on_line(line, self._is_stderr)
+            self._tell(self._unfinished)
+
+    def _tell(self, block: str) -> None:
+        for listener in self._listeners:
+            listener(block, self._is_stderr)

@@ -164,7 +164,9 @@ def test_lines_and_excerpts_do_not_depend_on_how_the_bytes_arrive():
     for _ in range(300):
         data = b"".join(rng.choices([b"a", "é😀".encode(), b"\n", b"\r", b"\r\n", b"\xff"], k=30))
         lines, excerpt = [], Excerpt(0, 10)
-        stream = Stream([excerpt], lambda line, _, lines=lines: lines.append(line), is_stderr=False)
+        stream = Stream(
+            [excerpt], [lambda text, _, lines=lines: lines.extend(text.split("\n"))], is_stderr=False
+        )
         cuts = sorted(rng.sample(range(len(data)), 8))
         for start, end in zip([0, *cuts], [*cuts, None], strict=True):
             stream.feed(data[start:end])

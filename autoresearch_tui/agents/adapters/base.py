@@ -28,6 +28,8 @@ class Adapter(ABC):
     sign_in: ClassVar[str]
     reports_cost: ClassVar[bool]
     why_no_shell: ClassVar[str] = ""
+    sign_of_trouble: ClassVar[str] = ""
+    """Text in every line that `read_plain` must see. Other lines may go straight to the log."""
 
     def __init__(self, settings: Settings, scratch: Path, transcript: Transcript) -> None:
         self.settings = settings

@@ -24,6 +24,7 @@ class Gemini(Adapter):
     title = "Gemini CLI"
     package = "@google/gemini-cli"
     sign_in = "Set GEMINI_API_KEY, or run `gemini` and sign in."
+    sign_of_trouble = "Attempt "
     reports_cost = False
 
     _chunks = ""

@@ -21,6 +21,7 @@ class Opencode(Adapter):
     name = title = "opencode"
     package = "opencode-ai"
     sign_in = "Run `opencode auth login`, or set the provider's API key."
+    sign_of_trouble = "stream error"
     reports_cost = True
 
     def edit_arguments(self, task: Task) -> list[str]:

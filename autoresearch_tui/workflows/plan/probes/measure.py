@@ -50,7 +50,7 @@ def texts(args: argparse.Namespace) -> dict[str, str]:
 
 
 def run(args: argparse.Namespace) -> tuple[str, int, float]:
-    """The command's output, exit code and seconds."""
+    """The command's output, exit code and, if it is timed, seconds."""
     files = [f"./{path}" for path in tracked(args.files)] if args.files else []
     began = time.perf_counter()
     try:
@@ -59,12 +59,16 @@ def run(args: argparse.Namespace) -> tuple[str, int, float]:
         refuse(f"cannot run {args.command[0]}: {error.strerror}.")
     assert child.stdout is not None
     lines = []
-    for raw in child.stdout:
+    # What is timed must not wait for its lines to be passed on.
+    is_timed = args.how == "time"
+    held = child.communicate()[0] if is_timed else b""
+    seconds = time.perf_counter() - began
+    for raw in held.splitlines() if is_timed else child.stdout:
         lines.append(_ESCAPES.sub("", raw.decode(errors="replace")).rstrip("\r\n"))
         # Behind a bar, a METRIC line from the code under test is only text.
         sys.stdout.buffer.write(f"| {lines[-1]}\n".encode())
         sys.stdout.buffer.flush()
-    code, seconds, output = child.wait(), time.perf_counter() - began, "\n".join(lines)
+    code, output = child.wait(), "\n".join(lines)
     if code not in args.exits:
         refuse(f"{args.command[0]} ended with exit code {code}.")
     if args.unless and (fault := re.search(args.unless, output, re.MULTILINE)):
