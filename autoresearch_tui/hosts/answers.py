@@ -66,11 +66,8 @@ def metric(files: SessionFiles, output: str, primary: str | None) -> Answer:
         sample = reader.sample(seconds=0)
     except MetricError as error:
         raise UserError(str(error), "Pass the benchmark's whole output.") from error
-    samples: dict[str, list[float]] = {}
     readings = parse_metrics(output)
-    for reading in readings:
-        samples.setdefault(reading.name, []).append(reading.value)
-    own = samples[str(reader.metric)]
+    own = reader.values
     spread = _variation_pct(own)
     threshold = load_settings(files).noise_floor or _NOISY_ABOVE_PCT
     noisy = spread is None or spread > threshold

@@ -1,22 +1,28 @@
 """Runs the user's commands in the workspace: set-up, check, benchmark and holdout."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.habits import Habits
+from autoresearch_tui.loop.pipelines import StageFailure, WatchedScript
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.loop.surroundings import environment_in
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.redaction import redact
-from autoresearch_tui.referee.metrics import MetricError, MetricReader
+from autoresearch_tui.referee.comparable import comparable, unit_of
+from autoresearch_tui.referee.metrics import Form, MetricError, MetricReader
 from autoresearch_tui.referee.sampling import Sample, Side
 from autoresearch_tui.system import process
+from autoresearch_tui.system.process_output import Backlog, Listener
 from autoresearch_tui.text import one_line, tail
-from autoresearch_tui.workspace.base import Workspace
-from autoresearch_tui.workspace.repository import is_our_file
+from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.repository import digest, is_our_file
 from autoresearch_tui.workspace.signatures import Signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
 
@@ -24,7 +30,10 @@ from autoresearch_tui.workspace.tree import Tree
 class Bench:
     """The referee's sampler for the main benchmark."""
 
-    def __init__(self, brief: Brief, workspace: Workspace, pulse: Pulse, station: int = 1) -> None:
+    def __init__(
+        self, brief: Brief, workspace: Workspace, pulse: Pulse, station: int = 1, say: Say = len
+    ) -> None:
+        self._say = say
         self.station = station
         self._brief = brief
         self._settings = brief.settings
@@ -32,6 +41,10 @@ class Bench:
         self._pulse = pulse
         self.metric = brief.contract.metric
         self.direction: Direction | None = None
+        self.unit = brief.contract.unit
+        self._warned: set[str] = set()
+        self._habits = Habits.recall(brief)
+        self._is_learning = False
         self._last_taken: tuple[Side, int, float] | None = None
         self._built: dict[Tree, str] = {}
         self._builds_marker = marker = brief.repository.private_folder / "check-builds"
@@ -43,7 +56,9 @@ class Bench:
     def set_up(self, folder: Path) -> None:
         if self._settings.setup:
             self._pulse.enter("preparing", self._settings.setup)
-            finished = self._run("set-up", self._settings.setup, folder, None)
+            finished, hidden = self._run("set-up", WatchedScript(self._settings.setup), folder, None)
+            for failure in sorted(hidden):
+                self._warn(f"in the set-up, {failure}.")
             if not finished.ok:
                 raise UserError(
                     f"The set-up command failed with exit code {finished.exit_code}:\n{tail(finished.output)}\n",
@@ -56,16 +71,22 @@ class Bench:
         limit = self._settings.check_timeout
         tree = self._workspace.stage(side)
         self._built[tree] = tree.held.tree if tree.held else ""
-        finished = self._run("check", self._settings.check, tree.project, limit)
+        finished, hidden = self._run("check", WatchedScript(self._settings.check), tree.project, limit)
+        failure = finished.ok and self._unusual("check", self._settings.check, hidden, side, self.check)
         self.outputs["check.log"] = f"$ {self._settings.check}\n{finished.output}"
-        if not finished.ok:
+        if failure or not finished.ok:
             how = f"no result in {limit:g} s" if finished.timed_out else f"exit code {finished.exit_code}"
             said = one_line(tail(redact(finished.output), lines=1), 120)
-            reason = f"Failed the check ({how}){f': {said}' if said else '.'}"
+            reason = f"Failed the check ({redact(str(failure or how))}){f': {said}' if said else '.'}"
             raise Rejected("failed_check", reason, error=_report(self._settings.check, finished))
 
     def check_first(self) -> None:
-        """Checks the unchanged code, and learns whether the check builds what the benchmark may use."""
+        """Checks the unchanged code, and learns whether the check builds what the benchmark may use.
+
+        Its habits are learnt afresh, from this run and the benchmark's next.
+        """
+        self._habits.failures.clear()
+        self._is_learning = True
         if self._settings.check:
             tree = self._workspace.stage(Side.BEST)
             before = _untracked_signatures(tree)
@@ -84,7 +105,7 @@ class Bench:
         self._built.clear()
 
     def take(self, side: Side, seed: int) -> Sample:
-        sample = self.measure(self._ready(side), seed, f"benchmark-{side.name.lower()}.log")
+        sample = self.measure(self._ready(side), seed, f"benchmark-{side.name.lower()}.log", side=side)
         self._show_pair(side, seed, sample.value)
         return sample
 
@@ -98,41 +119,105 @@ class Bench:
     def exchange_trees(self) -> None:
         self._workspace.exchange()
 
-    def measure(self, folder: Path, seed: int, log: str, timeout: float | None = None) -> Sample:
-        script = f"{SESSION_FOLDER}/{self._brief.files.benchmark.name}"
-        return self._sample(["bash", script], folder, seed, log, self.metric, timeout)
+    def measure(
+        self, folder: Path, seed: int, log: str, timeout: float | None = None, side: Side = Side.CANDIDATE
+    ) -> Sample:
+        name = self._brief.files.benchmark.name
+        text = self._brief.sealed.files[name].content.decode(errors="surrogateescape")
+        script = WatchedScript(text, "bash", f"{SESSION_FOLDER}/{name}")
+        shown = f"bash {SESSION_FOLDER}/{name}"
+        reader, sample = self._sample(script, shown, folder, side, seed, log, timeout, self.take)
+        if self._is_learning:
+            self._is_learning = False
+            self._habits.learn_forms(reader.forms)
+            self._habits.save(self._brief)
+        forms = self._habits.forms
+        self.unit = self.unit or ("" if self._settings.wall_time else unit_of(reader, forms))
+        return self._comparable(reader, sample, forms, self.unit)
 
-    def take_holdout(self, side: Side, seed: int) -> Sample:
+    def take_holdout(self, side: Side, seed: int, forms: dict[str, Form]) -> Sample:
         folder, command = self._ready(side), self._settings.holdout or ""
+        take = partial(self.take_holdout, forms=forms)
         try:
-            return self._sample(command, folder, seed, "holdout.log", self.metric, None, any_metric=True)
+            reader, sample = self._sample(
+                WatchedScript(command),
+                command,
+                folder,
+                side,
+                seed,
+                "holdout.log",
+                None,
+                take,
+                any_metric=True,
+            )
+            if forms and reader.key not in forms and not self._settings.wall_time:
+                raise Rejected("benchmark_failed", "The two sides print different metrics.")
+            sample = self._comparable(reader, sample, forms, "", guardrails=False)
+            is_own_metric = reader.metric != self.metric and not self._settings.wall_time
+            own_direction = forms[reader.key].direction if is_own_metric else None
+            # The referee judges it in the session's direction.
+            return sample if own_direction in (None, self.direction) else replace(sample, value=-sample.value)
         except Rejected as failure:
             if failure.outcome == "skipped":
                 raise
             # Reasons reach the agent, which must learn nothing of the holdout but the verdict.
             raise Rejected("holdout", "The holdout failed to give a result.") from failure
 
+    def _comparable(
+        self, reader: MetricReader, sample: Sample, forms: dict[str, Form], unit: str, guardrails: bool = True
+    ) -> Sample:
+        required = self._settings.guardrails if guardrails else ()
+        metric = None if self._settings.wall_time else Form(unit, self.direction)
+        try:
+            return comparable(sample, reader, forms, metric, required)
+        except MetricError as problem:
+            raise Rejected("benchmark_failed", str(problem)) from problem
+
+    def _unusual(
+        self, role: str, command: str, hidden: set[StageFailure], side: Side, run: Callable[[Side], object]
+    ) -> StageFailure | None:
+        """A failure inside a pipeline that the best does not show too."""
+        habits, key = self._habits, digest(role, command)
+        if side is Side.BEST:
+            new = habits.unusual(key, hidden)
+            if new or key not in habits.failures:
+                habits.failures.setdefault(key, set()).update(new)
+                habits.save(self._brief)
+            for failure in new if role != "holdout" else ():
+                self._warn(f"in the {role}, {failure}. The unchanged code does that, so a change may too.")
+            return None
+        if hidden and key not in habits.failures:
+            run(Side.BEST)
+        return next(iter(habits.unusual(key, hidden)), None)
+
+    def _warn(self, warning: str) -> None:
+        if warning not in self._warned:
+            self._warned.add(warning)
+            self._say(f"Warning: {redact(warning)}")
+
     def _sample(
         self,
-        command: str | Sequence[str],
+        script: WatchedScript,
+        shown: str,
         folder: Path,
+        side: Side,
         seed: int,
         log: str,
-        metric: str | None,
         timeout: float | None,
+        take: Callable[[Side, int], object],
         any_metric: bool = False,
-    ) -> Sample:
+    ) -> tuple[MetricReader, Sample]:
         timeout = timeout or self._settings.timeout
-        readers = [MetricReader(name, self._settings.regex) for name in (metric, None)[: 1 + any_metric]]
+        readers = [MetricReader(name, self._settings.regex) for name in (self.metric, None)[: 1 + any_metric]]
 
-        def read(line: str, _from_stderr: bool) -> None:
+        def read(text: str) -> None:
             for reader in readers:
-                reader.feed(line)
+                reader.feed(text)
 
-        finished = self._run(
-            log.removesuffix(".log"), command, folder, timeout, {"AUTORESEARCH_SEED": str(seed)}, read
+        backlog = Backlog(read)
+        finished, hidden = self._run(
+            log.removesuffix(".log"), script, folder, timeout, {"AUTORESEARCH_SEED": str(seed)}, backlog.add
         )
-        shown = command if isinstance(command, str) else " ".join(command)
         self.outputs[log] = f"$ {shown}\n{finished.output}"
         error = _report(shown, finished)
         if finished.timed_out:
@@ -141,11 +226,15 @@ class Bench:
             raise Rejected(
                 "benchmark_failed", f"The benchmark failed with exit code {finished.exit_code}.", error=error
             )
+        role = "holdout" if any_metric else "benchmark"
+        if failure := self._unusual(role, shown, hidden, side, lambda best: take(best, seed)):
+            raise Rejected("benchmark_failed", f"The benchmark failed: {redact(str(failure))}.", error=error)
+        backlog.flush()
         problems = []
         for reader in readers:
             try:
                 self.last_reading = reader
-                return reader.sample(finished.seconds, self._settings.wall_time)
+                return reader, reader.sample(finished.seconds, self._settings.wall_time)
             except MetricError as problem:
                 problems.append(str(problem))
         raise Rejected("benchmark_failed", problems[0], error=error)
@@ -153,45 +242,47 @@ class Bench:
     def _run(
         self,
         source: str,
-        command: str | Sequence[str],
+        script: WatchedScript,
         folder: Path,
         timeout: float | None,
         env: dict[str, str] | None = None,
-        on_line: Callable[[str, bool], None] | None = None,
-    ) -> process.Finished:
+        on_text: Listener | None = None,
+    ) -> tuple[process.Finished, set[StageFailure]]:
+        """How it ended, and the failures that its pipelines hid."""
         run = self._pulse.run
 
-        def tell(line: str, from_stderr: bool) -> None:
-            if source != "holdout":  # An agent in the user's checkout can read the live output.
-                self._pulse.relay(source, line, run)
-            if on_line:
-                on_line(line, from_stderr)
+        def show(line: str, _from_stderr: bool) -> None:
+            self._pulse.relay(source, line, run)
 
         self._pulse.raise_if_cancelled()
         finished = process.run(
-            command,
+            script.command,
             cwd=folder,
             env={
                 "AUTORESEARCH_RUN": str(run),
                 "AUTORESEARCH_STATION": str(self.station),
                 "AUTORESEARCH_SESSION": str(self._brief.files.project),
                 **environment_in(folder),
+                **script.environment,
                 **(env or {}),
             },
             timeout=timeout,
             cancelled=self._pulse.cancelled,
-            on_line=tell,
+            on_text=on_text,
+            # An agent in the user's checkout can read the live output.
+            on_line=None if source == "holdout" else show,
             owner=self._brief.owner,
         )
+        hidden = script.failures(finished.output)
         self._pulse.raise_if_cancelled()
-        return finished
+        return finished, hidden
 
 
 class HoldoutBench:
     """The referee's sampler for the holdout."""
 
     def __init__(self, bench: Bench) -> None:
-        self.take = bench.take_holdout
+        self.take = partial(bench.take_holdout, forms={})
         self.exchange_trees = bench.exchange_trees
 
 

@@ -5,14 +5,16 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from re import _parser  # type: ignore[attr-defined]
 from statistics import median
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee import units
 from autoresearch_tui.referee.sampling import MetricError, Sample
 from autoresearch_tui.text import one_line, strip_escapes
 
-__all__ = ["MetricError", "MetricReader", "Reading", "parse_metrics"]
+__all__ = ["Form", "MetricError", "MetricReader", "Reading", "parse_metrics"]
 
 MAX_NAMES = 100
 MAX_REPEATS = 10_000
@@ -23,6 +25,20 @@ _ATTRIBUTE = re.compile(r"""([^\s=]+)=("[^"]*"|\S*)""")
 _METRIC_LINE = re.compile(r"METRIC\s+([^\W\d][^\s=]*)\s*=\s*(\S*)(.*)")
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
+_WORD = r"(?:[^\W\d]|%)(?:[^\W\d]|/)*"
+_BARE_UNIT = re.compile(rf"\s+[(\[]?({_WORD})[)\]]?(?=\s|$)(?!\s*=)")
+_WORD_AFTER = re.compile(rf"(\s*)({_WORD})(?![^\W\d]|[=:])")
+
+
+@dataclass(frozen=True)
+class Form:
+    """How a metric is printed."""
+
+    unit: str = ""
+    direction: Direction | None = None
+
+    def fits(self, other: "Form") -> bool:
+        return units.ratio(self.unit, other.unit) is not None
 
 
 @dataclass(frozen=True)
@@ -37,40 +53,63 @@ def parse_metrics(text: str) -> list[Reading]:
     readings = []
     for line in _lines(text):
         if fields := _fields(line):
-            name, number, attrs = fields
+            name, number, rest = fields
             if (value := _finite(number)) is not None:
-                readings.append(Reading(name, value, attrs))
+                readings.append(Reading(name, value, _attributes(rest)))
     return readings
 
 
 class MetricReader:
-    """Turns the output of one run, fed line by line, into a sample."""
+    """Turns the output of one run, fed in whole lines, into a sample."""
 
     def __init__(self, metric: str | None, regex: str | None) -> None:
         self.metric = metric
         self._named = metric is not None
-        self.unit: str | None = None
         try:
             self._regex = re.compile(regex) if regex else None
         except re.error as error:
             raise UserError(f"The regex is not valid: {error}.", "Correct the regex setting.") from error
+        self._needle = _needed_text(self._regex) if self._regex else ""
         self._matched: float | None = None
+        self._matched_unit = ""
         self._mismatch = ""
         self._values: dict[str, deque[float]] = {}
-        self._directions: dict[str, Direction] = {}
+        self._forms: dict[str, Form] = {}
         self._faults: dict[str, str] = {}
 
     @property
     def direction(self) -> Direction | None:
-        return self._directions.get(self.metric or "")
+        return self._forms.get(self.metric or "", Form()).direction
 
-    def feed(self, line: str) -> None:
-        for text in _lines(line):
-            if self._regex:
-                for match in self._regex.finditer(text):
+    @property
+    def unit(self) -> str:
+        return self.forms.get(self.key, Form()).unit
+
+    @property
+    def values(self) -> list[float]:
+        """The metric's repeats, in one unit."""
+        return list(self._values.get(self.metric or "", ()))
+
+    @property
+    def forms(self) -> dict[str, Form]:
+        """By name. What the regex finds is under the empty name."""
+        return self._forms | ({"": Form(self._matched_unit)} if self._regex else {})
+
+    @property
+    def key(self) -> str:
+        """Of the metric, in `forms`."""
+        return "" if self._regex else self.metric or ""
+
+    def feed(self, text: str) -> None:
+        text = _plain(text)
+        if self._regex and self._needle in text:
+            for line in filter(self._regex.search, text.splitlines()):
+                for match in self._regex.finditer(line):
                     self._take_match(match)
-            if fields := _fields(text):
-                self._take_line(*fields)
+        if "METRIC" in text:
+            for line in text.splitlines():
+                if "METRIC" in line and (fields := _fields(line)):
+                    self._take_line(*fields)
 
     def sample(self, seconds: float, wall_time: bool = False) -> Sample:
         """The run's result. Repeated METRIC lines count as their median."""
@@ -78,37 +117,42 @@ class MetricReader:
         value = seconds if wall_time else self._from_regex() if self._regex else self._from_lines(sound)
         if self.metric and (self._named or not wall_time):
             sound.pop(self.metric, None)
-        return Sample(value, seconds, sound, dict(self._directions))
+        directions = {name: form.direction for name, form in self._forms.items() if form.direction}
+        return Sample(value, seconds, sound, directions)
 
-    def _take_line(self, name: str, number: str, attrs: dict[str, str]) -> None:
+    def _take_line(self, name: str, number: str, rest: str) -> None:
         if self.metric is None and not self._regex:
             self.metric = name
         if name not in self._values and len(self._values) >= MAX_NAMES and name != self.metric:
             return
         values = self._values.setdefault(name, deque(maxlen=MAX_REPEATS))
+        form = _form(rest)
+        first = self._forms.setdefault(name, form)
         if (value := _finite(number)) is None:
             self._faults[name] = f'{name} is "{one_line(number, 40)}", not a finite number.'
+        elif (value := units.convert(value, form.unit or first.unit, first.unit or form.unit)) is None:
+            self._faults[name] = one_line(f"{name} is printed in both {first.unit} and {form.unit}.")
         else:
             values.append(value)
-        word = attrs.get("direction", "").lower()
-        if word in tuple(Direction) and self._directions.setdefault(name, Direction(word)) != word:
-            self._faults[name] = f"{name} is printed with both direction=lower and direction=higher."
-        if name == self.metric and (unit := attrs.get("unit")):
-            if self.unit not in (None, unit):
-                self._faults[name] = one_line(f"{name} is printed in both {self.unit} and {unit}.")
-            self.unit = unit
+        if form != first:
+            self._forms[name] = Form(first.unit or form.unit, first.direction or form.direction)
+            if form.direction not in (None, self._forms[name].direction):
+                self._faults[name] = f"{name} is printed with both direction=lower and direction=higher."
 
     def _take_match(self, match: re.Match[str]) -> None:
-        captured = next((group for group in match.groups() if group is not None), match[0])
-        number = (match.groupdict().get("value") or captured).strip()
+        unit_group = match.re.groupindex.get("unit")
+        groups = (match.re.groupindex.get("value"), *range(1, match.re.groups + 1))
+        group = next((each for each in groups if each and each != unit_group and match[each] is not None), 0)
+        number = match[group].strip()
+        unit = (match["unit"] or "").strip() if unit_group else _unit_after(match.string, match.end(group))
         value = _finite(number.replace(",", "") if _THOUSANDS.fullmatch(number) else number)
         if value is None:
             self._mismatch = f'The regex matched "{one_line(number, 40)}", not a finite number.'
         elif self._matched is None:
-            self._matched = value
-        elif value != self._matched:
+            self._matched, self._matched_unit = value, unit
+        elif units.convert(value, unit or self._matched_unit, self._matched_unit or unit) != self._matched:
             self._mismatch = (
-                f"The regex matched both {self._matched:.12g} and {value:.12g}. "
+                f"The regex matched both {self._matched:.12g}{self._matched_unit} and {value:.12g}{unit}. "
                 "Make it match only the final result."
             )
 
@@ -126,18 +170,46 @@ class MetricReader:
         raise MetricError(f"The benchmark printed no line METRIC {self.metric or 'name'}=number.{others}")
 
 
+def _plain(text: str) -> str:
+    return (strip_escapes(text) if "\x1b" in text else text).replace("\ufeff", "")
+
+
 def _lines(text: str) -> Iterator[str]:
     # A return ends a line too, since progress bars leave one in front of the result.
-    for line in text.splitlines():
-        yield strip_escapes(line).replace("\ufeff", "")
+    return map(_plain, text.splitlines())
 
 
-def _fields(line: str) -> tuple[str, str, dict[str, str]] | None:
+def _fields(line: str) -> tuple[str, str, str] | None:
+    """The name, the number and the rest."""
     match = _METRIC_LINE.fullmatch(line.strip()) if len(line) <= MAX_LINE else None
-    if not match:
-        return None
-    name, number, rest = match.groups()
-    return name, number, {key: value.strip('"') for key, value in _ATTRIBUTE.findall(rest)}
+    return (match[1], match[2], match[3]) if match else None
+
+
+def _attributes(rest: str) -> dict[str, str]:
+    return {key: value.strip('"') for key, value in _ATTRIBUTE.findall(rest)}
+
+
+def _form(rest: str) -> Form:
+    attrs, bare = _attributes(rest), _BARE_UNIT.match(rest)
+    word = attrs.get("direction", "").lower()
+    # The first word of a remark is no unit.
+    is_unit = bare and (units.is_known(bare[1]) or not _ATTRIBUTE.sub("", rest[bare.end() :]).strip())
+    unit = attrs.get("unit") or (bare[1] if bare and is_unit else "")
+    return Form(unit, Direction(word) if word in tuple(Direction) else None)
+
+
+def _unit_after(line: str, position: int) -> str:
+    """In free text, a word counts as a unit if it is known, is a rate, or clings to the number."""
+    word = _WORD_AFTER.match(line, position)
+    return word[2] if word and (not word[1] or "/" in word[2] or units.is_known(word[2])) else ""
+
+
+def _needed_text(regex: re.Pattern[str]) -> str:
+    """Text that every match holds, so that output without it need not be split into lines."""
+    if regex.flags & re.IGNORECASE:
+        return ""
+    parts = (chr(value) if kind is _parser.LITERAL else "\n" for kind, value in _parser.parse(regex.pattern))
+    return max("".join(parts).split("\n"), key=len)
 
 
 def _finite(number: str) -> float | None:

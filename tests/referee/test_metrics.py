@@ -58,7 +58,7 @@ def test_first_name_is_primary_and_repeats_are_samples():
         ),
         ("METRIC t=1\nMETRIC t=NaN", "not a finite"),
         ("METRIC t=1 direction=lower\nMETRIC t=1 direction=higher", "both direction"),
-        ("METRIC t=1 unit=s\nMETRIC t=1000 unit=ms", "both s and ms"),
+        ("METRIC t=1 unit=s\nMETRIC t=1000 unit=MB", "both s and MB"),
     ],
 )
 def test_never_guesses(text, complaint):

@@ -1,0 +1,61 @@
+"""Brings a sample into the units of earlier ones, or refuses it."""
+
+from collections.abc import Container
+from dataclasses import replace
+
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee import units
+from autoresearch_tui.referee.metrics import AS_GOOD_AS_INFINITE, MAX_NAMES, Form, MetricReader
+from autoresearch_tui.referee.sampling import MetricError, Sample
+from autoresearch_tui.text import one_line
+
+
+def unit_of(reader: MetricReader, usual: dict[str, Form]) -> str:
+    return usual[reader.key].unit if reader.key in usual else reader.unit
+
+
+def comparable(
+    sample: Sample,
+    reader: MetricReader,
+    usual: dict[str, Form],
+    metric: Form | None,
+    required: Container[str],
+) -> Sample:
+    """`usual` gains the names that are new. `metric` is how the session logs it; None if it is not printed.
+
+    A secondary metric that cannot be compared is left out, unless it is required.
+    """
+    printed, value, secondary = reader.forms, sample.value, {}
+    if metric:
+        form = printed[reader.key]
+        first = usual.setdefault(reader.key, form)
+        unit = metric.unit if metric.fits(first) else first.unit
+        expected = Form(unit, first.direction or metric.direction)
+        value = _converted(reader.metric or "The metric", value, form, expected)
+    for name, amount in sample.secondary.items():
+        form = printed[name]
+        first = usual.setdefault(name, form) if len(usual) < 2 * MAX_NAMES else usual.get(name, form)
+        try:
+            secondary[name] = _converted(
+                name, amount, form, Form(first.unit, first.direction or Direction.LOWER)
+            )
+        except MetricError:
+            if name in required:
+                raise
+    return replace(sample, value=value, secondary=secondary)
+
+
+def _converted(name: str, value: float, form: Form, expected: Form) -> float:
+    name = one_line(name, 60)
+    if form.direction and expected.direction and form.direction != expected.direction:
+        raise MetricError(
+            f"{name} is printed with direction={form.direction}, but was measured as {expected.direction} "
+            "is better. Keep to one direction."
+        )
+    converted = units.convert(value, form.unit, expected.unit)
+    if converted is None or abs(converted) >= AS_GOOD_AS_INFINITE:
+        now, before = (
+            f"in {one_line(each.unit, 20)}" if each.unit else "with no unit" for each in (form, expected)
+        )
+        raise MetricError(f"{name} is printed {now}, but was measured {before}. Keep to one unit.")
+    return converted

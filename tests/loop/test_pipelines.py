@@ -1,0 +1,71 @@
+"""A failure inside a pipeline counts, unless the unchanged code fails there too."""
+
+import sys
+
+import pytest
+
+from autoresearch_tui.loop.pipelines import WatchedScript
+from autoresearch_tui.system import process
+from tests.project import setting
+
+BREAKS_AT_1 = "sh bench.sh; test $(cat value.txt) != 1\n"
+
+
+@pytest.mark.parametrize(
+    ("bench", "options", "outcome"),
+    [
+        ("sh fragile.sh | tee /dev/null", (), "benchmark_failed"),
+        ("sh bench.sh", ("--check", "sh fragile.sh | tail"), "failed_check"),
+        ("sh bench.sh", ("--holdout", "sh fragile.sh | cat"), "holdout"),
+        ("sh bench.sh", ("--check", "sh fragile.sh | tail", "--in-place"), "failed_check"),
+    ],
+)
+def test_a_pipe_hides_no_failure(project, bench, options, outcome):
+    project.commit({"fragile.sh": BREAKS_AT_1})
+    project.new(*options, bench=bench).start(setting(1, 50), 2)
+    assert project.outcomes()[1:] == [outcome, "gain"]
+
+
+def test_what_fails_on_the_unchanged_code_is_normal_and_is_told(project):
+    project.new(
+        *("--setup", "false | cat", "--holdout", "(sh bench.sh; exit 4) | cat"),
+        *("--check", "grep 100 value.txt | wc -l"),
+        bench="(sh bench.sh; yes) | head -1; (exit 3) | cat",
+    )
+    project.start(setting(50), 1)
+    assert project.outcomes()[1:] == ["gain"]
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash"])
+@pytest.mark.parametrize(
+    ("script", "codes"),
+    [
+        ("(exit 3) | (cat; exit 4) | cat; echo é $0", [3, 4]),
+        ("set -e; x=$(sh -c 'echo 1; exit 2' 2>&1 | tail -1); echo $x", [2]),
+        ("f() { false | cat; }; cd / && f > /dev/null | cat", [1]),
+        ("sh <<EOF | cat\necho a; exit 5\nEOF", [5]),
+        ("sh <<EOF 2>&1 | cat | cat\necho a; exit 5\nEOF", [5]),
+        ("! false | grep x", [1]),
+        ("A=1 sh -c 'exit 6' |\n  # why\n  cat", [6]),
+        ("for n in 1 2; do echo $n; done | while read n; do test $n = 9 && echo; done | cat", [1]),
+        ("true && sh -c 'exit 7' 2>&1 | cat", [7]),
+        ("x=1 && true 2>&1 | cat; echo $x", []),
+        ("false | cat || true", []),
+        ("set -e; yes | head -1; echo 'a | b' | grep c | wc -l", []),
+        (f"{sys.executable} -c 'while 1: print(1)' | head -1", []),
+        ('echo "`(echo 1; exit 2) | cat`"; false; echo $? | cat', [2]),
+        ("case a in a|b) echo yes | cat;; esac", []),
+    ],
+)
+def test_a_watched_script_does_the_same_and_tells_its_failed_stages(tmp_path, shell, script, codes):
+    (tmp_path / "name").write_text(script)
+    plain = process.run([shell, "-c", script, "name"], cwd=tmp_path)
+    watched = WatchedScript(script, shell, "name")
+    finished = process.run(watched.command, cwd=tmp_path, env=watched.environment)
+    assert (finished.exit_code, finished.stdout) == (plain.exit_code, plain.stdout)
+    assert sorted(failure.exit_code for failure in watched.failures(finished.output)) == codes
+
+
+def test_a_script_still_finds_its_own_folder(project):
+    project.new(bench='cd "$(dirname "${BASH_SOURCE[0]}")/.." && sh bench.sh | cat').start(setting(50), 1)
+    assert project.outcomes()[1:] == ["gain"]
