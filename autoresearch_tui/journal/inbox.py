@@ -1,13 +1,18 @@
-"""Requests to the loop from any process: one small file each."""
+"""Requests to the loop from any process, and its replies: one small file each."""
 
 import json
 import os
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
+
+PATIENCE_SECONDS = 10
+_POLL_SECONDS = 0.01
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,10 +32,59 @@ class Request:
     def remove(self) -> None:
         self.path.unlink(missing_ok=True)
 
+    def carry_out(self, handle: Callable[["Request"], str]) -> None:
+        """Tells a sender who waits what `handle` returns, or the UserError with which it refuses."""
+        if not _remove_first(self.path):  # Its sender has withdrawn it.
+            return
+        try:
+            reply = {"done": handle(self)}
+        except UserError as refusal:
+            reply = {"problem": refusal.problem, "cure": refusal.cure}
+        if self.data.get("waits"):
+            write_atomically(self.path.with_suffix(".reply"), json.dumps(reply))
 
-def send(inbox: Path, kind: str, **data: object) -> None:
+
+def send(inbox: Path, kind: str, **data: object) -> Path:
     inbox.mkdir(exist_ok=True)
-    write_atomically(inbox / f"{time.time_ns()}-{os.getpid()}.{kind}", json.dumps(data))
+    path = inbox / f"{time.time_ns()}-{os.getpid()}.{kind}"
+    write_atomically(path, json.dumps(data))
+    return path
+
+
+def ask(inbox: Path, kind: str, is_running: Callable[[], object], **data: object) -> str:
+    """Sends a request and returns what the loop did. Raises UserError if it refused, or never took it."""
+    path = send(inbox, kind, waits=True, **data)
+    reply, deadline = path.with_suffix(".reply"), time.monotonic() + PATIENCE_SECONDS
+    try:
+        # A request that the loop has taken is past withdrawing, so it is waited for however long.
+        while not reply.exists() and is_running():
+            if time.monotonic() > deadline and _remove_first(path):
+                raise UserError(
+                    "The loop is too busy to take this now, so nothing has changed.", "Try again."
+                )
+            time.sleep(_POLL_SECONDS)
+    finally:
+        untaken = _remove_first(path)
+    said = _data(reply)
+    reply.unlink(missing_ok=True)
+    if "done" in said:
+        return str(said["done"])
+    if said:
+        raise UserError(str(said.get("problem")), str(said.get("cure")))
+    if untaken:
+        raise UserError("The loop ended before it took this, so nothing has changed.")
+    raise UserError(
+        "The loop ended while it was carrying this out.", "`autoresearch-tui status` shows the result."
+    )
+
+
+def _remove_first(path: Path) -> bool:
+    """Whoever removes a request's file first, sender or loop, decides its fate."""
+    try:
+        path.unlink()
+    except FileNotFoundError:
+        return False
+    return True
 
 
 def waiting(inbox: Path, *kinds: str) -> list[Request]:

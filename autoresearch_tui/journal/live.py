@@ -53,6 +53,8 @@ class LiveState:
     max_minutes: float | None = None
     max_cost_usd: float | None = None
     asks_before_keep: bool = False
+    replies: bool = False
+    """Whether it answers requests. A loop of the first release takes them in silence."""
     runs_done: int = 0
     max_runs: int | None = None
     seconds_left: float | None = None

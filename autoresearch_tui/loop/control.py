@@ -6,12 +6,26 @@ from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.live import LiveState, read_live
 from autoresearch_tui.loop.notebook import add_ideas
 
+NOTE_CHARS = 1000
+IDEA_CHARS = 300
+NOTES_A_TURN = 10
+
+
+def notes_for_turn(files: SessionFiles) -> list[inbox.Request]:
+    """The oldest. Any more wait for the turn after."""
+    return inbox.waiting(files.inbox, "steer")[:NOTES_A_TURN]
+
 
 def pause(files: SessionFiles) -> str:
     files.folder.mkdir(exist_ok=True)
     files.pause_sentinel.touch()
-    if read_live(files.live):
+    live = read_live(files.live)
+    if live and live.mode in ("assisted", "ralph") and live.phase != "auditing":
         return "Paused. The loop finishes its present experiment, then waits for `resume`."
+    if live:
+        return (
+            "What is running now goes on to its end, unless you `quit`. Then no loop starts until `resume`."
+        )
     return "Paused. No loop starts here until `resume`."
 
 
@@ -34,42 +48,49 @@ def steer(files: SessionFiles, text: str) -> str:
     require_session(files)
     if not text.strip():
         raise UserError("The note is empty.", 'Say what the agent should do: steer "try caching the parser".')
+    _check_length(text, NOTE_CHARS)
     inbox.send(files.inbox, "steer", text=text.strip())
-    return "Noted for the next experiment."
+    live = read_live(files.live)
+    unheard = " This loop's agent, the tuner, does not read it." if live and live.agent == "tuner" else ""
+    return f"Noted for the next experiment.{unheard}"
 
 
 def add_idea(files: SessionFiles, text: str) -> str:
     require_session(files)
     if not text.strip():
         raise UserError("The idea is empty.", "Say what might be worth trying.")
+    _check_length(text, IDEA_CHARS)
     return (
         "Added to the ideas backlog." if add_ideas(files, [text]) else "That idea is in the backlog already."
     )
 
 
-def skip(files: SessionFiles) -> str:
+def skip(files: SessionFiles, run: int | None = None) -> str:
     live = _running(files)
-    if not live.in_experiment:
+    if run is None and not live.in_experiment:
         raise UserError(f"No experiment is under way: the loop is {live.phase}.")
-    inbox.send(files.inbox, "skip", run=live.run)
-    return f"Skipping run {live.run}. Its change stays reachable."
+    run = live.run if run is None else run
+    if not run or not live.in_experiment or run not in (live.run, *(lane.run for lane in live.lanes)):
+        raise UserError(f"Run {run} is not under way, so nothing is skipped.")
+    request(files, live, "skip", run=run)
+    return f"Skipping run {run}. Its change stays reachable."
 
 
 def set_budget(
     files: SessionFiles, runs: int | None = None, minutes: float | None = None, cost_usd: float | None = None
 ) -> str:
-    _running(files)
+    live = _running(files)
     if runs is None and minutes is None and cost_usd is None:
         raise UserError("No budget is given.", "Give a number of runs, of minutes or of dollars.")
     if not all(0 < amount < 1e12 for amount in (minutes, cost_usd) if amount is not None) or (runs or 0) < 0:
         raise UserError("A budget must be more than 0.")
-    inbox.send(files.inbox, "budget", runs=runs, minutes=minutes, cost_usd=cost_usd)
+    request(files, live, "budget", runs=runs, minutes=minutes, cost_usd=cost_usd)
     return "The new budget counts from this loop's start."
 
 
 def ask_before_keep(files: SessionFiles, on: bool) -> str:
-    if read_live(files.live):
-        inbox.send(files.inbox, "ask", on=on)
+    if live := read_live(files.live):
+        request(files, live, "ask", on=on)
     else:  # While a loop runs, its settings are sealed.
         from autoresearch_tui.contract.settings import save_setting
 
@@ -82,7 +103,7 @@ def answer(files: SessionFiles, keep: bool) -> str:
     live = _running(files)
     if live.phase != "asking":
         raise UserError("The loop is not waiting for an answer.")
-    inbox.send(files.inbox, "answer", run=live.run, keep=keep)
+    request(files, live, "answer", run=live.run, keep=keep)
     return f"Run {live.run} is {'kept' if keep else 'discarded'}."
 
 
@@ -90,6 +111,22 @@ def undo(files: SessionFiles, run: int | None = None) -> str:
     from autoresearch_tui.loop.undo import request_undo
 
     return request_undo(files, run)
+
+
+def request(files: SessionFiles, live: LiveState, kind: str, **data: object) -> str:
+    """Returns once the loop has carried it out, with anything that it has to say."""
+    if live.replies:
+        return inbox.ask(files.inbox, kind, lambda: read_live(files.live), **data)
+    inbox.send(files.inbox, kind, **data)
+    return ""
+
+
+def _check_length(text: str, limit: int) -> None:
+    if (length := len(" ".join(text.split()))) > limit:
+        raise UserError(
+            f"That is {length:,} characters, and the agent would be shown only {limit:,}.",
+            "Shorten it, or send it in parts.",
+        )
 
 
 def require_session(files: SessionFiles) -> None:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from autoresearch_tui.journal import inbox
 from autoresearch_tui.loop.inspection import check_protection, check_scope, check_size, only_changes_a_seed
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.notebook import add_ideas
@@ -12,6 +13,7 @@ from autoresearch_tui.loop.result import Rejected, Result
 from autoresearch_tui.loop.station import Gauge, LocalStation, Station
 from autoresearch_tui.loop.stations import Stations
 from autoresearch_tui.loop.stops import Stopped, halt
+from autoresearch_tui.loop.undo import undo_keep
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.base import saved_notice
@@ -60,6 +62,19 @@ class Experiments:
         self._record(result)
         return result
 
+    def undo_as_asked(self) -> None:
+        """At once, even during an experiment, whose change then moves onto the earlier best."""
+        with self._lab.ledger.held_if_free() as held:
+            for request in inbox.waiting(self._lab.brief.files.inbox, "undo") if held else ():
+                request.carry_out(self._undo)
+
+    def _undo(self, request: inbox.Request) -> str:
+        lab = self._lab
+        done = undo_keep(lab.brief, lab.recorder, int(request.number("run") or 0))
+        self.follow_log()
+        lab.say(done)
+        return done
+
     def follow_log(self) -> None:
         session = self._lab.recorder.session
         self.best = logged_best(self._lab.brief, session) or self.best
@@ -77,7 +92,7 @@ class Experiments:
         check_size(edit, brief.limits.changed_lines)
 
     def _judge(self, result: Result, station: Station) -> bool:
-        """False if another lane's keep came first, so that this gain must be shown again on top of it."""
+        """False if the best has changed meanwhile, so that this gain must be shown again on top of it."""
         lab, best = self._lab, self.best
         attempt = self._on_top_of(best, result)
         if earlier := self._found_worse.get(attempt.tree):
@@ -104,8 +119,10 @@ class Experiments:
         result.verdict = None
         tree = self._lab.brief.repository.replay(result.parent, result.attempt, best)
         if tree is None:
-            add_ideas(self._lab.brief.files, [f"Try again on the newer best: {result.description}"])
-            raise Rejected("conflict", "Conflicts with a newer keep; the idea is back in the backlog.")
+            add_ideas(self._lab.brief.files, [f"Try again on the present best: {result.description}"])
+            raise Rejected(
+                "conflict", "Conflicts with a newer keep or an undo; the idea is back in the backlog."
+            )
         if tree == best.tree:
             raise Rejected("repeat", "A newer keep has made the same change.")
         return self._lab.recorder.hold_attempt(result, tree, best)

@@ -42,11 +42,17 @@ def _call(lab: Lab, command: str | None, message: dict[str, object]) -> None:
         "baseline": segment.baseline and segment.baseline.value,
         "best": segment.best and segment.best.value,
     }
+
+    def go_on_listening() -> bool:
+        lab.pulse.cancelled()
+        return False
+
     finished = process.run(
         command,
         cwd=lab.brief.files.project,
         stdin=json.dumps({**standing, **message}) + "\n",
         timeout=_TIMEOUT_SECONDS,
+        cancelled=go_on_listening,
         owner=lab.brief.owner,
     )
     if not finished.ok:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from autoresearch_tui.agents.base import Agent
-from autoresearch_tui.journal import inbox
 from autoresearch_tui.loop import hooks
 from autoresearch_tui.loop.between import account_for, next_stop, rule_now
 from autoresearch_tui.loop.experiment import Experiments
@@ -54,7 +53,7 @@ class Lanes:
 
     def _rest(self) -> Stop | None:
         try:
-            return next_stop(self._lab, self._experiments, self._tally)
+            return next_stop(self._lab, self._tally)
         except Stopped as stopped:
             return stopped.stop
 
@@ -64,12 +63,7 @@ class Lanes:
         if self._ending or self._winding_down or busy == len(self._turns):
             return False
         # These are heeded once every lane is idle.
-        held = (
-            pulse.cancelled()
-            or pulse.handing_over
-            or files.pause_sentinel.exists()
-            or inbox.waiting(files.inbox, "undo")
-        )
+        held = pulse.cancelled() or pulse.handing_over or files.pause_sentinel.exists()
         return (
             not held
             and not rule_now(self._lab, self._tally)

@@ -30,6 +30,18 @@ class Ledger:
         finally:
             self._acquire()
 
+    @contextmanager
+    def held_if_free(self) -> Iterator[bool]:
+        if self._holder == threading.get_ident():
+            yield True
+        elif self._lock.acquire(blocking=False):
+            try:
+                yield True
+            finally:
+                self._lock.release()
+        else:
+            yield False
+
     def _acquire(self) -> None:
         self._lock.acquire()
         self._holder = threading.get_ident()

@@ -2,10 +2,11 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.live import LiveState, start_time
@@ -19,7 +20,7 @@ from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.text import one_line
 
 _TICK = 0.05
-_REQUESTS = ("quit", "skip", "budget", "ask", "answer")
+_REQUESTS = ("quit", "skip", "budget", "ask", "answer", "undo")
 
 
 class Pulse:
@@ -27,7 +28,11 @@ class Pulse:
         self._files = files
         self.limits = limits
         """As the user has last set them."""
-        self.live = LiveState(mode=mode, agent=agent)
+        self.live = LiveState(mode=mode, agent=agent, replies=True)
+        self.takes: Collection[str] = ()
+        """What the job can do now, of `budget` and `ask`. Any job can quit, skip or be answered."""
+        self.on_poll: Callable[[], object] | None = None
+        """Carries out undos, which need the log."""
         self._output = LiveOutput(files.live_output)
         self._board = Board(self.live)
         self._run_of_thread: dict[int, int] = {}
@@ -35,7 +40,8 @@ class Pulse:
         self.handing_over = False
         self._requested: Stop | None = None
         self._skipped: set[float | None] = set()
-        self._answers: dict[float | None, bool] = {}
+        self._answers: dict[float | None, bool | None] = {}
+        """For each run that waits for one."""
         self._clock_started = time.monotonic()
         self._inherited_seconds: float | None = None
         self._published = 0.0
@@ -62,7 +68,10 @@ class Pulse:
     def begin(self) -> None:
         if not self.is_taking_over:
             for stale in inbox.waiting(self._files.inbox, *_REQUESTS):
-                stale.remove()
+                if stale.kind != "undo" or stale.data.get(
+                    "waits"
+                ):  # The first release promised such an undo.
+                    stale.carry_out(_refuse_stale)
         self.start_clock()
         self._publish()
 
@@ -99,8 +108,10 @@ class Pulse:
         """Whether to give up on a run, by default the present one. Polling also publishes the live state."""
         with self._lock:
             for request in inbox.waiting(self._files.inbox, *_REQUESTS):
-                self._heed(request)
-                request.remove()
+                if request.kind != "undo" or (request.data.get("waits") and not self.on_poll):
+                    request.carry_out(self._heed)
+                elif self.on_poll:
+                    self.on_poll()
             self._publish_if_due()
         return self._requested is not None or (run or self.run) in self._skipped
 
@@ -109,7 +120,7 @@ class Pulse:
             if self._requested:
                 raise Stopped(self._requested)
             self._skipped.discard(run or self.run)
-            raise Rejected("skipped", "Skipped by the user.")
+            raise _skipped()
 
     @contextmanager
     def working_on(self, run: int, lane: int) -> Iterator[None]:
@@ -121,15 +132,19 @@ class Pulse:
             yield
         finally:
             with self._lock:
-                self._skipped.discard(run)  # A skip that came too late must not hit whatever follows.
+                was_skipped = run in self._skipped
+                self._skipped.discard(run)
                 del self._run_of_thread[threading.get_ident()], self._lane_of_run[run]
                 self._board.clear(lane)
+        if was_skipped:  # Taken by another lane's thread, after this one last looked.
+            raise _skipped()
 
     def wait(self, phase: str, detail: str | None, until: Callable[[], object], *, clock_runs: bool) -> None:
         self.enter(phase, detail)
         self._publish()
         while not until():
-            self.raise_if_cancelled()
+            if self.cancelled() and not until():  # An answer outranks a quit that follows it.
+                self.raise_if_cancelled()
             began = time.monotonic()
             time.sleep(_TICK)
             if not (clock_runs or self._board.others_are_busy(self.run)):
@@ -137,10 +152,18 @@ class Pulse:
 
     def wait_for_answer(self, question: str) -> bool:
         live, run = self.live, self.run
-        self.wait(
-            "asking", question, lambda: run in self._answers or not live.asks_before_keep, clock_runs=False
-        )
-        return self._answers.pop(run, True)
+        self._answers[run] = None
+        try:
+            self.wait(
+                "asking",
+                question,
+                lambda: self._answers[run] is not None or not live.asks_before_keep,
+                clock_runs=False,
+            )
+        finally:
+            with self._lock:
+                answer = self._answers.pop(run)
+        return answer is not False
 
     def enter(self, phase: str, detail: str | None = None) -> None:
         self._show(self.run, phase, detail)
@@ -167,15 +190,27 @@ class Pulse:
             else:  # Other processes allow or refuse requests by the phase, so it is never left stale.
                 self._publish()
 
-    def _heed(self, request: inbox.Request) -> None:
+    def _heed(self, request: inbox.Request) -> str:
+        run, live = request.number("run"), self.live
         if request.kind == "quit":
             self.request_stop(quit_requested("asked for with `quit`"))
-        elif request.kind == "skip" and self.live.in_experiment:
-            self._skipped.add(request.number("run"))
-        elif request.kind == "ask":
-            self.live.asks_before_keep = bool(request.data.get("on"))
+        elif self._requested:
+            raise UserError("The loop is ending, so nothing has changed.", "Try again once it has.")
+        elif request.kind == "skip":
+            if run not in self._lane_of_run:
+                raise UserError(f"Run {run} is not under way, so nothing is skipped.")
+            self._skipped.add(run)
         elif request.kind == "answer":
-            self._answers[request.number("run")] = bool(request.data.get("keep"))
+            if self._answers.get(run, False) is not None:
+                raise UserError(f"Run {run} waits for no answer any more.")
+            self._answers[run] = bool(request.data.get("keep"))
+        elif request.kind not in self.takes:
+            raise UserError(
+                f"The running job cannot do this now (it is {live.phase}), so nothing has changed.",
+                "Try again once it has moved on or ended.",
+            )
+        elif request.kind == "ask":
+            live.asks_before_keep = bool(request.data.get("on"))
         elif request.kind == "budget":
             runs, limits = request.number("runs"), self.limits
             self.limits = replace(
@@ -184,6 +219,7 @@ class Pulse:
                 minutes=request.number("minutes") or limits.minutes,
                 cost_usd=request.number("cost_usd") or limits.cost_usd,
             )
+        return ""
 
     def _publish_if_due(self) -> None:
         if time.monotonic() - self._published >= _TICK:
@@ -202,6 +238,14 @@ class Pulse:
                 self._last_written = replace(live)
                 lanes = tuple(lane._replace(detail=_short(lane.detail, 120)) for lane in live.lanes)
                 replace(live, detail=_short(live.detail, 200), lanes=lanes).write(self._files.live)
+
+
+def _skipped() -> Rejected:
+    return Rejected("skipped", "Skipped by the user.")
+
+
+def _refuse_stale(_: inbox.Request) -> str:
+    raise UserError("The loop ended before it took this, so nothing has changed.")
 
 
 def _short(detail: str, length: int) -> str:

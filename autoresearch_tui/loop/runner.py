@@ -28,13 +28,16 @@ def run_loop(lab: Lab, new_agent: Callable[[], Agent], tally: Tally) -> Stop:
         max_runs=limits.runs,
         max_minutes=limits.minutes,
     )
+    lab.pulse.takes = ("budget", "ask")
     try:
         start = reconcile(lab.brief, lab.recorder, lab.say)
         experiments = open_experiments(lab, start, from_memory=lab.pulse.is_taking_over)
+        lab.pulse.on_poll = experiments.undo_as_asked
         if brief.settings.parallel > 1:
             stop = Lanes(lab, experiments, new_agent, tally).run()
         else:
             stop = _one_at_a_time(lab, experiments, AgentTurns(lab, new_agent(), tally), tally)
+        lab.pulse.takes, lab.pulse.on_poll = (), None
         if stop is HANDED_OVER:
             experiments.save_memory()
             return stop
@@ -49,7 +52,7 @@ def run_loop(lab: Lab, new_agent: Callable[[], Agent], tally: Tally) -> Stop:
 
 def _one_at_a_time(lab: Lab, experiments: Experiments, turns: AgentTurns, tally: Tally) -> Stop:
     try:
-        while (stop := next_stop(lab, experiments, tally)) is None:
+        while (stop := next_stop(lab, tally)) is None:
             hooks.before_experiment(lab, lab.recorder.session.next_run)
             result = experiments.conduct(turns.propose)
             account_for(lab, result, tally)

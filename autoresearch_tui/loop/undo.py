@@ -4,23 +4,21 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.journal.events import KEPT, Run, Status
 from autoresearch_tui.journal.live import read_live
-from autoresearch_tui.loop import gates
+from autoresearch_tui.loop import control, gates
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.lab import locked
 from autoresearch_tui.loop.recorder import Recorder
-from autoresearch_tui.loop.recovery import reconcile
 
 
 def request_undo(files: SessionFiles, number: int | None) -> str:
     session = load_session(Source(files, files.log))
     run = _undoable(session, number)
-    if (live := read_live(files.live)) and live.mode in ("assisted", "ralph"):
-        inbox.send(files.inbox, "undo", run=run.number)
-        return f"Run {run.number} will be undone before the next experiment."
+    if live := read_live(files.live):
+        promise = f"Run {run.number} will be undone before the next experiment."
+        return control.request(files, live, "undo", run=run.number) or promise
     brief = gates.read_brief(files, {})
     gates.check_log(session)
     with locked(files):
@@ -37,8 +35,11 @@ def undo_keep(brief: Brief, recorder: Recorder, number: int | None) -> str:
             f"{brief.refs.branch} has moved since run {run.number} was kept.",
             "Use `git revert` there instead.",
         )
+    kept = [other for other in recorder.session.segment.runs if other.status in KEPT and other is not run]
+    # The branch first, since git may refuse. After a kill between the two, the log puts it back.
+    if tip and kept and (earlier := brief.repository.find(kept[-1].commit)):
+        brief.refs.retreat(tip, earlier)
     recorder.undo(run)
-    reconcile(brief, recorder, len)
     best = recorder.session.segment.best
     return f"Run {run.number} is undone, and run {best.number if best else 1} is the best again."
 

@@ -10,7 +10,6 @@ from textual.app import App
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.journal.live import LiveState, read_live
 from autoresearch_tui.journal.numbers import number
@@ -85,21 +84,13 @@ class Controls:
             text = f"Under way: {', '.join(str(lane.run) for lane in live.lanes if lane.run)}. {text}"
             await self._app.push_screen(Form("Skip which run?", text, {"›": str(live.run)}, self._skip))
         else:
-            self._confirm(f"Skip run {live.run}?", text, "skip", partial(self._skipped, live.run))
+            self._confirm(f"Skip run {live.run}?", text, "skip", partial(control.skip, self._files, live.run))
 
     def _skip(self, typed: str) -> None:
         run = number(typed, bare=True)
         if run is None or not run.is_integer():
             raise UserError("Give the number of a run that has a lane.")
-        self._send(self._skipped, int(run))
-
-    def _skipped(self, run: int) -> str:
-        """The loop may have moved on while the question was open."""
-        live = self._live
-        if not run or not live.in_experiment or run not in (live.run, *(lane.run for lane in live.lanes)):
-            raise UserError(f"Run {run} is not under way, so nothing is skipped.")
-        inbox.send(self._files.inbox, "skip", run=run)
-        return f"Skipping run {run}. Its change stays reachable."
+        self._send(control.skip, self._files, int(run))
 
     async def undo(self) -> None:
         files, best = self._files, self._session.segment.best

@@ -73,9 +73,9 @@ def test_undo_is_logged_and_the_loop_goes_on_from_the_earlier_best(project, tmp_
     )
     with running(project.new(), agent, runs=4):
         reach(project, 4, "proposing")
-        control.undo(project.files)
+        assert "run 2 is the best again" in control.undo(project.files)
         (tmp_path / "go").touch()
-    assert project.outcomes() == ["baseline", "gain", "gain", "worse", "undone", "gain"]
+    assert project.outcomes() == ["baseline", "gain", "gain", "undone", "conflict", "gain"]
     assert project.git(
         "log", "--format=%(trailers:key=Autoresearch-Run,valueonly)", "autoresearch/less-cost"
     ).split() == ["5", "2"]

@@ -118,10 +118,12 @@ class SecurityJob:
             else MEASURED
         )
         if self._request.fix and stop.rule in _GOES_ON_TO_FIX:
+            self._pulse.takes = ()  # Fixing has a budget of its own.
             bench.enter("calibrating", "counting the findings to fix")
             fixer = Fixer(audit, self.brief.repository, bench, tester)
             if bench.wait_while_paused():  # The loop would refuse to start.
                 return HANDED_OVER
+            bench.raise_if_cancelled()
             self._fixer = fixer
         return stop
 

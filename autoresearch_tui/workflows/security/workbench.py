@@ -53,6 +53,7 @@ class Workbench:
             budget = {"max_runs": limits.runs, "max_minutes": limits.minutes}
             lab.recorder.event("start", mode=brief.mode, agent=pulse.live.agent, **budget)
             brief.refs.force(bench.head)  # The guards on an agent's turn expect a branch.
+            pulse.takes = ("budget",)
             try:
                 lab.workspace.open(bench.head, lab.bench.set_up)
                 pulse.start_clock()
