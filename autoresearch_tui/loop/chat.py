@@ -6,12 +6,12 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.loop import gates
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.context import build_context
+from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.limits import Tally, rule_reached
 from autoresearch_tui.loop.stops import Stop
 
@@ -33,7 +33,7 @@ def chat_context(files: SessionFiles) -> str:
         return f"# Autoresearch is not ready\n\n{error}\n"
     if stop := chat_stop(brief, session):
         return f"# Autoresearch has stopped\n\n{stop.reason} {stop.cure}\n"
-    notes = inbox.waiting(files.inbox, "steer")
+    notes = notes_for_turn(files)
     return build_context(
         brief, session, brief.limits, chat_tally(session), _seconds_left(brief, session), notes
     )

@@ -3,11 +3,11 @@
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.loop import gates, hooks
 from autoresearch_tui.loop.chat import WAIT, chat_stop, chat_tally
+from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.lab import Lab, open_lab
 from autoresearch_tui.loop.opening import open_experiments
 from autoresearch_tui.loop.pulse import Pulse
@@ -96,7 +96,7 @@ class CheckoutExperiment:
 
     def _propose(self, lab: Lab, change: PresentChange, result: Result, best: Revision) -> Edit:
         result.description = self._description
-        result.notes = inbox.waiting(self._brief.files.inbox, "steer")
+        result.notes = notes_for_turn(self._brief.files)
         if change.paths:
             attempt = lab.recorder.hold_attempt(result, change.edit.tree, best)
             if not self._brief.settings.in_place:

@@ -11,12 +11,12 @@ from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.live import Lane
 from autoresearch_tui.loop import gates
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.context import build_context
+from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.handover import hand_over, read_handover
 from autoresearch_tui.loop.lab import Lab, open_lab
 from autoresearch_tui.loop.limits import Mode, Tally
@@ -135,7 +135,5 @@ def prepare(files: SessionFiles, options: Options) -> Launch:
     if brief.limits.cost_usd is not None and not agent.reports_cost:
         notices.append(f"The {agent.name} agent reports no cost, so `--max-cost` cannot stop it.")
     seconds = None if brief.limits.minutes is None else brief.limits.minutes * 60
-    context = build_context(
-        brief, session, brief.limits, Tally(), seconds, inbox.waiting(files.inbox, "steer")
-    )
+    context = build_context(brief, session, brief.limits, Tally(), seconds, notes_for_turn(files))
     return Launch(brief, agent, context, notices, options)

@@ -59,7 +59,7 @@ class RefGuard:
     def _displaced_best(self, refs: SharedRefs, best: Revision) -> Revision | None:
         """The commit that the session's branch should be at, if it is not."""
         tip = refs.values.get(self._refs.ref)
-        if tip != best.commit and self._lab.brief.settings.parallel > 1:  # Another lane may have had a keep.
+        if tip != best.commit:  # An undo, or another lane's keep, may have come between.
             best = logged_best(self._lab.brief, self._lab.recorder.session) or best
         return None if tip == best.commit else best
 

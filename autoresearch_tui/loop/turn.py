@@ -9,10 +9,10 @@ from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, R
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.loop.checkout_notices import CheckoutNotices
 from autoresearch_tui.loop.context import build_context, other_lanes
+from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.inspection import check_protection
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.limits import Tally
@@ -94,7 +94,7 @@ class AgentTurns:
         lab, pulse = self._lab, self._lab.pulse
         session, cap = lab.recorder.session, pulse.limits.cost_usd
         git_guard = self._sentry.git_guard
-        result.notes = inbox.waiting(lab.brief.files.inbox, "steer")
+        result.notes = notes_for_turn(lab.brief.files)
         prompt = build_context(
             lab.brief, session, pulse.limits, self._tally, pulse.seconds_left, result.notes, result.run
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from autoresearch_tui.agents.base import Agent, Proposal, Task
 from autoresearch_tui.files import SessionFiles, decode_typed
-from autoresearch_tui.journal import inbox
+from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.security.discovery.prompts import Assignment
@@ -23,7 +23,7 @@ class Drafter:
 
     def propose(self, task: Task) -> Proposal:
         assignment, self.draft = self.assignment, ""
-        notes = [f"- {one_line(note.text, 1000)}\n" for note in inbox.waiting(self._files.inbox, "steer")]
+        notes = [f"- {one_line(note.text, 1000)}\n" for note in notes_for_turn(self._files)]
         self.prompt = assignment.prompt + "".join(["\n# Notes from the user\n\n", *notes] if notes else [])
         path = task.folder / assignment.file
         path.write_text(assignment.draft, encoding="utf-8")
