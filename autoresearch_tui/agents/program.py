@@ -78,13 +78,13 @@ class ProgramAgent:
 
         def on_text(text: str, from_stderr: bool) -> None:
             patience.heard()
-            may_hold_events = not from_stderr and "{" in text
-            if may_hold_events or (adapter.sign_of_trouble and adapter.sign_of_trouble in text):
-                for line in text.split("\n"):
-                    on_line(line, from_stderr)
-            else:
-                for excerpt in (transcript.log, plain):
-                    excerpt.add(f"{text}\n")
+            signs = [sign for sign in ("" if from_stderr else "{", adapter.sign_of_trouble) if sign]
+            for part, has_sign in _parts(text, signs):
+                if has_sign:
+                    on_line(part, from_stderr)
+                else:
+                    transcript.log.add(part)
+                    plain.add(part)
 
         def on_line(line: str, from_stderr: bool) -> None:
             if not take_line(adapter, line, from_stderr):
@@ -116,6 +116,24 @@ class ProgramAgent:
             transcript.note(patience.ended)
             raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)
         conclude(adapter, ended.exit_code, redact(str(plain)))
+
+
+def _parts(text: str, signs: list[str]) -> Iterator[tuple[str, bool]]:
+    """Each line that holds one of the signs, and the text between those lines in one piece."""
+    text += "\n"
+    starts = set()
+    for sign in signs:
+        end = 0
+        while (found := text.find(sign, end)) >= 0:
+            starts.add(text.rfind("\n", 0, found) + 1)
+            end = text.index("\n", found)
+    done = 0
+    for start in sorted(starts):
+        if start > done:
+            yield text[done:start], False
+        done = text.index("\n", start) + 1
+        yield text[start : done - 1], True
+    yield text[done:], False
 
 
 def take_line(adapter: Adapter, line: str, from_stderr: bool = False) -> bool:

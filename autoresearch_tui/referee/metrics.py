@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from statistics import median
 
@@ -204,6 +205,7 @@ def _unit_after(line: str, position: int) -> str:
     return word[2] if word and (not word[1] or "/" in word[2] or units.is_known(word[2])) else ""
 
 
+@lru_cache(maxsize=4)
 def _needed_text(regex: re.Pattern[str]) -> str:
     """Text that every match holds, so that output without it need not be split into lines."""
     if regex.flags & re.IGNORECASE:

@@ -15,6 +15,7 @@ OUTPUT_TAIL = 96_000
 STDOUT_TAIL = 1 << 20
 LONGEST_LINE = 4 << 20  # An agent's JSON event can hold a whole file.
 _BACKLOG = 16 << 20
+_COST_OF_A_TEXT = 64
 
 _LINES_IN_A_BURST = 400
 _LINES_A_FLUSH = 20
@@ -77,13 +78,13 @@ class Backlog:
 
     def add(self, text: str, _from_stderr: bool) -> None:
         self._texts.append(text)
-        self._size += len(text) or 1
+        self._size += len(text) + _COST_OF_A_TEXT
         self.flush(self._limit)
 
     def flush(self, keep: int = 0) -> None:
         while self._size > keep:
             text = self._texts.popleft()
-            self._size -= len(text) or 1
+            self._size -= len(text) + _COST_OF_A_TEXT
             self._read(text)
 
 

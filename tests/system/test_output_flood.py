@@ -18,9 +18,9 @@ def test_a_flood_arrives_whole_in_blocks_and_only_its_newest_lines_are_shown(tmp
 
 def test_a_backlog_is_read_only_when_it_is_full_or_asked_for():
     read = []
-    backlog = Backlog(read.append, limit=4)
-    for text in ("ab", "cd", "ef"):
+    backlog = Backlog(read.append, limit=2500)
+    for text in (texts := [letter * 1000 for letter in "abc"]):
         backlog.add(text, False)
-    assert read == ["ab"]
+    assert read == texts[:1]
     backlog.flush()
-    assert read == ["ab", "cd", "ef"]
+    assert read == texts
