@@ -1,9 +1,15 @@
 """Which way is better, by how much, and how to print it."""
 
 import math
+from collections.abc import Iterable
 from enum import StrEnum
+from itertools import pairwise
 
-_PERCENT_SHAPES = ((0.01, ".1g"), (1, ".2f"), (1000, ".1f"), (1e6, ",.0f"))
+MAX_VALUE = 1e300
+"""The largest value or gain that is logged or read. It leaves room to add millions of them."""
+FEWEST_DIGITS = 4
+_MOST_DIGITS = 14  # Beyond these, values differ by the rounding of a sum.
+_FACTOR_FROM_PCT = 1000
 
 
 class Direction(StrEnum):
@@ -25,32 +31,79 @@ def gain_pct(reference: float, value: float, direction: Direction) -> float | No
     if reference == 0:
         return None
     gain = direction.sign * (value - reference) / abs(reference) * 100
-    return gain + 0.0 if math.isfinite(gain) else None  # Adding zero turns -0.0 into 0.0.
+    return gain + 0.0 if abs(gain) <= MAX_VALUE else None  # Adding zero turns -0.0 into 0.0.
 
 
-def format_value(value: float | None, unit: str = "", digits: int = 4) -> str:
-    """A measurement with at least `digits` significant digits."""
+def digits_apart(value: float, other: float) -> int:
+    """How many significant digits it takes to show that the two differ, if they do."""
+    gap, size = abs(value - other), max(abs(value), abs(other))
+    if not size * 10.0 ** (1 - _MOST_DIGITS) < gap < size * 10.0 ** (1 - FEWEST_DIGITS):
+        return FEWEST_DIGITS
+    # In binary, 1.00002 - 1.00001 falls just short of 0.00001.
+    return _magnitude(size) - _magnitude(gap * 1.000001) + 1
+
+
+def own_digits(value: float) -> int:
+    """How many significant digits an exact value was printed with."""
+    return max(FEWEST_DIGITS, len(f"{abs(value):.{_MOST_DIGITS - 1}e}".partition("e")[0].rstrip("0")) - 1)
+
+
+def format_value(
+    value: float | None, unit: str = "", digits: int = FEWEST_DIGITS, *, among: Iterable[float | None] = ()
+) -> str:
+    """A measurement with at least `digits` significant digits, and enough to tell it and `among` apart."""
     if value is None or not math.isfinite(value):
         return "–"
     size = abs(value)
+    if others := [other for other in among if other is not None]:
+        digits = max(digits, *(digits_apart(*pair) for pair in pairwise(sorted([value, *others]))))
     if size >= 1e12 or 0 < size < 1e-5:
         number = f"{value:.{digits}g}"
     elif value == int(value):
         number = f"{int(value):,}"
     else:
-        number = f"{value:,.{max(0, digits - 1 - math.floor(math.log10(size)))}f}"
+        number = f"{value:,.{max(0, digits - 1 - _magnitude(size))}f}"
     return f"{number} {unit}" if unit else number
 
 
-def format_pct(pct: float | None, *, signed: bool = True) -> str:
-    """A percentage, with more decimals for the small ones that most real gains are."""
+def format_pct(pct: float | None, *, signed: bool = True, against: float | None = None) -> str:
+    """A percentage, with the digits that tell it from `against`. A huge one is a factor: 1,900% is 20×."""
     if pct is None or not math.isfinite(pct):
         return "–"
     size = abs(pct)
     if size == 0:
         return "0%"
-    shape = next((shape for limit, shape in _PERCENT_SHAPES if size < limit), ".1g")
-    return f"{pct:{'+' if signed else ''}{shape}}%"
+    sign = "-" if pct < 0 else "+" if signed else ""
+    if size >= _FACTOR_FROM_PCT:
+        factor = 1 + size / 100
+        return f"{sign}{factor:{',.0f' if factor < 1e5 else '.2g'}}×"
+    if size < 1e-6:
+        return f"{sign}{size:.1g}%"
+    decimals = 1 if size >= 1 else max(2, -_magnitude(size))
+    if 99.95 <= size < 100:  # 100% would say that nothing is left.
+        size, decimals = min(size, 99.999), 2 if size < 99.995 else 3
+    if against is not None and not math.isclose(pct, against):
+        while round(pct, decimals) == round(against, decimals):
+            size, decimals = abs(pct), decimals + 1
+    return f"{sign}{size:.{decimals}f}%"
+
+
+def format_range(low_pct: float | None, high_pct: float | None) -> str:
+    return f"{format_pct(low_pct, against=high_pct)} to {format_pct(high_pct, against=low_pct)}"
+
+
+def format_money(usd: float | None) -> str:
+    """In cents, or with up to three significant digits for less than ten of them."""
+    if usd is None or not math.isfinite(usd):
+        return "–"
+    size = abs(usd)
+    if size >= 1e12 or 0 < size < 1e-6:
+        number = f"{size:.3g}"
+    elif size == 0 or size >= 0.1:
+        number = f"{size:,.2f}"
+    else:
+        number = f"{size:.{2 - _magnitude(size)}f}".rstrip("0").ljust(4, "0")
+    return f"{'-' if usd < 0 else ''}${number}"
 
 
 def format_duration(seconds: float) -> str:
@@ -66,3 +119,7 @@ def format_duration(seconds: float) -> str:
 def holds_zero(low: float | None, high: float | None) -> bool:
     """Whether an interval leaves the sign open. An exact metric's is a point, and never does."""
     return low is not None and high is not None and low < high and low <= 0 <= high
+
+
+def _magnitude(size: float) -> int:
+    return math.floor(math.log10(size))

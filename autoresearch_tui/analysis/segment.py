@@ -1,12 +1,14 @@
 """The runs that measure one thing in one way."""
 
+from collections.abc import Iterable
 from copy import copy
 
 from autoresearch_tui.analysis.inference import Votes, infer_direction
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
 from autoresearch_tui.analysis.tally import Tally
 from autoresearch_tui.journal.events import Config, Run, Status
-from autoresearch_tui.metric import Direction, gain_pct
+from autoresearch_tui.metric import Direction, format_value, gain_pct
+from autoresearch_tui.text import one_line
 
 
 class Segment:
@@ -84,6 +86,10 @@ class Segment:
     @property
     def calibration(self) -> CalibrationRecord | None:
         return self._record.calibrations.get(self.number)
+
+    def format(self, value: float | None, *, unit: bool = True, among: Iterable[float | None] = ()) -> str:
+        """A value of the metric, with the digits that tell this segment's runs apart."""
+        return format_value(value, one_line(self.unit, 20) if unit else "", self.tally.digits, among=among)
 
     def best_before(self, index: int) -> float | None:
         """The value that the run at `index` had to beat. One past the last run gives the present one."""

@@ -4,7 +4,7 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 
 from autoresearch_tui.journal.events import KEPT, Run, Status
-from autoresearch_tui.metric import Direction
+from autoresearch_tui.metric import FEWEST_DIGITS, Direction, digits_apart
 
 WINDOW = 20
 _JUDGED = frozenset({Status.KEEP, Status.DISCARD, Status.CRASH})
@@ -30,6 +30,9 @@ class Tally:
     """The best's value, or the baseline's while nothing is kept."""
     lowest: float | None = None
     highest: float | None = None
+    latest: float | None = None
+    digits: int = FEWEST_DIGITS
+    """Enough to tell each value from the best of its time and from the one before it."""
     cost_usd: float | None = None
     experiments: int = 0
     kept_experiments: int = 0
@@ -70,6 +73,10 @@ class Tally:
 
     def _add_measurement(self, run: Run, value: float) -> None:
         self.recent_measured.append(self.runs)
+        for other in (self.to_beat, self.latest):
+            if other is not None and abs(value - other) < abs(value) * 10.0 ** (2 - self.digits):
+                self.digits = max(self.digits, digits_apart(value, other))
+        self.latest = value
         if self.lowest is None or value < self.lowest:
             self.lowest = value
         if self.highest is None or value > self.highest:

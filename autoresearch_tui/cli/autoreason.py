@@ -8,6 +8,7 @@ from autoresearch_tui.cli.headless import signals_handled_by
 from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import find_session
+from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.autoreason import store
 from autoresearch_tui.workflows.autoreason.documents import read_document, write_document
@@ -61,7 +62,7 @@ def _report(args: Namespace, entry: Entry, folder: Path, record: Tournament) -> 
             }
         )
     elif result:
-        cost = "" if record.cost_usd is None else f", ${record.cost_usd:,.2f}"
+        cost = "" if record.cost_usd is None else f", {format_money(record.cost_usd)}"
         show(f"Winners: {', '.join(record.winners) or 'none'} ({counted(record.calls, 'call')}{cost})")
         if vote and vote.winner:
             show(

@@ -89,7 +89,8 @@ def audit(args: Namespace) -> int:
         show(
             f"Audited gain: {format_pct(result.improvement_pct)} "
             f"({interval_text(result.low_pct, result.high_pct)})\n"
-            f"Baseline {format_value(result.baseline)}, best {format_value(result.best)}, "
+            f"Baseline {format_value(result.baseline, among=[result.best])}, "
+            f"best {format_value(result.best, among=[result.baseline])}, "
             f"from {counted(result.pairs, 'fresh pair')}."
         )
         if holds_zero(result.low_pct, result.high_pct):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from autoresearch_tui.journal.limits import MAX_VALUE
+from autoresearch_tui.metric import MAX_VALUE
 
 _WRITTEN = re.compile(
     r"""['~≈<>≤≥*\s]*(?P<sign>[-+−–]?)[$€£¥]?\s?

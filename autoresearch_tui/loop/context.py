@@ -10,7 +10,7 @@ from autoresearch_tui.journal.live import Lane
 from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.limits import DEFAULT_DISCARDS, Limits, Tally
 from autoresearch_tui.loop.notebook import backlog, worklog_notes
-from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.metric import format_duration, format_money, format_pct, format_value
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import counted, one_line, printable, tail
 
@@ -108,15 +108,15 @@ def _standing(session: Session, run: int, limits: Limits, tally: Tally, seconds_
     if segment.baseline and segment.best:
         lines += [
             f"This is run {run}. Metric: {segment.metric}; {segment.direction} is better.",
-            f"Baseline {format_value(segment.baseline.value, segment.unit)}; best so far "
-            f"{format_value(segment.best.value, segment.unit)} (run {segment.best.number}), which your files hold.",
+            f"Baseline {segment.format(segment.baseline.value)}; best so far "
+            f"{segment.format(segment.best.value)} (run {segment.best.number}), which your files hold.",
         ]
     if segment.calibration:
         lines.append(one_line(segment.calibration.summary))
     left = [
         counted(limits.runs - tally.runs, "experiment") if limits.runs is not None else "",
         format_duration(seconds_left) if seconds_left is not None else "",
-        f"${limits.cost_usd - (tally.cost_usd or 0):.2f}" if limits.cost_usd is not None else "",
+        format_money(limits.cost_usd - (tally.cost_usd or 0)) if limits.cost_usd is not None else "",
     ]
     lines.append(f"Budget left: {', '.join(part for part in left if part) or 'no limit'}.")
     return _bullets(lines)
@@ -124,11 +124,11 @@ def _standing(session: Session, run: int, limits: Limits, tally: Tally, seconds_
 
 def _recent(segment: Segment, runs: Sequence[Run]) -> str:
     lines = []
+    of_best = (segment.best and segment.best.metrics) or {}
     for age, run in enumerate(reversed(runs[-_RECENT:])):
-        value = f", {format_value(run.value, segment.unit)}" if run.value is not None else ""
-        others = "".join(
-            f", {one_line(k, 40)} {format_value(v)}" for k, v in list((run.metrics or {}).items())[:6]
-        )
+        value = f", {segment.format(run.value)}" if run.value is not None else ""
+        metrics = list((run.metrics or {}).items())[:6]
+        others = "".join(f", {one_line(k, 40)} {format_value(v, among=[of_best.get(k)])}" for k, v in metrics)
         lines.append(
             f"- Run {run.number}, {run.status}{value}{others}: {one_line(run.description, 200)}\n"
             f"  {one_line(run.reason, 300)}"

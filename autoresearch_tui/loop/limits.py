@@ -6,6 +6,7 @@ from typing import Literal, TypeVar
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.loop.stops import Stop, halt
+from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted, one_line
 
 Mode = Literal["assisted", "ralph", "chat"]
@@ -50,7 +51,7 @@ class Limits:
         parts = [
             counted(self.runs, "experiment") if self.runs is not None else "",
             f"{_minutes(self.minutes)} min" if self.minutes is not None else "",
-            _dollars(self.cost_usd) if self.cost_usd is not None else "",
+            format_money(self.cost_usd) if self.cost_usd is not None else "",
             f"{counted(self.discards, 'discard')} in a row" if self.discards else "",
             f"{counted(self.plateau, 'run')} without a gain" if self.plateau else "",
         ]
@@ -107,7 +108,7 @@ def rule_reached(limits: Limits, tally: Tally, *, time_is_up: bool) -> Stop | No
     if limits.cost_usd is not None and (tally.cost_usd or 0) >= limits.cost_usd:
         return Stop(
             "cost_budget",
-            f"Cost budget: {_dollars(tally.cost_usd or 0)} spent of {_dollars(limits.cost_usd)}.",
+            f"Cost budget: {format_money(tally.cost_usd or 0)} spent of {format_money(limits.cost_usd)}.",
             "Start again, with a higher `--max-cost` if you like.",
         )
     if limits.discards and tally.discards >= limits.discards:
@@ -129,10 +130,6 @@ def rule_reached(limits: Limits, tally: Tally, *, time_is_up: bool) -> Stop | No
             "See that it is allowed to edit files, or give it a direction with `steer`; then start again.",
         )
     return None
-
-
-def _dollars(amount: float) -> str:
-    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:,.2f}"
 
 
 def _minutes(amount: float) -> str:

@@ -8,7 +8,7 @@ from autoresearch_tui.loop.station import Gauge, LocalStation, Survey
 from autoresearch_tui.loop.stations import Stations, open_station
 from autoresearch_tui.loop.stops import Stopped, halt
 from autoresearch_tui.loop.surroundings import PYTHON_RECIPE
-from autoresearch_tui.metric import format_value
+from autoresearch_tui.metric import FEWEST_DIGITS, format_value, own_digits
 
 
 def open_experiments(lab: Lab, start: StartingPoint, *, from_memory: bool = False) -> Experiments:
@@ -44,7 +44,9 @@ def _record(lab: Lab, start: StartingPoint, survey: Survey) -> None:
     if start.needs_baseline:
         lab.recorder.outputs(lab.recorder.session.next_run, survey.outputs)
         lab.recorder.baseline(start.revision, calibration, survey.metric, survey.direction, survey.unit)
-        lab.say(f"Baseline: {survey.metric} = {format_value(calibration.value, survey.unit)}.")
+        # Nothing shows yet how close the runs to come will be.
+        digits = own_digits(calibration.value) if calibration.kind == "exact" else FEWEST_DIGITS
+        lab.say(f"Baseline: {survey.metric} = {format_value(calibration.value, survey.unit, digits)}.")
     lab.recorder.event(
         "calibration",
         kind=calibration.kind,

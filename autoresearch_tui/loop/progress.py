@@ -12,6 +12,8 @@ def progress_line(result: Result, done: int, total: int | None, unit: str) -> st
         count = f"[{'█' * filled}{'░' * (_BAR_CELLS - filled)}] {done:>{len(str(total))}}/{total}"
     else:
         count = f"[{done}]"
-    value = f" {format_value(result.verdict.value, unit)}" if result.verdict else ""
+    value = ""
+    if verdict := result.verdict:
+        value = f" {format_value(verdict.value, unit, among=[verdict.evidence.get('reference')])}"
     flag = f" Review this: {result.flag}" if result.flag else ""
     return f"{count} run {result.run} {result.status}{value}: {result.description}\n    {result.reason}{flag}"

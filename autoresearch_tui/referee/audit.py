@@ -5,8 +5,8 @@ import random
 from dataclasses import dataclass
 from statistics import median
 
-from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.estimates import difference, interval
+from autoresearch_tui.metric import MAX_VALUE, Direction
+from autoresearch_tui.referee.estimates import difference, interval, relative_change, short_of_zero
 from autoresearch_tui.referee.sampling import OnProgress, Pair, Sampler, Side, Trial
 
 MIN_PAIRS = 4
@@ -82,13 +82,12 @@ def _summarise(pairs: list[Pair], direction: Direction) -> Audit:
     baseline, best = median(before), median(after)
     if baseline == 0:
         return Audit(None, None, None, len(pairs), baseline, best)
-    values = list(zip(before, after, strict=True))
-    if min(before + after) > 0 or max(before + after) < 0:  # Ratios cancel a load that slows both sides.
-        logs = interval([math.log(abs(new)) - math.log(abs(old)) for old, new in values], CONFIDENCE)
-        changes = [math.expm1(min(log, 700)) * math.copysign(1, baseline) for log in logs]
-    else:
-        changes = list(interval([(new - old) / abs(baseline) for old, new in values], CONFIDENCE))
-    estimate, *ends = (round(direction.sign * change * 100, 10) + 0.0 for change in changes)
-    if not all(map(math.isfinite, (estimate, *ends))):  # The baseline is as good as zero.
+    change = relative_change(before, after, CONFIDENCE)  # Ratios cancel a load that slows both sides.
+    if change is None:
+        shares = [(new - old) / abs(baseline) for old, new in zip(before, after, strict=True)]
+        sizes = ([value / abs(baseline) for value in side] for side in (before, after))
+        change = short_of_zero(interval(shares, CONFIDENCE), math.copysign(1, baseline), *sizes)
+    estimate, low, high = (round(pct, 10) + 0.0 for pct in change.times(direction.sign * 100))
+    if not all(abs(pct) <= MAX_VALUE for pct in (estimate, low, high)):  # The baseline is as good as zero.
         return Audit(None, None, None, len(pairs), baseline, best)
-    return Audit(estimate, min(ends), max(ends), len(pairs), baseline, best)
+    return Audit(estimate, low, high, len(pairs), baseline, best)

@@ -126,7 +126,7 @@ def _detectable_sds(kind: Kind, run_seconds: float, rules: Rules) -> float:
 
 
 def _too_noisy(noise_pct: float, detectable_pct: float, rules: Rules) -> str | None:
-    size = format_pct(noise_pct, signed=False)
+    size = format_pct(noise_pct, signed=False, against=rules.noise_floor_pct)
     if rules.noise_floor_pct and noise_pct > rules.noise_floor_pct:
         return f"Noise is {size}, above the noise floor of {rules.noise_floor_pct:g}%. {QUIETER}"
     if detectable_pct > HOPELESS_PCT:

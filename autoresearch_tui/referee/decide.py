@@ -35,5 +35,5 @@ def decide(
     gain = float(f"{gain:.12g}")  # So that a gain of exactly the threshold is not lost to rounding.
     threshold = max(min_effect_size_pct, noise_floor_pct)
     action, verb = ("keep", "reaches") if gain >= threshold else ("discard", "is under")
-    reason = f"A gain of {format_pct(gain)} {verb} the threshold of {threshold:g}%."
+    reason = f"A gain of {format_pct(gain, against=threshold)} {verb} the threshold of {threshold:g}%."
     return {"action": action, "reason": reason, "improvement_pct": gain}

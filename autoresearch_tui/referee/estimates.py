@@ -6,6 +6,8 @@ from functools import cache
 from statistics import median
 from typing import NamedTuple
 
+from autoresearch_tui.metric import MAX_VALUE
+
 MEDIAN_TO_SD = 1.4826  # For normal noise, the standard deviation over the median absolute deviation.
 OUTLIER_SDS = 3.0
 ROUNDING_ERROR = 1e-13
@@ -15,6 +17,9 @@ class Interval(NamedTuple):
     estimate: float
     low: float
     high: float
+
+    def times(self, factor: float) -> "Interval":
+        return Interval(self.estimate * factor, *sorted((self.low * factor, self.high * factor)))
 
 
 def difference(value: float, other: float) -> float:
@@ -67,6 +72,35 @@ def interval(values: Sequence[float], confidence: float = 0.95) -> Interval:
         return Interval(middle, middle - margin, middle + margin)
     averages = sorted([(value + other) / 2 for index, value in enumerate(values) for other in values[index:]])
     return Interval(median(averages), averages[rank - 1], averages[-rank])
+
+
+def relative_change(
+    before: Sequence[float], after: Sequence[float], confidence: float = 0.95
+) -> Interval | None:
+    """From each pair's ratio, as a share of the size before. None if a value has the other sign."""
+    sign = math.copysign(1, before[0])
+    if any(sign * old <= 0 for old in before) or any(sign * new < 0 for new in after):
+        return None
+    if 0 in after:  # It has no logarithm.
+        shares = interval(
+            [min(new / old, MAX_VALUE) - 1 for old, new in zip(before, after, strict=True)], confidence
+        )
+        return Interval(*(max(share, -1) for share in shares)).times(sign)
+    logs = [math.log(abs(new)) - math.log(abs(old)) for old, new in zip(before, after, strict=True)]
+    return Interval(*(math.expm1(min(log, 700)) for log in interval(logs, confidence))).times(sign)
+
+
+def short_of_zero(
+    change: Interval, reference: float, before: Sequence[float], after: Sequence[float]
+) -> Interval:
+    """Noise in the reference must not take a value past zero where no run went: a time cannot fall by 101%."""
+    if min(reference, *before, *after) < 0 < max(reference, *before, *after) or reference == 0:
+        return change
+    bound = max if reference > 0 else min
+    estimate, low, high = (bound(amount, -reference) for amount in change)
+    if estimate == -reference:
+        estimate = median(after) - reference
+    return Interval(estimate, min(low, estimate), max(high, estimate))
 
 
 @cache

@@ -36,7 +36,7 @@ class ExactTest:
         for side in reruns:
             if difference(trial.run(side).value, self.best if side is Side.BEST else value):
                 return None
-        return Finding(gain > 0, self.best, Interval(gain, gain, gain), Strength.EXACT)
+        return Finding(gain > 0, self.best, Interval(gain, gain, gain), Strength.EXACT, loss_shown=gain < 0)
 
     def _reruns_for(self, gain: float) -> list[Side]:
         """A gain that divides the smallest step seen so far may be one tick of a coarse timer."""

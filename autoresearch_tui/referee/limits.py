@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.estimates import ROUNDING_ERROR, difference, interval
+from autoresearch_tui.referee.estimates import ROUNDING_ERROR, difference, interval, short_of_zero
 from autoresearch_tui.referee.sampling import Sample, Trial
 from autoresearch_tui.referee.verdict import Rules, describe_amount
 
@@ -33,7 +33,9 @@ def measure_worsening(
         losses = [direction.sign * difference(read(best), read(other)) for best, other in trial.pairs]
         reference = median(read(pair.best) for pair in trial.pairs)
         limit = abs(reference) * (limit_pct / 100 + ROUNDING_ERROR)
-        amount, low, high = interval(losses, FINAL_CONFIDENCE)
+        before, after = ([read(sample) for sample in side] for side in zip(*trial.pairs, strict=True))
+        change = interval(losses, FINAL_CONFIDENCE).times(-direction.sign)
+        amount, low, high = short_of_zero(change, reference, before, after).times(-direction.sign)
         last_look = len(losses) >= MAX_PAIRS or trial.pairs_left(budget) < 1
         if high <= limit or (last_look and amount <= limit):
             return Worsening(amount, reference, over_limit=False)
@@ -48,7 +50,7 @@ def broken_guardrail(trial: Trial, rules: Rules) -> str | None:
     for name, limit_pct in rules.guardrails.items():
         worsening = _guardrail_worsening(trial, name, limit_pct, rules.budget_seconds)
         if worsening.over_limit:
-            size = describe_amount(worsening.amount, worsening.reference)
+            size = describe_amount(worsening.amount, worsening.reference, against=limit_pct)
             return f"{name} is {size} worse; its guardrail allows {limit_pct:g}%."
     return None
 

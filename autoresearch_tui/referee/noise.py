@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from autoresearch_tui.metric import MAX_VALUE
 from autoresearch_tui.referee.estimates import OUTLIER_SDS, centre, spread
 
 RECENT_RUNS = 40
@@ -85,11 +86,11 @@ class Noise:
         """Starts over from the runs of a new best. Noise is taken to scale with the value, if it can."""
         level = centre(values)
         if abs(self.level) > CLEAR_OF_ZERO_SDS * self.of_level and self.level * level > 0:
-            ratio = level / self.level
+            ratio = min(level / self.level, MAX_VALUE)
             for residuals in (self._pair_residuals, self._level_residuals):
                 for _ in range(len(residuals)):
-                    residuals.append(residuals.popleft() * ratio)
-            self._pair_spread *= ratio
+                    residuals.append(max(-MAX_VALUE, min(residuals.popleft() * ratio, MAX_VALUE)))
+            self._pair_spread = min(self._pair_spread * ratio, MAX_VALUE)
             self.of_level *= ratio
         self._start_from(values)
 

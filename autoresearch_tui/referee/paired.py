@@ -4,10 +4,10 @@ import math
 from dataclasses import replace
 from statistics import median, median_high
 
-from autoresearch_tui.referee.estimates import Interval, centre, interval, scatter
+from autoresearch_tui.referee.estimates import Interval, centre, interval, relative_change, scatter
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.sampling import Side, Trial
-from autoresearch_tui.referee.verdict import Finding, Rules, Strength
+from autoresearch_tui.referee.verdict import LOSS_SDS, Finding, Rules, Strength, is_wrecked
 from autoresearch_tui.referee.wager import KEEP_WEALTH, payout
 
 MAX_PAIRS = 60
@@ -29,6 +29,8 @@ MAX_SCREEN_RUNS = 8
 SCREEN_NEEDS_PAIRS = 20
 
 HICCUP_SDS = 4
+HICCUPS = 2  # A loss must still show without this many of the candidate's worst runs.
+PAIRS_FOR_LOSS = 2
 LEVEL_SHIFT_SDS = 2.5
 LEVEL_DRIFT = 0.03  # Variance allowed for drift since the best's older runs, as a share of one run's.
 
@@ -57,6 +59,8 @@ class PairedTest:
                     trial.warm_up(*Side)
             self._bet()
         confirmed = self._wealth >= KEEP_WEALTH
+        while not confirmed and self._loss_needs_a_pair():
+            trial.run_pair()
         return self._finding(confirmed, Strength.STRONG if confirmed else Strength.WEAK)
 
     def _bet(self) -> None:
@@ -140,6 +144,24 @@ class PairedTest:
         estimate, error = self._estimate()
         return self._wealth > WEAK_KEEP_WEALTH and estimate > WEAK_KEEP_LEAD * error
 
+    def _too_few_for_a_loss(self) -> bool:
+        return len(self._trial.pairs) < PAIRS_FOR_LOSS or len(self._gains_in_view()[0]) <= HICCUPS
+
+    def _loss_needs_a_pair(self) -> bool:
+        """Whether every run so far is plainly worse, so that another may well settle it."""
+        gains, noise, _ = self._gains_in_view()
+        return self._too_few_for_a_loss() and max(gains) < -HICCUP_SDS * noise and self._pairs_left() >= 1
+
+    def _shows_loss(self) -> bool:
+        gains, noise, shared = self._gains_in_view()
+        pairs = self._trial.gains
+        if self._too_few_for_a_loss():
+            return is_wrecked(gains, self._noise.level, noise)
+        rest = sorted(gains)[HICCUPS:]
+        # Older runs cannot make worse a candidate that holds its own in the pairs.
+        pairs_agree = max(pairs) < 0 or interval(pairs).high < 0
+        return pairs_agree and median(rest) < -LOSS_SDS * noise * math.sqrt(1 / len(rest) + shared)
+
     def _estimate(self) -> tuple[float, float]:
         """The gain and its standard error."""
         gains, noise, shared = self._gains_in_view()
@@ -148,12 +170,17 @@ class PairedTest:
     def _finding(self, confirmed: bool, strength: Strength) -> Finding:
         trial = self._trial
         of_pairs = interval(trial.gains)
-        finding = Finding(confirmed, centre(trial.values(Side.BEST)), of_pairs, strength, self._wealth)
+        reference, lost = centre(trial.values(Side.BEST)), not confirmed and self._shows_loss()
+        finding = Finding(confirmed, reference, of_pairs, strength, self._wealth, lost)
         if confirmed and of_pairs.estimate > 0:
+            # Where little is left, the noise of the best's runs would swamp it in their differences.
+            before, after = ([run.value for run in side] for side in zip(*trial.pairs, strict=True))
+            if of_pairs.estimate > abs(reference) / 2 and (change := relative_change(before, after)):
+                return replace(finding, gain=change.times(trial.direction.sign * abs(reference)))
             return finding
         estimate, error = self._estimate()
         gain = Interval(estimate, estimate - 1.96 * error, estimate + 1.96 * error)
-        if gain.high < 0 <= max(trial.gains):  # Older runs cannot make worse a candidate that won a pair.
+        if gain.high < 0 <= max(trial.gains):  # It won a pair, which outweighs older runs.
             return finding
         known = self._best_level()
         return replace(finding, reference=known[0] if known else finding.reference, gain=gain)

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple, Protocol
 
 from autoresearch_tui.metric import Direction, gain_pct
-from autoresearch_tui.referee.estimates import centre, difference
+from autoresearch_tui.referee.estimates import Interval, centre, difference, short_of_zero
 
 
 class MetricError(Exception):
@@ -103,6 +103,11 @@ class Trial:
     def gain(self, reference: float, value: float) -> float:
         return self.direction.sign * difference(value, reference)
 
+    def possible(self, gain: Interval, reference: float) -> Interval:
+        """The gain, less any part that would take the value past zero."""
+        sign, before, after = self.direction.sign, self.values(Side.BEST), self.values(Side.CANDIDATE)
+        return short_of_zero(gain.times(sign), reference, before, after).times(sign)
+
     def values(self, side: Side) -> list[float]:
         return [sample.value for sample in self.samples[side]]
 
@@ -116,7 +121,9 @@ class Trial:
         gain = None
         if self.gains:
             best = median(self.values(Side.BEST))
-            gain = gain_pct(best, best + self.direction.sign * centre(self.gains), self.direction)
+            amount = centre(self.gains)
+            amount = self.possible(Interval(amount, amount, amount), best).estimate
+            gain = gain_pct(best, best + self.direction.sign * amount, self.direction)
         self._on_progress(Progress(len(self.pairs), gain, min(1.0, max(0.0, evidence))))
 
     def _seed(self) -> int:

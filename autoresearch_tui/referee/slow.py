@@ -5,7 +5,7 @@ import math
 from autoresearch_tui.referee.estimates import Interval, mean, t_quantile
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.sampling import Side, Trial
-from autoresearch_tui.referee.verdict import Finding, Rules, Strength
+from autoresearch_tui.referee.verdict import Finding, Rules, Strength, is_wrecked
 
 # Leads are in standard errors.
 SCREEN_LEAD = 0.6
@@ -36,7 +36,12 @@ def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) 
             if confirmed or fresh <= 0 or gain < GIVE_UP_LEAD * error or len(trial.pairs) == MAX_PAIRS:
                 break
     margin = _critical(0.975, noise) * error
-    return Finding(confirmed, reference, Interval(gain, gain - margin, gain + margin), Strength.WEAK)
+    # A loser gets too few runs to tell an ordinary loss from a hiccup.
+    gains = [trial.gain(reference, value) for value in trial.values(Side.CANDIDATE)]
+    lost = is_wrecked(gains, reference, noise.of_level)
+    return Finding(
+        confirmed, reference, Interval(gain, gain - margin, gain + margin), Strength.WEAK, loss_shown=lost
+    )
 
 
 def _compare(trial: Trial, noise: Noise) -> tuple[float, float, float]:

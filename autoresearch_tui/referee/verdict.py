@@ -1,8 +1,8 @@
 """What the referee is told, and what it answers."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from statistics import median
 from typing import Any
@@ -14,6 +14,8 @@ from autoresearch_tui.text import counted
 
 IMPLAUSIBLE_FACTOR = 4
 SMALL_COUNT = 10
+LOSS_SDS = 2.6
+WRECK_FACTOR = 10
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Finding:
     """In the metric's unit; positive is better."""
     strength: Strength
     wealth: float | None = None
+    loss_shown: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,12 +66,13 @@ class Verdict:
 
 
 def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float) -> Verdict:
+    finding = _as_far_as_shown(finding, trial)
     gain, low, high = (percent_of(amount, finding.reference) for amount in finding.gain)
     too_small = gain is not None and gain < min_effect_pct and not math.isclose(gain, min_effect_pct)
     if finding.confirmed:
         outcome = "too_small" if too_small else "gain"
     else:
-        outcome = "worse" if finding.gain.high < 0 else "inconclusive"
+        outcome = "worse" if finding.loss_shown else "inconclusive"
     values = trial.values(Side.CANDIDATE)
     evidence = {
         "kind": kind.value,
@@ -97,10 +101,17 @@ def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float
     )
 
 
-def describe_amount(amount: float, reference: float, *, signed: bool = False) -> str:
+def is_wrecked(gains: Sequence[float], reference: float, noise: float) -> bool:
+    """Whether every run lost more than a hiccup can cost a long benchmark, as when training diverges."""
+    return max(gains) < -WRECK_FACTOR * max(abs(reference), LOSS_SDS * noise)
+
+
+def describe_amount(
+    amount: float, reference: float, *, signed: bool = False, against: float | None = None
+) -> str:
     """A percentage of the reference or, where that is zero, the plain amount."""
     if (percent := percent_of(amount, reference)) is not None:
-        return format_pct(percent, signed=signed)
+        return format_pct(percent, signed=signed, against=against)
     return f"{'+' if signed and amount > 0 else ''}{format_value(amount)}"
 
 
@@ -108,20 +119,32 @@ def percent_of(amount: float, reference: float) -> float | None:
     return gain_pct(reference, reference + amount, Direction.HIGHER)
 
 
+def _as_far_as_shown(finding: Finding, trial: Trial) -> Finding:
+    gain = trial.possible(finding.gain, finding.reference)
+    if not finding.confirmed and (gain.high < 0) != finding.loss_shown:
+        # The interval assumes the usual noise, which these runs did not have or are too few to show.
+        gain = Interval(gain.estimate, -math.inf, math.inf)
+    return replace(finding, gain=gain)
+
+
 def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float) -> str:
     estimate, low, high = finding.gain
     size = describe_amount(abs(estimate), finding.reference)
     runs = counted(trial.runs, "run")
     if outcome == "too_small":
+        size = describe_amount(estimate, finding.reference, against=min_effect_pct)
         return f"{size} better, under the minimum of {min_effect_pct:g}%."
     if finding.strength is Strength.EXACT:
         if estimate == 0:
             return "No change: exactly the same value as the best."
         return f"{size} better, the same on a rerun." if finding.confirmed else f"{size} worse than the best."
     bounds = ""
-    if math.isfinite(low) and math.isfinite(high):
-        low_text, high_text = (describe_amount(end, finding.reference, signed=True) for end in (low, high))
-        bounds = f" Likely gain: {low_text} to {high_text}."
+    # Ends that lie further apart than the value's own size say nothing.
+    if math.isfinite(high - low) and (finding.reference == 0 or high - low <= abs(finding.reference)):
+        low_pct, high_pct = (percent_of(end, finding.reference) for end in (low, high))
+        low_text = describe_amount(low, finding.reference, signed=True, against=high_pct)
+        high_text = describe_amount(high, finding.reference, signed=True, against=low_pct)
+        bounds = f" Likely gain: {low_text} to {high_text}." if low_text != high_text else ""
         if finding.confirmed and low < 0:
             # A few spoilt pairs widen the interval far more than they weaken the test.
             bounds = f" Its size is uncertain, up to {high_text}."
@@ -135,7 +158,9 @@ def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float)
         return f"Inconclusive: {size} better, with too little evidence for a keep ({runs}).{bounds}"
     if estimate == 0:
         return f"Inconclusive: no difference in {runs}."
-    return f"Inconclusive: {size} {'better' if estimate > 0 else 'worse'} may be noise ({runs}).{bounds}"
+    if estimate < 0 and not math.isfinite(high):
+        return f"Inconclusive: it looked {size} worse, but {runs} cannot rule out a hiccup."
+    return f"Inconclusive: neither a gain nor a loss is shown in {runs}.{bounds}"
 
 
 def _flag(reference: float, value: float, kind: Kind) -> str:

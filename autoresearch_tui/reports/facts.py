@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
-from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.metric import format_duration, format_money, format_pct, format_range
 from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.text import counted, one_line
 
@@ -23,14 +23,10 @@ def iso_time(seconds: float | None) -> str:
         return ""
 
 
-def value_text(segment: Segment, value: float | None) -> str:
-    return format_value(value, one_line(segment.unit, 20))
-
-
 def interval_text(low_pct: float | None, high_pct: float | None) -> str:
     if low_pct is not None and low_pct == high_pct:
         return "exact"
-    return f"95% interval {format_pct(low_pct)} to {format_pct(high_pct)}"
+    return f"95% interval {format_range(low_pct, high_pct)}"
 
 
 def state_facts(session: Session) -> Facts:
@@ -57,7 +53,7 @@ def result_facts(session: Session) -> Facts:
         facts.append(("Best", _run_value(segment, segment.best)))
     facts.extend(_gain(segment))
     if segment.cost_usd is not None:
-        facts.append(("Cost", f"${segment.cost_usd:,.2f}"))
+        facts.append(("Cost", format_money(segment.cost_usd)))
     if session.branch:
         facts.append(("Branch", session.branch))
     if session.problem_count:
@@ -97,7 +93,7 @@ def _counts(session: Session) -> str:
 
 
 def _run_value(segment: Segment, run: Run) -> str:
-    return f"{value_text(segment, run.value)} (run {run.number})"
+    return f"{segment.format(run.value)} (run {run.number})"
 
 
 def _gain(segment: Segment) -> Facts:

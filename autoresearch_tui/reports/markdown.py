@@ -144,7 +144,7 @@ def _row(segment: Segment, run: Run, gain: str) -> str:
     cells = (
         str(run.number),
         f"**{run.status}**" if run.status is Status.KEEP else run.status,
-        markdown_text(facts.value_text(segment, run.value)),
+        markdown_text(segment.format(run.value)),
         gain,
         markdown_text(run.commit[:8]),
         markdown_text(run.description),

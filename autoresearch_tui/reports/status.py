@@ -71,7 +71,7 @@ def history_entry(run: Run) -> dict[str, Any]:
 def _run_table(segment: Segment) -> list[str]:
     rows = [("Run", "Status", "Value", "Gain", "Description")]
     for run, gain in facts.latest_runs(segment, _RUNS_SHOWN):
-        value = facts.value_text(segment, run.value)
+        value = segment.format(run.value)
         rows.append((str(run.number), run.status, value, gain, one_line(run.description, 70)))
     a, b, c, d = (max(len(row[column]) for row in rows) for column in range(4))
     return [

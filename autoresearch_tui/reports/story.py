@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from autoresearch_tui.analysis.session import Segment, Session
 from autoresearch_tui.journal.events import Run, Status
-from autoresearch_tui.metric import format_duration, format_pct
+from autoresearch_tui.metric import format_duration, format_money, format_pct
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.text import counted, one_line
@@ -75,7 +75,7 @@ class Story:
         if seconds := _span(self.session.segment):
             rows.append(("First run to last", format_duration(seconds)))
         if len(self.session.segments) > 1 and (cost := total_cost(self.session)):
-            rows.append(("Cost of all segments", f"${cost:,.2f}"))
+            rows.append(("Cost of all segments", format_money(cost)))
         return rows + [row for row in facts.state_facts(self.session) if row[0] == "State"]
 
     def _gain(self, index: int) -> float:
@@ -98,7 +98,7 @@ def segment_line(segment: Segment) -> str:
     """An earlier segment in one sentence."""
     line = f"{segment.metric or 'unnamed metric'}: {counted(len(segment.runs), 'run')}, {segment.kept:,} kept"
     if segment.baseline and segment.best:
-        start, end = (facts.value_text(segment, run.value) for run in (segment.baseline, segment.best))
+        start, end = (segment.format(run.value) for run in (segment.baseline, segment.best))
         gain = segment.audit.improvement_pct if segment.audit else logged_gain(segment)
         line += f", {start} to {end} ({format_pct(gain)}, {'audited' if segment.audit else 'estimated'})"
     return line

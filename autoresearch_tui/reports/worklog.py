@@ -9,7 +9,6 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.reports.escape import markdown_text
-from autoresearch_tui.reports.facts import value_text
 
 HEADING = "# Worklog\n\nOne line for each run. Notes that you add on lines of their own are kept.\n"
 # The checksum tells a line that is still ours from one that a person has written or edited.
@@ -19,7 +18,7 @@ _ENTRY = re.compile(r"(- Run (-?\d{1,18}), .*) <!-- ([0-9a-f]{4}) -->")
 def entry(segment: Segment, run: Run) -> str:
     text = f"- Run {run.number}, {run.status}"
     if run.value is not None:
-        text += f", {markdown_text(value_text(segment, run.value))}"
+        text += f", {markdown_text(segment.format(run.value))}"
     if run.gain_pct is not None:
         text += f" ({format_pct(run.gain_pct)})"
     if words := " — ".join(markdown_text(part) for part in (run.description, run.reason) if part):

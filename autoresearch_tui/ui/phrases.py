@@ -7,7 +7,14 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Problem, Run
 from autoresearch_tui.journal.live import LiveState
-from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value, holds_zero
+from autoresearch_tui.metric import (
+    Direction,
+    format_duration,
+    format_money,
+    format_pct,
+    format_range,
+    holds_zero,
+)
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.lines import Line, Span, shortened, width_of
@@ -45,20 +52,8 @@ def direction(segment: Segment) -> Line:
     return stated + INFERRED if segment.direction_inferred else stated
 
 
-def measurement(segment: Segment, value: float | None) -> str:
-    """A value with its unit, and with enough digits to tell the segment's values apart."""
-    return format_value(value, one_line(segment.unit, 12), digits(segment))
-
-
-def digits(segment: Segment) -> int:
-    if segment.baseline is None or segment.best is None:
-        return 4
-    start, best = segment.baseline.value or 0, segment.best.value or 0
-    return 4 if start == best or abs(best - start) > abs(best) / 20 else 6
-
-
 def value_of(segment: Segment, run: Run | None) -> str:
-    return measurement(segment, run.value if run else None)
+    return segment.format(run.value if run else None)
 
 
 def total_gain(segment: Segment) -> Line:
@@ -87,7 +82,7 @@ def interval(segment: Segment) -> Line:
     audit = segment.audit
     if audit is None or audit.low_pct == audit.high_pct:
         return []
-    return [(f"{format_pct(audit.low_pct)} to {format_pct(audit.high_pct)}", Tone.MUTED)]
+    return [(format_range(audit.low_pct, audit.high_pct), Tone.MUTED)]
 
 
 def phase(live: LiveState) -> Line:
@@ -105,8 +100,8 @@ def budget_left(live: LiveState, now: float) -> str:
 
 
 def spending(live: LiveState) -> str:
-    cap = "" if live.max_cost_usd is None else f" of ${live.max_cost_usd:,.2f}"
-    return f"${live.cost_usd or 0:,.2f}{cap} spent" if live.cost_usd or cap else ""
+    cap = "" if live.max_cost_usd is None else f" of {format_money(live.max_cost_usd)}"
+    return f"{format_money(live.cost_usd or 0)}{cap} spent" if live.cost_usd or cap else ""
 
 
 def countdown(seconds: float) -> str:

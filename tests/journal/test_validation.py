@@ -29,7 +29,7 @@ def test_what_the_format_allows(tmp_path):
         (result(0, 8), "`run` is `0`", 3),
         (result("3", 8), '`run` is `"3"`', 3),
         (result(3, float("inf")), "finite number", 3),
-        (result(3, 1e200), "limit of ±1e+100", 3),
+        (result(3, 1e305), "limit of ±1e+300", 3),
         (result(3, True), "finite number", 3),
         (result(3, "8"), "finite number", 3),
         (result(3, 8, samples=[]), "`samples`", 3),

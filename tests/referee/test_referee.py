@@ -16,6 +16,11 @@ EVERY_KIND = pytest.mark.parametrize(
 )
 
 
+def a_loss(seconds):
+    """A slow benchmark runs a loser once, which may have been a hiccup."""
+    return "inconclusive" if seconds == 300 else "worse"
+
+
 @EVERY_KIND
 @pytest.mark.parametrize("direction", Direction)
 @pytest.mark.parametrize("best", [100, 0, -100])
@@ -24,7 +29,7 @@ def test_keeps_a_gain_and_calls_a_loss_worse(sd, seconds, direction, best):
     referee = calibrated(bench, direction)
     loss = judge(referee, bench, best - 10 * direction.sign)
     gain = judge(referee, bench, best + 10 * direction.sign)
-    assert (loss.keep, loss.outcome, gain.keep, gain.outcome) == (False, "worse", True, "gain")
+    assert (loss.keep, loss.outcome, gain.keep, gain.outcome) == (False, a_loss(seconds), True, "gain")
     assert gain.value == pytest.approx(best + 10 * direction.sign, abs=1)
     if best:
         assert (loss.gain_pct, gain.gain_pct) == pytest.approx((-10, 10), abs=1.5)
@@ -36,7 +41,7 @@ def test_a_kept_candidate_is_the_one_to_beat(sd, seconds):
     bench = Bench(100, sd, seconds)
     referee = calibrated(bench)
     adopt(referee, bench, judge(referee, bench, 80))
-    assert judge(referee, bench, 90).outcome == "worse"
+    assert judge(referee, bench, 90).outcome == a_loss(seconds)
 
 
 @EVERY_KIND

@@ -7,7 +7,6 @@ from itertools import pairwise
 
 from autoresearch_tui.analysis.session import Segment
 from autoresearch_tui.journal.events import KEPT, Status
-from autoresearch_tui.reports.facts import value_text
 from autoresearch_tui.reports.html.markup import Markup, element
 from autoresearch_tui.text import one_line
 
@@ -123,7 +122,9 @@ def _dots(segment: Segment, frame: _Frame, linked: Collection[int]) -> Iterator[
         dots.setdefault(cell, (kind == "keep", index, kind, y))
     for is_kept, index, kind, y in sorted(dots.values()):
         run = segment.runs[index]
-        label = f"Run {run.number}, {run.status}, {value_text(segment, run.value)}: {one_line(run.description, 160)}"
+        label = (
+            f"Run {run.number}, {run.status}, {segment.format(run.value)}: {one_line(run.description, 160)}"
+        )
         radius = (3.5 if frame.runs <= 150 else 2.2) + 1.5 * (is_kept and not crowded)
         tip = [] if crowded and index not in linked else [element("title", label)]
         dot = element("circle", *tip, cx=frame.x(index), cy=y, r=radius, class_=kind)

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from autoresearch_tui.analysis.session import Segment, Session
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.metric import format_pct
+from autoresearch_tui.metric import format_money, format_pct
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.reports.html.chart import chart
@@ -53,8 +53,8 @@ def _cards(story: Story) -> Iterator[Markup]:
         yield _card("Estimated gain", format_pct(logged_gain(segment)), "from the log, not audited")
     if segment.baseline and segment.best:
         better = f"; {segment.direction} is better" if segment.direction else ""
-        start = f"from {facts.value_text(segment, segment.baseline.value)}{better}"
-        yield _card("Best", facts.value_text(segment, segment.best.value), start)
+        start = f"from {segment.format(segment.baseline.value)}{better}"
+        yield _card("Best", segment.format(segment.best.value), start)
     experiments = counted(story.experiments, "experiment")
     if story.experiments_to_best:
         yield _card("Iterations to the best", f"{story.experiments_to_best:,}", f"of {experiments}")
@@ -62,7 +62,7 @@ def _cards(story: Story) -> Iterator[Markup]:
         "Kept", f"{len(story.keeps):,}", f"{segment.discarded:,} discarded, {segment.crashed:,} crashed"
     )
     if segment.cost_usd is not None:
-        yield _card("Cost", f"${segment.cost_usd:,.2f}", f"for {experiments}")
+        yield _card("Cost", format_money(segment.cost_usd), f"for {experiments}")
 
 
 def _card(label: str, figure: str, note: str, good: bool = False) -> Markup:
@@ -106,7 +106,7 @@ def _change(segment: Segment, index: int, diffs: Diffs | None, opened: bool) -> 
         element("span", cause_of(run), class_="cause")
         if run.outcome and run.status is not Status.KEEP
         else "",
-        element("span", facts.value_text(segment, run.value), class_="value"),
+        element("span", segment.format(run.value), class_="value"),
     )
     body = joined(
         element("p", one_line(run.reason)) if run.reason else "",
@@ -145,7 +145,7 @@ def _all_runs(segment: Segment) -> Iterator[Markup]:
             "tr",
             element("td", str(run.number)),
             element("td", run.status, class_=run.status if run.status is not Status.DISCARD else "muted"),
-            element("td", facts.value_text(segment, run.value)),
+            element("td", segment.format(run.value)),
             element("td", gain),
             element("td", element("code", one_line(run.commit)[:8])),
             element("td", one_line(run.description, 300)),

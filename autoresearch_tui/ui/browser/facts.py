@@ -3,14 +3,13 @@
 from collections.abc import Callable, Sequence
 
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.metric import format_duration, format_pct
+from autoresearch_tui.metric import format_duration, format_money, format_pct
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.browser.overlay import MARKS
 from autoresearch_tui.ui.browser.reading import Past
 from autoresearch_tui.ui.browser.table import kind_of
-from autoresearch_tui.ui.detail.facts import dollars
 from autoresearch_tui.ui.lines import Line, Span, field, fit, hanging, joined, leading, space, spread
 from autoresearch_tui.ui.marks import NOTHING, STATUS_MARKS, local_time
 from autoresearch_tui.ui.theme import Tone
@@ -52,7 +51,7 @@ _ROWS: dict[str, Callable[[Past], Line]] = {
     "Best after": _best_at,
     "Verdicts": _counts,
     "Took": _span,
-    "Cost": lambda past: _plain("" if past.segment.cost_usd is None else dollars(past.segment.cost_usd)),
+    "Cost": lambda past: _plain("" if past.segment.cost_usd is None else format_money(past.segment.cost_usd)),
     "Updated": lambda past: _plain(local_time(past.entry.updated_at)),
     "Format": lambda past: _plain(past.session.dialect),
 }
@@ -113,7 +112,7 @@ def tournament_lines(record: Tournament, width: int) -> list[Line]:
         "Winners": " → ".join(record.winners),
         "Judges": str(record.judges),
         "End": record.stop.message if record.stop else record.stop_reason or "It is running.",
-        "Cost": "" if record.cost_usd is None else dollars(record.cost_usd),
+        "Cost": "" if record.cost_usd is None else format_money(record.cost_usd),
     }
     shown = {label: one_line(text) for label, text in rows.items() if text}
     return [

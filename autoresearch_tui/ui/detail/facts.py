@@ -7,7 +7,15 @@ from itertools import islice
 from autoresearch_tui.analysis.run_story import RunStory
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import KEPT, Run
-from autoresearch_tui.metric import Direction, format_duration, format_pct, format_value, gain_pct
+from autoresearch_tui.metric import (
+    Direction,
+    format_duration,
+    format_money,
+    format_pct,
+    format_range,
+    format_value,
+    gain_pct,
+)
 from autoresearch_tui.referee.wager import KEEP_WEALTH
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import one_line, tail
@@ -30,10 +38,6 @@ def _rows(label: str, lines: list[Line]) -> list[Line]:
     return [_row("" if index else label, *line) for index, line in enumerate(lines) if line]
 
 
-def dollars(cost: float) -> str:
-    return f"${cost:,.{4 if 0 < cost < 0.1 else 2}f}"
-
-
 @dataclass(frozen=True)
 class Facts:
     segment: Segment
@@ -52,7 +56,7 @@ class Facts:
         if run is self.segment.best and run is not self.segment.baseline:
             parts.append([("the best run", Tone.HEADLINE)])
         if run.cost_usd is not None:
-            parts.append([(f"cost {dollars(run.cost_usd)}", Tone.MUTED)])
+            parts.append([(f"cost {format_money(run.cost_usd)}", Tone.MUTED)])
         lines = flow(filter(None, parts), width)
         for label, text, tone in (
             ("Change", one_line(run.description, LONGEST_TEXT), Tone.PLAIN),
@@ -76,7 +80,7 @@ class Facts:
         plotted: list[Line] = []
         low, high, room = record.low_pct, record.high_pct, width - LABEL_WIDTH
         if low is not None and high is not None and low < high:
-            effect.append([("likely ", Tone.MUTED), (f"{format_pct(low)} to {format_pct(high)}", Tone.PLAIN)])
+            effect.append([("likely ", Tone.MUTED), (format_range(low, high), Tone.PLAIN)])
             plotted.append(interval_plot(low, gain, high, room))
         return [
             *_rows("Effect", [*flow(effect, room), *plotted]),
@@ -115,7 +119,9 @@ class Facts:
             return []
         if len({value for _, _, samples in sides for value in samples}) == 1 and len(sides) == 1:
             return []  # One value, which the verdict has shown.
-        return dot_plot(sides, width, tallest, lambda value: phrases.measurement(self.segment, value))
+        values = [*record.best_samples, *record.samples]
+        ends = min(values), max(values)
+        return dot_plot(sides, width, tallest, lambda value: self.segment.format(value, among=ends))
 
     def metrics(self, width: int) -> list[Line]:
         rival = self.story.rival
@@ -129,8 +135,8 @@ class Facts:
         for name in names:
             value, other = ours[name], theirs.get(name)
             change = None if other is None else gain_pct(other, value, Direction.HIGHER)
-            compared = (format_value(other), format_pct(change)) if theirs else ("", "")
-            rows.append((one_line(name, 80), format_value(value), *compared))
+            compared = (format_value(other, among=[value]), format_pct(change)) if theirs else ("", "")
+            rows.append((one_line(name, 80), format_value(value, among=[other]), *compared))
         widths = [max(len(row[column]) + 2 if row[column] else 0 for row in rows) for column in range(4)]
         widths[0] = max(width - sum(widths[1:]), 6)
         lines: list[Line] = [

@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.metric import format_pct, format_value
+from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pct
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import DOT, LABEL_WIDTH, Line, cell, field, hanging, leading, space
@@ -29,9 +29,7 @@ class Overview(Pane):
         total = len(segment.runs)
         best: Line = [(phrases.value_of(segment, segment.best), Tone.STRONG)]
         best_run: Line = [(f"run {segment.best.number}", Tone.MUTED)] if segment.best else []
-        low, high = (
-            format_value(v, digits=phrases.digits(segment)) for v in (segment.lowest, segment.highest)
-        )
+        low, high = (segment.format(v, unit=False) for v in (segment.lowest, segment.highest))
         lines = [
             field("Runs", (f"{total:,}", Tone.STRONG), *self._whole_log()),
             _share("Kept", Status.KEEP, segment.kept, total, width),
@@ -71,7 +69,8 @@ def _details(segment: Segment, width: int) -> list[Line]:
         lines += [[], [(f"{'Secondary metric':30}{'baseline':>14}{'best':>14}{'change':>12}", Tone.MUTED)]]
     for name in before | after:
         old, new = before.get(name), after.get(name)
-        change = (new - old) / abs(old) * 100 if old and new is not None else None
-        values = f"{format_value(old):>14}{format_value(new):>14}{format_pct(change):>12}"
+        change = gain_pct(old, new, Direction.HIGHER) if old and new is not None else None
+        values = "".join(f"{format_value(each, among=(old, new)):>14}" for each in (old, new))
+        values += f"{format_pct(change):>12}"
         lines.append([(cell(one_line(name), 29), Tone.PLAIN), space(1), (values, Tone.PLAIN)])
     return lines

@@ -1,6 +1,7 @@
 from functools import partial
 from typing import ClassVar
 
+from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import Line, Span, field, hanging, hint
@@ -48,7 +49,7 @@ class Statistics(Pane):
             detectable = "any gain" if exact else phrases.size(calibration.detectable_pct)
             lines.append(row("Detectable", (detectable, Tone.PLAIN)))
         if segment.cost_usd is not None:
-            lines.append(row("Cost", (f"${segment.cost_usd:,.2f}", Tone.PLAIN)))
+            lines.append(row("Cost", (format_money(segment.cost_usd), Tone.PLAIN)))
         return lines + self._problems(width) if self.is_maximized else lines
 
     def _problems(self, width: int) -> list[Line]:

@@ -3,7 +3,6 @@ from typing import ClassVar
 from autoresearch_tui.metric import format_value
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import one_line
-from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, leading
 from autoresearch_tui.ui.marks import NOTHING, gain_label
 from autoresearch_tui.ui.panes.base import Pane
@@ -37,8 +36,8 @@ class TimeSeries(Pane):
             compared: Line = [(f"{periods.runs} vs prior {periods.runs}", Tone.MUTED)]
             period = leading([[change], compared], width - LABEL_WIDTH)
         return [
-            field("Average, 5", (phrases.measurement(segment, figures.average_5), Tone.PLAIN)),
-            field("Average, 10", (phrases.measurement(segment, figures.average_10), Tone.PLAIN)),
+            field("Average, 5", (segment.format(figures.average_5), Tone.PLAIN)),
+            field("Average, 10", (segment.format(figures.average_10), Tone.PLAIN)),
             improvement("Total (est.)", figures.total_improvement_pct, figures.total_improvement),
             improvement("Per run", figures.improvement_per_run_pct, figures.improvement_per_run),
             field("Period", *period),

@@ -9,11 +9,12 @@ from textual.content import Content
 from textual.geometry import Region
 from textual.strip import Strip
 
+from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, cell, field, hanging, space, wrap
 from autoresearch_tui.ui.theme import Tone
-from autoresearch_tui.ui.tournament.view import View, dollars, streak_marks
+from autoresearch_tui.ui.tournament.view import View, streak_marks
 from autoresearch_tui.workflows.autoreason.records import FINAL, Pass
 from autoresearch_tui.workflows.autoreason.scoring import STREAK_TO_STOP, VERSIONS, streak
 
@@ -82,7 +83,7 @@ class Passes(TournamentPane):
             *line,
             ("  " + cell(verdict + "*" * bool(played.ruling), 10), Tone.PLAIN if stays else Tone.GOOD),
             *streak_marks(streak(record.winners[: played.number])),
-            (f"{played.words.get(played.winner, 0):>11,}{dollars(played.cost_usd):>8}", Tone.MUTED),
+            (f"{played.words.get(played.winner, 0):>11,}{format_money(played.cost_usd):>8}", Tone.MUTED),
         ]
 
     def _result(self) -> Line:
@@ -110,7 +111,7 @@ class Standing(TournamentPane):
         wins = streak(record.winners)
         tokens = (record.input_tokens or 0) + (record.output_tokens or 0)
         spent = [counted(record.calls, "call"), counted(tokens, "token") if tokens else ""]
-        spent.append("" if record.cost_usd is None else dollars(record.cost_usd))
+        spent.append("" if record.cost_usd is None else format_money(record.cost_usd))
         limits = [(terms.max_words, "word"), (terms.max_chars, "character")]
         facts = [
             ("Spent", " · ".join(filter(None, spent))),

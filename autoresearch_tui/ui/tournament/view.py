@@ -53,7 +53,3 @@ class View:
 
 def streak_marks(streak: int) -> Line:
     return [("●" * streak, Tone.GOOD), ("○" * (STREAK_TO_STOP - streak), Tone.MUTED)]
-
-
-def dollars(cost: float | None) -> str:
-    return "–" if cost is None else f"${cost:,.2f}" if cost >= 0.1 else f"${cost:.3f}"

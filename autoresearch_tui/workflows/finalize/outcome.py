@@ -9,7 +9,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.reports.escape import markdown_text
-from autoresearch_tui.reports.facts import interval_text, value_text
+from autoresearch_tui.reports.facts import interval_text
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.workflows.finalize.findings import Finding
 from autoresearch_tui.workflows.finalize.groups import Group
@@ -142,7 +142,8 @@ def _remarks(finding: Finding) -> list[str]:
 
 
 def _gain(label: str, audit: Audit, segment: Segment) -> tuple[str, str]:
-    before, after = value_text(segment, audit.baseline), value_text(segment, audit.best)
+    values = audit.baseline, audit.best
+    before, after = (segment.format(value, among=values) for value in values)
     metric = one_line(segment.metric or "the metric", 60)
     gain = (
         "no percentage, since it starts from zero"

@@ -31,7 +31,8 @@ def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> 
     if calibration.kind is Kind.EXACT:
         noise = f"none in {runs}, so any gain can be confirmed"
     elif calibration.noise_pct is None:
-        noise = f"from {format_value(min(calibration.samples))} to {format_value(max(calibration.samples))} in {runs}"
+        low, high = min(calibration.samples), max(calibration.samples)
+        noise = f"from {format_value(low, among=[high])} to {format_value(high, among=[low])} in {runs}"
     else:
         size, smallest = (
             format_pct(pct, signed=False) for pct in (calibration.noise_pct, calibration.detectable_pct)
