@@ -78,13 +78,6 @@ class SessionRefs:
             self._check_tip(expected)
             raise
 
-    def force(self, revision: Revision) -> None:
-        """Whatever the branch held beyond `revision` is saved first."""
-        tip = self.tip()
-        if tip and not self._repository.is_ancestor(tip, revision):
-            self.hold_unverified(tip)
-        self.move(revision, expected=tip)
-
     def delete(self, *, expected: Revision) -> None:
         """A branch that has moved holds someone's work, and stays."""
         self._git.ask("update-ref", "-d", self.ref, expected.commit)

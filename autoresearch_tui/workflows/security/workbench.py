@@ -20,7 +20,7 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.security.vocabulary import FOUND_METRIC, OPEN_METRIC
-from autoresearch_tui.workspace.base import Say
+from autoresearch_tui.workspace.base import Say, saved_notice
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.tree import Tree
 
@@ -52,7 +52,9 @@ class Workbench:
             bench, limits = cls(lab, tally), pulse.limits
             budget = {"max_runs": limits.runs, "max_minutes": limits.minutes}
             lab.recorder.event("start", mode=brief.mode, agent=pulse.live.agent, **budget)
-            brief.refs.force(bench.head)  # The guards on an agent's turn expect a branch.
+            if (left := brief.refs.tip()) and not brief.repository.is_ancestor(left, bench.head):
+                say(saved_notice(brief.refs.hold_unverified(left)))
+            brief.refs.move(bench.head, expected=left)  # The guards on an agent's turn expect a branch.
             pulse.takes = ("budget",)
             try:
                 lab.workspace.open(bench.head, lab.bench.set_up)
@@ -63,7 +65,7 @@ class Workbench:
             except (UserError, OSError) as error:
                 stop = halt_for(error)
             finally:
-                brief.repository.git.run("update-ref", "-d", f"refs/heads/{brief.refs.branch}")
+                brief.refs.delete(expected=bench.head)
             reason = redact(stop.reason)
             lab.recorder.event("stop", rule=stop.rule, reason=reason, cure=stop.cure, halted=stop.halted)
             return stop
