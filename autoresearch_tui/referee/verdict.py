@@ -16,6 +16,8 @@ IMPLAUSIBLE_FACTOR = 4
 SMALL_COUNT = 10
 LOSS_SDS = 2.6
 WRECK_FACTOR = 10
+UNSURE_LOSS = "Inconclusive: it looked"
+"""How the reason starts for a loss that too few runs showed."""
 
 
 @dataclass(frozen=True)
@@ -159,7 +161,7 @@ def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float)
     if estimate == 0:
         return f"Inconclusive: no difference in {runs}."
     if estimate < 0 and not math.isfinite(high):
-        return f"Inconclusive: it looked {size} worse, but {runs} cannot rule out a hiccup."
+        return f"{UNSURE_LOSS} {size} worse, but {runs} cannot rule out a hiccup."
     return f"Inconclusive: neither a gain nor a loss is shown in {runs}.{bounds}"
 
 

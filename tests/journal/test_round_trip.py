@@ -88,7 +88,8 @@ def test_any_session_reads_back_into_every_report(tmp_path):
 async def test_any_session_reaches_every_pane(tmp_path):
     logs = [wild_log(tmp_path / str(seed), seed)[0] for seed in range(20)]
     async with dashboard(logs[0].files.log) as screen:
-        for log in logs:
+        for index, log in enumerate(logs):
+            screen.app.dashboard.chart.logarithmic = index % 2 == 0
             for pane in screen.app.dashboard.query(Pane).exclude("History"):
                 pane.view = View(log.session)
                 text = "\n".join("".join(span[0] for span in line) for line in pane.draw(100, 24))

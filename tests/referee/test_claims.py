@@ -4,6 +4,9 @@ import random
 
 import pytest
 
+from autoresearch_tui.agents.base import NothingLeftToTry, Task
+from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.audit import audit
 from autoresearch_tui.referee.sampling import Side
@@ -71,6 +74,18 @@ def test_a_diverged_loss_is_worse_by_a_factor(seconds):
     assert verdict.outcome == "worse"
     assert "× worse" in verdict.reason
     assert "%" not in verdict.reason
+
+
+def test_the_tuner_turns_back_at_a_loss_that_a_slow_benchmark_ran_once(tmp_path):
+    bench = Timer(100, 0.01, 300)
+    verdict = judge(calibrated(bench), bench, 144)
+    assert verdict.outcome == "inconclusive"
+    (tmp_path / "a.py").write_text("A = 1  # tune: 1, 2, 4\n")
+    lost = Run(
+        2, verdict.value, Status.DISCARD, "A: 1 → 2 (a.py)", reason=verdict.reason, outcome=verdict.outcome
+    )
+    with pytest.raises(NothingLeftToTry):
+        Tuner().propose(Task("", tmp_path, 3, [Run(1, 100, Status.BASELINE), lost], lambda: ["a.py"]))
 
 
 def test_a_size_is_told_apart_from_the_limit_that_it_misses():

@@ -10,6 +10,7 @@ from enum import Enum, IntEnum, auto
 from autoresearch_tui.agents.tuning.knobs import Knob
 from autoresearch_tui.agents.tuning.spaces import Range, number
 from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.referee.verdict import UNSURE_LOSS
 from autoresearch_tui.text import one_line
 
 _ARROW = " → "
@@ -112,6 +113,10 @@ def _trials(knob: Knob, runs: Sequence[tuple[int, Run]]) -> Iterator[Trial]:
         if arrow and run.description.endswith(suffix):
             kept = run.status is Status.KEEP
             finding = Finding.BETTER if kept else _FINDINGS.get(run.outcome, Finding.FAILED)
+            if run.reason.startswith(
+                UNSURE_LOSS
+            ):  # A slow benchmark says no more, and each step beyond is dear.
+                finding = Finding.WORSE
             yield Trial(index, _key(knob, old), _key(knob, new), finding)
 
 

@@ -4,8 +4,7 @@ from bisect import bisect_left
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import KEPT, Run
-
-LARGEST = 1e100
+from autoresearch_tui.metric import MAX_VALUE
 
 
 def drifts(segment: Segment) -> bool:
@@ -77,7 +76,7 @@ class Chained(_FollowingKeeps):
         if (gain := self.segment.delta_pct(index)) is None:
             return run.value
         value = level + direction.sign * abs(level) * gain / 100
-        return value if abs(value) < LARGEST else run.value
+        return value if abs(value) <= MAX_VALUE else run.value
 
 
 class Secondary(_FollowingKeeps):
