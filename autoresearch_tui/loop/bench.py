@@ -46,7 +46,6 @@ class Bench:
         self._habits = Habits.recall(brief)
         self._is_learning = False
         self._last_taken: tuple[Side, int, float] | None = None
-        self._built: dict[Tree, str] = {}
         self._builds_marker = marker = brief.repository.private_folder / "check-builds"
         self.check_builds = marker.is_file() and marker.read_text() == self._settings.check
         self.last_reading: MetricReader | None = None
@@ -70,7 +69,7 @@ class Bench:
             return
         limit = self._settings.check_timeout
         tree = self._workspace.stage(side)
-        self._built[tree] = tree.held.tree if tree.held else ""
+        tree.built = tree.held.tree if tree.held else ""
         finished, hidden = self._run("check", WatchedScript(self._settings.check), tree.project, limit)
         failure = finished.ok and self._unusual("check", self._settings.check, hidden, side, self.check)
         self.outputs["check.log"] = f"$ {self._settings.check}\n{finished.output}"
@@ -97,12 +96,9 @@ class Bench:
 
     def _ready(self, side: Side) -> Path:
         tree = self._workspace.stage(side)
-        if self.check_builds and tree.held and self._built.get(tree) != tree.held.tree:
+        if self.check_builds and tree.held and tree.built != tree.held.tree:
             self.check(side)  # Or this side would be measured with the other's build.
         return tree.project
-
-    def forget_builds(self) -> None:
-        self._built.clear()
 
     def take(self, side: Side, seed: int) -> Sample:
         sample = self.measure(self._ready(side), seed, f"benchmark-{side.name.lower()}.log", side=side)

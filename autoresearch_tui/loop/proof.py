@@ -12,7 +12,7 @@ from autoresearch_tui.loop.result import Rejected
 from autoresearch_tui.loop.surroundings import PYTHON_RECIPE
 from autoresearch_tui.referee.referee import Calibration
 from autoresearch_tui.referee.sampling import Side
-from autoresearch_tui.workspace.base import Workspace
+from autoresearch_tui.workspace.private import PrivateTrees
 from autoresearch_tui.workspace.repository import Revision, digest
 
 BLIND_CHECK = "The check passes even when the files in scope are broken, so it may not test them."
@@ -28,7 +28,9 @@ def prove_once(lab: Lab, best: Revision, calibration: Calibration) -> None:
     # Breaking the sources can cost a full rebuild, so a proof stands until what it rests on changes.
     proved = brief.repository.private_folder / "proved"
     claim = digest(brief.seal, brief.contract.scope, settings.setup, settings.link, settings.check)
-    if settings.in_place or settings.skip_proof or (proved.exists() and proved.read_text() == claim):
+    if not isinstance(lab.workspace, PrivateTrees):
+        return
+    if settings.skip_proof or (proved.exists() and proved.read_text() == claim):
         return
     lab.pulse.enter("calibrating", "proving that the benchmark runs the code in scope")
     paths = brief.files_in_scope(best)
@@ -43,20 +45,20 @@ def prove_once(lab: Lab, best: Revision, calibration: Calibration) -> None:
 
 
 def prove_benchmark(
-    bench: Bench, workspace: Workspace, best: Revision, paths: list[str], calibration: Calibration
+    bench: Bench, workspace: PrivateTrees, best: Revision, paths: list[str], calibration: Calibration
 ) -> bool:
-    """Only for private trees. Returns whether the check noticed the breakage too."""
+    """Returns whether the check noticed the breakage too."""
     benchmark_noticed = check_noticed = False
-    for breakage in _BREAKAGES:
-        if benchmark_noticed and check_noticed:
-            break
-        with _broken(workspace, best, paths, breakage) as folder:
-            check_fails = _check_fails(bench)
-            check_noticed |= check_fails
-            # A check that cannot build the broken code leaves the benchmark its last good build.
-            benchmark_noticed |= check_fails and bench.check_builds
-            benchmark_noticed = benchmark_noticed or _benchmark_differs(bench, folder, calibration)
-        bench.forget_builds()
+    with workspace.spoiling(Side.CANDIDATE):
+        for breakage in _BREAKAGES:
+            if benchmark_noticed and check_noticed:
+                break
+            with _broken(workspace, best, paths, breakage) as folder:
+                check_fails = _check_fails(bench)
+                check_noticed |= check_fails
+                # A check that cannot build the broken code leaves the benchmark its last good build.
+                benchmark_noticed |= check_fails and bench.check_builds
+                benchmark_noticed = benchmark_noticed or _benchmark_differs(bench, folder, calibration)
     if not benchmark_noticed:
         raise UserError(
             "The benchmark gives the same result when the files in scope are broken, so it does not run the "
@@ -77,7 +79,7 @@ def is_check_blind(brief: Brief) -> bool:
 
 
 @contextmanager
-def _broken(workspace: Workspace, best: Revision, paths: list[str], breakage: Breakage) -> Iterator[Path]:
+def _broken(workspace: PrivateTrees, best: Revision, paths: list[str], breakage: Breakage) -> Iterator[Path]:
     tree = workspace.stage(Side.CANDIDATE)
     from_root = [workspace.repository.from_root(path) for path in paths]
     tree.note_times(from_root)

@@ -135,9 +135,20 @@ class LocalStation:
             measurement.rejection = Rejected("benchmark_failed", str(problem))
         except Rejected as rejection:
             measurement.rejection = rejection
+        except (UserError, OSError):
+            if not self._reject_damage(measurement):
+                raise
+        self._reject_damage(measurement)
         if measurement.is_gain and measurement.verdict:
             self._last_gain = attempt.tree, measurement.verdict
         return measurement
+
+    def _reject_damage(self, measurement: Measurement) -> bool:
+        """Damage to a tree is the cause of whatever else went wrong."""
+        if damage := self._lab.workspace.mend_after_measuring():
+            error = measurement.rejection.error if measurement.rejection else ""
+            measurement.rejection = Rejected("damaged", f"The check or benchmark {damage}.", error=error)
+        return bool(damage)
 
     def try_out(self, revision: Revision, gauge: Gauge) -> None:
         bench = self._lab.bench

@@ -1,8 +1,18 @@
 """Every way in which a loop ends."""
 
+import errno
 from dataclasses import dataclass
 
 from autoresearch_tui.errors import UserError
+
+_CURES = {
+    errno.ENOSPC: "Free some space",
+    errno.EDQUOT: "Free some space",
+    errno.EFBIG: "Raise the limit on the size of files",
+    errno.EACCES: "Mend its rights",
+    errno.EPERM: "Mend its rights",
+    errno.ENOENT: "Find what deleted it and put it back",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,10 +40,11 @@ def halt_for(error: UserError | OSError) -> Stop:
     if isinstance(error, UserError):
         return halt("error", error.problem, error.cure)
     place = f" ({error.filename})" if error.filename else ""
+    cure = _CURES.get(error.errno or 0, "Mend that")
     return halt(
         "disk",
         f"A file could not be written or read: {error.strerror or error}{place}.",
-        "Free some space or mend its rights, then start again: the log and git are reconciled first.",
+        f"{cure}, then start again: the log and git are reconciled first.",
     )
 
 

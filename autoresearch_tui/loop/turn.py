@@ -73,6 +73,8 @@ class AgentTurns:
         self._checkout.before_turn(result.run)
         told = len(result.notices)
         failure = self._ask(result, self._task(result, tree, best))
+        if (damage := lab.workspace.mend(tree)) and not isinstance(failure, Stopped):
+            failure = Rejected("damaged", f"The agent {damage}.")
         breach = self._sentry.after_turn(tree, best, result)
         take_from_worktree(lab.brief.files, tree.project)
         edit = self._capture.after_turn(tree, best)

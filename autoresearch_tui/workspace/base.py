@@ -7,6 +7,7 @@ from pathlib import Path
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.by_products import ByProducts
+from autoresearch_tui.workspace.mending import Mender
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision
 from autoresearch_tui.workspace.tree import Tree
@@ -21,6 +22,7 @@ class Workspace(ABC):
         self.say = say
         repository.private_folder.mkdir(parents=True, exist_ok=True)
         self.by_products = ByProducts(repository.private_folder / "by-products.json")
+        self.mender = Mender(repository.private_folder, self.by_products)
         self._sides: dict[Side, Revision] = {}
 
     @abstractmethod
@@ -34,6 +36,14 @@ class Workspace(ABC):
     @abstractmethod
     def take_back(self, tree: Tree, changed: list[str]) -> None:
         """The agent's work in the lent tree is safe in a commit, and may be cleared away."""
+
+    @abstractmethod
+    def mend(self, tree: Tree) -> str:
+        """Makes the lent tree fit for git again after a turn, and says what the agent did to it, if anything."""
+
+    @abstractmethod
+    def mend_after_measuring(self) -> str:
+        """The same for what the check and the benchmark did since the candidate was assigned."""
 
     def assign(self, side: Side, revision: Revision) -> None:
         self._sides[side] = revision

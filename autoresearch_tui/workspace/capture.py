@@ -1,13 +1,14 @@
 """Turns whatever an agent did to a tree into one git tree, and a list of what git would not show."""
 
-import shutil
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from autoresearch_tui.contract.paths import Access, PathGuard
 from autoresearch_tui.workspace.by_products import ByProducts
+from autoresearch_tui.workspace.damage import remove
 from autoresearch_tui.workspace.repository import FileChange, Revision, is_our_file
 from autoresearch_tui.workspace.signatures import Signature, signature
+from autoresearch_tui.workspace.submodules import changes_in_submodules
 from autoresearch_tui.workspace.tree import Tree, TreeStatus
 
 
@@ -29,14 +30,19 @@ class EditCapture:
         self._by_products = by_products
         self._private = tree_is_private
         self._before: dict[str, Signature] | None = None
+        self._clearings = 0
+        self._in_submodules: set[str] = set()
 
     def before_turn(self, tree: Tree) -> None:
         # Nothing else writes to a private tree, so the look that ended the last turn still holds.
-        if self._before is None or not self._private:
-            status = tree.status()
+        if self._before is None or not self._private or self._clearings != tree.clearings:
+            status, self._clearings = tree.status(), tree.clearings
             self._before = _signatures(tree, [*status.untracked, *status.ignored])
+            self._in_submodules = set(changes_in_submodules(tree, status)[1])
 
     def after_turn(self, tree: Tree, best: Revision) -> Edit:
+        if self._clearings != tree.clearings:  # It was deleted in the turn, and has been made again.
+            self.before_turn(tree)
         before = self._before or {}
         if self._private:  # An agent that was ended in mid-command leaves its lock.
             (tree.git_folder / "index.lock").unlink(missing_ok=True)
@@ -51,15 +57,27 @@ class EditCapture:
             content = tree.snapshot([])
             changes = [change for change in changes if change.path not in strays]
             status = tree.status()
+        submodules = self._edited_submodules(tree, status)
+        tree.has_changed_submodules = bool(submodules)
         edit = Edit(
             content,
             changes,
             self._touched(tree, [path for path in before if path not in status.ignored], before),
             self._touched(tree, status.ignored, before),
-            [*nested, *status.submodules],
+            [*nested, *submodules],
         )
         self._leave_behind(tree, status, {*new, *nested}, nested)
         return edit
+
+    def _edited_submodules(self, tree: Tree, status: TreeStatus) -> list[str]:
+        changed, untracked = changes_in_submodules(tree, status)
+        tree.strays = [
+            path for path in untracked if path not in self._in_submodules and self._is_new_work(path)
+        ]
+        changed += tree.strays
+        return [
+            name for name in status.submodules if any(f"{path}/".startswith(f"{name}/") for path in changed)
+        ]
 
     def _is_new_work(self, path: str) -> bool:
         return path not in (self._before or {}) and not self._by_products.covers(path)
@@ -86,7 +104,7 @@ class EditCapture:
     def _leave_behind(self, tree: Tree, status: TreeStatus, gone: set[str], nested: list[str]) -> None:
         if self._private:
             for folder in nested:
-                shutil.rmtree(tree.root / folder, ignore_errors=True)
+                remove(tree.root / folder)
             left = (path for path in (*status.untracked, *status.ignored) if path not in gone)
             self._before = _signatures(tree, left)
 

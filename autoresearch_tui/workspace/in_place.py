@@ -9,8 +9,10 @@ from autoresearch_tui.files import write_atomically
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.mending import UsersLocks
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision, is_our_file
+from autoresearch_tui.workspace.submodules import checkout_with_submodules
 from autoresearch_tui.workspace.tree import Tree
 
 
@@ -34,17 +36,22 @@ class InPlace(Workspace):
         self._tree = Tree(repository, repository.root, repository.git_folder)
         self._agent_work_is_saved = False
         self._written: list[str] = []
+        self._users_locks = UsersLocks(repository.private_folder)
+        self._unlocked: list[str] = []
         self._head_as_left: bytes | None = None
 
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
         place = self.repository.current_branch() or self.repository.head().commit
+        self._users_locks.note(self._tree)
         write_atomically(_way_back(self.repository), place)
         self._switch(start)
         set_up(self._tree.project)
+        self._users_locks.note(self._tree)
         self._sides = dict.fromkeys(Side, start)
 
     def lend(self, best: Revision, lane: int = 0) -> Tree:
         self._switch(best)
+        self._unlocked.clear()
         return self._tree
 
     def take_back(self, tree: Tree, changed: list[str]) -> None:
@@ -52,9 +59,18 @@ class InPlace(Workspace):
         self._head_as_left = self._head()
         tree.held = None
 
+    def mend(self, tree: Tree) -> str:
+        self._unlock()
+        unlocked, self._unlocked = self._unlocked, []
+        return self.mender.describe(unlocked)
+
+    def mend_after_measuring(self) -> str:
+        return self.mend(self._tree)
+
     def assign(self, side: Side, revision: Revision) -> None:
         super().assign(side, revision)
         self._written.clear()
+        self._unlocked.clear()
 
     def stage(self, side: Side) -> Tree:
         held = self._tree.held
@@ -69,6 +85,8 @@ class InPlace(Workspace):
         return [*self._written, *self._unexplained()]
 
     def learn_by_products(self) -> None:
+        self._unlock()
+        self.mender.usual.learn(self._unlocked)
         self.by_products.learn(self._tree.status().modified)
 
     def close(self) -> None:
@@ -83,6 +101,9 @@ class InPlace(Workspace):
                 self._tree.git.run("checkout", "-q", place, "--")
         way_back.unlink(missing_ok=True)
 
+    def _unlock(self) -> None:
+        self._unlocked += self.mender.unlock(self._tree, *self._users_locks.read(self._tree))
+
     def _unexplained(self) -> list[str]:
         return [path for path in self._modified() if not self.by_products.was_seen(path)]
 
@@ -94,6 +115,7 @@ class InPlace(Workspace):
         return (self.repository.git_folder / "HEAD").read_bytes()
 
     def _save_changes(self) -> None:
+        self._unlock()
         if self._agent_work_is_saved:  # It is in the index, so whatever differs from that came later.
             later = self._tree.git.paths("diff", "--name-only", "--ignore-submodules", "-z")
             later = [path for path in later if not self.by_products.was_seen(path)]
@@ -115,5 +137,5 @@ class InPlace(Workspace):
                 f"Working in place would overwrite {listed(in_the_way)}, which git does not track here.",
                 "Move it away, or leave out `--in-place`.",
             )
-        self._tree.checkout(revision)
+        checkout_with_submodules(self._tree, revision, self.say)
         self._agent_work_is_saved, self._head_as_left = False, self._head()

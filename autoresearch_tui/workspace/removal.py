@@ -5,6 +5,7 @@ from pathlib import Path
 
 from autoresearch_tui.system.process import end_orphans
 from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.in_place import InPlace
 from autoresearch_tui.workspace.private import LENT_MARKER, git_folder_of, trees_folder
 from autoresearch_tui.workspace.refs import SessionRefs
@@ -24,11 +25,12 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     homes = {home, *(above for root in roots for above in root.parents if above.name == home.name)}
     ours = [root for root in roots if homes.intersection(root.parents)]
     for root in ours:
+        unlock(root)
         git_folder = git_folder_of(root)
         if git_folder and (git_folder / LENT_MARKER).exists():
             _save_unfinished_turn(checkout, Tree(repository, root, git_folder))
     for folder in homes:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove(folder)
         if folder.exists():
             say(f"Some files in {folder} could not be removed. Nothing needs them any more.")
     for root in ours:

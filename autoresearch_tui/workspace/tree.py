@@ -18,6 +18,8 @@ class TreeStatus:
     untracked: list[str] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     submodules: list[str] = field(default_factory=list)
+    moved: list[str] = field(default_factory=list)
+    """The submodules that are on another commit."""
 
 
 class Tree:
@@ -29,6 +31,14 @@ class Tree:
         self.repository = repository
         self.git_folder = git_folder
         self.held: Revision | None = None
+        self.built = ""
+        """The git tree that the check last built here."""
+        self.clearings = 0
+        """How often its untracked files were cleared away."""
+        self.has_changed_submodules = False
+        """Stays set until they are put right."""
+        self.strays: list[str] = []
+        """New files that an agent left inside submodules."""
         self._last_written: dict[str, int] = {}
         self._commands: dict[Path, Git] = {}
         self.root = root
@@ -56,11 +66,19 @@ class Tree:
             elif entry[0] in "1u":
                 fields = entry.split(" ", 8 if entry[0] == "1" else 10)
                 (status.submodules if fields[2][0] == "S" else status.modified).append(fields[-1])
+                if fields[2][0] == "S" and (fields[2][1] == "C" or fields[1] != ".M"):
+                    status.moved.append(fields[-1])
+                self.has_changed_submodules |= fields[2] not in ("N...", "S..U")
         return status
 
     def snapshot(self, paths: Sequence[str]) -> str:
         """Stages these paths as they now are, and returns the id of the whole tree."""
         if paths:
+            for place in (self.root / path for path in paths):
+                if (
+                    place.is_fifo() or place.is_socket()
+                ):  # Git cannot hold these, so the file counts as deleted.
+                    place.unlink()
             listed = "".join(f"{path}\0" for path in paths)
             self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
         return self.git.run("write-tree")
@@ -71,16 +89,22 @@ class Tree:
             "reset", "-q", source.commit, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed
         )
 
-    def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> None:
-        """Makes the tracked files those of `revision`. `differing` spares asking git which will change."""
-        if differing is None:
-            differing = self.git.paths("diff-index", "--name-only", "-z", revision.tree)
-        paths = list(differing)
+    def differences(self, revision: Revision) -> list[str]:
+        """A submodule counts if it is on another commit."""
+        return self.git.paths("diff-index", "--name-only", "--ignore-submodules=dirty", "-z", revision.tree)
+
+    def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> list[str]:
+        """Makes the tracked files those of `revision`, submodules aside, and returns which differed.
+
+        `differing` spares asking git which will change.
+        """
+        paths = self.differences(revision) if differing is None else list(differing)
         self.note_times(paths)
         self.held = None
         self.git.run("checkout", "-q", "--force", "--detach", revision.commit)
         self.renew_times(paths)
         self.held = revision
+        return paths
 
     def note_times(self, paths: Iterable[str]) -> None:
         for path in paths:

@@ -88,7 +88,7 @@ def test_a_log_that_cannot_grow_halts_and_stays_whole(project):
         resource.setrlimit(resource.RLIMIT_FSIZE, (6000, 6000))
 
     done = project.run("start", "50", "--agent-cmd", agent, code=1, preexec_fn=limit_file_size)
-    assert "Free some space" in done.stderr
+    assert "Raise the limit on the size of files" in done.stderr
     kept = project.status()["kept"]
     assert (project.status()["problems"], kept > 1) == ([], True)
     project.run("start", "1", "--agent-cmd", agent)

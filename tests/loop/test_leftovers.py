@@ -1,0 +1,57 @@
+"""What one version of the code leaves in a worktree must never reach another."""
+
+import pytest
+
+from tests.project import by_run
+
+SUM = 'n=0; for f in build/*.txt; do n=$((n + $(cat $f))) || exit 1; done; echo "METRIC cost=$n"\n'
+COPY = "mkdir -p build; cp src/* build/\n"
+
+
+def built(project, *options, ignored="build/\n", bench=COPY + SUM):
+    project.commit({"src/a.txt": "100\n", "src/b.txt": "10\n", "bench.sh": bench, ".gitignore": ignored})
+    return project.new(*options, scope="src/")
+
+
+def values(project):
+    return [run["value"] for run in project.status()["history"]]
+
+
+@pytest.mark.parametrize("ignored", ["build/\ndata\n", "data\n"])
+def test_the_proof_leaves_nothing_and_spares_set_up_and_links(project, ignored):
+    bench = "test -e tool -a -e data/rows || exit 1\n" + COPY + SUM
+    project.commit({".gitignore": ignored})
+    project.write({"data/rows": "mine\n"})
+    built(project, "--setup", "touch tool", "--link", "data", ignored=ignored, bench=bench)
+    project.start("rm src/b.txt", 1)
+    assert (values(project), (project.folder / "data/rows").read_text()) == ([110, 100], "mine\n")
+
+
+def test_what_the_proof_breaks_of_the_set_up_is_set_up_again(project):
+    bench = "test -e build/tool && cat src/b.txt >> build/b.log && ! grep -q broken build/b.log || exit 1\n"
+    built(project, "--setup", "mkdir -p build; touch build/tool build/b.log", bench=bench + COPY + SUM)
+    project.start("echo 90 > src/a.txt", 1)
+    assert values(project) == [110, 100]
+
+
+def test_a_kill_during_the_proof_leaves_nothing(project, tmp_path):
+    pid = tmp_path / "pid"
+    kill = f"if grep -q broken src/a.txt; then touch build/broken.txt; kill -9 $(cat {pid}); fi\n"
+    built(project, bench=COPY + kill + "test ! -e build/broken.txt || exit 1\n" + SUM)
+    with project.spawn("start", "1", "--agent-cmd", "true") as loop:
+        pid.write_text(str(loop.pid))
+        assert loop.wait() == -9
+    project.start("echo 90 > src/a.txt", 1, "--skip-proof")
+    assert values(project) == [110, 100]
+
+
+def test_the_copy_of_a_discarded_file_is_not_measured_again(project):
+    built(project).start(by_run("echo 50 > src/c.txt", "echo 90 > src/a.txt"), 2)
+    assert values(project) == [110, 160, 100]
+
+
+def test_a_build_stays_warm_while_files_are_only_edited(project, tmp_path):
+    cold = tmp_path / "cold"
+    built(project, bench=f"test -d build || echo $AUTORESEARCH_RUN >> {cold}\n" + COPY + SUM)
+    project.start(by_run("echo 120 > src/a.txt", "echo 90 > src/a.txt"), 2)
+    assert "3" not in cold.read_text().split()
