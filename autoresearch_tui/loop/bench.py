@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
@@ -21,19 +22,24 @@ from autoresearch_tui.referee.sampling import Sample, Side
 from autoresearch_tui.system import process
 from autoresearch_tui.system.process_output import Backlog, Listener
 from autoresearch_tui.text import one_line, tail
-from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.base import Workspace
 from autoresearch_tui.workspace.repository import digest, is_our_file
 from autoresearch_tui.workspace.signatures import Signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
 
 
+class Printed(NamedTuple):
+    """What a run of the benchmark said of the metric."""
+
+    metric: str | None
+    direction: Direction | None
+    unit: str
+
+
 class Bench:
     """The referee's sampler for the main benchmark."""
 
-    def __init__(
-        self, brief: Brief, workspace: Workspace, pulse: Pulse, station: int = 1, say: Say = len
-    ) -> None:
-        self._say = say
+    def __init__(self, brief: Brief, workspace: Workspace, pulse: Pulse, station: int = 1) -> None:
         self.station = station
         self._brief = brief
         self._settings = brief.settings
@@ -48,7 +54,7 @@ class Bench:
         self._last_taken: tuple[Side, int, float] | None = None
         self._builds_marker = marker = brief.repository.private_folder / "check-builds"
         self.check_builds = marker.is_file() and marker.read_text() == self._settings.check
-        self.last_reading: MetricReader | None = None
+        self.last_reading: Printed | None = None
         self.outputs: dict[str, str] = {}
         """The latest output of each command, by the name of the file that it is saved under."""
 
@@ -129,6 +135,10 @@ class Bench:
             self._habits.save(self._brief)
         forms = self._habits.forms
         self.unit = self.unit or ("" if self._settings.wall_time else unit_of(reader, forms))
+        # The first METRIC line says nothing of a time that we take ourselves.
+        is_unrelated = self._settings.wall_time and self.metric is None
+        named = (None, None) if is_unrelated else (reader.metric, reader.direction)
+        self.last_reading = Printed(*named, self.unit)
         return self._comparable(reader, sample, forms, self.unit)
 
     def take_holdout(self, side: Side, seed: int, forms: dict[str, Form]) -> Sample:
@@ -189,7 +199,7 @@ class Bench:
     def _warn(self, warning: str) -> None:
         if warning not in self._warned:
             self._warned.add(warning)
-            self._say(f"Warning: {redact(warning)}")
+            self._workspace.say(f"Warning: {redact(warning)}")
 
     def _sample(
         self,
@@ -229,7 +239,6 @@ class Bench:
         problems = []
         for reader in readers:
             try:
-                self.last_reading = reader
                 return reader, reader.sample(finished.seconds, self._settings.wall_time)
             except MetricError as problem:
                 problems.append(str(problem))

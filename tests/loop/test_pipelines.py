@@ -32,8 +32,10 @@ def test_what_fails_on_the_unchanged_code_is_normal_and_is_told(project):
         *("--check", "grep 100 value.txt | wc -l"),
         bench="(sh bench.sh; yes) | head -1; (exit 3) | cat",
     )
-    project.start(setting(50), 1)
+    done = project.start(setting(50), 1)
     assert project.outcomes()[1:] == ["gain"]
+    assert "`(exit 3)` fails with exit code 3" in done.stdout + done.stderr
+    assert "`false` fails with exit code 1" in done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("shell", ["sh", "bash"])

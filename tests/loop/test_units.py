@@ -66,3 +66,10 @@ def test_a_holdout_is_judged_in_its_own_direction(project):
     project.new("--holdout", "tail -1 value.txt", bench="head -1 value.txt")
     project.start(printing(text.format(8, 50), text.format(8, 95)), 2)
     assert project.outcomes()[1:] == ["holdout", "gain"]
+
+
+def test_wall_time_takes_no_name_unit_or_direction_from_another_metric(project):
+    session(project, "METRIC rate=5 unit=ops/s direction=higher", "--wall-time")
+    project.start("true", 1, "--skip-proof", code=None)
+    config = project.records("config")[0]
+    assert (config["metric"], config["unit"], config["direction"]) == ("seconds", "s", "lower")
