@@ -12,3 +12,9 @@ class UserError(Exception):
     def __reduce__(self) -> tuple[object, ...]:
         """Any kind of it crosses between processes as a plain one."""
         return UserError, (self.problem, self.cure)
+
+
+OUT_OF_MEMORY = (
+    "Out of memory.",
+    "Close other programs or raise the limit, then try again. Logged runs are safe.",
+)

@@ -61,6 +61,14 @@ def find_session(start: Path) -> SessionFiles:
     return SessionFiles(start)
 
 
+def session_named_by(path: Path) -> SessionFiles | None:
+    """The session of a project's folder or of its own log, there or not. None for any other file."""
+    if os.path.isdir(path):  # noqa: PTH112 - unlike Path.is_dir, never raises
+        return find_session(path)
+    files = SessionFiles(path.absolute().parent.parent)
+    return files if files.log == path.absolute() else None
+
+
 def write_atomically(path: Path, content: str | bytes) -> None:
     """Replaces the file, so that a reader sees the old content or the new and never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_native_id()}.tmp")

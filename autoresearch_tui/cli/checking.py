@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from autoresearch_tui.cli.output import say, show, show_json
-from autoresearch_tui.files import decode_typed
+from autoresearch_tui.files import decode_typed, session_named_by
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import metrics
 from autoresearch_tui.referee.decide import decide as decide_by_threshold
@@ -14,12 +14,19 @@ from autoresearch_tui.referee.decide import decide as decide_by_threshold
 
 def validate(args: Namespace) -> int:
     from autoresearch_tui.journal.discovery import locate
+    from autoresearch_tui.workflows.restore import restore_sessions
     from autoresearch_tui.workflows.validate import needs_repair, repair, validate
+    from autoresearch_tui.workspace.spare import check_nothing_lost
 
-    source = locate(Path(args.path))
+    path = Path(args.path)
+    if files := session_named_by(path):
+        if args.repair:
+            restore_sessions(files, say)
+        check_nothing_lost(files)
+    source = locate(path)
     if args.repair and needs_repair(source):
         say(repair(source))
-    checked, problems = validate(source, whole_project=Path(args.path).is_dir())
+    checked, problems = validate(source, whole_project=path.is_dir())
     for problem in problems:
         say(problem)
     if not problems:

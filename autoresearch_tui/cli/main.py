@@ -1,17 +1,21 @@
 """The entry point, and the one place where errors become exit codes."""
 
+import errno
 import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from autoresearch_tui.cli.commands import load
-from autoresearch_tui.cli.output import fail
+from autoresearch_tui.cli.output import fail, say
 from autoresearch_tui.cli.parser import parse
-from autoresearch_tui.errors import UserError
+from autoresearch_tui.errors import OUT_OF_MEMORY, UserError
 
 # Inherited from a git hook or alias, these would point every git command at the wrong tree.
 _GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# These go on with a session. The others change nothing unasked, and say how to restore it.
+_RESTORING = ("start", "ralph", "experiment", "security")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,6 +28,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if args.directory:
             _enter(args.directory)
+        if command.name in _RESTORING:
+            _restore()
         code: int = load(command.handler)(args)
         sys.stdout.flush()
     except UserError as error:
@@ -31,12 +37,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    except MemoryError:
+        return fail(*OUT_OF_MEMORY)
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            return fail(*OUT_OF_MEMORY)
         place = f"{error.filename}: " if error.filename else ""
         return fail(f"{place}{error.strerror or error}.", "Check the path, its rights and the free space.")
     except KeyboardInterrupt:
         return fail("Interrupted.")
     return code
+
+
+def _restore() -> None:
+    from autoresearch_tui.files import find_session
+    from autoresearch_tui.workflows.restore import restore_sessions
+
+    restore_sessions(find_session(Path()), say)
 
 
 def _enter(directory: str) -> None:

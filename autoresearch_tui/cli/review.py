@@ -40,7 +40,13 @@ def finalize(args: Namespace) -> int:
     from autoresearch_tui.cli.headless import signals_handled_by
     from autoresearch_tui.workflows.finalize.job import Finalize
     from autoresearch_tui.workflows.finalize.outcome import outcome_json, outcome_text
+    from autoresearch_tui.workflows.restore import restore_sessions
+    from autoresearch_tui.workspace.spare import spare_copies
 
+    if not args.dry_run:
+        restore_sessions(find_session(Path()), say)
+    elif spare := next(spare_copies(find_session(Path())), None):
+        spare.check_nothing_lost()
     overrides = {name: getattr(args, name) for name in WORKSPACE_SETTINGS}
     job = Finalize(find_session(Path()), overrides, archiving=args.archive, measuring=not args.no_measure)
     (show if args.dry_run and not args.json else say)(job.preview())

@@ -9,6 +9,7 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.cli.commands import COMMANDS
 from autoresearch_tui.cli.output import has_terminal, say, show, show_json
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import session_named_by
 from autoresearch_tui.journal.discovery import Source, locate
 from autoresearch_tui.metric import Direction
 
@@ -24,6 +25,7 @@ def dashboard(args: Namespace) -> int:
         return export(Namespace(**vars(args), format=None))
     if not has_terminal():
         return status(Namespace(**vars(args), json=False))
+    _tell_of_loss(Path(args.path), only_if_empty=True)
     stop = open_app(
         locate(Path(args.path)), fullscreen=args.fullscreen, metric=args.metric, direction=_direction(args)
     )
@@ -66,6 +68,7 @@ def open_app(
 
 
 def load_named_log(args: Namespace) -> Session:
+    _tell_of_loss(Path(args.path))
     source = locate(Path(args.path))
     if not source.log.exists() and not source.files.folder.is_dir():
         past = (
@@ -77,6 +80,25 @@ def load_named_log(args: Namespace) -> Session:
             "or try `autoresearch-tui demo`.",
         )
     return load_session(source, args.metric, _direction(args))
+
+
+def _tell_of_loss(path: Path, *, only_if_empty: bool = False) -> None:
+    """Refuses where there is no log to show. `only_if_empty` keeps git out of the way of the first frame."""
+    files = session_named_by(path)
+    if files is None:
+        return
+    has_log = files.log.is_file() and files.log.stat().st_size > 0
+    if has_log and only_if_empty:
+        return
+    from autoresearch_tui.workspace.spare import spare_copies
+
+    for spare in spare_copies(files):
+        try:
+            spare.check_nothing_lost()
+        except UserError as error:
+            if not has_log:
+                raise
+            say(f"Warning: {error}")
 
 
 def _branch_in_settings(session: Session) -> str | None:

@@ -49,6 +49,9 @@ def repair_log(log: Path, direction: Direction | None, spare: Path | None = None
     original = next(path for n in itertools.count(1) if not (path := Path(f"{log}.original-{n}")).exists())
     if log.stat().st_size > MAX_FILE_BYTES or (data := log.read_bytes()).count(b"\n") > MAX_LINES:
         log.rename(original)
+        if spare and _holds_all_of(spare, []):
+            write_atomically(log, spare.read_bytes())
+            return f"The log is too large to read, so it was moved to {original} and restored from the spare copy."
         return (
             f"The log is too large to read, so it was moved to {original}. The next start begins a new one."
         )

@@ -16,7 +16,8 @@ from autoresearch_tui.reports.markdown import summary_markdown
 def wrap_up(lab: Lab, stop: Stop, tally: Tally) -> Stop:
     stop = replace(stop, reason=redact(stop.reason))
     if not lab.brief.files.contract.exists():
-        cure = f"The keeps are safe on {lab.brief.refs.branch}, and a copy of the log is {lab.recorder.spare_log}."
+        cure = f"The keeps are safe on {lab.brief.refs.branch}, and a copy of the log is {lab.recorder.spare.log}."
+        cure += " `autoresearch-tui validate --repair` restores the session."
         return halt(
             "deleted", f"The session in {lab.brief.files.folder} was deleted while the loop ran.", cure
         )

@@ -17,11 +17,13 @@ from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.control import require_session
 from autoresearch_tui.loop.limits import Limits, Mode
 from autoresearch_tui.loop.surroundings import PYTHON_RECIPE, would_redirect_users_install
+from autoresearch_tui.system.git import OLDEST_GIT_FOR_HOOKS, require_git
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workspace.in_place import was_left_in_place
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, is_our_file
 from autoresearch_tui.workspace.sealed import SealedFiles
+from autoresearch_tui.workspace.spare import SpareCopy
 from autoresearch_tui.workspace.tree import Tree
 
 
@@ -32,6 +34,7 @@ def read_brief(
     runs: int | None = None,
     minutes: float | None = None,
 ) -> Brief:
+    check_session_is_whole(files)
     require_session(files)
     contract = read_contract(files)
     if gaps := [*contract.gaps, *benchmark_gaps(files)]:
@@ -46,6 +49,18 @@ def read_brief(
     limits = Limits.of(settings, mode, runs, minutes)
     sealed = SealedFiles.read(files)
     return Brief(files, contract, settings, PathGuard(contract), sealed, repository, refs, mode, limits)
+
+
+def check_session_is_whole(files: SessionFiles) -> None:
+    if (spare := SpareCopy.of(files)) is None:
+        return
+    spare.check_nothing_lost()
+    if spare.holds_only_the_log and files.log.exists() and not files.contract.exists():
+        raise UserError(
+            f"The contract is missing from {files.folder}, and only the log had a spare copy.",
+            "Run `autoresearch-tui new` with the same goal and options, and the session goes on from its log. "
+            + spare.way_to_start_afresh,
+        )
 
 
 def _check_ways_to_run(settings: Settings) -> None:
@@ -111,8 +126,14 @@ def check_commands(brief: Brief) -> None:
             )
 
 
+def check_commit_hooks(settings: Settings) -> None:
+    if settings.commit_hooks:
+        require_git(OLDEST_GIT_FOR_HOOKS, "`commit_hooks`", "Or turn it off, and run the hook in `check`.")
+
+
 def check_project(brief: Brief, modes: dict[str, str]) -> None:
     settings, project = brief.settings, brief.files.project
+    check_commit_hooks(settings)
     if not modes:
         raise UserError(f"No file under {project} is committed.", "Commit the project, then start again.")
     for link in settings.link:

@@ -1,8 +1,9 @@
 """Opens a session for work: takes its lock, tidies up after a killed loop, and hands out the parts."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 
 import filelock
 
@@ -17,9 +18,12 @@ from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.recorder import Recorder
 from autoresearch_tui.system.process import end_orphans
 from autoresearch_tui.text import counted
+from autoresearch_tui.workspace.abandoned import note_place, remove_abandoned_trees
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.in_place import InPlace, was_left_in_place
 from autoresearch_tui.workspace.private import PrivateTrees
+from autoresearch_tui.workspace.removal import save_unfinished_turn
+from autoresearch_tui.workspace.spare import SpareCopy
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +75,22 @@ def open_lab(brief: Brief, pulse: Pulse, say: Say, *, agents: int | None = None)
             workspace.close()
             say("Your checkout, which a killed loop had detached, is back where it was.")
             check_clean(brief, strict=False)
+        note_place(repository)
+        remove_abandoned_trees(repository, partial(save_unfinished_turn, workspace))
         if not settings.in_place:
             agents = settings.parallel if agents is None else agents
             workspace = private_trees(brief, say, agents=agents, station=None if settings.ray else 1)
         stack.callback(workspace.close)
         recorder = Recorder(brief)
         recorder.open()
+        recorder.spare.save_inputs(brief.sealed)
+        stack.callback(_save_notes, recorder.spare)
         yield Lab(brief, workspace, Bench(brief, workspace, pulse), recorder, pulse, say, Ledger(), stack)
+
+
+def _save_notes(spare: SpareCopy) -> None:
+    with suppress(OSError):  # A full disk must not hide why the loop stopped.
+        spare.save_notes()
 
 
 def private_trees(brief: Brief, say: Say, *, agents: int, station: int | None = 1) -> PrivateTrees:

@@ -1,7 +1,6 @@
 """Writes what happened, in an order from which a kill at any point can be recovered: ref, log, branch."""
 
 import shutil
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -24,6 +23,7 @@ from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.workspace.refs import BranchMoved
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.signatures import Signature, signature
+from autoresearch_tui.workspace.spare import SpareCopy
 
 _MAX_OUTPUT_CHARS = 256_000
 _VERDICT_TRAILER = "%(trailers:key=Autoresearch-Verdict,valueonly)"
@@ -36,8 +36,7 @@ class Recorder:
         self._files = files = brief.files
         self._watch = Watch(Source(files, files.log))
         self._derived = DerivedFiles(files)
-        self.spare_log = brief.repository.private_folder / files.log.name
-        """A second copy, out of the agent's sight, to put the log back from."""
+        self.spare = SpareCopy(files, brief.repository)
         self._log_as_left: Signature = None
         self._tampered: Path | None = None
 
@@ -47,11 +46,7 @@ class Recorder:
 
     def open(self) -> None:
         self._watch.poll()
-        self.spare_log.parent.mkdir(parents=True, exist_ok=True)
-        if self._files.log.exists():
-            shutil.copyfile(self._files.log, self.spare_log)
-        elif self.spare_log.exists():  # It may be all that is left of a deleted session.
-            self.spare_log.rename(self.spare_log.with_name(f"deleted-{time.time_ns()}.jsonl"))
+        self.spare.save_logs()
         self._log_as_left = signature(self._files.log)
 
     def take_tampering(self, run: int) -> Path | None:
@@ -62,7 +57,9 @@ class Recorder:
 
     def event(self, kind: str, /, **data: object) -> None:
         segment = max(len(self.session.segments) - 1, 0)
-        append(self._files.events, {"type": kind, "timestamp": timestamp(), "segment": segment, **data})
+        record = {"type": kind, "timestamp": timestamp(), "segment": segment, **data}
+        append(self._files.events, record)
+        append(self.spare.events, record, durable=False)
         self._guard_log(self.session.next_run)
         self._watch.poll()
 
@@ -207,14 +204,14 @@ class Recorder:
             append(self._files.log, *records)
         finally:
             self._log_as_left = signature(self._files.log)
-        append(self.spare_log, *records, durable=False)
+        append(self.spare.log, *records, durable=False)
         self._watch.poll()
 
     def _guard_log(self, run: int) -> None:
         log = self._files.log
-        if signature(log) == self._log_as_left or not (self.spare_log.exists() and log.parent.exists()):
+        if signature(log) == self._log_as_left or not (self.spare.log.exists() and log.parent.exists()):
             return
-        ours = self.spare_log.read_bytes()
+        ours = self.spare.log.read_bytes()
         if not log.is_file() or log.read_bytes() != ours:
             self._tampered = set_aside(self._files, log, run)
             write_atomically(log, ours)

@@ -1,16 +1,21 @@
 """Runs git. Only GitPython's command wrapper is used: its object model is not safe across threads."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
 
 OLDEST_GIT = (2, 32)
+"""For `apply --cached --3way`. `rev-parse --path-format` came in 2.31."""
+OLDEST_GIT_FOR_HOOKS = (2, 36)
+"""For `hook run`."""
 # Hooks and background upkeep would act on private trees while they are being measured.
 _QUIET = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false")
 _OPTIONS = [word for setting in (*_QUIET, "submodule.recurse=false") for word in ("-c", setting)]
@@ -30,6 +35,25 @@ def git_program() -> str:
             "git is not installed, or not on PATH.", "Install git {}.{} or later.".format(*OLDEST_GIT)
         )
     return program
+
+
+def require_git(
+    oldest: tuple[int, int] = OLDEST_GIT, needed_by: str = "autoresearch-tui", way_round: str = ""
+) -> str:
+    """Returns the version."""
+    said = _version_line(git_program())
+    version = re.search(r"(\d+)\.(\d+)\S*", said)
+    if version is None or (int(version[1]), int(version[2])) < oldest:
+        raise UserError(
+            f"{needed_by} needs git {oldest[0]}.{oldest[1]} or later, and {git_program()} is {one_line(said)}.",
+            f"Install a newer git, and put it first on PATH. {way_round}".strip(),
+        )
+    return version[0]
+
+
+@cache
+def _version_line(program: str) -> str:
+    return Git(Path(program).parent).run("version")
 
 
 class Git:

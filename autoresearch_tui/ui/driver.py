@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from textual.app import App
 
-from autoresearch_tui.errors import UserError
+from autoresearch_tui.errors import OUT_OF_MEMORY, UserError
 from autoresearch_tui.files import SessionFiles, read_typed_file
 from autoresearch_tui.ui import phrases, texts
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
@@ -83,6 +83,8 @@ class Driver:
             self.stop = launch.run(say)
         except UserError as error:
             self.error = error
+        except MemoryError:
+            self.error = UserError(*OUT_OF_MEMORY)
 
     def _hear(self, message: str) -> None:
         self._catch_up([message])

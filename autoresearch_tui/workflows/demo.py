@@ -13,7 +13,7 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.system.git import Git, git_program
+from autoresearch_tui.system.git import Git, require_git
 
 GOAL = "Speed up the SQLite import"
 
@@ -27,7 +27,7 @@ _FALLBACK_IDENTITY = {"user.name": "autoresearch-tui demo", "user.email": "demo@
 
 def create_demo(folder: Path | None = None) -> SessionFiles:
     """Fills an empty or new folder; by default a temporary one, which stays for the user to inspect."""
-    git_program()
+    require_git()
     try:
         project = _empty_folder(folder)
         _copy_template(project)

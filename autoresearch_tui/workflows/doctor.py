@@ -2,21 +2,20 @@
 
 import os
 import platform
-import re
 import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Literal
 
 from autoresearch_tui.agents.base import AgentFailed, Question
 from autoresearch_tui.agents.choice import ADAPTERS, choose_text_agent
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.loop.gates import check_commit_hooks
 from autoresearch_tui.redaction import redact
-from autoresearch_tui.system.git import OLDEST_GIT, Git
+from autoresearch_tui.system.git import require_git
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.private import cache_folder
 
@@ -36,7 +35,7 @@ class Check:
 
 def examine(settings: Settings) -> Iterator[Check]:
     yield _system()
-    yield _git()
+    yield _git(settings)
     yield _program("bash", "problem", "Install it: it runs the benchmark script.")
     yield _worktree_space()
     yield _terminal()
@@ -58,15 +57,13 @@ def _system() -> Check:
     return Check("system", "ok", found)
 
 
-def _git() -> Check:
+def _git(settings: Settings) -> Check:
     try:
-        said = Git(Path.cwd()).run("version")
+        version = require_git()
+        check_commit_hooks(settings)
     except UserError as error:
         return Check("git", "problem", error.problem, error.cure)
-    version = re.search(r"(\d+)\.(\d+)\S*", said)
-    if version and (int(version[1]), int(version[2])) >= OLDEST_GIT:
-        return Check("git", "ok", version[0])
-    return Check("git", "problem", one_line(said), "Install git {}.{} or later.".format(*OLDEST_GIT))
+    return Check("git", "ok", version)
 
 
 def _program(name: str, if_missing: Literal["absent", "problem"], cure: str) -> Check:

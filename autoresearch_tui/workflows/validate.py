@@ -16,7 +16,7 @@ from autoresearch_tui.loop.brief import Brief
 from autoresearch_tui.loop.lab import locked
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.in_place import was_left_in_place
-from autoresearch_tui.workspace.repository import Repository
+from autoresearch_tui.workspace.spare import SpareCopy
 
 
 def validate(source: Source, *, whole_project: bool) -> tuple[str, list[str]]:
@@ -47,19 +47,12 @@ def needs_repair(source: Source) -> bool:
 
 def repair(source: Source) -> str:
     files = source.files
-    spare = _spare_log(source)
+    spare = SpareCopy.of(files)
     direction = read_contract(files).direction if files.contract.exists() else None
     if source.log != files.log:
         return repair_log(source.log, direction)
     with locked(files):
-        return repair_log(source.log, direction, spare)
-
-
-def _spare_log(source: Source) -> Path | None:
-    try:
-        return Repository(source.files.project).private_folder / source.files.log.name
-    except UserError:
-        return None
+        return repair_log(source.log, direction, spare.log if spare else None)
 
 
 def _project_problems(source: Source) -> list[str]:

@@ -1,9 +1,11 @@
 """Removes a session's worktrees and private state. Its commits and refs all stay."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 from autoresearch_tui.system.process import end_orphans
+from autoresearch_tui.workspace.abandoned import remove_abandoned_trees
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.in_place import InPlace
@@ -18,6 +20,7 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     end_orphans(digest(str(repository.private_folder)))
     checkout = InPlace(repository, refs, say)
     checkout.close()
+    remove_abandoned_trees(repository, partial(save_unfinished_turn, checkout))
     home = trees_folder(repository)
     listing = repository.git.run("worktree", "list", "--porcelain").split("\n")
     roots = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
@@ -26,9 +29,8 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     ours = [root for root in roots if homes.intersection(root.parents)]
     for root in ours:
         unlock(root)
-        git_folder = git_folder_of(root)
-        if git_folder and (git_folder / LENT_MARKER).exists():
-            _save_unfinished_turn(checkout, Tree(repository, root, git_folder))
+        if git_folder := git_folder_of(root):
+            save_unfinished_turn(checkout, Tree(repository, root, git_folder))
     for folder in homes:
         remove(folder)
         if folder.exists():
@@ -38,7 +40,9 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     shutil.rmtree(repository.private_folder)
 
 
-def _save_unfinished_turn(workspace: Workspace, tree: Tree) -> None:
+def save_unfinished_turn(workspace: Workspace, tree: Tree) -> None:
+    if not (tree.git_folder / LENT_MARKER).exists():
+        return
     for lock in tree.git_folder.glob("*.lock"):
         lock.unlink()
     status = tree.status()

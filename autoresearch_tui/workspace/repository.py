@@ -9,7 +9,9 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
-from autoresearch_tui.system.git import Git, GitError
+from autoresearch_tui.system.git import Git, GitError, require_git
+from autoresearch_tui.workspace.our_files import hide_from_git
+from autoresearch_tui.workspace.our_files import is_our_file as is_our_file
 
 SUBMODULE_MODE = "160000"
 SYMLINK_MODE = "120000"
@@ -18,7 +20,6 @@ _FALLBACK_IDENTITY = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "autoresearch-tui"), ("EMAIL", "autoresearch-tui@localhost"))
 }
-_OUR_FILES = (f"{SESSION_FOLDER}/", "**/experiments/summary-*.md", "**/experiments/archive/")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ class FileChange:
 class Repository:
     def __init__(self, project: Path, session: str = SESSION_FOLDER) -> None:
         """`session` keeps the private state of one project's sessions apart."""
+        require_git()
         try:
             root, own, common = (
                 Git(project)
@@ -134,17 +136,7 @@ class Repository:
 
     def hide_our_files(self) -> None:
         """Keeps them out of `git status` without touching a tracked .gitignore."""
-        exclude = self.common_folder / "info" / "exclude"
-        present = exclude.read_text(errors="replace").splitlines() if exclude.exists() else []
-        if missing := [pattern for pattern in _OUR_FILES if pattern not in present]:
-            exclude.parent.mkdir(exist_ok=True)
-            with exclude.open("a") as file:
-                file.write("\n".join(["", "# autoresearch-tui", *missing, ""]))
-
-
-def is_our_file(path: str) -> bool:
-    """Whether a path in the project is one that a session writes."""
-    return path.startswith((f"{SESSION_FOLDER}/", "experiments/summary-", "experiments/archive/"))
+        hide_from_git(self.git, self.common_folder / "info" / "exclude", self.prefix)
 
 
 def digest(*parts: object) -> str:

@@ -78,9 +78,7 @@ def _inputs(files: SessionFiles) -> Iterator[Path]:
     inputs = {files.contract, files.settings, files.benchmark}
     written = set(vars(files).values()) - inputs
     for entry in files.folder.iterdir():
-        if entry not in written and not entry.name.startswith(
-            (files.log.name, files.events.name, "summaries")
-        ):
+        if entry not in written and not entry.name.startswith((files.log.name, files.events.name)):
             for path in entry.rglob("*") if entry.is_dir() else [entry]:
                 if path.is_file() and not path.name.endswith(_LEFTOVERS):
                     yield path

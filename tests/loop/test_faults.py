@@ -56,10 +56,16 @@ def test_the_next_start_recovers_from_a_kill(project, hang, during, options):
     assert project.users_view() == before
 
 
+def cut_log(project, content):
+    """The spare copy is written after the log, so a crash leaves no more in it."""
+    for log in (project.files.log, *project.root.glob(".git/autoresearch/*/autoresearch.jsonl")):
+        log.write_bytes(content)
+
+
 def test_a_torn_keep_is_restored_from_git(project):
     agent = setting(80, 90)
     project.new().start(agent, 1)
-    project.files.log.write_bytes(project.files.log.read_bytes()[:-40])
+    cut_log(project, project.files.log.read_bytes()[:-40])
     assert "torn" in project.start(agent, 1).stderr
     assert project.outcomes() == ["baseline", "gain", "worse"]
     assert (project.status()["best"], project.best()) == (80, "80")
@@ -68,7 +74,7 @@ def test_a_torn_keep_is_restored_from_git(project):
 
 def test_a_keep_that_the_log_lost_whole_is_not_rolled_back(project):
     project.new().start(setting(80), 1)
-    project.files.log.write_text("".join(project.files.log.read_text().splitlines(keepends=True)[:3]))
+    cut_log(project, b"".join(project.files.log.read_bytes().splitlines(keepends=True)[:3]))
     project.start("true", 0)
     assert (project.status()["best"], project.best()) == (80, "80")
 

@@ -19,6 +19,7 @@ from autoresearch_tui.workflows.security.scanning import accepted_if_ignored
 from autoresearch_tui.workflows.security.sources import repository_root
 from autoresearch_tui.workflows.security.threats import Trial, load_model
 from autoresearch_tui.workspace.repository import Repository
+from autoresearch_tui.workspace.spare import SpareCopy
 
 
 class Audit:
@@ -91,5 +92,7 @@ def open_audit(files: SecurityFiles, config: Config, *, diff: bool) -> Iterator[
         ) from None
     try:
         yield Audit(files, config, diff=diff)
+        if (spare := SpareCopy.of(files.session)) and spare.log.exists():
+            spare.save_notes()
     finally:
         lock.release()
