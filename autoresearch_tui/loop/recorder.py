@@ -36,7 +36,7 @@ class Recorder:
         self._files = files = brief.files
         self._watch = Watch(Source(files, files.log))
         self._derived = DerivedFiles(files)
-        self.spare = SpareCopy(files, brief.repository)
+        self.spare = SpareCopy(files, brief.repository.private_folder)
         self._log_as_left: Signature = None
         self._tampered: Path | None = None
 

@@ -31,7 +31,7 @@ def new_session(
     """Returns the branch's name, and notices for the user."""
     repository = Repository(files.project)
     head = repository.head()
-    spare = SpareCopy(files, repository)
+    spare = SpareCopy(files, repository.private_folder)
     resumed = _branch_of_spared_log(repository, spare, slug(goal))
     if not resumed:
         check_no_session(files)

@@ -1,6 +1,7 @@
 """The user's repository: where the project lies in it, and its commits."""
 
 import hashlib
+import os
 import posixpath
 import tempfile
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SESSION_FOLDER
+from autoresearch_tui.files import SESSION_FOLDER, folders_up_to_repository
 from autoresearch_tui.system.git import Git, GitError, require_git
 from autoresearch_tui.workspace.our_files import hide_from_git
 from autoresearch_tui.workspace.our_files import is_our_file as is_our_file
@@ -64,7 +65,7 @@ class Repository:
         self.prefix = self.project.relative_to(self.root).as_posix()
         self.git = Git(self.root)
         # What a clone must not inherit, and `git clean` must not reach.
-        self.private_folder = self.git_folder / "autoresearch" / digest(self.prefix, session)
+        self.private_folder = _private_folder(self.git_folder, self.prefix, session)
 
     def in_project(self, path: str) -> str:
         """A path from the repository's root as seen from the project."""
@@ -137,6 +138,22 @@ class Repository:
     def hide_our_files(self) -> None:
         """Keeps them out of `git status` without touching a tracked .gitignore."""
         hide_from_git(self.git, self.common_folder / "info" / "exclude", self.prefix)
+
+
+def find_private_folder(project: Path, session: str) -> Path | None:
+    """As `Repository` has it, but without running git, which commands that only read do not wait for."""
+    project = project.resolve()
+    root = folders_up_to_repository(project)[-1]
+    git_folder = root / ".git"
+    if git_folder.is_file():  # A linked worktree, or a submodule.
+        git_folder = root / os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+    if not git_folder.is_dir():
+        return None
+    return _private_folder(git_folder.resolve(), project.relative_to(root).as_posix(), session)
+
+
+def _private_folder(git_folder: Path, prefix: str, session: str) -> Path:
+    return git_folder / "autoresearch" / digest(prefix, session)
 
 
 def digest(*parts: object) -> str:

@@ -9,28 +9,25 @@ from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, folders_up_to_r
 from autoresearch_tui.journal.validation import validate_log
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.refs import SessionRefs
-from autoresearch_tui.workspace.repository import Repository
+from autoresearch_tui.workspace.repository import Repository, find_private_folder
 from autoresearch_tui.workspace.sealed import SealedFile, SealedFiles
 
 
 class SpareCopy:
-    def __init__(self, files: SessionFiles, repository: Repository) -> None:
+    def __init__(self, files: SessionFiles, private_folder: Path) -> None:
         self.files = files
-        self._repository = repository
         self._is_security = files.folder.name != SESSION_FOLDER
         # The security ledger and threat model lie a level above their session.
         self._original = files.folder.parent if self._is_security else files.folder
-        self._folder = repository.private_folder / "spare"
-        self.log = repository.private_folder / files.log.name
+        self._folder = private_folder / "spare"
+        self.log = private_folder / files.log.name
         self.events = self._copy_of(files.events)
 
     @classmethod
     def of(cls, files: SessionFiles) -> "SpareCopy | None":
         """None outside a repository."""
-        try:
-            return cls(files, Repository(files.project, files.folder.relative_to(files.project).as_posix()))
-        except UserError:
-            return None
+        folder = find_private_folder(files.project, files.folder.relative_to(files.project).as_posix())
+        return cls(files, folder) if folder else None
 
     @property
     def holds_only_the_log(self) -> bool:
@@ -40,7 +37,7 @@ class SpareCopy:
     @property
     def way_to_start_afresh(self) -> str:
         if self._is_security:
-            return f"To start afresh, delete both {self._original} and {self._repository.private_folder}."
+            return f"To start afresh, delete both {self._original} and {self.log.parent}."
         return "To start afresh, put the session away with `autoresearch-tui finalize --archive`."
 
     def save_logs(self) -> None:
@@ -116,7 +113,7 @@ class SpareCopy:
             branch = None if _size(self.files.log) else load_settings(self.files).branch
         except UserError:
             return True
-        return not branch or bool(SessionRefs(self._repository, branch).attempts())
+        return not branch or bool(SessionRefs(Repository(self.files.project), branch).attempts())
 
     def _copies(self) -> list[Path]:
         return [path for path in self._folder.rglob("*") if path.is_file() and path.suffix != ".tmp"]
@@ -131,7 +128,7 @@ class SpareCopy:
 def spare_copies(files: SessionFiles) -> Iterator[SpareCopy]:
     """Of the project's sessions. Once their folder is gone, only the copies show where the project was."""
     folders = [files.project] if files.folder.is_dir() else folders_up_to_repository(files.project)
-    for project in folders if (folders_up_to_repository(files.project)[-1] / ".git").exists() else ():
+    for project in folders:
         main = SessionFiles(project)
         copies = (SpareCopy.of(each) for each in (main, SessionFiles(project, main.security_session)))
         if found := [copy for copy in copies if copy and copy.log.exists()]:

@@ -140,3 +140,11 @@ def test_the_security_session_comes_back_with_its_ledger(project):
     project.git("clean", "-fdx")
     project.run(*command, code=None)
     assert session.log.read_text().startswith(before[0])
+
+
+def test_a_session_in_a_linked_worktree_comes_back(project):
+    project.git("worktree", "add", "../linked")
+    project.folder = project.root.with_name("linked")
+    project.new().start("true", 0)
+    project.git("clean", "-fdx")
+    assert "Restored" in project.run("validate", "--repair").stderr
