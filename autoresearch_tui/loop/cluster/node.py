@@ -38,7 +38,7 @@ def work_on_node(parcel: Parcel, base: Callable[[], bytes], job: str, gauge: Gau
         pulse = Pulse(files, brief.limits, "node", "")
         pulse.live.run = parcel.run
         with open_lab(brief, pulse, len, agents=0) as lab:
-            lab.bench.station = number
+            lab.bench.station, lab.bench.unit = number, gauge.unit or lab.bench.unit
             lab.workspace.open(revisions[0], lab.bench.set_up)
             station = LocalStation(lab)
             station.recall(gauge)
