@@ -3,6 +3,7 @@
 import codecs
 import os
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
@@ -117,3 +118,29 @@ def decode_typed(data: bytes) -> str:
     except UnicodeDecodeError:
         text = data[mark:].decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_end(path: Path, size: int = 200_000) -> str:
+    """The whole lines in about the last `size` bytes of a typed file. Empty if it cannot be read."""
+    try:
+        if not path.is_file():  # Opening a pipe would wait for ever.
+            return ""
+        with path.open("rb") as file:
+            start = file.read(4)  # A byte-order mark is here, and a multiple of 4 splits no UTF-32 character.
+            skipped = max(0, path.stat().st_size - size) // 4 * 4
+            file.seek(skipped, os.SEEK_CUR)
+            text = decode_typed(start + file.read())
+    except OSError:
+        return ""
+    return text.partition("\n")[2] if skipped else text
+
+
+def append_lines(path: Path, lines: Sequence[str]) -> None:
+    """Adds to a typed file, in its own encoding."""
+    if not lines:
+        return
+    present = read_end(path)
+    text = "\n" * bool(present and not present.endswith("\n")) + "".join(f"{line}\n" for line in lines)
+    with path.open("a+b") as file:
+        file.seek(0)
+        file.write(text.encode(detect_encoding(file.read(4))[0], errors="replace"))

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SessionFiles, detect_encoding, read_typed_file
+from autoresearch_tui.files import SessionFiles, append_lines, read_end
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.reports import worklog
 from autoresearch_tui.reports.escape import markdown_text
@@ -14,13 +13,12 @@ from autoresearch_tui.text import one_line, tail
 _ENTRY = re.compile(r"^[ \t>*_-]*(IDEA|LESSON)[*_]*:[*_]*[ \t]*(\S.*)$", re.MULTILINE)
 _MOST_FROM_A_REPLY = 5
 _SHOWN_CHARS = 3_000
-_END_BYTES = 200_000
 
 
 def take_from_reply(files: SessionFiles, reply: str, run: int) -> None:
     entries = _ENTRY.findall(reply)[:_MOST_FROM_A_REPLY]
     add_ideas(files, [text for kind, text in entries if kind == "IDEA"])
-    _append(
+    append_lines(
         files.worklog,
         [f"  - Lesson of run {run}: {_plain(text)}" for kind, text in entries if kind == "LESSON"],
     )
@@ -30,50 +28,29 @@ def take_from_worktree(files: SessionFiles, project: Path) -> None:
     """Agents that know other loops write their ideas into the backlog's file, in their own tree."""
     written = SessionFiles(project).ideas
     if project != files.project and written.is_file():
-        items = re.findall(r"^\s*(?:[-*+]\s+)?([^#\s].*)$", _end_of(written), re.MULTILINE)
+        items = re.findall(r"^\s*(?:[-*+]\s+)?([^#\s].*)$", read_end(written), re.MULTILINE)
         add_ideas(files, items[-_MOST_FROM_A_REPLY:])
         written.unlink()
 
 
 def add_ideas(files: SessionFiles, ideas: Sequence[str]) -> int:
     """Returns how many were new."""
-    known = set(_end_of(files.ideas).splitlines()) if ideas else set()
+    known = set(read_end(files.ideas).splitlines()) if ideas else set()
     new = [line for line in dict.fromkeys(f"- {_plain(idea)}" for idea in ideas) if line not in known]
-    _append(files.ideas, new)
+    append_lines(files.ideas, new)
     return len(new)
 
 
 def backlog(files: SessionFiles) -> str:
-    return tail(_end_of(files.ideas), lines=60, limit=_SHOWN_CHARS)
+    return tail(read_end(files.ideas), lines=60, limit=_SHOWN_CHARS)
 
 
 def worklog_notes(files: SessionFiles) -> str:
     """What people and agents have written there, without the line for each run."""
-    lines = _end_of(files.worklog).removeprefix(worklog.HEADING).splitlines()
+    lines = read_end(files.worklog).removeprefix(worklog.HEADING).splitlines()
     notes = (line.strip() for line in lines if line.strip() and not line.endswith("-->"))
     return tail("\n".join(notes), lines=40, limit=_SHOWN_CHARS)
 
 
 def _plain(text: str) -> str:
     return markdown_text(one_line(redact(text), 300))
-
-
-def _end_of(path: Path) -> str:
-    try:
-        if path.stat().st_size <= _END_BYTES:
-            return read_typed_file(path)
-        with path.open("rb") as file:
-            file.seek(-_END_BYTES, 2)
-            return file.read().decode(errors="replace").partition("\n")[2]
-    except (OSError, UserError):
-        return ""
-
-
-def _append(path: Path, lines: Sequence[str]) -> None:
-    if not lines:
-        return
-    present = _end_of(path)
-    text = "\n" * bool(present and not present.endswith("\n")) + "".join(f"{line}\n" for line in lines)
-    with path.open("a+b") as file:
-        file.seek(0)
-        file.write(text.encode(detect_encoding(file.read(4))[0], errors="replace"))
