@@ -1,6 +1,7 @@
 """Judges the change in the user's checkout as one run, with the loop's own referee, seals and log."""
 
 from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.contract.flags import naming_settings, with_settings_for_flags
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.discovery import Source
@@ -9,6 +10,7 @@ from autoresearch_tui.loop import gates, hooks
 from autoresearch_tui.loop.chat import WAIT, chat_stop, chat_tally
 from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.lab import Lab, open_lab
+from autoresearch_tui.loop.last_start import brief_as_started
 from autoresearch_tui.loop.opening import open_experiments
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.recovery import logged_best, reconcile
@@ -32,7 +34,8 @@ class CheckoutExperiment:
             raise UserError(
                 "The description is empty.", 'Say what you changed: experiment -m "cache the parser".'
             )
-        self._brief = brief = gates.read_brief(files, {"parallel": 1}, "chat")
+        with naming_settings():
+            self._brief = brief = brief_as_started(files, {}, "chat")
         self._checkout = Checkout(brief.repository, brief.refs, brief.guard)
         self._pulse = Pulse(files, brief.limits, "chat", "")
         self._lifted: tuple[PresentChange, Revision] | None = None
@@ -41,6 +44,10 @@ class CheckoutExperiment:
         self._pulse.request_stop(quit_requested(how))
 
     def run(self, say: Say) -> Answer:
+        with naming_settings():
+            return self._run(lambda text: say(with_settings_for_flags(text)))
+
+    def _run(self, say: Say) -> Answer:
         brief, files = self._brief, self._brief.files
         if files.pause_sentinel.exists():
             return _answer("wait", WAIT)

@@ -51,10 +51,18 @@ def measure_gain(lab: Lab, station: Station, budget_seconds: float) -> Audit:
     lab.pulse.enter("auditing", "baseline against best, afresh")
     baseline, best = revision_of(lab, segment.baseline), revision_of(lab, segment.best)
     exact = segment.calibration is not None and segment.calibration.kind == "exact"
+    gauge = Gauge(segment.metric, segment.direction)
+    if not lab.brief.settings.in_place:
+        try:
+            station.try_out(best, gauge)
+        except Rejected as failure:
+            raise UserError(
+                f"The audit failed: the best does not work on a fresh checkout. {failure}\n{failure.error}\n",
+                "A keep may lean on a file that an earlier build left. Mend that or `undo` it, "
+                "then run `autoresearch-tui audit`.",
+            ) from failure
     try:
-        result = station.audit(
-            baseline, best, Gauge(segment.metric, segment.direction), budget_seconds, exact
-        )
+        result = station.audit(baseline, best, gauge, budget_seconds, exact)
     except Rejected as failure:
         raise UserError(
             f"The audit failed. {failure}\n{failure.error}\n", "Mend that, then run `autoresearch-tui audit`."

@@ -7,6 +7,7 @@ from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.loop import gates
 from autoresearch_tui.loop.final_audit import measure_gain, revision_of
 from autoresearch_tui.loop.lab import open_lab
+from autoresearch_tui.loop.last_start import brief_as_started
 from autoresearch_tui.loop.pulse import Pulse
 from autoresearch_tui.loop.stations import open_station
 from autoresearch_tui.loop.stops import Stopped, quit_requested
@@ -16,7 +17,7 @@ from autoresearch_tui.workspace.base import Say
 
 class LoneAudit:
     def __init__(self, files: SessionFiles, overrides: dict[str, object]) -> None:
-        self._brief = brief = gates.read_brief(files, overrides)
+        self._brief = brief = brief_as_started(files, overrides)
         gates.check_no_other_loop(files)
         gates.check_commands(brief)
         gates.check_clean(brief, strict=False)
@@ -27,6 +28,8 @@ class LoneAudit:
         self._pulse.request_stop(quit_requested(how))
 
     def run(self, say: Say) -> Audit:
+        if self._brief.settings.in_place:
+            say("Measuring in your checkout, which is put back afterwards.")
         with open_lab(self._brief, self._pulse, say, agents=0) as lab:
             segment = lab.recorder.session.segment
             if segment.best is None:

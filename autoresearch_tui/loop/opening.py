@@ -2,6 +2,7 @@
 
 from autoresearch_tui.loop.experiment import Experiments
 from autoresearch_tui.loop.lab import Lab
+from autoresearch_tui.loop.last_start import remember_start
 from autoresearch_tui.loop.proof import BLIND_CHECK, is_check_blind
 from autoresearch_tui.loop.recovery import StartingPoint
 from autoresearch_tui.loop.station import Gauge, LocalStation, Survey
@@ -25,6 +26,8 @@ def open_experiments(lab: Lab, start: StartingPoint, *, from_memory: bool = Fals
         survey = station.survey(start.revision, gauge)
         _record(lab, start, survey)
         gauge, check_is_blind = Gauge(survey.metric, survey.direction, survey.unit), survey.check_is_blind
+    if lab.brief.mode != "chat":
+        remember_start(lab.brief)
     stations = Stations(lab, station)
     stations.add_more(start.revision)
     return Experiments(lab, stations, gauge, start.revision, check_is_blind)

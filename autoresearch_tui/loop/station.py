@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.loop.bench import HoldoutBench
+from autoresearch_tui.loop.fresh import FreshTrees
 from autoresearch_tui.loop.lab import Lab
 from autoresearch_tui.loop.memory import recall_memory, save_memory
 from autoresearch_tui.loop.proof import is_check_blind, prove_once
@@ -59,10 +61,19 @@ class Station(Protocol):
     def measure(self, best: Revision, attempt: Revision, gauge: Gauge) -> Measurement: ...
 
     def try_out(self, revision: Revision, gauge: Gauge) -> None:
-        """Raises Rejected unless the check passes and the benchmark gives a value."""
+        """Raises Rejected unless, on a fresh checkout, the check passes and the benchmark gives a value."""
+
+    def check_limits(self, base: Revision, revision: Revision, gauge: Gauge) -> None:
+        """Raises Rejected if, on fresh checkouts, it breaks a guardrail or does worse on the holdout."""
 
     def audit(
-        self, baseline: Revision, best: Revision, gauge: Gauge, seconds: float, exact: bool
+        self,
+        baseline: Revision,
+        best: Revision,
+        gauge: Gauge,
+        seconds: float,
+        exact: bool,
+        fresh: bool = False,
     ) -> Audit: ...
 
 
@@ -71,6 +82,7 @@ class LocalStation:
 
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
+        self._fresh = FreshTrees(lab)
         self._referee: Referee | None = None
         self._knows: Revision | None = None
         self._last_gain: tuple[str, Verdict] | None = None
@@ -151,19 +163,31 @@ class LocalStation:
         return bool(damage)
 
     def try_out(self, revision: Revision, gauge: Gauge) -> None:
-        bench = self._lab.bench
-        bench.metric = gauge.metric
-        self._lab.workspace.assign(Side.CANDIDATE, revision)
-        bench.check(Side.CANDIDATE)
-        bench.take(Side.CANDIDATE, random.randrange(1 << 31))
+        self._lab.bench.metric, self._lab.bench.direction = gauge.metric, gauge.direction
+        self._fresh.try_out(revision)
 
-    def audit(self, baseline: Revision, best: Revision, gauge: Gauge, seconds: float, exact: bool) -> Audit:
+    def check_limits(self, base: Revision, revision: Revision, gauge: Gauge) -> None:
+        assert gauge.direction
+        self._lab.bench.metric, self._lab.bench.direction = gauge.metric, gauge.direction
+        self._fresh.check_limits(base, revision, self._new_referee(gauge.direction).rules)
+
+    def audit(
+        self,
+        baseline: Revision,
+        best: Revision,
+        gauge: Gauge,
+        seconds: float,
+        exact: bool,
+        fresh: bool = False,
+    ) -> Audit:
         lab = self._lab
         assert gauge.direction
         lab.bench.metric, lab.bench.direction = gauge.metric, gauge.direction
-        lab.workspace.assign(Side.BEST, baseline)
-        lab.workspace.assign(Side.CANDIDATE, best)
-        return audit(lab.bench, gauge.direction, random.Random(), seconds, lab.pulse.progress, exact)
+        hold = self._fresh.hold if fresh else lab.workspace.assign
+        hold(Side.BEST, baseline)
+        hold(Side.CANDIDATE, best)
+        sampler = self._fresh if fresh else lab.bench
+        return audit(sampler, gauge.direction, random.Random(), seconds, lab.pulse.progress, exact)
 
     def _judge(self, best: Revision, measurement: Measurement) -> None:
         lab, referee = self._lab, self._referee
@@ -212,8 +236,10 @@ def _broken_start(lab: Lab, failure: Rejected | MetricError) -> UserError:
         ""
         if lab.brief.settings.in_place
         else " Commands run in a private worktree that holds only committed files: share ignored ones with "
-        "`--link PATH`, install with `--setup CMD`, or use `--in-place`."
+        "`--link PATH`, or install with `--setup CMD`."
     )
+    if hint and lab.brief.files.folder.name == SESSION_FOLDER:  # A security session never works in place.
+        hint += " Or use `--in-place`."
     return UserError(
         f"The unchanged code gives no baseline. {failure}{output}", f"Mend that, then start again.{hint}"
     )

@@ -154,6 +154,20 @@ class PrivateTrees(Workspace):
         self._sealed.install(tree.project)
         return tree
 
+    def renew(self, side: Side, set_up: Callable[[Path], None]) -> None:
+        """Leaves in this side's tree only its commit, the links, and what `set_up` makes of them."""
+        tree, revision = self._measuring[side], self._sides[side]
+        self.mend_after_measuring()
+        self._move_to_stage(tree)
+        usual, self._set_up = self._set_up, set_up
+        try:
+            self._clear(tree, revision, revision, afresh=True)
+        finally:
+            self._set_up = usual
+        self._stale.discard(tree)
+        self._outdated.discard(tree)
+        SetUp.forget(tree)  # The next loop must not inherit what set-up made of some other commit.
+
     def exchange(self) -> None:
         trees = self._measuring
         trees[Side.BEST], trees[Side.CANDIDATE] = trees[Side.CANDIDATE], trees[Side.BEST]

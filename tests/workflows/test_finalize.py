@@ -171,8 +171,8 @@ def test_an_in_place_session_is_measured_in_the_checkout_and_put_back(project):
     project.new(bench=f"cd {project.folder} && sh bench.sh")
     project.start(by_run("echo 90 > value.txt; echo lower it"), 1, "--in-place")
     view = project.users_view()
-    assert "`finalize --in-place`" in finalize(project)["notices"][0]
-    assert gains(finalize(project, "--in-place")) == [10]
+    assert "`finalize --in-place`" in finalize(project, "--no-in-place")["notices"][0]
+    assert gains(finalize(project)) == [10]
     assert project.users_view() == view
 
 

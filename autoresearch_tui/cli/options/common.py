@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 import math
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 
 from autoresearch_tui.metric import Direction
 
@@ -92,7 +92,11 @@ def add_workspace(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--link", metavar="PATH", action="append", help="an ignored path to share; repeatable"
     )
-    add_switch(parser, "--in-place", "work in your own checkout, and put it back afterwards")
+    parser.add_argument(
+        "--in-place",
+        action=BooleanOptionalAction,
+        help="work in your own checkout, and put it back afterwards",
+    )
 
 
 def nothing(parser: ArgumentParser) -> None:

@@ -63,8 +63,19 @@ class RayStation:
     def try_out(self, revision: Revision, gauge: Gauge) -> None:
         self._call("try_out", [revision], gauge)
 
-    def audit(self, baseline: Revision, best: Revision, gauge: Gauge, seconds: float, exact: bool) -> Audit:
-        return cast(Audit, self._call("audit", [baseline, best], gauge, seconds, exact))
+    def check_limits(self, base: Revision, revision: Revision, gauge: Gauge) -> None:
+        self._call("check_limits", [base, revision], gauge)
+
+    def audit(
+        self,
+        baseline: Revision,
+        best: Revision,
+        gauge: Gauge,
+        seconds: float,
+        exact: bool,
+        fresh: bool = False,
+    ) -> Audit:
+        return cast(Audit, self._call("audit", [baseline, best], gauge, seconds, exact, fresh))
 
     def _fits(self, node: dict[str, Any]) -> bool:
         return node["Alive"] and all(

@@ -20,7 +20,7 @@ class Scales(Protocol):
     direction: Direction
 
     def failure(self, groups: Sequence[Group]) -> str | None:
-        """Why the check or the benchmark fails, if it does."""
+        """Why the check, the benchmark, a guardrail or the holdout fails, if one does."""
 
     def gain(self, before: Sequence[Group], after: Sequence[Group]) -> Audit | str:
         """A fresh measurement, or why there is none."""
@@ -30,7 +30,7 @@ class Scales(Protocol):
 class Finding:
     group: Group
     works: bool | None = None
-    """Whether the check and the benchmark pass with this group alone. None if they were not run."""
+    """Whether this group passes alone. None if nothing was run."""
     alone: Audit | None = None
     with_the_rest: Audit | None = None
     """The rest against the rest with this group. Measured only where it gains nothing alone."""

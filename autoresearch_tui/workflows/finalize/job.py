@@ -81,9 +81,10 @@ class Finalize:
         plan, measuring = self.outcome.plan, self._measuring
         lines = [preview_text(plan)] if plan and plan.groups else []
         if measuring:
-            where = "your checkout, which is put back" if measuring.in_place else "a private worktree"
+            where = "your checkout, which is put back" if measuring.in_place else "a fresh checkout"
             lines.append(f"Each is measured in {where}. One that needs another joins it.")
             lines += [f"  {label}: {one_line(text, 2000)}" for label, text in measuring.commands.items()]
+            lines += [f"  link: {one_line(link)}" for link in measuring.links]
         lines += self.outcome.notices
         if self._archiving:
             lines.append(f"The session's files move to {self._files.archive}, and its worktrees are removed.")
@@ -135,6 +136,7 @@ class Finalize:
             findings = self._measuring.run(composer, plan.groups, say)
         except UserError as error:
             raise _also(error, _OR_UNMEASURED) from error
+        self.outcome.passed, self.outcome.doubt = self._measuring.passed, self._measuring.doubt
         if findings and all(finding.drop for finding in findings) and not self._measuring.in_place:
             self.outcome.notices.append(_BLIND)
         return findings

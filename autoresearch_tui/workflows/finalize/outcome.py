@@ -31,12 +31,20 @@ class Outcome:
     """Whose metric the groups are measured by."""
     plan: Plan | None = None
     has_check: bool = False
+    passed: list[str] = field(default_factory=list)
+    """What the branches passed all together."""
+    doubt: str = ""
+    """Why that is no proof, if it is none."""
     on_session_branch: bool = False
     branches: list[Branch] = field(default_factory=list)
     merged_tree: str | None = None
     notices: list[str] = field(default_factory=list)
     summary: Path | None = None
     archive: Path | None = None
+
+    @property
+    def proved(self) -> bool:
+        return bool(self.branches and self.passed and not self.doubt)
 
 
 def commit_message(finding: Finding, outcome: Outcome) -> str:
@@ -88,7 +96,9 @@ def outcome_markdown(outcome: Outcome) -> str:
         cells = (branch.name, group.subject, _contents(group), evidence)
         rows.append(f"| {' | '.join(markdown_text(cell, 1000) for cell in cells)} |")
     notes = [f"Note: {markdown_text(notice, 1000)}" for notice in outcome.notices]
-    return "\n\n".join(["## Branches for review", "\n".join(rows), _proof(outcome), *notes])
+    return "\n\n".join(
+        ["## Branches for review", "\n".join(rows), markdown_text(_proof(outcome), 2000), *notes]
+    )
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:
@@ -100,6 +110,7 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
         "base": plan and plan.base.commit,
         "final": plan and plan.final.commit,
         "merged_tree": outcome.merged_tree,
+        "proved": outcome.proved,
         "notices": outcome.notices,
         "summary": outcome.summary and str(outcome.summary),
         "archive": outcome.archive and str(outcome.archive),
@@ -162,6 +173,9 @@ def _proof(outcome: Outcome) -> str:
     assert outcome.plan
     base, final = outcome.plan.base, outcome.plan.final
     but = "" if outcome.merged_tree == final.tree else ", but for the session's own files"
-    return (
-        f"Proved: together on {base.commit[:8]}, the branches give the final tree of {final.commit[:8]}{but}."
-    )
+    adds_up = f"on {base.commit[:8]}, the branches give the final tree of {final.commit[:8]}{but}."
+    passed = ", ".join(outcome.passed)
+    if outcome.proved:
+        return f"Proved: together {adds_up} Passed on a fresh checkout: {passed}."
+    ran = f"Passed: {passed}. {one_line(outcome.doubt, 1000)}" if passed else "Nothing was run."
+    return f"Together {adds_up} {ran}"

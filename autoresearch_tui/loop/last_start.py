@@ -1,0 +1,73 @@
+"""Remembers how `start` was told to ready its trees, for the commands that measure later.
+
+It is kept inside .git, so a clone inherits no command from it.
+"""
+
+from pathlib import Path
+
+from pydantic import BaseModel, ValidationError
+
+from autoresearch_tui.contract.settings import load_settings
+from autoresearch_tui.files import SessionFiles, write_atomically
+from autoresearch_tui.loop import gates
+from autoresearch_tui.loop.brief import Brief
+from autoresearch_tui.loop.limits import Mode
+
+# Warm trees go on working when a later start leaves these out, but a fresh one still needs them.
+_LASTING = ("setup", "link")
+_OPTIONS = (*_LASTING, "in_place", "skip_proof")
+
+_Value = str | list[str] | bool | None
+
+
+class _Option(BaseModel):
+    given: _Value
+    in_settings: _Value
+    """Once the settings say something else, they are the newer word."""
+
+
+class _Start(BaseModel):
+    branch: str
+    options: dict[str, _Option]
+
+
+def remember_start(brief: Brief) -> None:
+    """To be called once its options have proved to work."""
+    saved = load_settings(brief.files)
+    options = {name: option for name, option in _recall(brief).items() if name in _LASTING}
+    for name in _OPTIONS:
+        if (given := getattr(brief.settings, name)) != getattr(saved, name):
+            options[name] = _Option(given=given, in_settings=getattr(saved, name))
+    write_atomically(_store(brief), _Start(branch=brief.refs.branch, options=options).model_dump_json())
+
+
+def brief_as_started(files: SessionFiles, overrides: dict[str, object], mode: Mode = "assisted") -> Brief:
+    """For one job at a time. `overrides` come first, then the options of `start`, then the settings."""
+    given = {name: value for name, value in overrides.items() if value is not None} | {"parallel": 1}
+    brief = gates.read_brief(files, given, mode)
+    recalled: dict[str, object] = {}
+    for name, option in _recall(brief).items():
+        value = option.given
+        if isinstance(value, list):
+            value = [link for link in value if (files.project / link).exists()]
+        recalled[name] = "" if value is None else value
+    return gates.read_brief(files, recalled | given, mode) if recalled else brief
+
+
+def _recall(brief: Brief) -> dict[str, _Option]:
+    try:
+        start = _Start.model_validate_json(_store(brief).read_bytes())
+    except (OSError, ValidationError):
+        return {}
+    if start.branch != brief.refs.branch:
+        return {}
+    saved = load_settings(brief.files)
+    return {
+        name: option
+        for name, option in start.options.items()
+        if name in _OPTIONS and option.in_settings == getattr(saved, name)
+    }
+
+
+def _store(brief: Brief) -> Path:
+    return brief.repository.private_folder / "last-start.json"
