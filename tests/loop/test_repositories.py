@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from autoresearch_tui.contract.settings import save_setting
 from autoresearch_tui.files import SessionFiles
 from tests.project import Project, by_run, setting
 
@@ -100,6 +101,7 @@ def test_set_up_runs_once_a_tree_and_links_share_ignored_data(project, tmp_path)
     counter = tmp_path / "set-ups"
     setup = f"echo >> {counter}; mkdir built; touch built/tool"
     project.new("--setup", setup, "--link", "data", bench="test -e built/tool -a -e data/big && sh bench.sh")
+    save_setting(project.files, "audit", False)  # It sets up a tree of its own.
     assert gains(project)
     project.start("echo 80 > value.txt", 1)
     assert (project.best(), counter.read_text()) == ("80", "\n" * 3)
