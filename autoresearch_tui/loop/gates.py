@@ -156,7 +156,7 @@ def check_project(brief: Brief, modes: dict[str, str]) -> None:
     if submodules and not (settings.setup or settings.in_place):
         raise UserError(
             f"A private worktree would lack the submodule {listed(submodules)}.",
-            'Add `--setup "git submodule update --init --recursive"`, or use `--in-place`.',
+            'Add `--setup "git submodule update --init --recursive"`.',
         )
     if settings.in_place and any(path.startswith(f"{SESSION_FOLDER}/") for path in modes):
         raise UserError(
