@@ -7,12 +7,6 @@ from pathlib import Path
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.cli.headless import run_headless, signals_handled_by
-from autoresearch_tui.cli.options.common import (
-    AGENT_SETTINGS,
-    LOOP_SETTINGS,
-    MEASURING_SETTINGS,
-    WORKSPACE_SETTINGS,
-)
 from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
 from autoresearch_tui.cli.watching import open_app
 from autoresearch_tui.contract.contract import read_contract
@@ -35,11 +29,10 @@ from autoresearch_tui.workflows.new import new_session
 
 def new(args: Namespace) -> int:
     files = find_session(Path())
-    given = _given(args, *AGENT_SETTINGS, *WORKSPACE_SETTINGS, *MEASURING_SETTINGS)
     branch, notices = new_session(
         files,
         args.goal,
-        Settings().overridden(**given, guardrails=dict(args.guardrail or ())),
+        Settings().overridden(**args.settings),
         bench=args.bench,
         metric=args.metric,
         direction=Direction(args.direction) if args.direction else None,
@@ -71,7 +64,7 @@ def ralph(args: Namespace) -> int:
 def demo(args: Namespace) -> int:
     files = create_demo(Path(args.dir) if args.dir else None)
     say(f"Made a small project in {files.project}.")
-    code = _run(files, Options(overrides={"headless": args.headless}))
+    code = _run(files, Options(overrides=args.settings))
     project = shlex.quote(str(files.project))
     say(
         f"\nThe project stays for you to inspect:\n  autoresearch-tui {project}\n  git -C {project} log -p --branches"
@@ -80,7 +73,7 @@ def demo(args: Namespace) -> int:
 
 
 def audit(args: Namespace) -> int:
-    job = LoneAudit(find_session(Path()), _given(args, *WORKSPACE_SETTINGS))
+    job = LoneAudit(find_session(Path()), args.settings)
     with signals_handled_by(job.interrupt):
         result = job.run(say)
     if args.json:
@@ -124,9 +117,4 @@ def run_launch(launch: Launch) -> int:
 
 
 def _options(args: Namespace, mode: Mode) -> Options:
-    overrides = _given(args, *AGENT_SETTINGS, *WORKSPACE_SETTINGS, *LOOP_SETTINGS)
-    return Options(mode, args.runs, args.minutes, overrides, args.allow_dirty)
-
-
-def _given(args: Namespace, *names: str) -> dict[str, object]:
-    return {name: getattr(args, name) for name in names if getattr(args, name) is not None}
+    return Options(mode, args.runs, args.minutes, args.settings, args.allow_dirty)

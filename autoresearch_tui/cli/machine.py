@@ -3,7 +3,6 @@
 from argparse import Namespace
 from dataclasses import asdict
 
-from autoresearch_tui.cli.options.common import AGENT_SETTINGS
 from autoresearch_tui.cli.output import show, show_json
 from autoresearch_tui.cli.parser import whole_parser
 
@@ -12,9 +11,8 @@ def doctor(args: Namespace) -> int:
     from autoresearch_tui.contract.settings import Settings
     from autoresearch_tui.workflows.doctor import examine
 
-    given = {name: value for name in AGENT_SETTINGS if (value := getattr(args, name)) is not None}
     checks = []
-    for check in examine(Settings().overridden(**given)):
+    for check in examine(Settings().overridden(**args.settings)):
         checks.append(check)
         if not args.json:
             show(

@@ -23,7 +23,7 @@ def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
     first = words[position] if position < len(words) else ""
     if first in _BY_NAME:
         command = _BY_NAME[words.pop(position)]
-        return command, _parser_of(command).parse_intermixed_args(words)
+        return command, _arguments(command, words)
     if first in ("-h", "--help", "help", "--version"):
         _overview().parse_args(["--version" if first == "--version" else "--help"])
     command = _BY_NAME["dashboard"]
@@ -32,7 +32,17 @@ def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
         near = difflib.get_close_matches(first, _BY_NAME, n=1)
         hint = f"Did you mean `{near[0]}`?" if near else "`--help` lists the commands."
         _overview().error(f"{first!r} is neither a command nor a path. {hint}")
-    return command, _parser_of(command).parse_intermixed_args(words)
+    return command, _arguments(command, words)
+
+
+def _arguments(command: Command, words: list[str]) -> Namespace:
+    """`settings` holds the settings that were given as flags."""
+    args = _parser_of(command).parse_intermixed_args(words)
+    names = vars(args).pop("setting_flags", ())
+    args.settings = {name: value for name in names if (value := getattr(args, name)) is not None}
+    if "guardrails" in args.settings:
+        args.settings["guardrails"] = dict(args.guardrails)
+    return args
 
 
 def _with_negative_values_attached(argv: Sequence[str]) -> list[str]:

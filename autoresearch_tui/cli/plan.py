@@ -4,7 +4,6 @@ from argparse import Namespace
 from pathlib import Path
 
 from autoresearch_tui.cli.headless import signals_handled_by
-from autoresearch_tui.cli.options.common import AGENT_SETTINGS
 from autoresearch_tui.cli.output import has_terminal, say, show
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
@@ -16,7 +15,7 @@ from autoresearch_tui.workflows.plan.planner import Planner, Wishes
 
 
 def plan(args: Namespace) -> int:
-    settings = Settings().overridden(**{name: getattr(args, name) for name in AGENT_SETTINGS})
+    settings = Settings().overridden(**args.settings)
     wishes = Wishes(
         args.recipe,
         scope=tuple(args.scope or ()),

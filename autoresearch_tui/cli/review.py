@@ -4,7 +4,6 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
-from autoresearch_tui.cli.options.common import WORKSPACE_SETTINGS
 from autoresearch_tui.cli.output import has_terminal, say, show, show_json
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import find_session
@@ -47,8 +46,7 @@ def finalize(args: Namespace) -> int:
         restore_sessions(find_session(Path()), say)
     elif spare := next(spare_copies(find_session(Path())), None):
         spare.check_nothing_lost()
-    overrides = {name: getattr(args, name) for name in WORKSPACE_SETTINGS}
-    job = Finalize(find_session(Path()), overrides, archiving=args.archive, measuring=not args.no_measure)
+    job = Finalize(find_session(Path()), args.settings, archiving=args.archive, measuring=not args.no_measure)
     (show if args.dry_run and not args.json else say)(job.preview())
     if job.has_work and not args.dry_run:
         if has_terminal() and not args.yes and not _agrees():

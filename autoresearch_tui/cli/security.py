@@ -7,7 +7,6 @@ from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autoresearch_tui.cli.options.common import AGENT_SETTINGS
 from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
 from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.files import SessionFiles, find_session
@@ -29,8 +28,9 @@ if TYPE_CHECKING:
 
 _DEFAULT_RUNS = 5
 _WIDTH_IN_A_PIPE = 200
-_INHERITED = (*AGENT_SETTINGS, "agent_timeout", "agent_silence", "allow_overage", "check_timeout", "notify")
-_PASSED_ON = (*AGENT_SETTINGS, "fix", "diff", "fail_on", "scanner", "exclude", "check", "setup", "link")
+_AGENT = ("agent", "agent_cmd", "model", "agent_shell", "agent_timeout", "agent_silence", "allow_overage")
+_INHERITED = (*_AGENT, "check_timeout", "notify")
+_PASSED_ON = ("fix", "diff", "fail_on", "scanner", "exclude", "check", "setup", "link")
 
 
 def security(args: Namespace) -> int:
@@ -46,7 +46,7 @@ def security(args: Namespace) -> int:
     }
     config = config.model_copy(update=inherited)
     settings = Settings.model_validate(main.model_dump(include=set(_INHERITED))).overridden(
-        **{name: getattr(args, name) for name in AGENT_SETTINGS},
+        **args.settings,
         max_minutes=args.minutes,
         max_cost=args.max_cost,
     )
@@ -105,7 +105,7 @@ def _successor(args: Namespace, left: "Request") -> list[str]:
         "minutes": left.settings.max_minutes,
         "max_cost": left.settings.max_cost,
     }
-    options = {name: getattr(args, name) for name in _PASSED_ON} | budgets
+    options = args.settings | {name: getattr(args, name) for name in _PASSED_ON} | budgets
     words = []
     for name, given in options.items():
         flag = "--" + name.replace("_", "-")

@@ -3,6 +3,10 @@
 from argparse import SUPPRESS, ArgumentParser
 
 from autoresearch_tui.cli.options.common import (
+    AGENT_SETTINGS,
+    LOOP_SETTINGS,
+    MEASURING_SETTINGS,
+    WORKSPACE_SETTINGS,
     add_agent,
     add_direction,
     add_json,
@@ -16,11 +20,15 @@ from autoresearch_tui.cli.options.common import (
 
 
 def demo(parser: ArgumentParser) -> None:
+    parser.set_defaults(setting_flags=("headless",))
     parser.add_argument("--dir", metavar="DIR", help="a new or empty folder (default: a temporary one)")
     add_switch(parser, "--headless", "print progress, without the dashboard")
 
 
 def new(parser: ArgumentParser) -> None:
+    parser.set_defaults(
+        setting_flags=(*AGENT_SETTINGS, *WORKSPACE_SETTINGS, *MEASURING_SETTINGS, "guardrails")
+    )
     add = parser.add_argument
     add("goal", metavar="GOAL", help="what to improve, in plain words")
     add("--bench", metavar="CMD", help="the benchmark; it prints `METRIC name=value`")
@@ -36,6 +44,7 @@ def new(parser: ArgumentParser) -> None:
     add("--holdout", metavar="CMD", help="a second benchmark, hidden from the agent, that must not get worse")
     add(
         "--guardrail",
+        dest="guardrails",
         metavar="NAME:PCT",
         type=guardrail,
         action="append",
@@ -51,6 +60,7 @@ def new(parser: ArgumentParser) -> None:
 
 
 def start(parser: ArgumentParser) -> None:
+    parser.set_defaults(setting_flags=(*AGENT_SETTINGS, *WORKSPACE_SETTINGS, *LOOP_SETTINGS))
     add = parser.add_argument
     add(
         "runs",
@@ -81,5 +91,6 @@ def start(parser: ArgumentParser) -> None:
 
 
 def audit(parser: ArgumentParser) -> None:
+    parser.set_defaults(setting_flags=WORKSPACE_SETTINGS)
     add_json(parser)
     add_workspace(parser)

@@ -2,10 +2,11 @@
 
 from argparse import ArgumentParser
 
-from autoresearch_tui.cli.options.common import add_agent, add_json
+from autoresearch_tui.cli.options.common import AGENT_SETTINGS, add_agent, add_json
 
 
 def doctor(parser: ArgumentParser) -> None:
+    parser.set_defaults(setting_flags=AGENT_SETTINGS)
     parser.description = (
         "Check git, the terminal and the agents. An agent that you name is asked one short question."
     )

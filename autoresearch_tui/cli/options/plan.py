@@ -2,10 +2,11 @@
 
 from argparse import ArgumentParser
 
-from autoresearch_tui.cli.options.common import add_agent
+from autoresearch_tui.cli.options.common import AGENT_SETTINGS, add_agent
 
 
 def plan(parser: ArgumentParser) -> None:
+    parser.set_defaults(setting_flags=AGENT_SETTINGS)
     add = parser.add_argument
     add("goal", metavar="GOAL", nargs="?", default="", help="what to improve, in plain words")
     add(

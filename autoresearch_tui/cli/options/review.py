@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from autoresearch_tui.cli.options.common import add_json, add_log, add_workspace
+from autoresearch_tui.cli.options.common import WORKSPACE_SETTINGS, add_json, add_log, add_workspace
 
 FORMATS = ("md", "tsv", "csv", "json", "html")
 
@@ -20,6 +20,7 @@ def export(parser: ArgumentParser) -> None:
 
 
 def finalize(parser: ArgumentParser) -> None:
+    parser.set_defaults(setting_flags=WORKSPACE_SETTINGS)
     add = parser.add_argument
     add("--archive", action="store_true", help="then put the session away, so that a new one can start")
     add("--dry-run", action="store_true", help="only show the groups; measure and write nothing")

@@ -2,10 +2,18 @@
 
 from argparse import SUPPRESS, ArgumentParser
 
-from autoresearch_tui.cli.options.common import add_agent, add_json, add_switch, count, positive
+from autoresearch_tui.cli.options.common import (
+    AGENT_SETTINGS,
+    add_agent,
+    add_json,
+    add_switch,
+    count,
+    positive,
+)
 
 
 def security(parser: ArgumentParser) -> None:
+    parser.set_defaults(setting_flags=AGENT_SETTINGS)
     add = parser.add_argument
     add(
         "runs",
