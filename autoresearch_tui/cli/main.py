@@ -5,9 +5,9 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
-from autoresearch_tui.cli.commands import load
 from autoresearch_tui.cli.output import fail, say
 from autoresearch_tui.cli.parser import parse
 from autoresearch_tui.errors import OUT_OF_MEMORY, UserError
@@ -30,7 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
             _enter(args.directory)
         if command.name in _RESTORING:
             _restore()
-        code: int = load(command.handler)(args)
+        module, function = command.handler.split(":")
+        code: int = getattr(import_module(f"autoresearch_tui.cli.{module}"), function)(args)
         sys.stdout.flush()
     except UserError as error:
         return fail(error.problem, error.cure)

@@ -7,7 +7,8 @@ from argparse import SUPPRESS, Action, ArgumentParser, Namespace, RawDescription
 from collections.abc import Sequence
 
 from autoresearch_tui import __version__
-from autoresearch_tui.cli.commands import COMMANDS, Command, load
+from autoresearch_tui.cli.commands import COMMANDS
+from autoresearch_tui.cli.commands.arguments import SETTING, Command, add_all
 
 PROGRAM = "autoresearch-tui"
 _BY_NAME = {command.name: command for command in COMMANDS}
@@ -36,12 +37,17 @@ def parse(argv: Sequence[str]) -> tuple[Command, Namespace]:
 
 
 def _arguments(command: Command, words: list[str]) -> Namespace:
-    """`settings` holds the settings that were given as flags."""
-    args = _parser_of(command).parse_intermixed_args(words)
-    names = vars(args).pop("setting_flags", ())
-    args.settings = {name: value for name in names if (value := getattr(args, name)) is not None}
+    """`settings` holds the settings that were given as flags, and `wrong_usage` exits with a usage error."""
+    parser = _parser_of(command)
+    args = parser.parse_intermixed_args(words)
+    args.wrong_usage = parser.error
+    args.settings = {
+        name.removeprefix(SETTING): value
+        for name, value in vars(args).items()
+        if name.startswith(SETTING) and value is not None
+    }
     if "guardrails" in args.settings:
-        args.settings["guardrails"] = dict(args.guardrails)
+        args.settings["guardrails"] = dict(args.settings["guardrails"])
     return args
 
 
@@ -60,7 +66,7 @@ def _parser_of(command: Command) -> ArgumentParser:
     parser = ArgumentParser(
         prog=f"{PROGRAM} {command.name}",
         usage=f"{PROGRAM} {command.usage} [options]",
-        description=f"{command.summary[0].upper()}{command.summary[1:]}.",
+        description=command.description or f"{command.summary[0].upper()}{command.summary[1:]}.",
         epilog=f"example:\n  {PROGRAM} {command.example}",
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -70,7 +76,7 @@ def _parser_of(command: Command) -> ArgumentParser:
 
 def _with_arguments(parser: ArgumentParser, command: Command) -> ArgumentParser:
     parser.add_argument("-C", dest="directory", metavar="DIR", help="run as if started in DIR")
-    load(f"options.{command.arguments}")(parser)
+    add_all(parser, command.arguments)
     return parser
 
 

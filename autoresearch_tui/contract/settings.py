@@ -1,123 +1,36 @@
-"""The session's commands, agent and budgets: what each means, and reading them from settings.toml."""
+"""The session's commands, agent and budgets: checking them, and reading and writing settings.toml."""
 
 import difflib
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 
 from autoresearch_tui.contract import settings_text
+from autoresearch_tui.contract.setting_fields import SETTINGS_FORMAT, SettingFields
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, read_typed_file, write_atomically
 from autoresearch_tui.text import one_line
 
-SETTINGS_FORMAT = 1
 _RIVALS = {"agent": "agent_cmd", "agent_cmd": "agent"}
 
 
-def _not_a_switch(value: object) -> object:
-    if isinstance(value, bool):
-        raise ValueError("it should be a number")
-    return value
-
-
-def _blank_as_unset(value: object) -> object:
-    return None if isinstance(value, str) and not value.strip() else value
-
-
-_Text = Annotated[str | None, BeforeValidator(_blank_as_unset)]
-_Count = Annotated[int, Field(ge=0), BeforeValidator(_not_a_switch)]
-_Amount = Annotated[float, Field(ge=0), BeforeValidator(_not_a_switch)]
-_Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_a_switch)]
-
-
-def _setting(default: object, description: str, example: object = None) -> Any:
-    return Field(default, description=description, examples=[default if example is None else example])
-
-
-class Settings(BaseModel):
-    """The descriptions become the comments of settings.toml."""
-
+class Settings(SettingFields, BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    format: _Count = _setting(SETTINGS_FORMAT, "The version of this file's format.")
-    branch: _Text = _setting(None, "The branch that moves on each keep.", "autoresearch/faster-import")
-
-    regex: _Text = _setting(
-        None, "Finds the metric, as its first group, where no METRIC line is printed.", r"took ([\d.]+)s"
-    )
-    wall_time: bool = _setting(False, "Use the benchmark's own duration, in seconds, as the metric.")
-    timeout: _Positive = _setting(600, "Seconds that one run of the benchmark may take.")
-    check: _Text = _setting(None, "A command that must succeed before a change is kept.", "pytest -q")
-    check_timeout: _Positive = _setting(1800, "Seconds that the check may take.")
-    setup: _Text = _setting(None, "A command that prepares each private worktree, once.", "npm ci")
-    holdout: _Text = _setting(
-        None, "A second benchmark, not shown to the agent, that a keep must not worsen.", "./holdout.sh"
-    )
-    guardrails: dict[str, _Amount] = _setting(
-        {}, "Other metrics, each with the percentage by which it may worsen.", {"memory_mb": 5}
-    )
-    link: list[str] = _setting([], "Paths that git ignores and the worktrees need, such as data.", ["data"])
-
-    min_effect: _Amount = _setting(0, "The smallest gain, in percent, that is worth keeping.")
-    measuring_budget: _Positive = _setting(180, "Seconds of benchmark runs to spend on one verdict.")
-    noise_floor: _Amount | None = _setting(None, "Halt if the noise is above this percentage.", 10)
-    audit: bool = _setting(True, "When the loop stops, measure the baseline against the best afresh.")
-
-    agent: _Text = _setting(None, "The agent, by name.", "tuner")
-    agent_cmd: _Text = _setting(
-        None, "Or any shell command as the agent. It gets the prompt on stdin.", "./my-agent.sh"
-    )
-    model: _Text = _setting(None, "The model that the agent is told to use.", "model-name")
-    agent_timeout: _Positive = _setting(1800, "Seconds that the agent may take for one change.")
-    agent_silence: _Positive = _setting(600, "Seconds that a named agent may go without a sign of life.")
-    agent_shell: bool = _setting(False, "Let a named agent run shell commands, under the command guard.")
-    allow_overage: bool = _setting(False, "Go on when a subscription runs out and paid credits take over.")
-    mcp_servers: dict[str, str] = _setting(
-        {},
-        "MCP servers for the agent and for `mcp call`: a command for each name.",
-        {"docs": "docs-mcp --stdio"},
-    )
-
-    max_runs: _Count | None = _setting(None, "Experiments for each start. Unset: 5, or 3 in Ralph mode.", 50)
-    max_minutes: _Positive | None = _setting(
-        None, "Minutes for each start. Unset: 30, or 20 in Ralph mode.", 480
-    )
-    max_discards: _Count | None = _setting(
-        None, "Stop after this many discards in a row; 0 never does. Unset: 5.", 5
-    )
-    plateau: _Count | None = _setting(
-        None, "Stop after this many runs without a gain; 0 never does. Unset: 10.", 10
-    )
-    max_cost: _Amount | None = _setting(None, "Stop once the agent reports this cost, in US dollars.", 20)
-    max_changed_lines: _Count | None = _setting(
-        None, "Discard a change of more lines than this. Unset: 10 in Ralph mode.", 50
-    )
-
-    unbounded: bool = _setting(False, "Run until interrupted, without the default budgets and streak limits.")
-    in_place: bool = _setting(False, "Work in the project's own checkout, not in private worktrees.")
-    skip_proof: bool = _setting(
-        False, "Skip the proof, at the start, that the benchmark runs the files in scope."
-    )
-    headless: bool = _setting(False, "Print progress instead of opening the dashboard.")
-    commit_hooks: bool = _setting(False, "Run the repository's git hooks for each experiment's commit.")
-    parallel: Annotated[_Count, Field(ge=1, le=256)] = _setting(1, "How many agents propose at once.", 4)
-    measure_in_parallel: bool = _setting(
-        False, "Let measurements on one machine overlap: for exact metrics, or a GPU for each."
-    )
-    ray: _Text = _setting(None, "Measure on this Ray cluster; `local` starts one.", "auto")
-    ray_cpus: _Amount = _setting(1, "The CPUs that Ray reserves for each measurement.")
-    ray_gpus: _Amount = _setting(0, "The GPUs that Ray reserves for each measurement.")
-    ask_before_keep: bool = _setting(False, "Wait for your approval before each keep.")
-    before_hook: _Text = _setting(
-        None, "A command to run before each experiment, with JSON on stdin.", "./before.sh"
-    )
-    after_hook: _Text = _setting(
-        None, "A command to run after each experiment and at a stop, with JSON on stdin.", "./notify.sh"
-    )
-    notify: bool = _setting(True, "Ring the terminal's bell on a new best, a stall or a halt.")
+    @field_validator("*", mode="before")
+    @classmethod
+    def _blank_as_unset(cls, value: object, info: ValidationInfo) -> object:
+        is_text = cls.model_fields[str(info.field_name)].annotation == str | None
+        return None if is_text and isinstance(value, str) and not value.strip() else value
 
     @field_validator("regex")
     @classmethod

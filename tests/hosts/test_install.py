@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from autoresearch_tui.cli.options.hosts import HOSTS
+from autoresearch_tui.cli.commands.tools import HOSTS
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.hosts.install import jsonc
 from autoresearch_tui.hosts.install.changes import Change, apply
