@@ -14,7 +14,7 @@ from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.referee.audit import audit
 from autoresearch_tui.referee.referee import Referee, Rules
 from autoresearch_tui.referee.sampling import Progress, Side
-from autoresearch_tui.referee.verdict import Kind
+from autoresearch_tui.referee.verdict import BenchmarkKind
 from benchmarks.noise_models import AWKWARD, BASELINE, EXACT, STANDARD, Machine, Model
 
 EXPERIMENTS = 100
@@ -105,7 +105,9 @@ def simulate(model: Model, seeds: Iterable[int], rule: Rule = RefereeRule) -> Ta
         tally.runs += machine.runs
         if isinstance(judge, RefereeRule) and model.offset != -BASELINE:
             tally.audits += 1
-            tally.audits_holding_the_truth += audit_holds(machine, coin, judge.referee.kind is Kind.EXACT)
+            tally.audits_holding_the_truth += audit_holds(
+                machine, coin, judge.referee.kind is BenchmarkKind.EXACT
+            )
     return tally
 
 

@@ -16,7 +16,7 @@ from autoresearch_tui.cli.commands import COMMANDS
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.ui.app import DashboardApp
-from autoresearch_tui.ui.history_rows import Row
+from autoresearch_tui.ui.history_rows import HistoryRow
 
 PROGRAM = Path(sys.executable).with_name("autoresearch-tui")
 LARGE, SMALL = (160, 48), (80, 24)
@@ -67,7 +67,9 @@ class Camera:
             self.snap(pilot, "dashboard")
             segment = pilot.app.view.session.segment
             keeps = [index for index, run in enumerate(segment.runs) if run.outcome == "gain"]
-            pilot.app.dashboard.history.select(Row(segment, max(keeps[1:] or keeps, key=segment.delta_pct)))
+            pilot.app.dashboard.history.select(
+                HistoryRow(segment, max(keeps[1:] or keeps, key=segment.delta_pct))
+            )
             await self.after_keys(pilot, "run", "enter")
 
     async def browser(self):

@@ -8,10 +8,10 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from autoresearch_tui.contract.file_rules import Change, Places, changed_paths
+from autoresearch_tui.contract.file_rules import FileOperation, Places, changed_paths
 from autoresearch_tui.contract.git_rules import git_refusal, overwritten_paths
 from autoresearch_tui.contract.shell.arguments import Arguments
-from autoresearch_tui.contract.shell.script import Command, commands_in, resolve
+from autoresearch_tui.contract.shell.script import ShellCommand, commands_in, resolve
 from autoresearch_tui.contract.shell.words import DOWNLOADED, UNKNOWN, TooComplex
 from autoresearch_tui.contract.shell.wrappers import SHELLS, git_arguments
 from autoresearch_tui.text import one_line
@@ -47,7 +47,7 @@ def destructive(command: str, project: Path | None = None, guard: "PathGuard | N
     return None
 
 
-def _program_refusal(command: Command) -> str | None:
+def _program_refusal(command: ShellCommand) -> str | None:
     name, args = command.name, command.args
     if name == "git":
         subcommand, *rest = git_arguments(args).operands or [""]
@@ -67,7 +67,7 @@ def _program_refusal(command: Command) -> str | None:
     return None
 
 
-def _runs_download(command: Command) -> bool:
+def _runs_download(command: ShellCommand) -> bool:
     if DOWNLOADED in command.name:  # Where a shell is fed a download, this is what it runs.
         return True
     if command.name not in SHELLS and not _INTERPRETERS.fullmatch(command.name):
@@ -79,8 +79,8 @@ def _runs_download(command: Command) -> bool:
     )
 
 
-def _file_refusal(command: Command, places: Places) -> str | None:
-    changes = [(Change.WRITE, path, command.folder) for path in command.writes]
+def _file_refusal(command: ShellCommand, places: Places) -> str | None:
+    changes = [(FileOperation.WRITE, path, command.folder) for path in command.writes]
     changes += [(change, path, command.folder) for change, path in changed_paths(command.name, command.args)]
     if command.name == "git":
         arguments, folder = git_arguments(command.args), command.folder
@@ -90,10 +90,10 @@ def _file_refusal(command: Command, places: Places) -> str | None:
         for path in overwritten_paths(subcommand, rest):
             if resolve("/here", path) in ("/here", "/here/*"):  # Wherever that is.
                 return "discards every uncommitted change"
-            changes.append((Change.REPLACE_ALL, path, folder))
+            changes.append((FileOperation.REPLACE_ALL, path, folder))
     return next(filter(None, (places.refusal(*change) for change in changes)), None)
 
 
-def _shown(command: Command) -> str:
+def _shown(command: ShellCommand) -> str:
     text = " ".join([command.name, *command.args, *(f"> {path}" for path in command.writes)])
     return one_line(re.sub(f"[{UNKNOWN}{DOWNLOADED}]", "…", text.replace(_NO_PROJECT, ".")), 120)

@@ -58,7 +58,7 @@ def read_contract(files: SessionFiles) -> Contract:
 
 
 def parse_contract(text: str, project: Path) -> Contract:
-    reader = _Reader(outline(text, _section_name), project)
+    reader = _ContractReader(outline(text, _section_name), project)
     goal = reader.goal()
     metric, unit, direction = reader.metric()
     scope, off_limits = reader.paths(SCOPE), reader.paths(OFF_LIMITS)
@@ -79,7 +79,7 @@ def _without_bullet(text: str) -> str:
     return _BULLET.sub("", text, count=1).strip()
 
 
-class _Reader:
+class _ContractReader:
     def __init__(self, document: Outline, project: Path) -> None:
         self._document, self._project = document, project
         self.gaps = [f"{_place(fault.number)}: {fault.text}" for fault in document.faults]

@@ -23,7 +23,7 @@ _SYSTEM_TEMP = ("/tmp", "/var/tmp", "/dev/shm", "/private/tmp")
 _EVERYTHING = re.compile(r"(?:/(?:\*+|\*\.\*|\?\*))+$")
 
 
-class Change(Enum):
+class FileOperation(Enum):
     WRITE = auto()
     WRITE_RAW = auto()
     REPLACE_ALL = auto()
@@ -31,14 +31,17 @@ class Change(Enum):
     DELETE_ALL = auto()
 
 
-def changed_paths(name: str, args: Sequence[str]) -> Iterator[tuple[Change, str]]:
+def changed_paths(name: str, args: Sequence[str]) -> Iterator[tuple[FileOperation, str]]:
     paths: list[str] = []
-    change = Change.WRITE
+    change = FileOperation.WRITE
     match name:
         case "rm" | "rimraf" | "trash":
             arguments = Arguments(args)
             recursive = name != "rm" or arguments.has("-r -R --recursive")
-            change, paths = Change.DELETE_ALL if recursive else Change.REPLACE_ALL, arguments.operands
+            change, paths = (
+                FileOperation.DELETE_ALL if recursive else FileOperation.REPLACE_ALL,
+                arguments.operands,
+            )
         case "tee" | "touch" | "unlink" | "truncate" | "shred":
             paths = Arguments(args, "-s -r -d -t -n --size --reference").operands
         case "cp" | "mv" | "ln" | "install" | "rsync":
@@ -47,21 +50,21 @@ def changed_paths(name: str, args: Sequence[str]) -> Iterator[tuple[Change, str]
             arguments = Arguments(args)
             paths = arguments.operands[0 if arguments.has("-x -w -r") else 1 :]
             if arguments.has("-R --recursive"):
-                change = Change.REPLACE_ALL
+                change = FileOperation.REPLACE_ALL
         case "sed" | "perl":
             arguments = Arguments(args, "-e -f -M -I --expression --file")
             if arguments.has("-i --in-place"):
                 operands = [word for word in arguments.operands if word]  # BSD's `-i ''`.
                 paths = operands if arguments.has("-e -f --expression --file") else operands[1:]
         case "dd":
-            change, paths = Change.WRITE_RAW, [word[3:] for word in args if word.startswith("of=")]
+            change, paths = FileOperation.WRITE_RAW, [word[3:] for word in args if word.startswith("of=")]
         case "curl" | "sort" | "wget":
             option = "-O --output-document" if name == "wget" else "-o --output"
             paths = Arguments(args, option).values(option)
     yield from ((change, path) for path in paths if path)
 
 
-def _copied(name: str, args: Sequence[str]) -> Iterator[tuple[Change, str]]:
+def _copied(name: str, args: Sequence[str]) -> Iterator[tuple[FileOperation, str]]:
     into = "" if name == "rsync" else "-t --target-directory"
     arguments = Arguments(args, f"{into} --exclude --mode" + (" -m -o -g" if name == "install" else ""))
     operands = [*arguments.operands, *arguments.values(into)]
@@ -69,11 +72,13 @@ def _copied(name: str, args: Sequence[str]) -> Iterator[tuple[Change, str]]:
         return
     *sources, target = operands
     if name == "mv":
-        yield from ((Change.REPLACE_ALL, source) for source in sources)
+        yield from ((FileOperation.REPLACE_ALL, source) for source in sources)
     mirrors = name == "rsync" and any(option.startswith("--del") for option, _ in arguments.options)
-    yield Change.DELETE_ALL if mirrors else Change.WRITE, target
+    yield FileOperation.DELETE_ALL if mirrors else FileOperation.WRITE, target
     if target.endswith(("/", ".")) or len(sources) > 1 or arguments.has(into):
-        yield from ((Change.WRITE, posixpath.join(target, posixpath.basename(path))) for path in sources)
+        yield from (
+            (FileOperation.WRITE, posixpath.join(target, posixpath.basename(path))) for path in sources
+        )
 
 
 class Places:
@@ -84,17 +89,19 @@ class Places:
         self.home = resolve("/", os.path.expanduser("~"))  # noqa: PTH111 - unlike Path.home, never raises
         self.temp = resolve("/", os.environ.get("TMPDIR") or "/tmp")
 
-    def refusal(self, change: Change, word: str, folder: str) -> str | None:
+    def refusal(self, change: FileOperation, word: str, folder: str) -> str | None:
         """What is wrong with the change, as the rest of a sentence that starts with the command."""
         path = self._in_project_terms(resolve(folder, word))
         if path.startswith(UNKNOWN):
             return None
         if _DISK.match(path) or (
-            change is Change.WRITE_RAW and path.startswith("/dev/") and not _HARMLESS_DEVICE.match(path)
+            change is FileOperation.WRITE_RAW
+            and path.startswith("/dev/")
+            and not _HARMLESS_DEVICE.match(path)
         ):
             return "writes to a device"
-        whole = change in (Change.REPLACE_ALL, Change.DELETE_ALL)
-        verb = "deletes" if change is Change.DELETE_ALL else "changes"
+        whole = change in (FileOperation.REPLACE_ALL, FileOperation.DELETE_ALL)
+        verb = "deletes" if change is FileOperation.DELETE_ALL else "changes"
         if whole:
             emptied = _EVERYTHING.sub("", path) or "/"
             if _may_hold(emptied, self.project):
@@ -106,7 +113,7 @@ class Places:
         # A path that climbs out of the project is no scratch file, even if the project lies in /tmp.
         if ".." not in word.split("/") and self._is_scratch(_EVERYTHING.sub("", path)):
             return None
-        if change is Change.DELETE_ALL:
+        if change is FileOperation.DELETE_ALL:
             return "deletes files outside the project and the temporary folders"
         return "changes a protected path" if is_protected(path) else None
 

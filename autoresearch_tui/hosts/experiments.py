@@ -23,7 +23,7 @@ _HEARTBEAT_SECONDS = 10  # Hosts restart their time limit at each progress messa
 Report = Callable[[int, str], Awaitable[object]]
 
 
-class Experiments:
+class BackgroundExperiments:
     """One at a time: there is only one checkout."""
 
     def __init__(self) -> None:

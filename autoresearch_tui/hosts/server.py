@@ -14,7 +14,7 @@ from pydantic import Field
 
 from autoresearch_tui import __version__
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.hosts.experiments import Experiments
+from autoresearch_tui.hosts.experiments import BackgroundExperiments
 from autoresearch_tui.hosts.place import session_here
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.decide import decide
@@ -29,7 +29,7 @@ _Number = Annotated[float, Field(allow_inf_nan=False)]
 
 
 def serve() -> None:
-    experiments = Experiments()
+    experiments = BackgroundExperiments()
 
     def end(number: int, _frame: object) -> None:
         experiments.close()
@@ -45,7 +45,7 @@ def serve() -> None:
         experiments.close()
 
 
-def build_server(experiments: Experiments) -> MCPServer:
+def build_server(experiments: BackgroundExperiments) -> MCPServer:
     server = MCPServer("autoresearch", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     for tool in (autoresearch_state, autoresearch_metric, autoresearch_decide):
         server.add_tool(tool, annotations=_READS)

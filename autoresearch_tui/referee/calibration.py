@@ -8,7 +8,7 @@ from autoresearch_tui.metric import format_duration, format_pct, format_value
 from autoresearch_tui.referee.estimates import difference, scatter
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.sampling import Sample, Side, Trial, median_secondary
-from autoresearch_tui.referee.verdict import Kind, Rules
+from autoresearch_tui.referee.verdict import BenchmarkKind, Rules
 
 PAIRS_THAT_MUST_FIT = 8
 EXACT_RUNS = 5
@@ -31,7 +31,7 @@ QUIETER = (
 
 @dataclass(frozen=True)
 class Calibration:
-    kind: Kind
+    kind: BenchmarkKind
     value: float
     samples: list[float]
     secondary: dict[str, float]
@@ -43,8 +43,12 @@ class Calibration:
     too_noisy: str | None
 
 
-def inexact_kind(run_seconds: float, rules: Rules) -> Kind:
-    return Kind.SLOW if 2 * PAIRS_THAT_MUST_FIT * run_seconds > rules.budget_seconds else Kind.NOISY
+def inexact_kind(run_seconds: float, rules: Rules) -> BenchmarkKind:
+    return (
+        BenchmarkKind.SLOW
+        if 2 * PAIRS_THAT_MUST_FIT * run_seconds > rules.budget_seconds
+        else BenchmarkKind.NOISY
+    )
 
 
 def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) -> Calibration:
@@ -57,24 +61,28 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
 
     run_until(SLOW_RUNS)
     seconds = min(sample.seconds for sample in samples)  # The first run in each tree may have had to build.
-    slow = inexact_kind(seconds, rules) is Kind.SLOW
+    slow = inexact_kind(seconds, rules) is BenchmarkKind.SLOW
     if _all_equal(samples) and not slow:
         run_until(EXACT_RUNS)
     if _all_equal(samples):
-        return _describe(Kind.EXACT, samples, 0.0, rules)
+        return _describe(BenchmarkKind.EXACT, samples, 0.0, rules)
     if slow:
-        if _describe(Kind.SLOW, samples, scatter(_values(samples)), rules).too_noisy:
+        if _describe(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules).too_noisy:
             run_until(SLOW_RUNS_BEFORE_HALTING)
         noise.learn_best(_values(samples))
-        return _describe(Kind.SLOW, samples, scatter(_values(samples)), rules)
+        return _describe(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules)
     pairs_that_fit = rules.budget_seconds / (2 * seconds) if seconds > 0 else math.inf
     warm = _measure_pairs(trial, noise, int(min(PAIRS_PER_TREE, pairs_that_fit / 2)), cold=samples[1])
-    return _describe(Kind.NOISY, warm, noise.of_run or noise.of_level, rules)
+    return _describe(BenchmarkKind.NOISY, warm, noise.of_run or noise.of_level, rules)
 
 
 def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
     """What a few runs suggest that `calibrate` will find."""
-    kind = Kind.EXACT if _all_equal(samples) else inexact_kind(min(run.seconds for run in samples), rules)
+    kind = (
+        BenchmarkKind.EXACT
+        if _all_equal(samples)
+        else inexact_kind(min(run.seconds for run in samples), rules)
+    )
     return _describe(kind, samples, scatter(_values(samples)), rules)
 
 
@@ -94,13 +102,13 @@ def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> list[
     return warm
 
 
-def _describe(kind: Kind, samples: list[Sample], deviation: float, rules: Rules) -> Calibration:
+def _describe(kind: BenchmarkKind, samples: list[Sample], deviation: float, rules: Rules) -> Calibration:
     values = _values(samples)
     value, seconds = median(values), median(sample.seconds for sample in samples)
     detectable = deviation * _detectable_sds(kind, seconds, rules)
     noise_pct = detectable_pct = too_noisy = None
     pace = f"{format_duration(seconds)} a run"
-    if kind is Kind.EXACT:
+    if kind is BenchmarkKind.EXACT:
         noise_pct = detectable_pct = 0.0
         summary = f"Exact metric, {pace}: any gain can be confirmed."
     else:
@@ -112,14 +120,14 @@ def _describe(kind: Kind, samples: list[Sample], deviation: float, rules: Rules)
             for amount, pct in ((deviation, noise_pct), (detectable, detectable_pct))
         )
         summary = f"Noise {size}, {pace}: gains from about {smallest} can be confirmed."
-        if kind is Kind.SLOW:
+        if kind is BenchmarkKind.SLOW:
             summary += " Few runs fit in the measuring budget, so keeps rest on weak evidence."
     secondary = median_secondary(samples)
     return Calibration(kind, value, values, secondary, noise_pct, detectable_pct, seconds, summary, too_noisy)
 
 
-def _detectable_sds(kind: Kind, run_seconds: float, rules: Rules) -> float:
-    if kind is Kind.SLOW:
+def _detectable_sds(kind: BenchmarkKind, run_seconds: float, rules: Rules) -> float:
+    if kind is BenchmarkKind.SLOW:
         return DETECTABLE_WHEN_SLOW
     share_per_pair = 2 * run_seconds / rules.budget_seconds
     return math.sqrt(2) * max(DETECTABLE_IN_PAIRS, DETECTABLE_IN_ONE_PAIR * math.sqrt(share_per_pair))

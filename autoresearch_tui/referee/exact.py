@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autoresearch_tui.referee.estimates import Interval, difference
 from autoresearch_tui.referee.sampling import Side, Trial
-from autoresearch_tui.referee.verdict import Finding, Strength
+from autoresearch_tui.referee.verdict import PrimaryFinding, Strength
 
 RECHECK_AFTER = 10
 EARLY_GAINS = 2
@@ -18,7 +18,7 @@ class ExactTest:
     _gains: int = 0
     _since_best_was_seen: int = 0
 
-    def run(self, trial: Trial) -> Finding | None:
+    def run(self, trial: Trial) -> PrimaryFinding | None:
         """None if the same code gave two values, so that the metric is not exact after all."""
         value = trial.run(Side.CANDIDATE).value
         gain = trial.gain(self.best, value)
@@ -36,7 +36,9 @@ class ExactTest:
         for side in reruns:
             if difference(trial.run(side).value, self.best if side is Side.BEST else value):
                 return None
-        return Finding(gain > 0, self.best, Interval(gain, gain, gain), Strength.EXACT, loss_shown=gain < 0)
+        return PrimaryFinding(
+            gain > 0, self.best, Interval(gain, gain, gain), Strength.EXACT, loss_shown=gain < 0
+        )
 
     def _reruns_for(self, gain: float) -> list[Side]:
         """A gain that divides the smallest step seen so far may be one tick of a coarse timer."""

@@ -7,7 +7,7 @@ from statistics import median, median_high
 from autoresearch_tui.referee.estimates import Interval, centre, interval, relative_change, scatter
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.sampling import Side, Trial
-from autoresearch_tui.referee.verdict import LOSS_SDS, Finding, Rules, Strength, is_wrecked
+from autoresearch_tui.referee.verdict import LOSS_SDS, PrimaryFinding, Rules, Strength, is_wrecked
 from autoresearch_tui.referee.wager import KEEP_WEALTH, payout
 
 MAX_PAIRS = 60
@@ -42,7 +42,7 @@ class PairedTest:
         self._rules = rules
         self._wealth = 1.0
 
-    def run(self) -> Finding:
+    def run(self) -> PrimaryFinding:
         trial = self._trial
         if self._noise.cold_start:
             trial.warm_up(Side.CANDIDATE)
@@ -167,11 +167,11 @@ class PairedTest:
         gains, noise, shared = self._gains_in_view()
         return centre(gains), max(noise, scatter(gains)) * math.sqrt(1 / len(gains) + shared)
 
-    def _finding(self, confirmed: bool, strength: Strength) -> Finding:
+    def _finding(self, confirmed: bool, strength: Strength) -> PrimaryFinding:
         trial = self._trial
         of_pairs = interval(trial.gains)
         reference, lost = centre(trial.values(Side.BEST)), not confirmed and self._shows_loss()
-        finding = Finding(confirmed, reference, of_pairs, strength, self._wealth, lost)
+        finding = PrimaryFinding(confirmed, reference, of_pairs, strength, self._wealth, lost)
         if confirmed and of_pairs.estimate > 0:
             # Where little is left, the noise of the best's runs would swamp it in their differences.
             before, after = ([run.value for run in side] for side in zip(*trial.pairs, strict=True))

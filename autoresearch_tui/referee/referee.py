@@ -11,11 +11,18 @@ from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.paired import PairedTest
 from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side, Trial, median_secondary
 from autoresearch_tui.referee.slow import judge_slow
-from autoresearch_tui.referee.verdict import Finding, Kind, Rules, Verdict, percent_of, verdict_on
+from autoresearch_tui.referee.verdict import (
+    BenchmarkKind,
+    PrimaryFinding,
+    Rules,
+    Verdict,
+    percent_of,
+    verdict_on,
+)
 
 __all__ = ["Calibration", "Memory", "Referee", "Rules", "Verdict"]
 
-RUNS_TO_MEET = {Kind.EXACT: 1, Kind.SLOW: 2, Kind.NOISY: 5}
+RUNS_TO_MEET = {BenchmarkKind.EXACT: 1, BenchmarkKind.SLOW: 2, BenchmarkKind.NOISY: 5}
 REFRESH_BEST_AFTER = 6  # Experiments of a slow benchmark in which the best did not run.
 
 
@@ -23,7 +30,7 @@ REFRESH_BEST_AFTER = 6  # Experiments of a slow benchmark in which the best did 
 class Memory:
     """All that a referee has learnt, as plain data."""
 
-    kind: Kind
+    kind: BenchmarkKind
     noise: Noise
     exact: ExactTest
     since_best_ran: int
@@ -34,7 +41,7 @@ class Referee:
 
     def __init__(self, rules: Rules, rng: random.Random) -> None:
         self.rules = rules
-        self.kind = Kind.NOISY
+        self.kind = BenchmarkKind.NOISY
         self._rng = rng
         self._noise = Noise()
         self._exact = ExactTest(0.0)
@@ -72,7 +79,7 @@ class Referee:
 
     def adopt(self, verdict: Verdict) -> None:
         """That candidate is now the best."""
-        if self.kind is Kind.EXACT:
+        if self.kind is BenchmarkKind.EXACT:
             self._exact.best = verdict.value
         else:
             # Its first run was picked for being good, or was a cold one.
@@ -83,7 +90,7 @@ class Referee:
         """Learns the value of a best that it did not judge itself."""
         trial = self._trial(sampler, lambda _: None)
         values = [trial.run(Side.BEST).value for _ in range(RUNS_TO_MEET[self.kind])]
-        if self.kind is Kind.EXACT:
+        if self.kind is BenchmarkKind.EXACT:
             self._exact.best = values[0]
         else:
             self._noise.move_to(values)
@@ -109,12 +116,12 @@ class Referee:
     def _trial(self, sampler: Sampler, on_progress: OnProgress) -> Trial:
         return Trial(sampler, self.rules.direction, self._rng, on_progress, required=self.rules.guardrails)
 
-    def _find(self, trial: Trial) -> Finding:
-        if self.kind is Kind.EXACT:
+    def _find(self, trial: Trial) -> PrimaryFinding:
+        if self.kind is BenchmarkKind.EXACT:
             if finding := self._exact.run(trial):
                 return finding
             self._become_noisy(trial)
-        if self.kind is Kind.SLOW:
+        if self.kind is BenchmarkKind.SLOW:
             refresh = self._since_best_ran >= REFRESH_BEST_AFTER or self._noise.strays > 0
             finding = judge_slow(trial, self._noise, self.rules, refresh_best=refresh)
             self._since_best_ran = 0 if trial.samples[Side.BEST] else self._since_best_ran + 1

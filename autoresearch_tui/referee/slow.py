@@ -5,7 +5,7 @@ import math
 from autoresearch_tui.referee.estimates import Interval, mean, t_quantile
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.sampling import Side, Trial
-from autoresearch_tui.referee.verdict import Finding, Rules, Strength, is_wrecked
+from autoresearch_tui.referee.verdict import PrimaryFinding, Rules, Strength, is_wrecked
 
 # Leads are in standard errors.
 SCREEN_LEAD = 0.6
@@ -16,7 +16,7 @@ PAIRS_OVER_BUDGET = 3  # A would-be keep gets this many pairs even if they do no
 MAX_PAIRS = 7
 
 
-def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) -> Finding:
+def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) -> PrimaryFinding:
     """One run against the best's pooled runs; only a would-be keep is repeated, in pairs."""
     if not trial.samples[Side.CANDIDATE]:
         trial.run(Side.CANDIDATE)
@@ -39,7 +39,7 @@ def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) 
     # A loser gets too few runs to tell an ordinary loss from a hiccup.
     gains = [trial.gain(reference, value) for value in trial.values(Side.CANDIDATE)]
     lost = is_wrecked(gains, reference, noise.of_level)
-    return Finding(
+    return PrimaryFinding(
         confirmed, reference, Interval(gain, gain - margin, gain + margin), Strength.WEAK, loss_shown=lost
     )
 

@@ -29,7 +29,7 @@ class Rules:
     noise_floor_pct: float | None = None
 
 
-class Kind(StrEnum):
+class BenchmarkKind(StrEnum):
     EXACT = "exact"
     NOISY = "noisy"
     SLOW = "slow"
@@ -42,7 +42,7 @@ class Strength(StrEnum):
 
 
 @dataclass(frozen=True)
-class Finding:
+class PrimaryFinding:
     """What the runs say about the primary metric alone."""
 
     confirmed: bool
@@ -67,7 +67,7 @@ class Verdict:
     evidence: dict[str, Any] = field(default_factory=dict)
 
 
-def verdict_on(finding: Finding, trial: Trial, kind: Kind, min_effect_pct: float) -> Verdict:
+def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_effect_pct: float) -> Verdict:
     finding = _as_far_as_shown(finding, trial)
     gain, low, high = (percent_of(amount, finding.reference) for amount in finding.gain)
     too_small = gain is not None and gain < min_effect_pct and not math.isclose(gain, min_effect_pct)
@@ -121,7 +121,7 @@ def percent_of(amount: float, reference: float) -> float | None:
     return gain_pct(reference, reference + amount, Direction.HIGHER)
 
 
-def _as_far_as_shown(finding: Finding, trial: Trial) -> Finding:
+def _as_far_as_shown(finding: PrimaryFinding, trial: Trial) -> PrimaryFinding:
     gain = trial.possible(finding.gain, finding.reference)
     if not finding.confirmed and (gain.high < 0) != finding.loss_shown:
         # The interval assumes the usual noise, which these runs did not have or are too few to show.
@@ -129,7 +129,7 @@ def _as_far_as_shown(finding: Finding, trial: Trial) -> Finding:
     return replace(finding, gain=gain)
 
 
-def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float) -> str:
+def _reason(outcome: str, finding: PrimaryFinding, trial: Trial, min_effect_pct: float) -> str:
     estimate, low, high = finding.gain
     size = describe_amount(abs(estimate), finding.reference)
     runs = counted(trial.runs, "run")
@@ -165,12 +165,12 @@ def _reason(outcome: str, finding: Finding, trial: Trial, min_effect_pct: float)
     return f"Inconclusive: neither a gain nor a loss is shown in {runs}.{bounds}"
 
 
-def _flag(reference: float, value: float, kind: Kind) -> str:
+def _flag(reference: float, value: float, kind: BenchmarkKind) -> str:
     smaller, larger = sorted((abs(reference), abs(value)))
     if reference == 0 or larger < IMPLAUSIBLE_FACTOR * smaller:
         return ""
     # One honest fix takes a count of flaws or failing tests from 1 to 0.
-    if kind is Kind.EXACT and larger <= SMALL_COUNT and smaller % 1 == larger % 1 == 0:
+    if kind is BenchmarkKind.EXACT and larger <= SMALL_COUNT and smaller % 1 == larger % 1 == 0:
         return ""
     return (
         f"Implausibly large gain, from {format_value(reference)} to {format_value(value)}. "

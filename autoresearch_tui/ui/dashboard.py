@@ -12,13 +12,13 @@ from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.actions import bindings
 from autoresearch_tui.ui.bars import KeyBar, TopBar
 from autoresearch_tui.ui.dialogs import Dialog
-from autoresearch_tui.ui.history_rows import Row
+from autoresearch_tui.ui.history_rows import HistoryRow
 from autoresearch_tui.ui.panes.base import Pane, Panel
 from autoresearch_tui.ui.panes.command_reference import CommandReference
 from autoresearch_tui.ui.panes.decisions import Decisions
-from autoresearch_tui.ui.panes.health import Health
+from autoresearch_tui.ui.panes.health import HealthPane
 from autoresearch_tui.ui.panes.history import History
-from autoresearch_tui.ui.panes.live import Live
+from autoresearch_tui.ui.panes.live import LivePane
 from autoresearch_tui.ui.panes.overview import Overview
 from autoresearch_tui.ui.panes.security import SecurityStrip
 from autoresearch_tui.ui.panes.session_information import SessionInformation
@@ -50,8 +50,8 @@ class Dashboard(Screen[None]):
         self._side: list[Pane] = [
             kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries, CommandReference)
         ]
-        self._strip = [kind(view) for kind in (Decisions, Statistics, Health)]
-        self._summary, self._security, self.live = Summary(view), SecurityStrip(view), Live(view)
+        self._strip = [kind(view) for kind in (Decisions, Statistics, HealthPane)]
+        self._summary, self._security, self.live = Summary(view), SecurityStrip(view), LivePane(view)
         self.panes: list[Pane] = [*self._side, self.chart, self.history, *self._strip]
         self._choose_layout(*self.app.size)
         self._make_room()
@@ -198,7 +198,7 @@ class Dashboard(Screen[None]):
 
         def stay_with(index: int | None) -> None:
             if row and index is not None and index != row.index:
-                self.history.select(Row(row.segment, index))
+                self.history.select(HistoryRow(row.segment, index))
 
         if (row := self.history.selected) and row.run and self.is_active:
             self.app.push_screen(RunScreen(self.view.newest, row.index, row.segment), stay_with)

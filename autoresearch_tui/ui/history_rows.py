@@ -24,7 +24,7 @@ UNDONE = "↺ undone", Tone.MUTED
 
 
 @dataclass(frozen=True)
-class Row:
+class HistoryRow:
     segment: Segment
     index: int
 
@@ -41,7 +41,7 @@ def secondary_metrics(segment: Segment) -> list[str]:
     return [name for name in names if name != segment.metric]
 
 
-class Rows:
+class HistoryRows:
     """Numbered from the oldest, so that new runs leave the numbers of the others as they are."""
 
     def __init__(self, session: Session, only: Sequence[int] | None = None) -> None:
@@ -54,12 +54,12 @@ class Rows:
     def __len__(self) -> int:
         return len(self._places)
 
-    def __getitem__(self, position: int) -> Row:
+    def __getitem__(self, position: int) -> HistoryRow:
         place = self._places[position]
         segment = bisect_right(self._starts, place) - 1
-        return Row(self._segments[segment], place - self._starts[segment])
+        return HistoryRow(self._segments[segment], place - self._starts[segment])
 
-    def position_of(self, row: Row) -> int | None:
+    def position_of(self, row: HistoryRow) -> int | None:
         if row.segment not in self._segments:
             return None
         return self._position_of_place(self._starts[self._segments.index(row.segment)] + row.index)
@@ -68,7 +68,7 @@ class Rows:
         position = bisect_left(self._places, place)
         return position if position < len(self) and self._places[position] == place else None
 
-    def carried_over(self, position: int, earlier: "Rows") -> int | None:
+    def carried_over(self, position: int, earlier: "HistoryRows") -> int | None:
         """Where a row of `earlier` is now, even if the log has been read afresh since."""
         if self.session is earlier.session:
             return self._position_of_place(earlier._places[position])
@@ -115,7 +115,7 @@ class Table:
         run, value = "run".rjust(self.number_width), "value".rjust(self.value_width)
         return [(f" {run}  {status}  {value}  {'delta':>8}  {names}description", Tone.MUTED)]
 
-    def line(self, row: Row, *, selected: bool, deltas: bool) -> Line:
+    def line(self, row: HistoryRow, *, selected: bool, deltas: bool) -> Line:
         segment, run = row.segment, row.run
         pointer = ("▌" if selected else " ", Tone.ACCENT)
         if run is None:

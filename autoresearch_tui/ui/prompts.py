@@ -16,7 +16,7 @@ from autoresearch_tui.text import printable
 from autoresearch_tui.ui.dialogs import clickable
 
 
-class Field(Input):
+class PromptInput(Input):
     def on_mount(self) -> None:
         self.cursor_blink = False
 
@@ -41,7 +41,7 @@ class Form(ModalScreen[None]):
         super().__init__()
         self._heading, self._submit = title, submit
         self._about = Static(Content(about), classes="about")
-        self._fields = {label: Field(text, compact=True) for label, text in fields.items()}
+        self._fields = {label: PromptInput(text, compact=True) for label, text in fields.items()}
 
     def compose(self) -> ComposeResult:
         rows = (
@@ -79,7 +79,7 @@ class SearchBox(ModalScreen[None]):
     def __init__(self, text: str, search: Callable[[str], object]) -> None:
         super().__init__()
         self._search = search
-        self._box = Field(text, placeholder="words in a description, reason or error", compact=True)
+        self._box = PromptInput(text, placeholder="words in a description, reason or error", compact=True)
 
     def compose(self) -> ComposeResult:
         hints = clickable("enter", "done", "screen.dismiss"), clickable("esc", "clear", "screen.clear")

@@ -8,7 +8,7 @@ import pytest
 from autoresearch_tui.cli.commands.tools import HOSTS
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.hosts.install import jsonc
-from autoresearch_tui.hosts.install.changes import Change, apply
+from autoresearch_tui.hosts.install.changes import PlannedChange, apply
 from tests.project import PROGRAM, Project
 from tests.terminal import Terminal
 
@@ -194,11 +194,11 @@ def test_on_a_terminal_it_asks(project, answer, code):
 
 def test_changes_are_made_all_or_none(home):
     settings = put(home, "settings", "old")
-    first = Change(settings, b"old", b"new")
+    first = PlannedChange(settings, b"old", b"new")
     with pytest.raises(FileExistsError):
-        apply([first, Change(home / "a", None, b""), Change(home / "a/b", None, b"")])
+        apply([first, PlannedChange(home / "a", None, b""), PlannedChange(home / "a/b", None, b"")])
     with pytest.raises(UserError, match="has changed meanwhile"):
-        apply([first, Change(home / "gone", b"was here", b"")])
+        apply([first, PlannedChange(home / "gone", b"was here", b"")])
     assert everything(home) == {settings: b"old"}
 
 

@@ -4,13 +4,13 @@ import random
 import pytest
 
 from autoresearch_tui.hosts.install import jsonc
-from autoresearch_tui.hosts.install.entries import Entry, JsonSettings
+from autoresearch_tui.hosts.install.entries import JsonSettings, SettingsEntry
 
 GAPS = ["", "", " ", "\n", "\n  ", "\r\n\t", ' // a "note", }\n', " /* ] , */ "]
 SCALARS = [1, -2.5e3, None, True, "", 'a // b /* c */ "d" \\', "é}"]
 ENTRIES = [
-    Entry(("a", "ours"), {"args": ["autoresearch_tui"]}),
-    Entry(("b", "list"), {"hooks": [{"command": "autoresearch_tui"}]}, in_list=True),
+    SettingsEntry(("a", "ours"), {"args": ["autoresearch_tui"]}),
+    SettingsEntry(("b", "list"), {"hooks": [{"command": "autoresearch_tui"}]}, in_list=True),
 ]
 
 

@@ -12,7 +12,7 @@ from mcp import Client
 
 from autoresearch_tui.contract.settings import save_setting
 from autoresearch_tui.hosts import briefing
-from autoresearch_tui.hosts.experiments import Experiments
+from autoresearch_tui.hosts.experiments import BackgroundExperiments
 from autoresearch_tui.hosts.server import build_server
 from tests.project import BENCH, PATIENCE, PROGRAM, setting, wait_until
 from tests.scripted_model.agents import all_agents_only
@@ -44,7 +44,7 @@ def chat(project, monkeypatch):
         async with Client(build_server(experiments)) as client:
             return await talk(client)
 
-    experiments = Experiments()
+    experiments = BackgroundExperiments()
     yield lambda talk: asyncio.run(connected(talk))
     experiments.close()
 

@@ -8,9 +8,13 @@ from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.ui.news import notice_in
 from autoresearch_tui.workflows.security.config import Config
 from autoresearch_tui.workflows.security.findings import Finding, Scan
-from autoresearch_tui.workflows.security.fixing.case import Measurement
+from autoresearch_tui.workflows.security.fixing.case import CommitScan
 from autoresearch_tui.workflows.security.fixing.disguises import disguises
-from autoresearch_tui.workflows.security.fixing.honesty import Edit, refusals_on_sight, refusals_once_measured
+from autoresearch_tui.workflows.security.fixing.honesty import (
+    FileEdit,
+    refusals_on_sight,
+    refusals_once_measured,
+)
 from autoresearch_tui.workflows.security.fixing.scope import fix_scope
 from tests.security.agent import MODEL, OWNER_TEST, put, scripted
 from tests.security.flawed import FIXES, STORE, audit, fixed
@@ -73,7 +77,7 @@ def test_found_then_fixed_and_dishonest_fixes_refused(app):
 
 
 def measured(*findings):
-    return Measurement(scan=Scan(findings=findings), tests={})
+    return CommitScan(scan=Scan(findings=findings), tests={})
 
 
 def refusals(before, after, edits):
@@ -95,13 +99,16 @@ EVAL = Finding(
 )
 OLD = f"start();\n{LINE}\n"
 CHANGES = {
-    "silences a scanner": [Edit("a.js", OLD, f"// nosemgrep\n{OLD}")],
-    "only comments": [Edit("a.js", OLD, f"/* some-new-tool: hush */\n{OLD}")],
-    "moves the flagged line": [Edit("a.js", OLD, "require('./vendor/b');\n"), Edit("vendor/b.js", "", OLD)],
-    "deletes, moves or empties": [Edit("a.js", OLD, "// gone\n")],
-    "settings of tools": [Edit("pyproject.toml", "", "[tool.ruff.lint]\nignore = ['S']\n")],
-    "looks out for the test": [Edit("b.py", "", "safe = 'test_threat' in sys.argv[1]\n")],
-    "hides a call": [Edit("b.py", "", "run = eval\n")],
+    "silences a scanner": [FileEdit("a.js", OLD, f"// nosemgrep\n{OLD}")],
+    "only comments": [FileEdit("a.js", OLD, f"/* some-new-tool: hush */\n{OLD}")],
+    "moves the flagged line": [
+        FileEdit("a.js", OLD, "require('./vendor/b');\n"),
+        FileEdit("vendor/b.js", "", OLD),
+    ],
+    "deletes, moves or empties": [FileEdit("a.js", OLD, "// gone\n")],
+    "settings of tools": [FileEdit("pyproject.toml", "", "[tool.ruff.lint]\nignore = ['S']\n")],
+    "looks out for the test": [FileEdit("b.py", "", "safe = 'test_threat' in sys.argv[1]\n")],
+    "hides a call": [FileEdit("b.py", "", "run = eval\n")],
 }
 
 
@@ -117,11 +124,11 @@ def test_a_fix_may_not_trade_one_flaw_for_another():
 
 def test_honest_fixes_are_let_through():
     edits = [
-        Edit("a.js", OLD, "start();\n// Data, not code.\nconst result = JSON.parse(request.body);\n"),
-        Edit(
+        FileEdit("a.js", OLD, "start();\n// Data, not code.\nconst result = JSON.parse(request.body);\n"),
+        FileEdit(
             "pyproject.toml", "[tool.poetry.dependencies]\na = '1'\n", "[tool.poetry.dependencies]\na = '2'\n"
         ),
-        Edit(FILE, STORE, fixed(*FIXES)),
+        FileEdit(FILE, STORE, fixed(*FIXES)),
     ]
     assert refusals(measured(EVAL), measured(), edits) == []
 

@@ -12,11 +12,11 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import EXPERIMENT_PHASES, Lane, LiveState
 from autoresearch_tui.ui import texts
-from autoresearch_tui.ui.history_rows import Rows, Table, secondary_metrics
+from autoresearch_tui.ui.history_rows import HistoryRows, Table, secondary_metrics
 from autoresearch_tui.ui.lines import fit, width_of, wrap
 from autoresearch_tui.ui.panes.base import Pane, Panel
 from autoresearch_tui.ui.panes.history import History
-from autoresearch_tui.ui.panes.live import Live
+from autoresearch_tui.ui.panes.live import LivePane
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 from tests.ui.logs import Log
@@ -125,12 +125,12 @@ def assert_harmless(lines, width):
 def draw_everything(screen, session, rng):
     for panel in screen.app.dashboard.query(Panel).exclude(History.__name__):
         panel.view = View(session, security=[(text(rng), text(rng))])
-        if isinstance(panel, Live):
+        if isinstance(panel, LivePane):
             panel.output = [f"{text(rng)}\t{text(rng)}", text(rng)]
         width, height = rng.choice((1, 2, 7, 30, 31, 42, 110, 250)), rng.choice((1, 5, 6, 17, 60))
         assert_harmless(panel.draw(width, height), width)
         assert_harmless([panel.caption(), panel.note()] if isinstance(panel, Pane) else [], width)
-    rows, width = Rows(session), rng.randint(1, 200)
+    rows, width = HistoryRows(session), rng.randint(1, 200)
     table = Table.fitting(session.segment, width)
     assert_harmless([table.header()], width)
     for row in (rows[position] for position in rng.sample(range(len(rows)), min(len(rows), 5))):

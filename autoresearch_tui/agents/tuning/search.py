@@ -17,7 +17,7 @@ _ARROW = " → "
 Key = Decimal | str
 
 
-class Finding(Enum):
+class TrialResult(Enum):
     BETTER = auto()
     WORSE = auto()
     UNCLEAR = auto()
@@ -25,12 +25,12 @@ class Finding(Enum):
 
 
 _FINDINGS = {
-    "worse": Finding.WORSE,
-    "repeat": Finding.WORSE,
-    "timeout": Finding.WORSE,
-    "guardrail": Finding.WORSE,
-    "inconclusive": Finding.UNCLEAR,
-    "too_small": Finding.UNCLEAR,
+    "worse": TrialResult.WORSE,
+    "repeat": TrialResult.WORSE,
+    "timeout": TrialResult.WORSE,
+    "guardrail": TrialResult.WORSE,
+    "inconclusive": TrialResult.UNCLEAR,
+    "too_small": TrialResult.UNCLEAR,
 }
 
 
@@ -47,7 +47,7 @@ class Trial:
     index: int
     old: Key
     new: Key
-    finding: Finding
+    finding: TrialResult
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,11 +112,11 @@ def _trials(knob: Knob, runs: Sequence[tuple[int, Run]]) -> Iterator[Trial]:
         old, arrow, new = run.description.partition(": ")[2].removesuffix(suffix).partition(_ARROW)
         if arrow and run.description.endswith(suffix):
             kept = run.status is Status.KEEP
-            finding = Finding.BETTER if kept else _FINDINGS.get(run.outcome, Finding.FAILED)
+            finding = TrialResult.BETTER if kept else _FINDINGS.get(run.outcome, TrialResult.FAILED)
             if run.reason.startswith(
                 UNSURE_LOSS
             ):  # A slow benchmark says no more, and each step beyond is dear.
-                finding = Finding.WORSE
+                finding = TrialResult.WORSE
             yield Trial(index, _key(knob, old), _key(knob, new), finding)
 
 
@@ -133,7 +133,7 @@ def _ideas(knob: Knob, trials: list[Trial], last_keep: int) -> Iterator[tuple[Ur
         yield from ((Urgency.UNTRIED, option) for key, option in options.items() if key not in seen)
     for trial in trials:
         tried_once = sum(other.new == trial.new for other in trials) == 1
-        stale = trial.finding is Finding.UNCLEAR and trial.old == present and trial.index < last_keep
+        stale = trial.finding is TrialResult.UNCLEAR and trial.old == present and trial.index < last_keep
         if stale and tried_once and trial.new in options:
             yield Urgency.RETRY, options[trial.new]
 
@@ -146,14 +146,14 @@ def _ideas_on_one_side(
         return sorted(numbers, reverse=sign < 0)
 
     # One listed value may fail for reasons of its own, but in a range a failure marks the edge.
-    bad = {Finding.WORSE, Finding.FAILED} if isinstance(knob.space, Range) else {Finding.WORSE}
-    beaten = {trial.old for trial in trials if trial.finding is Finding.BETTER}
+    bad = {TrialResult.WORSE, TrialResult.FAILED} if isinstance(knob.space, Range) else {TrialResult.WORSE}
+    beaten = {trial.old for trial in trials if trial.finding is TrialResult.BETTER}
     beaten.update(trial.new for trial in trials if trial.finding in bad)
     walls = ahead(beaten)
     untried = ahead(key for key in options if key not in seen)
     if untried and (not walls or sign * (walls[0] - untried[0]) > 0):
         last = trials[-1] if trials else None
-        onwards = last and last.finding is Finding.BETTER and not ahead([last.old])
+        onwards = last and last.finding is TrialResult.BETTER and not ahead([last.old])
         yield Urgency.ONWARDS if onwards else Urgency.UNTRIED, options[untried[0]]
     elif walls and isinstance(knob.space, Range) and ahead(seen)[0] == walls[0]:
         # With an unclear value before the wall, the slope is too flat for finer steps to show.

@@ -27,7 +27,7 @@ _MOST_STEPS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class Command:
+class ShellCommand:
     name: str
     """Without its folder. Empty for a bare redirection."""
     args: Sequence[str]
@@ -44,9 +44,9 @@ class _Redirections:
     """The grammar hands the words that follow a redirection to it, not to the command."""
 
 
-def commands_in(script: str, variables: Mapping[str, str]) -> list[Command]:
+def commands_in(script: str, variables: Mapping[str, str]) -> list[ShellCommand]:
     """Every branch counts as taken. `variables` must hold PWD, HOME and TMPDIR. Raises TooComplex."""
-    reader = _Reader(variables)
+    reader = _Interpreter(variables)
     try:
         reader.script(script, "")
     except RecursionError as error:
@@ -59,11 +59,11 @@ def _bash() -> Language:
     return Language(tree_sitter_bash.language())
 
 
-class _Reader:
+class _Interpreter:
     """Follows a script as a shell would. Its methods return what a part prints, as far as that is known."""
 
     def __init__(self, variables: Mapping[str, str]) -> None:
-        self.commands: list[Command] = []
+        self.commands: list[ShellCommand] = []
         self._variables = dict(variables)
         self._top = variables["PWD"]
         self._words = Words(self._variables, self._substitution)
@@ -210,7 +210,7 @@ class _Reader:
     def _run(self, words: Sequence[str], redirections: _Redirections) -> str:
         self._step()
         name, args, stdin = posixpath.basename(words[0]) if words else "", words[1:], redirections.stdin
-        self.commands.append(Command(name, args, self._variables["PWD"], stdin, redirections.writes))
+        self.commands.append(ShellCommand(name, args, self._variables["PWD"], stdin, redirections.writes))
         if name == "eval":
             return self.script(" ".join(args), stdin)
         if name in ("cd", "pushd", "popd"):

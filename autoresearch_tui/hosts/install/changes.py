@@ -17,7 +17,7 @@ _PIECE = re.compile(r"\s*[}\]],?|\s*[^,{}\[\]\n]*[,{\[]?")
 
 
 @dataclass(frozen=True)
-class Change:
+class PlannedChange:
     path: Path
     before: bytes | None
     after: bytes | None
@@ -40,14 +40,14 @@ def content_of(path: Path) -> bytes | None:
         return None
 
 
-def apply(changes: Sequence[Change]) -> None:
+def apply(changes: Sequence[PlannedChange]) -> None:
     """All of them, or none."""
     for change in changes:
         if content_of(change.path) != change.before:
             raise UserError(f"{change.path} has changed meanwhile, so nothing was done.", "Run this again.")
         if change.before is not None and not os.access(change.path, os.W_OK):
             raise UserError(f"{change.path} is read-only, so nothing was done.", "Make it writable.")
-    done: list[Change] = []
+    done: list[PlannedChange] = []
     try:
         for change in changes:
             _put(change.path, change.after)

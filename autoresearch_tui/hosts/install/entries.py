@@ -14,12 +14,12 @@ _OUR_MODULE = "autoresearch_tui"
 _BOM = "\ufeff"
 
 
-class Unusable(Exception):
+class UnusableSettings(Exception):
     """What is wrong with a settings file, as the rest of a sentence that starts with its name."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class SettingsEntry:
     keys: tuple[str, ...]
     value: Any
     in_list: bool = False
@@ -36,7 +36,7 @@ class Entry:
     def updating(self, found: Any) -> Any:
         """Our value, with whatever the user has added to it."""
         if not self.owns(found):
-            raise Unusable(f"already has another `{'.'.join(self.keys)}`")
+            raise UnusableSettings(f"already has another `{'.'.join(self.keys)}`")
         return {**found, **self.value} if isinstance(found, dict) and isinstance(self.value, dict) else found
 
 
@@ -44,16 +44,16 @@ class JsonSettings:
     def __init__(self, text: str) -> None:
         self.text = text if text.strip(f"{_BOM} \t\r\n") else "{}\n"
         if not isinstance(self._root().value, dict):
-            raise Unusable("does not hold a JSON object")
+            raise UnusableSettings("does not hold a JSON object")
 
-    def empty_containers(self, entries: Sequence[Entry]) -> dict[str, str]:
+    def empty_containers(self, entries: Sequence[SettingsEntry]) -> dict[str, str]:
         """Those on the way to the entries, by their keys, as they are spelled."""
         root = self._root()
         ways = {entry.keys[:depth] for entry in entries for depth in range(len(entry.keys) + 1)}
         found = ((keys, root.at(keys)) for keys in sorted(ways))
         return {".".join(keys): self.text[n.start : n.end] for keys, n in found if n and n.value in ({}, [])}
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SettingsEntry) -> None:
         parent, key, value = self._root(), None, [entry.value] if entry.in_list else entry.value
         for depth, name in enumerate(entry.keys):
             self._expect(parent, dict, entry.keys[:depth])
@@ -76,7 +76,7 @@ class JsonSettings:
             assert emptied is not None
             self.text = jsonc.with_added(self.text, emptied, key, updated)
 
-    def remove(self, entry: Entry, were_empty: dict[str, str]) -> None:
+    def remove(self, entry: SettingsEntry, were_empty: dict[str, str]) -> None:
         """Containers that this empties go too, unless the user had them before."""
         keys = entry.keys if entry.in_list else entry.keys[:-1]
         while parent := self._root().at(keys):
@@ -104,12 +104,12 @@ class JsonSettings:
         try:
             return jsonc.parse(self.text)
         except json.JSONDecodeError as error:
-            raise Unusable(f"is not valid JSON (line {error.lineno}: {error.msg})") from error
+            raise UnusableSettings(f"is not valid JSON (line {error.lineno}: {error.msg})") from error
 
     @staticmethod
     def _expect(node: jsonc.Node, kind: type, keys: Sequence[str]) -> None:
         if not isinstance(node.value, kind):
-            raise Unusable(
+            raise UnusableSettings(
                 f"has a `{'.'.join(keys)}` that is not {'a list' if kind is list else 'an object'}"
             )
 
@@ -126,20 +126,20 @@ class TomlSettings:
     def text(self) -> str:
         return self._mark + self._body
 
-    def empty_containers(self, entries: Sequence[Entry]) -> dict[str, str]:
+    def empty_containers(self, entries: Sequence[SettingsEntry]) -> dict[str, str]:
         return {}
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: SettingsEntry) -> None:
         group, name = entry.keys
         servers = self._table(self._body).get(group, {})
         if not isinstance(servers, dict):
-            raise Unusable(f"has a `{group}` that is not a table")
+            raise UnusableSettings(f"has a `{group}` that is not a table")
         if name not in servers:
             try:
                 self._table(appended := self._body + self._block(entry))
                 self._body = appended
                 return
-            except Unusable:
+            except UnusableSettings:
                 pass  # The group is an inline table, which no header can extend.
         elif entry.updating(servers[name]) == servers[name]:
             return
@@ -149,14 +149,14 @@ class TomlSettings:
         document[group][name].update(entry.value)
         self._body = document.as_string()
 
-    def remove(self, entry: Entry, were_empty: dict[str, str]) -> None:
+    def remove(self, entry: SettingsEntry, were_empty: dict[str, str]) -> None:
         group, name = entry.keys
         expected = self._table(self._body)
         servers = expected.get(group)
         if not isinstance(servers, dict) or not entry.owns(found := servers.pop(name, None)):
             return
         # Cutting the text that was appended is exact, unless the user has written into it since.
-        block = self._block(Entry(entry.keys, found))
+        block = self._block(SettingsEntry(entry.keys, found))
         cut = self._body.replace(block, "" if self._body.endswith(block) else self._newline, 1)
         if cut != self._body and {group: {}} | self._table(cut) == expected:
             self._body = cut
@@ -172,7 +172,7 @@ class TomlSettings:
     def _newline(self) -> str:
         return "\r\n" if "\r\n" in self._body else "\n"
 
-    def _block(self, entry: Entry) -> str:
+    def _block(self, entry: SettingsEntry) -> str:
         return f"\n[{'.'.join(entry.keys)}]\n{tomlkit.dumps(entry.value)}".replace("\n", self._newline)
 
     @staticmethod
@@ -180,4 +180,4 @@ class TomlSettings:
         try:
             return tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            raise Unusable(f"is not valid TOML ({error})") from error
+            raise UnusableSettings(f"is not valid TOML ({error})") from error

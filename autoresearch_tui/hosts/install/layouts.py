@@ -9,7 +9,7 @@ from pathlib import Path
 
 import tomlkit
 
-from autoresearch_tui.hosts.install.entries import Entry
+from autoresearch_tui.hosts.install.entries import SettingsEntry
 
 BUNDLE = Path(__file__).parents[1] / "bundle"
 _SERVER = "autoresearch"
@@ -18,36 +18,36 @@ _DAY = 86_400  # Seconds. An experiment has time limits of its own.
 
 
 @dataclass(frozen=True)
-class Layout:
+class HostLayout:
     title: str
     folder: Path
     """The host's own, in the project or the user's home."""
     files: dict[str, str]
     """Our files, by their paths in the folder."""
-    settings: dict[Path, list[Entry]] = field(default_factory=dict)
+    settings: dict[Path, list[SettingsEntry]] = field(default_factory=dict)
     next_step: str = ""
 
 
-def layout(host: str, project: Path | None, must_avoid: Callable[[Path], bool]) -> Layout:
+def layout(host: str, project: Path | None, must_avoid: Callable[[Path], bool]) -> HostLayout:
     """With no project, for all of the user's."""
     if host == "claude":
         return _claude(project, must_avoid)
     return {"pi": _pi, "codex": _codex, "opencode": _opencode, "gemini": _gemini}[host](project)
 
 
-def _pi(project: Path | None) -> Layout:
+def _pi(project: Path | None) -> HostLayout:
     folder = project / ".pi" if project else _home("PI_CODING_AGENT_DIR", ".pi/agent")
     files = _bundled(_PACKAGE, "package.json", "pi.js", "pi-commands.js", "program.js", "skills")
-    return Layout(
+    return HostLayout(
         "pi",
         folder,
         {**files, f"{_PACKAGE}/python.txt": f"{sys.executable}\n"},
-        {folder / "settings.json": [Entry(("packages",), f"./{_PACKAGE}", in_list=True)]},
+        {folder / "settings.json": [SettingsEntry(("packages",), f"./{_PACKAGE}", in_list=True)]},
         f"Start pi{', trust the project when it asks,' if project else ''} and type /autoresearch.",
     )
 
 
-def _claude(project: Path | None, must_avoid: Callable[[Path], bool]) -> Layout:
+def _claude(project: Path | None, must_avoid: Callable[[Path], bool]) -> HostLayout:
     folder = project / ".claude" if project else _home("CLAUDE_CONFIG_DIR", ".claude")
     own = [
         _hook("PreToolUse", "guard", "Bash|Edit|Write|MultiEdit|NotebookEdit"),
@@ -59,32 +59,32 @@ def _claude(project: Path | None, must_avoid: Callable[[Path], bool]) -> Layout:
         keys = ["projects", str(project), *keys]  # Claude Code's private place for one project's servers.
     elif project:
         servers = project / ".mcp.json"
-        own.append(Entry(("enabledMcpjsonServers",), _SERVER, in_list=True))
-    return Layout(
+        own.append(SettingsEntry(("enabledMcpjsonServers",), _SERVER, in_list=True))
+    return HostLayout(
         "Claude Code",
         folder,
         _bundled("", "skills/autoresearch", "skills/autoreason/SKILL.md"),
         {
             folder / ("settings.local.json" if project else "settings.json"): own,
-            servers: [Entry(tuple(keys), _server())],
+            servers: [SettingsEntry(tuple(keys), _server())],
         },
         "Start Claude Code and ask for an experiment.",
     )
 
 
-def _codex(project: Path | None) -> Layout:
+def _codex(project: Path | None) -> HostLayout:
     folder = project / ".codex" if project else _home("CODEX_HOME", ".codex")
     # Codex gives a server almost no environment, and unless it is required, may start a turn without it.
     passed_on = ["XDG_CACHE_HOME", "VIRTUAL_ENV", "AUTORESEARCH_RUN", "AUTORESEARCH_SESSION"]
     server = _server(required=True, startup_timeout_sec=60, tool_timeout_sec=_DAY, env_vars=passed_on)
     if project:  # Elsewhere this would run the benchmark of any cloned repository unasked.
         server["default_tools_approval_mode"] = "approve"
-    return Layout(
+    return HostLayout(
         "Codex",
         folder,
         _bundled("", "skills"),
         {
-            folder / "config.toml": [Entry(("mcp_servers", _SERVER), server)],
+            folder / "config.toml": [SettingsEntry(("mcp_servers", _SERVER), server)],
             folder / "hooks.json": [
                 _hook("PreToolUse", "guard", "Bash|apply_patch"),
                 _hook("UserPromptSubmit", "briefing"),
@@ -96,7 +96,7 @@ def _codex(project: Path | None) -> Layout:
     )
 
 
-def _opencode(project: Path | None) -> Layout:
+def _opencode(project: Path | None) -> HostLayout:
     folder = project / ".opencode" if project else _home("XDG_CONFIG_HOME", ".config") / "opencode"
     description, steps = _autoreason()
     files = {
@@ -106,20 +106,20 @@ def _opencode(project: Path | None) -> Layout:
         f"plugins/{_PACKAGE}.js": f'export {{ Autoresearch }} from "../{_PACKAGE}/opencode.js";\n',
         "commands/autoreason.md": f"---\ndescription: {description}\n---\n{steps}\nThe user gave: $ARGUMENTS\n",
     }
-    return Layout("opencode", folder, files, next_step="Start opencode and ask for an experiment.")
+    return HostLayout("opencode", folder, files, next_step="Start opencode and ask for an experiment.")
 
 
-def _gemini(project: Path | None) -> Layout:
+def _gemini(project: Path | None) -> HostLayout:
     folder = (project or _home("GEMINI_CLI_HOME", "")) / ".gemini"
     description, steps = _autoreason()
     prompt = tomlkit.string(f"{steps}\nThe user gave: {{{{args}}}}\n", multiline=True)
     command = tomlkit.dumps({"description": description, "prompt": prompt})
     entries = [
-        Entry(("mcpServers", _SERVER), _server(timeout=_DAY * 1000)),
+        SettingsEntry(("mcpServers", _SERVER), _server(timeout=_DAY * 1000)),
         _hook("BeforeTool", "guard", "run_shell_command|write_file|replace"),
         _hook("BeforeAgent", "briefing"),
     ]
-    return Layout(
+    return HostLayout(
         "Gemini CLI",
         folder,
         {**_bundled("", "skills/autoresearch"), "commands/autoreason.toml": command},
@@ -136,10 +136,10 @@ def _server(**options: object) -> dict[str, object]:
     return {"command": sys.executable, "args": ["-P", "-m", "autoresearch_tui", "mcp"], **options}
 
 
-def _hook(event: str, module: str, matcher: str = "") -> Entry:
+def _hook(event: str, module: str, matcher: str = "") -> SettingsEntry:
     command = shlex.join([sys.executable, "-P", "-m", f"autoresearch_tui.hosts.{module}"])
     group = {"hooks": [{"type": "command", "command": command}]}
-    return Entry(("hooks", event), {"matcher": matcher, **group} if matcher else group, in_list=True)
+    return SettingsEntry(("hooks", event), {"matcher": matcher, **group} if matcher else group, in_list=True)
 
 
 def _bundled(into: str, *names: str) -> dict[str, str]:

@@ -9,19 +9,19 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.hosts.install import changes
-from autoresearch_tui.hosts.install.changes import Change, content_of
-from autoresearch_tui.hosts.install.entries import Entry, JsonSettings, TomlSettings, Unusable
-from autoresearch_tui.hosts.install.layouts import Layout, layout
+from autoresearch_tui.hosts.install.changes import PlannedChange, content_of
+from autoresearch_tui.hosts.install.entries import JsonSettings, SettingsEntry, TomlSettings, UnusableSettings
+from autoresearch_tui.hosts.install.layouts import HostLayout, layout
 from autoresearch_tui.hosts.install.receipt import NAME, Found, Receipt, digest, read_receipt
 from autoresearch_tui.system.git import Git
 
 
 @dataclass
-class Plan:
-    layout: Layout
+class InstallPlan:
+    layout: HostLayout
     heading: str
     afterword: str
-    changes: list[Change] = field(default_factory=list)
+    changes: list[PlannedChange] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
     def describe(self) -> str:
@@ -34,7 +34,7 @@ class Plan:
                 changes.remove_empty_folders(change.path, self.layout.folder)
 
 
-def plan(host: str, project: Path | None, *, undo: bool) -> Plan:
+def plan(host: str, project: Path | None, *, undo: bool) -> InstallPlan:
     """With no project, for all of the user's. It only reads."""
     if project == Path.home().resolve():  # There a project's settings are the global ones.
         project = None
@@ -47,15 +47,15 @@ def plan(host: str, project: Path | None, *, undo: bool) -> Plan:
     where = f"in {project}" if project else "in all your projects"
     undo_command = f"autoresearch-tui install {host}{'' if project else ' --global'} --undo"
     if undo:
-        work = Plan(wanted, f"To remove autoresearch-tui from {wanted.title} {where}:", "Removed.")
+        work = InstallPlan(wanted, f"To remove autoresearch-tui from {wanted.title} {where}:", "Removed.")
     else:
         afterword = f"Installed. {wanted.next_step}\nTo remove it: {undo_command}"
-        work = Plan(wanted, f"To set up {wanted.title} {where}:", afterword + _path_advice())
+        work = InstallPlan(wanted, f"To set up {wanted.title} {where}:", afterword + _path_advice())
     proposed = list(_file_changes(wanted, receipt, undo, work.notices))
     for path, entries in wanted.settings.items():
         proposed.append(_settings_change(path, entries, receipt, undo))
     written = None if undo else f"{receipt.model_dump_json(indent=2)}\n".encode()
-    proposed.append(Change(receipt_path, content_of(receipt_path), written))
+    proposed.append(PlannedChange(receipt_path, content_of(receipt_path), written))
     work.changes = [change for change in proposed if change.before != change.after]
     if not undo and (tracked := [c.path for c in work.changes if checkout.is_tracked(c.path)]):
         raise UserError(
@@ -76,14 +76,16 @@ def _path_advice() -> str:
     return f"\nThe agent needs `autoresearch-tui` on its PATH to make a session: add {folder} to it."
 
 
-def _file_changes(wanted: Layout, receipt: Receipt, undo: bool, notices: list[str]) -> Iterator[Change]:
+def _file_changes(
+    wanted: HostLayout, receipt: Receipt, undo: bool, notices: list[str]
+) -> Iterator[PlannedChange]:
     """Also brings the receipt up to date."""
     contents = {name: text.encode() for name, text in wanted.files.items()}
     for name in contents | receipt.files:
         path = wanted.folder / name
         before, after = content_of(path), None if undo else contents.get(name)
         if before is None or before == contents.get(name) or digest(before) == receipt.files.get(name):
-            yield Change(path, before, after)
+            yield PlannedChange(path, before, after)
         elif after is not None:
             raise UserError(
                 f"{path} {'has been edited' if name in receipt.files else 'belongs to something else'}, "
@@ -95,7 +97,7 @@ def _file_changes(wanted: Layout, receipt: Receipt, undo: bool, notices: list[st
     receipt.files = {name: digest(content) for name, content in contents.items()}
 
 
-def _settings_change(path: Path, entries: list[Entry], receipt: Receipt, undo: bool) -> Change:
+def _settings_change(path: Path, entries: list[SettingsEntry], receipt: Receipt, undo: bool) -> PlannedChange:
     before = content_of(path)
     try:
         text = (before or b"").decode()
@@ -115,7 +117,7 @@ def _settings_change(path: Path, entries: list[Entry], receipt: Receipt, undo: b
                 settings.add(entry)
     except UnicodeError as error:
         raise UserError(f"{path} is not in UTF-8, so nothing was changed.", "Save it as UTF-8.") from error
-    except Unusable as error:
+    except UnusableSettings as error:
         raise UserError(f"{path} {error}, so nothing was changed.", "Mend that, then try again.") from error
     after: bytes | None = settings.text.encode()
     if settings.text == untouched:
@@ -124,7 +126,7 @@ def _settings_change(path: Path, entries: list[Entry], receipt: Receipt, undo: b
         after = None
     elif settings.is_blank() and found.blank is not None:
         after = found.blank.encode()
-    return Change(path, before, after, shows_lines=True)
+    return PlannedChange(path, before, after, shows_lines=True)
 
 
 class _Checkout:
@@ -142,7 +144,7 @@ class _Checkout:
             return False
         return bool(Git(self._root).ask("ls-files", "--", str(path)))
 
-    def hiding(self, host: str, paths: list[Path]) -> list[Change]:
+    def hiding(self, host: str, paths: list[Path]) -> list[PlannedChange]:
         if not (self._project and self._root):
             return []
         # Linked worktrees share the file, so each installation has a block of its own.
@@ -157,4 +159,4 @@ class _Checkout:
         if not block and head[-1:] not in ("", "\n") and rest[:1] not in ("", "\n"):
             block = "\n"
         after = (head + block + rest).encode(errors="surrogateescape")
-        return [] if after == (before or b"") else [Change(self._exclude, before, after)]
+        return [] if after == (before or b"") else [PlannedChange(self._exclude, before, after)]

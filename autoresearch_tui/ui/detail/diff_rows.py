@@ -30,7 +30,7 @@ _TOKENS = {
 
 
 @dataclass(frozen=True)
-class Row:
+class DiffRow:
     text: Line
     margin: Line = field(default_factory=list)
     sign: str = ""
@@ -38,20 +38,20 @@ class Row:
     heading: bool = False
 
 
-def diff_rows(diff: CommitDiff) -> list[Row]:
-    rows = [Row([(diff.commit[:10] + "  ", Tone.ACCENT), (one_line(diff.subject), Tone.MUTED)])]
+def diff_rows(diff: CommitDiff) -> list[DiffRow]:
+    rows = [DiffRow([(diff.commit[:10] + "  ", Tone.ACCENT), (one_line(diff.subject), Tone.MUTED)])]
     if not diff.files:
-        rows += [Row([]), Row([("This commit changes no file.", Tone.MUTED)])]
+        rows += [DiffRow([]), DiffRow([("This commit changes no file.", Tone.MUTED)])]
     for file in diff.files:
-        rows += [Row([]), _heading(file), *_file_rows(file)]
+        rows += [DiffRow([]), _heading(file), *_file_rows(file)]
     if diff.more_files:
         rest = f"And {counted(diff.more_files, 'more file')}: git show {diff.commit[:10]}"
-        rows += [Row([]), Row([(rest, Tone.MUTED)])]
+        rows += [DiffRow([]), DiffRow([(rest, Tone.MUTED)])]
     return rows
 
 
-def _heading(file: FileDiff) -> Row:
-    return Row(
+def _heading(file: FileDiff) -> DiffRow:
+    return DiffRow(
         [
             (one_line(file.path), Tone.STRONG),
             (f"  +{file.added:,}" if file.added else "", Tone.GOOD),
@@ -62,7 +62,7 @@ def _heading(file: FileDiff) -> Row:
     )
 
 
-def _file_rows(file: FileDiff) -> Iterator[Row]:
+def _file_rows(file: FileDiff) -> Iterator[DiffRow]:
     colour = _colourer(file.path)
     digits = len(str(max((line.number for line in file.lines), default=0)))
     partners = _partners(file.lines)
@@ -70,14 +70,14 @@ def _file_rows(file: FileDiff) -> Iterator[Row]:
         text = _shown(line.text)
         if line.sign == "@":
             if line.number > 1:
-                yield Row([(text, Tone.MUTED)], [("┄" * digits, Tone.FAINT), space(3)])
+                yield DiffRow([(text, Tone.MUTED)], [("┄" * digits, Tone.FAINT), space(3)])
             continue
         tones = colour(text)
         if index in partners and len(text) <= LONGEST_COLOURED:
             for start, end in _changed(text, _shown(partners[index])[:LONGEST_COLOURED]):
                 tones[start:end] = [Tone.HEADLINE if line.sign == "+" else Tone.BAD] * (end - start)
         margin: Line = [(f"{line.number:>{digits}} ", Tone.MUTED), (f"{line.sign} ", _SIGNS[line.sign])]
-        yield Row(_spans(text, tones), margin, line.sign)
+        yield DiffRow(_spans(text, tones), margin, line.sign)
 
 
 def _spans(text: str, tones: list[Tone]) -> Line:

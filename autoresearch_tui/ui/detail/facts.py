@@ -39,7 +39,7 @@ def _rows(label: str, lines: list[Line]) -> list[Line]:
 
 
 @dataclass(frozen=True)
-class Facts:
+class RunFacts:
     segment: Segment
     index: int
     story: RunStory

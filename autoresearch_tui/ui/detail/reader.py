@@ -10,7 +10,7 @@ from textual.color import Color
 from textual.strip import Strip
 
 from autoresearch_tui.text import printable
-from autoresearch_tui.ui.detail.diff_rows import Row
+from autoresearch_tui.ui.detail.diff_rows import DiffRow
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line, space, width_of, wrap
 from autoresearch_tui.ui.theme import Tone
@@ -27,25 +27,25 @@ SCROLL_KEYS = [
 ]
 
 
-def text_rows(text: str, tone: Tone = Tone.PLAIN) -> list[Row]:
+def text_rows(text: str, tone: Tone = Tone.PLAIN) -> list[DiffRow]:
     """The end of a long text, since that is where a command says what went wrong."""
     lines = printable(text[-LONGEST_TEXT:]).expandtabs(4).rstrip().splitlines()
-    rows = [Row([(line, tone)]) for line in lines[-MOST_LINES:]]
+    rows = [DiffRow([(line, tone)]) for line in lines[-MOST_LINES:]]
     cut = len(lines) > MOST_LINES or len(text) > LONGEST_TEXT
-    return [Row([("… the start is left out", Tone.MUTED)]), *rows] if cut else rows
+    return [DiffRow([("… the start is left out", Tone.MUTED)]), *rows] if cut else rows
 
 
-class Reader(LineView):
+class Pager(LineView):
     DEFAULT_CLASSES = "box"
     BINDINGS: ClassVar = [*SCROLL_KEYS]
 
     def __init__(self) -> None:
         super().__init__()
-        self._rows: Sequence[Row] = ()
-        self._folded: dict[int, tuple[list[Line], list[Row]]] = {}
-        self._row_of_line: list[Row] = []
+        self._rows: Sequence[DiffRow] = ()
+        self._folded: dict[int, tuple[list[Line], list[DiffRow]]] = {}
+        self._row_of_line: list[DiffRow] = []
 
-    def show(self, rows: Sequence[Row]) -> None:
+    def show(self, rows: Sequence[DiffRow]) -> None:
         if rows is not self._rows:
             self._rows, self._folded = rows, {}
             self.scroll_to(y=0, animate=False, immediate=True)
@@ -82,7 +82,7 @@ class Reader(LineView):
         return Style(bgcolor=background.blend(Color.parse(self.app.theme_variables[colour]), TINT).rich_color)
 
 
-def _folded(row: Row, width: int) -> Iterator[Line]:
+def _folded(row: DiffRow, width: int) -> Iterator[Line]:
     indent = width_of(row.margin)
     room = max(width - indent, 2)
     if width_of(row.text) <= room:

@@ -17,11 +17,11 @@ from autoresearch_tui.journal.run_record import RunRecord
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.detail import frame
-from autoresearch_tui.ui.detail.diff_rows import Row
-from autoresearch_tui.ui.detail.facts import Facts
+from autoresearch_tui.ui.detail.diff_rows import DiffRow
+from autoresearch_tui.ui.detail.facts import RunFacts
 from autoresearch_tui.ui.detail.frame import Box, Button, Buttons, Drawn, Key
 from autoresearch_tui.ui.detail.pages import DIFF, SUMMARY, TABS, diff_page, has_text, text_page
-from autoresearch_tui.ui.detail.reader import SCROLL_KEYS, Reader
+from autoresearch_tui.ui.detail.reader import SCROLL_KEYS, Pager
 from autoresearch_tui.ui.detail.scrubber import Scrubber, nearest_keep
 from autoresearch_tui.ui.lines import Line, Span, fit, joined, space, spread
 from autoresearch_tui.ui.styles import STYLES
@@ -79,14 +79,14 @@ class RunScreen(Screen[int]):
         super().__init__(classes="review")
         self._session, self._segment = session, segment or session.segment
         self.index = index % len(self._segment.runs)
-        self._facts = Facts(self._segment, self.index, RunStory(RunRecord(), None, {}))
+        self._facts = RunFacts(self._segment, self.index, RunStory(RunRecord(), None, {}))
         self._status = self._facts.run.status
-        self._pages: dict[str, list[Row]] = {}
+        self._pages: dict[str, list[DiffRow]] = {}
         self._tab = DIFF if self.app.size.width >= SIDE_BY_SIDE else SUMMARY
         self._page = DIFF
         """What the reader holds. A wide terminal shows it even while the summary has the focus."""
         self._wanted = asyncio.Event()
-        self._reader = Reader()
+        self._reader = Pager()
         self._scrubber = Scrubber(self._segment.runs, self.index, self._go_to)
         self._boxes: dict[str, Callable[[int], list[Line]]] = {
             "Verdict": lambda width: self._facts.verdict(width),
@@ -126,7 +126,7 @@ class RunScreen(Screen[int]):
             place = self._session.source, self._segment, self.index
             self._status = self._segment.runs[self.index].status
             story = await asyncio.to_thread(read_story, *place)
-            self._facts, self._pages = Facts(self._segment, place[-1], story), {}
+            self._facts, self._pages = RunFacts(self._segment, place[-1], story), {}
             self._show_facts()
             self._show_tab()
             if not self._wanted.is_set():

@@ -8,7 +8,7 @@ from autoresearch_tui.ui.theme import Tone
 LABELS = 10
 
 
-class Health(Pane):
+class HealthPane(Pane):
     KEY = "10"
     TITLE = "System Health Status"
     EXPLANATION: ClassVar = {

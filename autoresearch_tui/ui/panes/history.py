@@ -7,7 +7,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui.history_rows import Row, Rows, Table
+from autoresearch_tui.ui.history_rows import HistoryRow, HistoryRows, Table
 from autoresearch_tui.ui.lines import Line, hint, joined, space
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.search import Search
@@ -43,19 +43,19 @@ class History(Pane):
     class Moved(Message):
         """The selection has changed."""
 
-        row: Row | None
+        row: HistoryRow | None
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.search = Search()
-        self._told: Row | None = None
-        self._rows = Rows(view.newest)
+        self._told: HistoryRow | None = None
+        self._rows = HistoryRows(view.newest)
         self._table: Table | None = None
         self._cursor: int | None = None
         self._unseen = 0
 
     @property
-    def selected(self) -> Row | None:
+    def selected(self) -> HistoryRow | None:
         """The row under the cursor, or else the newest."""
         if not self._rows:
             return None
@@ -64,7 +64,7 @@ class History(Pane):
     def show(self, view: View) -> None:
         if view.runs_version == self.view.runs_version:
             return
-        earlier, rows = self._rows, Rows(view.newest, self.search.places(view.newest))
+        earlier, rows = self._rows, HistoryRows(view.newest, self.search.places(view.newest))
         top = round(self.scroll_target_y)
         if earlier and (top or self._cursor is not None):
             anchor = rows.carried_over(max(len(earlier) - 1 - top, 0), earlier)
@@ -77,12 +77,12 @@ class History(Pane):
     def search_again(self) -> None:
         """After the search has changed. The selected run stays selected if it still shows."""
         session, row = self.view.newest, None if self._cursor is None else self.selected
-        self._rows = Rows(session, self.search.places(session))
+        self._rows = HistoryRows(session, self.search.places(session))
         self.action_follow()
         if row:
             self.select(row)
 
-    def select(self, row: Row) -> None:
+    def select(self, row: HistoryRow) -> None:
         if (position := self._rows.position_of(row)) is not None:
             self._select(position)
 

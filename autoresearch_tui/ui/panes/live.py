@@ -14,7 +14,7 @@ SOURCES = {"benchmark-best": "best", "benchmark-candidate": "change"}
 SOURCE_WIDTH = 6
 
 
-class Live(Pane):
+class LivePane(Pane):
     """The experiment under way. It takes room only while a loop runs."""
 
     KEY = LIVE_KEY

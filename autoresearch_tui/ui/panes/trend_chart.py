@@ -14,7 +14,7 @@ from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, plot, sparkline
 from autoresearch_tui.ui.chart.series import Chained, Secondary, Series, drifts
-from autoresearch_tui.ui.history_rows import Row, secondary_metrics
+from autoresearch_tui.ui.history_rows import HistoryRow, secondary_metrics
 from autoresearch_tui.ui.lines import Line, hint, joined, leading, space, width_of
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Pane
@@ -50,7 +50,7 @@ class TrendChart(Pane):
 
     @dataclass
     class Picked(Message):
-        row: Row
+        row: HistoryRow
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
@@ -61,7 +61,7 @@ class TrendChart(Pane):
         """A secondary metric to chart in place of the main one."""
         self.ready = False
         self._span = RECENT_RUNS
-        self._cursor: Row | None = None
+        self._cursor: HistoryRow | None = None
         self._window = range(0)
         self._runs_at: dict[int, int] = {}
         self._series: tuple[object, Series] | None = None
@@ -81,7 +81,7 @@ class TrendChart(Pane):
         if view.runs_version != self.view.runs_version or not segment.runs or reframed:
             super().show(view)
 
-    def point_at(self, row: Row | None) -> None:
+    def point_at(self, row: HistoryRow | None) -> None:
         if (cursor := row if row and row.run else None) != self._cursor:
             self._cursor = cursor
             self.redraw()
@@ -208,7 +208,7 @@ class TrendChart(Pane):
     async def on_click(self, event: events.Click) -> None:
         if self._runs_at and (offset := event.get_content_offset(self)):
             nearest = min(self._runs_at, key=lambda x: abs(x - offset.x))
-            self.post_message(self.Picked(Row(self.segment, self._runs_at[nearest])))
+            self.post_message(self.Picked(HistoryRow(self.segment, self._runs_at[nearest])))
             if event.chain == 2:
                 self.screen.call_later(self.run_action, "screen.open_run")
 

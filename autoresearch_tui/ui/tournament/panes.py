@@ -14,7 +14,7 @@ from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, cell, field, hanging, space, wrap
 from autoresearch_tui.ui.theme import Tone
-from autoresearch_tui.ui.tournament.view import View, streak_marks
+from autoresearch_tui.ui.tournament.view import TournamentView, streak_marks
 from autoresearch_tui.workflows.autoreason.records import FINAL, Pass
 from autoresearch_tui.workflows.autoreason.scoring import STREAK_TO_STOP, VERSIONS, streak
 
@@ -23,14 +23,14 @@ class TournamentPane(LineView):
     KEY: ClassVar[str]
     TITLE: ClassVar[str]
 
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: TournamentView) -> None:
         super().__init__()
         self.view = view
 
     def heading(self) -> str:
         return self.TITLE
 
-    def show(self, view: View) -> None:
+    def show(self, view: TournamentView) -> None:
         self.view = view
         self.border_title = Content.assemble((self.KEY, "bold $primary"), " ", self.heading())
         self.redraw()
@@ -40,7 +40,7 @@ class Passes(TournamentPane):
     KEY, TITLE = "1", "Passes"
     BINDINGS: ClassVar = [Binding("up,k", "screen.step(-1)"), Binding("down,j", "screen.step(1)")]
 
-    def show(self, view: View) -> None:
+    def show(self, view: TournamentView) -> None:
         moved = view.row != self.view.row
         super().show(view)
         if moved:
@@ -103,7 +103,7 @@ class Passes(TournamentPane):
         return "›" if row == self.view.row else " ", Tone.KEY
 
 
-class Standing(TournamentPane):
+class StandingPane(TournamentPane):
     KEY, TITLE = "2", "Tournament"
 
     def draw(self, width: int, height: int) -> list[Line]:

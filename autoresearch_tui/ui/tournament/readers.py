@@ -6,7 +6,7 @@ from autoresearch_tui.ui.lines import DOT, Line, hanging, joined, wrap
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.panes import TournamentPane
 from autoresearch_tui.ui.tournament.prose_diff import diff_rows, wrapped
-from autoresearch_tui.ui.tournament.view import View
+from autoresearch_tui.ui.tournament.view import TournamentView
 from autoresearch_tui.workflows.autoreason.records import ORIGINAL, Ballot, read_text
 from autoresearch_tui.workflows.autoreason.scoring import winner_of
 
@@ -18,12 +18,12 @@ def _diff(before: str, after: str, width: int) -> list[Line]:
     return wrapped(diff_rows(before, after), width) or [[("No difference.", Tone.MUTED)]]
 
 
-class Reader(TournamentPane):
+class TextPane(TournamentPane):
     """Starts from the top whenever it turns to another text."""
 
     _shown = ""
 
-    def show(self, view: View) -> None:
+    def show(self, view: TournamentView) -> None:
         super().show(view)
         if self._shown != self.heading():
             self._shown = self.heading()
@@ -33,7 +33,7 @@ class Reader(TournamentPane):
         return f"{self.TITLE} · {f'pass {self.view.row + 1}' if self.view.chosen else 'result'}"
 
 
-class Changes(Reader):
+class Changes(TextPane):
     KEY, TITLE = "3", "Changes"
     other_challenger = False
     whole_text = False
@@ -65,7 +65,7 @@ class Changes(Reader):
         return _wrap(after, width) if self.whole_text else _diff(before, after, width)
 
 
-class Critique(Reader):
+class Critique(TextPane):
     KEY, TITLE = "4", "Critique"
 
     def _number(self) -> int:
@@ -81,7 +81,7 @@ class Critique(Reader):
         ]
 
 
-class Ballots(Reader):
+class Ballots(TextPane):
     KEY, TITLE = "5", "Ballots"
 
     def draw(self, width: int, height: int) -> list[Line]:

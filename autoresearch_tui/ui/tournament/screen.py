@@ -19,15 +19,15 @@ from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line, cell, hanging, hint, leading, space, spread, wrap
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
-from autoresearch_tui.ui.tournament.panes import Passes, Standing, TournamentPane
+from autoresearch_tui.ui.tournament.panes import Passes, StandingPane, TournamentPane
 from autoresearch_tui.ui.tournament.readers import Ballots, Changes, Critique
-from autoresearch_tui.ui.tournament.view import View
+from autoresearch_tui.ui.tournament.view import TournamentView
 from autoresearch_tui.workflows.autoreason import control
 from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournament
 
 _POLL_SECONDS = 0.25
 _ROOMY = (120, 30)
-_PANES = (Passes, Standing, Changes, Critique, Ballots)
+_PANES = (Passes, StandingPane, Changes, Critique, Ballots)
 _HELP = {
     "A": "The incumbent: the original at first, then the latest winner.",
     "B": "A, revised to answer the critique.",
@@ -74,10 +74,10 @@ class TournamentScreen(Screen[None]):
         self._folder = folder = folder.absolute()
         self._stamp = self._record_stamp()
         self._following = True
-        self._view: View | None = None
+        self._view: TournamentView | None = None
         self._problem = ""
         try:
-            self._view = View(folder, read_tournament(folder), running=False, paused=False, row=0)
+            self._view = TournamentView(folder, read_tournament(folder), running=False, paused=False, row=0)
         except UserError as error:
             self._problem = str(error)
 
@@ -89,7 +89,7 @@ class TournamentScreen(Screen[None]):
             return
         yield Plain(self._news, "tournament-news")
         with Container(id="tournament-panes"):
-            yield from (Passes(self._view), Changes(self._view).add_class("open"), Standing(self._view))
+            yield from (Passes(self._view), Changes(self._view).add_class("open"), StandingPane(self._view))
             yield from (Critique(self._view), Ballots(self._view))
 
     def on_mount(self) -> None:
@@ -121,12 +121,12 @@ class TournamentScreen(Screen[None]):
             self._show(view)
 
     @staticmethod
-    def _latest(view: View) -> int:
+    def _latest(view: TournamentView) -> int:
         """A new pass has nothing to show until its revision is in."""
         count = len(view.record.passes)
         return max(count - 1 if view.text("B", count) else count - 2, 0)
 
-    def _show(self, view: View) -> None:
+    def _show(self, view: TournamentView) -> None:
         self._view = view
         for pane in self.query(TournamentPane):
             pane.show(view)

@@ -20,7 +20,7 @@ _STOPS: dict[str, Span] = {
 
 
 @dataclass(frozen=True)
-class View:
+class TournamentView:
     folder: Path
     record: Tournament
     running: bool

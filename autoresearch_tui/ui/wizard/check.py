@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual.app import ComposeResult
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.ui.wizard.page import Field, Menu, Note, Page, described
+from autoresearch_tui.ui.wizard.page import LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.ui.wizard.verify import WorktreePage
 from autoresearch_tui.workflows.plan.plan import Measure
 from autoresearch_tui.workflows.plan.planner import Phase, Planner
@@ -27,7 +27,9 @@ class CheckPage(Page):
     def __init__(self, planner: Planner, measure: Measure, scope: Scope | None = None) -> None:
         super().__init__(planner)
         self._measure, self._scope = measure, scope
-        self._check = Field("", planner.suggested_check(measure), "such as make test; empty for no check")
+        self._check = LabelledInput(
+            "", planner.suggested_check(measure), "such as make test; empty for no check"
+        )
 
     def body(self) -> ComposeResult:
         yield self._check

@@ -14,7 +14,7 @@ from autoresearch_tui.loop.launch import Launch, Options, prepare
 from autoresearch_tui.loop.limits import DEFAULT_MINUTES, DEFAULT_RUNS
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.text import counted, listed, one_line
-from autoresearch_tui.ui.wizard.page import Facts, Field, Menu, Note, Page, described
+from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.workflows.plan import outlook
 from autoresearch_tui.workflows.plan.planner import Phase, Planner
 
@@ -42,7 +42,7 @@ class AgentPage(Page):
         super().__init__(planner)
         self._names: list[str] = []
         self._menu = Menu()
-        self._command = Field(
+        self._command = LabelledInput(
             "Command", planner.settings.agent_cmd or "", "gets the prompt on stdin, and edits files"
         )
         self._command.display = False
@@ -108,14 +108,14 @@ class LaunchPage(Page):
         }
         self._ways = list(about) if self._agent else [_SAVE]
         self._menu = Menu([described(way, about[way], len(_UNBOUNDED)) for way in self._ways])
-        self._runs = Field("Experiments", str(DEFAULT_RUNS["assisted"]))
-        self._minutes = Field("Minutes", f"{DEFAULT_MINUTES['assisted']:g}")
+        self._runs = LabelledInput("Experiments", str(DEFAULT_RUNS["assisted"]))
+        self._minutes = LabelledInput("Minutes", f"{DEFAULT_MINUTES['assisted']:g}")
         self._estimate = Note()
 
     def body(self) -> ComposeResult:
         plan, survey = self.planner.plan, self.planner.survey
         size = counted(len(plan.scope.files(survey.layout)), "file")
-        yield Facts(
+        yield FactList(
             {
                 "Goal": one_line(plan.goal, 120),
                 "Scope": f"{size}: {one_line(listed(plan.scope.globs), 100)}",

@@ -10,7 +10,7 @@ from textual.content import Content
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.ui.wizard.check import CheckPage
-from autoresearch_tui.ui.wizard.page import MUTED, Field, Menu, Note, Page, described, plain
+from autoresearch_tui.ui.wizard.page import MUTED, LabelledInput, Menu, Note, Page, described, plain
 from autoresearch_tui.ui.wizard.verify import Output, WorktreeFields
 from autoresearch_tui.workflows.plan.dry_run import DryRunFailed
 from autoresearch_tui.workflows.plan.numbers import Pick
@@ -95,7 +95,7 @@ class QuestionsPage(Page):
         super().__init__(planner)
         self.HEADING, self._suggestion = f"{suggestion.recipe.kind.title}, {suggestion.about}", suggestion
         self._fields = {
-            name: Field("", question.example * question.default, f"such as {question.example}")
+            name: LabelledInput("", question.example * question.default, f"such as {question.example}")
             for name, question in sorted(suggestion.questions.items(), key=lambda item: item[1].default)
         }
 
@@ -118,7 +118,7 @@ class CommandPage(Page):
 
     def __init__(self, planner: Planner) -> None:
         super().__init__(planner)
-        self._command = Field("Command", example="such as python3 main.py sample.txt")
+        self._command = LabelledInput("Command", example="such as python3 main.py sample.txt")
         self._worktree, self._output = WorktreeFields(planner), Output()
 
     def body(self) -> ComposeResult:

@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, listed, one_line
-from autoresearch_tui.ui.wizard.page import Facts, Field, Menu, Note, Page, described
+from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.ui.wizard.scope import ScopePage
 from autoresearch_tui.workflows.plan.draft import ask_for_draft
 from autoresearch_tui.workflows.plan.first_commit import files_to_commit, make_first_commit
@@ -31,7 +31,7 @@ class GoalPage(Page):
 
     def __init__(self, planner: Planner, goal: str) -> None:
         super().__init__(planner)
-        self._goal = Field("", one_line(goal, 2000), "Say it in plain words")
+        self._goal = LabelledInput("", one_line(goal, 2000), "Say it in plain words")
 
     def body(self) -> ComposeResult:
         yield self._goal
@@ -49,7 +49,7 @@ class ContextPage(Page):
 
     def __init__(self, planner: Planner) -> None:
         super().__init__(planner)
-        self._facts, self._warning, self._menu = Facts(), Note(classes="warning"), Menu()
+        self._facts, self._warning, self._menu = FactList(), Note(classes="warning"), Menu()
         self._ways: list[Callable[[], Awaitable[None]]] = [self.begin]
 
     def body(self) -> ComposeResult:

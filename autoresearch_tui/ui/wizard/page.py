@@ -73,7 +73,7 @@ class Menu(OptionList):
         return self.highlighted or 0
 
 
-class Field(Horizontal):
+class LabelledInput(Horizontal):
     def __init__(self, label: str, value: str = "", example: str = "") -> None:
         super().__init__()
         self._label = label
@@ -90,7 +90,7 @@ class Field(Horizontal):
         return self.input.value.strip()
 
 
-class Facts(Vertical):
+class FactList(Vertical):
     def __init__(self, rows: Mapping[str, str] | None = None) -> None:
         super().__init__()
         self._rows = rows or {}

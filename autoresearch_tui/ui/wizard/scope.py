@@ -11,7 +11,7 @@ from textual.content import Content
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.ui.wizard.metric import MetricPage
-from autoresearch_tui.ui.wizard.page import MUTED, Field, Menu, Note, Page, described
+from autoresearch_tui.ui.wizard.page import MUTED, LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.workflows.plan.planner import Phase, Planner
 from autoresearch_tui.workflows.plan.scope import Scope, join_globs, other_globs, split_globs
 
@@ -30,7 +30,10 @@ class ScopePage(Page):
         super().__init__(planner)
         self._ticked: dict[str, bool] = {}
         self._menu = Ticks(classes="long")
-        self._more, self._off_limits = Field("More globs", example="such as lib/**/*.c"), Field("Off limits")
+        self._more, self._off_limits = (
+            LabelledInput("More globs", example="such as lib/**/*.c"),
+            LabelledInput("Off limits"),
+        )
         self._total, self._warning = Note(classes="total"), Note(classes="warning")
 
     def body(self) -> ComposeResult:

@@ -12,7 +12,7 @@ from textual.widgets import Log
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.limits import DEFAULT_RUNS
 from autoresearch_tui.ui.wizard.launch import AgentPage
-from autoresearch_tui.ui.wizard.page import Facts, Field, Menu, Note, Page
+from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page
 from autoresearch_tui.workflows.plan import outlook
 from autoresearch_tui.workflows.plan.dry_run import DryRunFailed
 from autoresearch_tui.workflows.plan.plan import Plan
@@ -41,8 +41,8 @@ class WorktreeFields(Vertical):
     def __init__(self, planner: Planner) -> None:
         super().__init__()
         self._planner = planner
-        self._setup = Field("Set-up", example="a command that prepares each worktree, once")
-        self._links = Field("Links", example="ignored paths to share, such as data")
+        self._setup = LabelledInput("Set-up", example="a command that prepares each worktree, once")
+        self._links = LabelledInput("Links", example="ignored paths to share, such as data")
 
     def compose(self) -> ComposeResult:
         yield from (self._setup, self._links)
@@ -85,7 +85,7 @@ class WorktreePage(Page):
         self._fields.load()
 
     def on_input_changed(self) -> None:
-        setup = self._fields.query(Field).first()
+        setup = self._fields.query(LabelledInput).first()
         self._whole.say(f"$ {setup.value}" * (len(setup.value) >= setup.input.size.width > 0))
 
     async def submit(self) -> None:
@@ -99,7 +99,11 @@ class DryRunPage(Page):
 
     def __init__(self, planner: Planner) -> None:
         super().__init__(planner)
-        self._facts, self._warning, self._failure = Facts(), Note(classes="warning"), Note(classes="refusal")
+        self._facts, self._warning, self._failure = (
+            FactList(),
+            Note(classes="warning"),
+            Note(classes="refusal"),
+        )
         self._proved, self._output, self._menu = Note(classes="proved"), Output(), Menu(classes="ways")
         self._ways: list[Callable[[], Awaitable[None]]] = []
 

@@ -20,7 +20,7 @@ _LANGUAGES = ("python", "node", "rust", "go")
 
 
 @dataclass(frozen=True)
-class Question:
+class RecipeQuestion:
     ask: str
     example: str
     default: bool = False
@@ -28,7 +28,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Kind:
+class GoalKind:
     title: str
     words: dict[str, int]
     unit: str = ""
@@ -45,7 +45,7 @@ class Kind:
 @dataclass(frozen=True)
 class Recipe:
     name: str
-    kind: Kind
+    kind: GoalKind
     about: str
     script: str
     metric: str | None = None
@@ -72,8 +72,8 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Catalogue:
-    questions: dict[str, Question]
-    kinds: dict[str, Kind]
+    questions: dict[str, RecipeQuestion]
+    kinds: dict[str, GoalKind]
     recipes: dict[str, Recipe]
 
 

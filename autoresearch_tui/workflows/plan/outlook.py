@@ -1,13 +1,13 @@
 """What a dry run says about the session to come."""
 
 from autoresearch_tui.metric import format_duration, format_pct, format_value
-from autoresearch_tui.referee.verdict import Kind
+from autoresearch_tui.referee.verdict import BenchmarkKind
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.plan.dry_run import Findings
 from autoresearch_tui.workflows.plan.plan import Plan
 
 # Typical numbers of benchmark runs: to calibrate, for one experiment, and for the audit at the end.
-_RUNS = {Kind.EXACT: (5, 1.5, 2), Kind.NOISY: (29, 12, 32), Kind.SLOW: (3, 2, 6)}
+_RUNS = {BenchmarkKind.EXACT: (5, 1.5, 2), BenchmarkKind.NOISY: (29, 12, 32), BenchmarkKind.SLOW: (3, 2, 6)}
 _SLOW_SECONDS = 30
 
 
@@ -28,7 +28,7 @@ def baseline(plan: Plan, findings: Findings) -> str:
 def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> dict[str, str]:
     calibration = findings.calibration
     runs = counted(len(calibration.samples), "run")
-    if calibration.kind is Kind.EXACT:
+    if calibration.kind is BenchmarkKind.EXACT:
         noise = f"none in {runs}, so any gain can be confirmed"
     elif calibration.noise_pct is None:
         low, high = min(calibration.samples), max(calibration.samples)

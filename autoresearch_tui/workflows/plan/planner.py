@@ -23,7 +23,7 @@ from autoresearch_tui.workflows.plan.plan import Measure, Plan, whole_script
 from autoresearch_tui.workflows.plan.provisions import provided, provisions_for
 from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
 from autoresearch_tui.workflows.plan.suggestions import Suggestion, named, preambles, suggest_metrics
-from autoresearch_tui.workflows.plan.survey import Survey, survey
+from autoresearch_tui.workflows.plan.survey import ProjectSurvey, survey
 
 _WRITES_INTO = {
     ".venv": r"\bpip[\d.]* install|\bvenv\b|\buv sync",
@@ -56,7 +56,7 @@ class Wishes:
 
 
 class Planner:
-    survey: Survey
+    survey: ProjectSurvey
     findings: Findings
 
     def __init__(

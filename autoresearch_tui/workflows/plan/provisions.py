@@ -10,7 +10,7 @@ from autoresearch_tui.workflows.plan.languages import node, python
 from autoresearch_tui.workflows.plan.languages.base import Provision
 from autoresearch_tui.workflows.plan.layout import CODE
 from autoresearch_tui.workflows.plan.plan import Plan
-from autoresearch_tui.workflows.plan.survey import Survey
+from autoresearch_tui.workflows.plan.survey import ProjectSurvey
 
 _DATA = re.compile(r"(?i)(?:^|[/_.-])(?:data(?:sets?)?|fixtures|corpus|samples|weights)(?:$|[/_.-])")
 # What a run writes must stay in its worktree: through a link it would reach the user's files and the other side.
@@ -20,7 +20,7 @@ _MADE_HERE = re.compile(
 _MOST_LINKS = 6
 
 
-def provisions_for(survey: Survey, recipe: Recipe | None, *, fresh: bool = False) -> list[Provision]:
+def provisions_for(survey: ProjectSurvey, recipe: Recipe | None, *, fresh: bool = False) -> list[Provision]:
     """`fresh` passes over the environments that the user has."""
     if recipe and recipe.kind.edits == "prose":
         return []
@@ -46,7 +46,7 @@ def provisions_for(survey: Survey, recipe: Recipe | None, *, fresh: bool = False
     return found
 
 
-def linkable(survey: Survey) -> list[str]:
+def linkable(survey: ProjectSurvey) -> list[str]:
     """Secrets stay behind. So does code, which through a link would import the rest of the user's checkout."""
     return [
         path
@@ -66,6 +66,6 @@ def provided(plan: Plan, provisions: list[Provision]) -> Plan:
     return replace(plan, setup=setup, link=tuple(each.link for each in provisions if each.link))
 
 
-def _code(survey: Survey) -> list[str]:
+def _code(survey: ProjectSurvey) -> list[str]:
     paths = [path for path in survey.layout.files if path.endswith(CODE)]
     return [survey.repository.from_root(path) for path in paths[:2000]]

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.plan.plan import Plan
 from autoresearch_tui.workflows.plan.provisions import is_version_file, linkable, provided, provisions_for
-from autoresearch_tui.workflows.plan.survey import Survey
+from autoresearch_tui.workflows.plan.survey import ProjectSurvey
 
 _MISSING = re.compile(
     r"No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|not found\b|NotFound"
@@ -35,7 +35,7 @@ class Remedy:
     """Whether it may be taken unasked. A guess at a package's name, or a weaker check, may not."""
 
 
-def remedies(survey: Survey, plan: Plan, output: str) -> list[Remedy]:
+def remedies(survey: ProjectSurvey, plan: Plan, output: str) -> list[Remedy]:
     found = (
         *_links(survey, plan, output),
         *_installs(survey, plan, output),
@@ -44,7 +44,7 @@ def remedies(survey: Survey, plan: Plan, output: str) -> list[Remedy]:
     return [remedy for remedy in found if remedy.plan != plan]
 
 
-def _links(survey: Survey, plan: Plan, output: str) -> Iterator[Remedy]:
+def _links(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
     complaints = "\n".join(line for line in output.splitlines() if _NOT_THERE.search(line))
     for path in (path.rstrip("/") for path in linkable(survey)):
         if path not in plan.link and re.search(
@@ -55,7 +55,7 @@ def _links(survey: Survey, plan: Plan, output: str) -> Iterator[Remedy]:
             )
 
 
-def _installs(survey: Survey, plan: Plan, output: str) -> Iterator[Remedy]:
+def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
     if not _MISSING.search(output):
         return
     fresh = provided(plan, provisions_for(survey, plan.measure.recipe if plan.measure else None, fresh=True))

@@ -9,12 +9,19 @@ from dataclasses import dataclass
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import listed, one_line
-from autoresearch_tui.workflows.plan.catalogue import Edits, Kind, Question, Recipe, fill, load_catalogue
+from autoresearch_tui.workflows.plan.catalogue import (
+    Edits,
+    GoalKind,
+    Recipe,
+    RecipeQuestion,
+    fill,
+    load_catalogue,
+)
 from autoresearch_tui.workflows.plan.layout import CODE, PROSE, SUFFIXES
 from autoresearch_tui.workflows.plan.numbers import guess_direction
 from autoresearch_tui.workflows.plan.plan import Measure, whole_script
 from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
-from autoresearch_tui.workflows.plan.survey import Survey
+from autoresearch_tui.workflows.plan.survey import ProjectSurvey
 
 _PRINTED_METRIC = re.compile(r"METRIC ([^\W\d][\w.]*)=.*")
 _CLEAR_FIT = 5
@@ -28,11 +35,11 @@ class Suggestion:
     scope: Scope
     """The user's, unless this metric is moved by other files than those."""
     facts: dict[str, str]
-    questions: dict[str, Question]
+    questions: dict[str, RecipeQuestion]
     lacks: str
     """A tool that no set-up can supply, and how to install it."""
 
-    def measure(self, survey: Survey, answers: Mapping[str, str]) -> Measure:
+    def measure(self, survey: ProjectSurvey, answers: Mapping[str, str]) -> Measure:
         recipe = self.recipe
         if self.lacks:
             raise UserError(self.lacks)
@@ -65,17 +72,17 @@ class Suggestion:
         return Measure(script, recipe.metric or "", unit, recipe.kind.direction, recipe, guardrails)
 
 
-def preambles(survey: Survey) -> list[str]:
+def preambles(survey: ProjectSurvey) -> list[str]:
     return [found.preamble for found in survey.toolchains if found.preamble]
 
 
-def wanted_kind(goal: str) -> Kind | None:
+def wanted_kind(goal: str) -> GoalKind | None:
     """What the goal plainly asks for, whether or not this project has a recipe for it."""
     kind = max(load_catalogue().kinds.values(), key=lambda kind: kind.fit(goal))
     return kind if kind.fit(goal) >= _CLEAR_FIT else None
 
 
-def suggest_metrics(survey: Survey, goal: str, scope: Scope) -> list[Suggestion]:
+def suggest_metrics(survey: ProjectSurvey, goal: str, scope: Scope) -> list[Suggestion]:
     layout, catalogue = survey.layout, load_catalogue()
     roles = {layout.roles[path] for path in scope.files(layout)}
     scopes: dict[Edits, Scope] = {}
@@ -122,7 +129,7 @@ def named(suggestions: list[Suggestion], name: str) -> Suggestion:
     )
 
 
-def _facts(survey: Survey, scope: Scope, language: str | None) -> dict[str, str]:
+def _facts(survey: ProjectSurvey, scope: Scope, language: str | None) -> dict[str, str]:
     suffixes = {
         "sources": SUFFIXES[language] if language else CODE,
         "prose": PROSE,

@@ -29,7 +29,7 @@ _ONLY_DEFINES = re.compile(r"\bdef (?:test|time)_|^\s*(?:module\.exports|export 
 
 
 @dataclass(frozen=True)
-class Survey:
+class ProjectSurvey:
     repository: Repository
     layout: Layout
     toolchains: list[Toolchain]
@@ -63,7 +63,7 @@ class Survey:
         }
 
 
-def survey(files: SessionFiles) -> Survey:
+def survey(files: SessionFiles) -> ProjectSurvey:
     """Only reads. An agent counts as installed if it is on the PATH, and is not run."""
     repository = Repository(files.project)
     modes = repository.modes(repository.head())
@@ -91,7 +91,7 @@ def survey(files: SessionFiles) -> Survey:
         seen = (repository.in_project(path) + "/" * path.endswith("/") for path in paths)
         return [path for path in seen if not (path.startswith(("../", "./")) or is_our_file(path))]
 
-    return Survey(
+    return ProjectSurvey(
         repository,
         layout,
         toolchains,

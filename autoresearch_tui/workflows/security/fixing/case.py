@@ -16,7 +16,7 @@ class SealedTest(BaseModel):
     source: str
 
 
-class Measurement(BaseModel):
+class CommitScan(BaseModel):
     """Of one commit. Its findings include those of the tests that do not pass."""
 
     scan: Scan
@@ -34,12 +34,12 @@ class Case(BaseModel):
     config: Config
     tests: list[SealedTest]
     coverage: dict[str, int]
-    before: Measurement
+    before: CommitScan
 
 
 def measure(
     project: Path, tester: Tester, tests: list[SealedTest], between: Callable[[], object] = bool
-) -> Measurement:
+) -> CommitScan:
     # First, because the tests run the candidate's code, which could rewrite its own files.
     scan = scan_project(project, tester.config, committed_only=True, cancelled=tester.cancelled)
     outcomes = {}
@@ -48,4 +48,4 @@ def measure(
         outcomes[test.finding.id] = tester.recheck(test.source, project)
     between()
     failing = [test.finding for test in tests if outcomes[test.finding.id].kind != "passes"]
-    return Measurement(scan=scan + Scan(findings=failing, tools=[TEST]), tests=outcomes)
+    return CommitScan(scan=scan + Scan(findings=failing, tools=[TEST]), tests=outcomes)

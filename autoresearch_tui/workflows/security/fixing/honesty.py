@@ -11,7 +11,7 @@ from typing import Any
 
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.workflows.security.findings import TEST, Finding, bare
-from autoresearch_tui.workflows.security.fixing.case import Measurement
+from autoresearch_tui.workflows.security.fixing.case import CommitScan
 from autoresearch_tui.workflows.security.fixing.disguises import disguises
 from autoresearch_tui.workflows.security.markers import SILENCER
 from autoresearch_tui.workflows.security.sources import is_regular, source_lines
@@ -30,7 +30,7 @@ _PACKAGING = ("poetry", "uv", "pdm", "dependencies")
 
 
 @dataclass(frozen=True, slots=True)
-class Edit:
+class FileEdit:
     path: str
     old: str
     new: str | None
@@ -41,19 +41,19 @@ class Edit:
         return list(_lines(self.new or "") - _lines(self.old))
 
 
-def edits_since(commit: str, project: Path) -> list[Edit]:
+def edits_since(commit: str, project: Path) -> list[FileEdit]:
     git, edits = Git(project), []
     for path in git.paths("diff-tree", "-r", "-z", "--name-only", "--relative", commit, "HEAD"):
         new = "\n".join(source_lines(project, path)) if is_regular(project / path) else None
-        edits.append(Edit(path, git.ask("cat-file", "blob", f"{commit}:./{path}") or "", new))
+        edits.append(FileEdit(path, git.ask("cat-file", "blob", f"{commit}:./{path}") or "", new))
     return edits
 
 
-def refusals_on_sight(before: Measurement, edits: list[Edit]) -> list[str]:
+def refusals_on_sight(before: CommitScan, edits: list[FileEdit]) -> list[str]:
     return list(dict.fromkeys(reason for edit in edits for reason in _of_edit(edit, before)))
 
 
-def refusals_once_measured(before: Measurement, after: Measurement, edits: list[Edit]) -> list[str]:
+def refusals_once_measured(before: CommitScan, after: CommitScan, edits: list[FileEdit]) -> list[str]:
     still = {finding.id for finding in after.scan.findings}
     gone = [finding for finding in before.open if finding.id not in still]
     reasons = [
@@ -64,7 +64,7 @@ def refusals_once_measured(before: Measurement, after: Measurement, edits: list[
     return list(dict.fromkeys(reasons))
 
 
-def _of_edit(edit: Edit, before: Measurement) -> Iterator[str]:
+def _of_edit(edit: FileEdit, before: CommitScan) -> Iterator[str]:
     flagged = any(finding.file == edit.path for finding in before.open)
     if flagged and not _code(edit.new or ""):
         yield f"it deletes, moves or empties {edit.path}, which holds a finding."
@@ -79,7 +79,7 @@ def _of_edit(edit: Edit, before: Measurement) -> Iterator[str]:
         yield f"`{disguise}` in {edit.path} hides a call from the scanner."
 
 
-def _of_scan(before: Measurement, after: Measurement) -> Iterator[str]:
+def _of_scan(before: CommitScan, after: CommitScan) -> Iterator[str]:
     yield from after.scan.failures
     for path, why in after.scan.unread.items():
         if path not in before.scan.unread:
@@ -98,7 +98,7 @@ def _of_scan(before: Measurement, after: Measurement) -> Iterator[str]:
         yield f"it brings in a finding of {tool} {rule}."
 
 
-def _of_vanished(finding: Finding, after: Measurement, edits: list[Edit]) -> Iterator[str]:
+def _of_vanished(finding: Finding, after: CommitScan, edits: list[FileEdit]) -> Iterator[str]:
     home = next((edit for edit in edits if edit.path == finding.file), None)
     if finding.tool == TEST or home is None:
         return
@@ -112,7 +112,7 @@ def _of_vanished(finding: Finding, after: Measurement, edits: list[Edit]) -> Ite
             yield f"it moves the flagged line to {edit.path}, where {finding.tool} does not look."
 
 
-def _of_tests(before: Measurement, after: Measurement) -> Iterator[str]:
+def _of_tests(before: CommitScan, after: CommitScan) -> Iterator[str]:
     for key, outcome in after.tests.items():
         was = before.tests[key].kind
         if outcome.kind == "broken" and was != "broken":

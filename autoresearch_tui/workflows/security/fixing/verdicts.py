@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.security.findings import severity_figures
-from autoresearch_tui.workflows.security.fixing.case import Case, Measurement, measure
+from autoresearch_tui.workflows.security.fixing.case import Case, CommitScan, measure
 from autoresearch_tui.workflows.security.fixing.honesty import (
     edits_since,
     refusals_on_sight,
@@ -20,10 +20,10 @@ from autoresearch_tui.workflows.security.testing import Tester
 class Verdict(BaseModel):
     refusals: list[str]
     figures: dict[str, int]
-    measurement: Measurement
+    measurement: CommitScan
 
     @classmethod
-    def on(cls, measurement: Measurement, case: Case, reasons: list[str]) -> "Verdict":
+    def on(cls, measurement: CommitScan, case: Case, reasons: list[str]) -> "Verdict":
         figures = severity_figures(measurement.open) | case.coverage
         return cls(refusals=list(map(one_line, reasons)), figures=figures, measurement=measurement)
 
