@@ -1,11 +1,11 @@
 """Where a session's files are, and how they are read and replaced safely."""
 
-import codecs
 import os
 import threading
 from collections.abc import Sequence
 from pathlib import Path
 
+from autoresearch_tui.decoding import decode, unicode_form
 from autoresearch_tui.errors import UserError
 
 SESSION_FOLDER = ".autoresearch"
@@ -81,26 +81,8 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         raise
 
 
-def detect_encoding(head: bytes) -> tuple[str, int]:
-    """The encoding that a file's first bytes suggest, and the length of its byte-order mark."""
-    for mark, encoding in (
-        (codecs.BOM_UTF8, "utf-8"),
-        (codecs.BOM_UTF32_LE, "utf-32-le"),
-        (codecs.BOM_UTF32_BE, "utf-32-be"),
-        (codecs.BOM_UTF16_LE, "utf-16-le"),
-        (codecs.BOM_UTF16_BE, "utf-16-be"),
-    ):
-        if head.startswith(mark):
-            return encoding, len(mark)
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le", 0
-    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
-        return "utf-16-be", 0
-    return "utf-8", 0
-
-
-def read_typed_file(path: Path, limit: int = 1 << 20) -> str:
-    """A small file that a person may have saved in any usual encoding, with plain newlines."""
+def read_typed_file(path: Path, limit: int = 1 << 20, *, strict: bool = True) -> str:
+    """A small file in any usual encoding, with plain newlines. `strict` refuses one that has unreadable bytes."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -108,16 +90,14 @@ def read_typed_file(path: Path, limit: int = 1 << 20) -> str:
         raise UserError(f"Cannot read {path}: {error.strerror}.", "Check the path and its rights.") from error
     if len(data) > limit:
         raise UserError(f"{path} is larger than {limit:,} bytes.", "Shorten it.")
-    return decode_typed(data)
+    decoded = decode(data)
+    if strict and (found := decoded.unreadable):
+        raise UserError(f"{path}, line {found.line}: {found.cause}", "Mend it and save it as UTF-8.")
+    return decoded.plain
 
 
 def decode_typed(data: bytes) -> str:
-    encoding, mark = detect_encoding(data)
-    try:
-        text = data[mark:].decode(encoding)
-    except UnicodeDecodeError:
-        text = data[mark:].decode("cp1252" if encoding == "utf-8" else encoding, errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return decode(data).plain
 
 
 def read_end(path: Path, size: int = 200_000) -> str:
@@ -126,21 +106,24 @@ def read_end(path: Path, size: int = 200_000) -> str:
         if not path.is_file():  # Opening a pipe would wait for ever.
             return ""
         with path.open("rb") as file:
-            start = file.read(4)  # A byte-order mark is here, and a multiple of 4 splits no UTF-32 character.
-            skipped = max(0, path.stat().st_size - size) // 4 * 4
-            file.seek(skipped, os.SEEK_CUR)
-            text = decode_typed(start + file.read())
+            form, start = unicode_form(file.read(4)), max(0, path.stat().st_size - size)
+            file.seek(start)
+            if start:
+                file.readline()
+                file.seek(-file.tell() % len("\n".encode(form)), os.SEEK_CUR)  # The rest of a wide newline.
+            return decode(file.read(), form).plain
     except OSError:
         return ""
-    return text.partition("\n")[2] if skipped else text
 
 
 def append_lines(path: Path, lines: Sequence[str]) -> None:
-    """Adds to a typed file, in its own encoding."""
+    """Adds to a typed file in its own encoding, or saves it as UTF-8 if that encoding cannot hold them."""
     if not lines:
         return
-    present = read_end(path)
-    text = "\n" * bool(present and not present.endswith("\n")) + "".join(f"{line}\n" for line in lines)
-    with path.open("a+b") as file:
-        file.seek(0)
-        file.write(text.encode(detect_encoding(file.read(4))[0], errors="replace"))
+    old = decode(path.read_bytes() if path.is_file() else b"")
+    text = "\n" * (old.plain[-1:] not in ("", "\n")) + "".join(f"{line}\n" for line in lines)
+    if old.can_hold(text):
+        with path.open("ab") as file:
+            file.write(text.encode(old.encoding, errors="replace"))
+    else:
+        write_atomically(path.resolve(), old.text + text)

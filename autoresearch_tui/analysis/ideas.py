@@ -26,7 +26,9 @@ class IdeasFile:
                 if (signature := (path, status.st_size, status.st_mtime_ns)) != self._read:
                     self._read, self._count = signature, 0
                     if status.st_size:  # Pipes and devices have no size, and could block.
-                        self._count = len(_OPEN_ITEM.findall(_COMMENT.sub("", read_typed_file(path))))
+                        self._count = len(
+                            _OPEN_ITEM.findall(_COMMENT.sub("", read_typed_file(path, strict=False)))
+                        )
             except OSError:
                 continue
             except UserError:

@@ -12,8 +12,9 @@ from autoresearch_tui.contract.globs import glob_fault
 from autoresearch_tui.contract.measuring_files import measuring_files
 from autoresearch_tui.contract.settings import Settings, render_settings
 from autoresearch_tui.contract.templates import UNFILLED, benchmark_text, contract_text
+from autoresearch_tui.decoding import MARK, unicode_form
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SessionFiles, detect_encoding, read_typed_file, write_atomically
+from autoresearch_tui.files import SessionFiles, read_typed_file, write_atomically
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import one_line, printable
 
@@ -75,9 +76,9 @@ def benchmark_gaps(files: SessionFiles) -> list[str]:
     wanted = "the commands that measure the project and print `METRIC name=value`."
     if not files.benchmark.exists():
         return [f"{name} is missing. Write it, with {wanted}"]
-    text = read_typed_file(files.benchmark)
+    text = read_typed_file(files.benchmark, strict=False)
     data = files.benchmark.read_bytes()
-    if detect_encoding(data) != ("utf-8", 0):
+    if unicode_form(data) != "utf-8" or data.startswith(MARK.encode()):
         return [
             f"{name} is in an encoding that bash cannot read. Save it as UTF-8 without a byte-order mark."
         ]

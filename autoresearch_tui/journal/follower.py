@@ -5,8 +5,8 @@ import stat
 from pathlib import Path
 from typing import BinaryIO
 
+from autoresearch_tui.decoding import MARK, decode, unicode_form
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import detect_encoding
 from autoresearch_tui.journal.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_LINES
 
 Line = tuple[int, int, str | None]
@@ -27,6 +27,8 @@ class Follower:
         self.size = 0
         self.position = 0
         self.modified = 0.0
+        self.unreadable: dict[int, str] = {}
+        """For lines of the last read with bytes that are not text: their numbers, and why."""
         self._signature: tuple[int, int, int] | None = None
         # The first and the last bytes read. While both stand, the file has only been appended to.
         self._head = b""
@@ -45,6 +47,7 @@ class Follower:
 
     def read(self, max_bytes: int) -> list[Line]:
         """The whole lines among the next bytes. Raises FileChangedError, or UserError if it is unreadable."""
+        self.unreadable = {}
         try:
             data = self._read_bytes(max_bytes)
         except (FileNotFoundError, NotADirectoryError):
@@ -59,7 +62,7 @@ class Follower:
         """The last line of the file, if it has no newline."""
         if not self.at_end or self._skipping or not self._rest:
             return None
-        return self._count + 1, self.position - len(self._rest), self._decode(self._rest)
+        return self._line(self._count + 1, self.position - len(self._rest), self._rest)
 
     def take_unfinished_line(self) -> None:
         """Counts that line as read. Should more of it come, the next read raises FileChangedError."""
@@ -127,9 +130,9 @@ class Follower:
             mark = self._detect_format()
             data = data[max(0, mark - (self.position - len(data))) :]
         offset = self.position - len(data)
-        *pieces, self._rest = _split_aligned(data, self._newline)
+        *pieces, self._rest = split_aligned(data, self._newline)
         lines: list[Line] = []
-        if self._rest_taken and self._decode(pieces[0] if pieces else self._rest).strip():
+        if self._rest_taken and decode(pieces[0] if pieces else self._rest, self._encoding).text.strip():
             raise FileChangedError
         if pieces and (self._skipping or self._rest_taken):
             offset += len(pieces.pop(0)) + len(self._newline)
@@ -138,7 +141,9 @@ class Follower:
         width = len(self._newline)
         for number, piece in enumerate(pieces, self._count + 1):
             size = len(piece)
-            lines.append((number, offset, self._decode(piece) if size <= MAX_LINE_BYTES else None))
+            lines.append(
+                self._line(number, offset, piece) if size <= MAX_LINE_BYTES else (number, offset, None)
+            )
             offset += size + width
         self._count += len(pieces)
         if len(self._rest) > MAX_LINE_BYTES and not self._skipping:
@@ -150,28 +155,24 @@ class Follower:
 
     def _detect_format(self) -> int:
         """Sets encoding and newline from the first bytes. Returns the length of the byte-order mark."""
-        self._encoding, mark = detect_encoding(self._head)
-        text = self._head.decode(self._encoding, errors="ignore")
+        self._encoding = unicode_form(self._head)
+        text = decode(self._head, self._encoding).text.rstrip("\ufffd")
         returns_only = "\n" not in text and "\r" in text.rstrip("\r")
         self._newline = ("\r" if returns_only else "\n").encode(self._encoding)
-        return mark
+        return len(MARK.encode(self._encoding)) if text.startswith(MARK) else 0
 
-    def _decode(self, piece: bytes) -> str:
-        try:
-            return piece.decode(self._encoding)
-        except UnicodeDecodeError:
-            if self._encoding != "utf-8":
-                return piece.decode(self._encoding, errors="replace")
-        # A line with any well-formed character beyond ASCII is damaged UTF-8, not an older encoding.
-        damaged = not piece.decode(errors="ignore").isascii()
-        return piece.decode("utf-8" if damaged else "cp1252", errors="replace")
+    def _line(self, number: int, offset: int, piece: bytes) -> Line:
+        text, _, unreadable = decode(piece, self._encoding)
+        if unreadable:
+            self.unreadable[number] = unreadable.cause
+        return number, offset, text
 
 
 def _signature(status: os.stat_result) -> tuple[int, int, int]:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _split_aligned(data: bytes, newline: bytes) -> list[bytes]:
+def split_aligned(data: bytes, newline: bytes) -> list[bytes]:
     """Splits at newlines, but not where their bytes are the halves of two wide characters."""
     width = len(newline)
     if width == 1:

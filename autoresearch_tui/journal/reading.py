@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from autoresearch_tui.journal.events import Event, Problem
-from autoresearch_tui.journal.follower import Follower
+from autoresearch_tui.journal.follower import Follower, Line
 from autoresearch_tui.journal.parser import LogParser
 
 CHUNK_BYTES = 256 << 10
@@ -28,7 +28,7 @@ class LogStream:
 
     def read(self, max_bytes: int = CHUNK_BYTES) -> list[Event]:
         """The next events. Raises FileChangedError, or UserError for a file that cannot be read at all."""
-        events = self.parser.parse(self.file.read(max_bytes))
+        events = self._parse(self.file.read(max_bytes))
         if self._size_when_opened is None:
             self._size_when_opened = self.file.size
         self._torn = None
@@ -36,11 +36,16 @@ class LogStream:
         if last and (text := last[2]) and text.strip():
             if self.parser.is_whole(text, self._at_rest()):
                 self.file.take_unfinished_line()
-                events += self.parser.parse([last])
+                events += self._parse([last])
             elif self._once:
                 message = "The last line breaks off: its writer was interrupted, or is still writing."
                 self._torn = Problem(last[0], message, torn=True)
         return events
+
+    def _parse(self, lines: list[Line]) -> list[Event]:
+        causes = self.file.unreadable
+        unreadable = [Problem(n, f"{causes[n]} Save it as UTF-8.") for n, _, _ in lines if n in causes]
+        return [*self.parser.parse(lines), *unreadable]
 
     def _at_rest(self) -> bool:
         unchanged = self.file.size == self._size_when_opened

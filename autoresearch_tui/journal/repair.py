@@ -6,10 +6,12 @@ import os
 import shutil
 from pathlib import Path
 
+from autoresearch_tui.decoding import MARK, decode, unicode_form
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import detect_encoding, write_atomically
+from autoresearch_tui.files import write_atomically
 from autoresearch_tui.journal.dialects.native import NATIVE, NativeReader
 from autoresearch_tui.journal.events import FORMAT_VERSION, Config, Decision, Problem, Run
+from autoresearch_tui.journal.follower import split_aligned
 from autoresearch_tui.journal.json_lines import BadLineError
 from autoresearch_tui.journal.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_LINES
 from autoresearch_tui.journal.validation import validate_log
@@ -29,7 +31,7 @@ def set_torn_line_aside(log: Path) -> Path | None:
         start = max(0, file.seek(0, os.SEEK_END) - MAX_LINE_BYTES)
         file.seek(start)
         whole, newline, last = file.read().rpartition(b"\n")
-        if not last.strip() or _record(last.decode(errors="replace")) is not None:
+        if not last.strip() or _record(decode(last, "utf-8").plain) is not None:
             return None
         aside = log.with_name(f"{log.name}.torn")
         with aside.open("ab") as torn:
@@ -41,7 +43,7 @@ def set_torn_line_aside(log: Path) -> Path | None:
 def is_appendable(log: Path) -> bool:
     """Whether lines of UTF-8 may be added to it."""
     with log.open("rb") as file:
-        return detect_encoding(file.read(4))[0] == "utf-8"
+        return unicode_form(file.read(4)) == "utf-8"
 
 
 def repair_log(log: Path, direction: Direction | None, spare: Path | None = None) -> str:
@@ -55,8 +57,10 @@ def repair_log(log: Path, direction: Direction | None, spare: Path | None = None
         return (
             f"The log is too large to read, so it was moved to {original}. The next start begins a new one."
         )
-    encoding, mark = detect_encoding(data)
-    lines = [line for line in data[mark:].decode(encoding, errors="replace").split("\n") if line.strip()]
+    # Line by line, because the loop adds UTF-8 to a log that an editor saved as Windows-1252.
+    form = unicode_form(data)
+    texts = (decode(piece, form).text.removeprefix(MARK) for piece in split_aligned(data, "\n".encode(form)))
+    lines = [line for line in texts if line.strip()]
     report = validate_log(log)
     if report.runs and report.dialect != NATIVE:
         raise UserError(

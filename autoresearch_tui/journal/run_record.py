@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autoresearch_tui.files import detect_encoding
+from autoresearch_tui.decoding import unicode_form
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.journal.fields import label
 from autoresearch_tui.journal.json_lines import BadLineError, Record, parse_object
@@ -72,7 +72,7 @@ def _lines_from(log: Path, offset: int) -> list[str]:
     if not log.is_file():  # Opening a pipe would wait for ever.
         raise FileNotFoundError(log)
     with log.open("rb") as file:
-        encoding, _ = detect_encoding(file.read(4))
+        encoding = unicode_form(file.read(4))
         file.seek(offset)
         with io.TextIOWrapper(file, encoding, errors="replace") as text:
             return [text.readline(MAX_LINE_BYTES).strip("\ufeff\n") for _ in range(_LINES_TO_DECISION)]

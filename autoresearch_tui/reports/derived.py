@@ -49,7 +49,7 @@ class DerivedFiles:
         last = next((line for line in reversed(lines) if worklog.entry_number(line) is not None), None)
         missing = _lines_after(last, session, worklog.entry) if last else None
         if missing is None or b"\0" in torn:
-            old = read_typed_file(path, limit=_size(path)) if _size(path) else ""
+            old = read_typed_file(path, limit=_size(path), strict=False) if _size(path) else ""
             write_atomically(path, worklog.rebuilt(old, list(_newest_first(session))[::-1]))
         elif missing.startswith(torn):
             _append(path, missing[len(torn) :])

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from autoresearch_tui.agents.tuning.markers import Marker, read_marker
 from autoresearch_tui.agents.tuning.spaces import BadMarker, Choices, Range, is_quoted
+from autoresearch_tui.decoding import decode
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import detect_encoding
 from autoresearch_tui.text import one_line
 
 EXAMPLES = "`BATCH = 64  # tune: 16, 64, 256` or `rate = 0.1  // tune: 0.001..1 log`"
@@ -36,7 +36,7 @@ class Knob:
         path = folder / self.file
         text, encoding = _decode(path.read_bytes())
         changed = text[: self.start] + value + text[self.start + len(self.value) :]
-        path.write_bytes(changed.encode(encoding))
+        path.write_bytes(changed.encode(encoding, errors="surrogateescape"))
 
 
 class KnobFinder:
@@ -70,11 +70,8 @@ class KnobFinder:
 
 def _decode(data: bytes) -> tuple[str, str]:
     """The text, with any byte-order mark, and an encoding that gives the same bytes back."""
-    encoding, _ = detect_encoding(data)
-    try:
-        return data.decode(encoding), encoding
-    except UnicodeDecodeError:
-        return data.decode("latin-1"), "latin-1"
+    text, encoding, unreadable = decode(data)
+    return (data.decode(errors="surrogateescape"), "utf-8") if unreadable else (text, encoding)
 
 
 def _knobs(file: str, text: str) -> Iterator[Knob]:

@@ -6,8 +6,9 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from autoresearch_tui.decoding import MARK, decode
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import detect_encoding, read_typed_file, write_atomically
+from autoresearch_tui.files import read_typed_file, write_atomically
 
 _MOST_BYTES = 16 << 20
 _CODE_SUFFIX = re.compile(
@@ -31,10 +32,10 @@ class Source:
 
 
 def read_document(path: Path) -> str:
-    text = read_typed_file(path, _MOST_BYTES)
+    text = read_typed_file(path, _MOST_BYTES, strict=False)
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise UserError(f"{path} is not plain text.", "Save it as text or Markdown first.")
-    return text
+    return read_typed_file(path, _MOST_BYTES)
 
 
 def read_source(path: Path) -> Source:
@@ -77,16 +78,16 @@ def looks_like_code(path: Path, text: str) -> bool:
 
 
 def write_document(path: Path, text: str) -> None:
-    """A file that exists keeps its links, rights, byte-order mark and line endings."""
+    """A file that exists keeps its links, rights, encoding and line endings."""
     path = path.resolve()
     if not path.is_file():
         path.write_text(text, encoding="utf-8")
         return
-    old = path.read_bytes()
-    encoding, mark = detect_encoding(old)
-    if "\r\n" in old.decode(encoding, errors="replace"):
+    old = decode(path.read_bytes())
+    if "\r\n" in old.text:
         text = text.replace("\n", "\r\n")
+    encoding = old.encoding if old.can_hold(text) else "utf-8"
     draft = path.with_name(f".{path.name}.new")
-    write_atomically(draft, old[:mark] + text.encode(encoding))
+    write_atomically(draft, (MARK * old.text.startswith(MARK) + text).encode(encoding))
     shutil.copymode(path, draft)
     draft.replace(path)

@@ -80,7 +80,7 @@ class Layout:
 
     def text(self, path: str) -> str:
         try:
-            return read_typed_file(self.project / path) if path in self else ""
+            return read_typed_file(self.project / path, strict=False) if path in self else ""
         except UserError:
             return ""
 

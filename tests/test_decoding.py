@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from autoresearch_tui.decoding import decode
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import append_lines, read_end, read_typed_file
+from autoresearch_tui.journal.repair import repair_log
+from autoresearch_tui.journal.validation import validate_log
+from autoresearch_tui.workflows.autoreason.documents import write_document
+
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be", "cp1252"]
+TEXTS = [
+    "- naïve\n",
+    "µs",
+    "so „groß“ schön\n",
+    "«\xa0créé\xa0» à\n",
+    "\x1b[31mMETRIC x=1\x1b[0m\n",
+    "1\t€ ····\n",
+]
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_short_texts_read_right_and_give_their_bytes_back(encoding):
+    for text in TEXTS:
+        found = decode(data := text.encode(encoding))
+        assert (found.plain, found.unreadable, found.text.encode(found.encoding)) == (text, None, data)
+
+
+def test_a_stray_byte_spoils_nothing_else_and_is_named(tmp_path):
+    (path := tmp_path / "goal.md").write_bytes("5 µs\nx".encode() + b"\xe9\n")
+    assert read_typed_file(path, strict=False) == "5 µs\nx\ufffd\n"
+    with pytest.raises(UserError, match="line 2: Byte 0xE9 is not UTF-8"):
+        read_typed_file(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"), [("减少内存分配", "gbk"), ("быстрее", "cp1251"), ("キャッシュする", "shift_jis")]
+)
+def test_a_log_in_another_encoding_is_not_called_sound(tmp_path, text, encoding):
+    table = f"commit\tms\tstatus\tdescription\naaaaaa1\t5\tkeep\tbase\naaaaaa2\t4\tkeep\t{text}"
+    (log := tmp_path / "results.tsv").write_bytes(table.encode(encoding))
+    report = validate_log(log)
+    assert (report.runs, [(p.line, "encoding" in p.message) for p in report.problems]) == (2, [(3, True)])
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+def test_what_is_added_to_a_backlog_reads_back(tmp_path, encoding):
+    (path := tmp_path / "ideas.md").write_bytes("- café".encode(encoding))
+    append_lines(path, ["- 5 µs"])
+    assert path.read_bytes() == "- café\n- 5 µs\n".encode(encoding)
+    append_lines(path, ["- a → b"])
+    assert read_end(path) == "- café\n- 5 µs\n- a → b\n"
+    assert read_end(path, size=len("s\n- a → b\n".encode(decode(path.read_bytes()).encoding))) == "- a → b\n"
+
+
+def test_a_document_keeps_windows_1252_while_it_can(tmp_path):
+    (path := tmp_path / "essay.md").write_bytes(b"caf\xe9\r\n")
+    write_document(path, "thé\n")
+    assert path.read_bytes() == b"th\xe9\r\n"
+    write_document(path, "thé →\n")
+    assert path.read_bytes() == "thé →\r\n".encode()
+
+
+def test_repair_keeps_the_text_of_lines_in_either_encoding(tmp_path):
+    fields = {"type": "config", "schema_version": 1, "name": "café", "metric": "ms", "direction": "lower"}
+    config = json.dumps(fields | {"created_at": "2026-01-01T00:00:00Z"}, ensure_ascii=False) + "\n"
+    (log := tmp_path / "autoresearch.jsonl").write_bytes(
+        config.encode("cp1252") + b"oops\n" + config.encode()
+    )
+    repair_log(log, None)
+    assert log.read_bytes() == 2 * config.encode()
