@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 
 from autoresearch_tui.files import SESSION_FOLDER, write_atomically
@@ -15,7 +16,7 @@ _RECORD = "autoresearch-set-up"
 _FOLDER = "folder"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SetUp:
     """A worktree as set-up left it. One without this record is made afresh before it is used."""
 
@@ -37,6 +38,16 @@ class SetUp:
     @staticmethod
     def forget(tree: Tree) -> None:
         (tree.git_folder / _RECORD).unlink(missing_ok=True)
+
+    def missing(self, tree: Tree) -> list[str]:
+        """The products that are gone. For speed, it does not look inside those that are folders."""
+        return [path for path in self._outermost if not os.path.lexists(tree.root / path)]
+
+    @cached_property
+    def _outermost(self) -> list[str]:
+        return [
+            path for path in self.products if path.rstrip("/").rpartition("/")[0] + "/" not in self.products
+        ]
 
     def restore(self, tree: Tree) -> bool:
         """Removes all that came later. False if that is not enough, because a product has changed."""

@@ -15,7 +15,7 @@ class Mender:
     def __init__(self, folder: Path, by_products: ByProducts) -> None:
         self._by_products = by_products
         self.usual = ByProducts(folder / "usual-locks.json")
-        """What set-up and the unchanged code lock."""
+        """What set-up and the unchanged code lock or delete."""
 
     def unlock(self, tree: Tree, unentered: Container[str], spared: Container[str] = ()) -> list[str]:
         """Returns the paths that someone may be blamed for, which ignored files and caches are not."""

@@ -183,6 +183,8 @@ class PrivateTrees(Workspace):
         return written
 
     def learn_by_products(self) -> None:
+        for tree in self._used:
+            self.mender.usual.learn(self._set_ups[tree].missing(tree))
         self._mend_used()
         self.mender.usual.learn(self._unlocked)
         for tree in self._measuring.values():
@@ -204,7 +206,15 @@ class PrivateTrees(Workspace):
     def _mend_used(self) -> None:
         self._replace_deleted_stage()
         while self._used:
-            self._unlocked += self._unlock(self._used.pop())
+            tree = self._used.pop()
+            self._unlocked += self._unlock(tree)
+            if set(self._set_ups[tree].missing(tree)).difference(self.mender.usual.paths):
+                self._outdate(tree)
+
+    def _outdate(self, tree: Tree) -> None:
+        """It is made afresh when it next changes its code."""
+        self._outdated.add(tree)
+        SetUp.forget(tree)
 
     def _replace_deleted_stage(self) -> None:
         tree = self._staged
@@ -266,8 +276,7 @@ class PrivateTrees(Workspace):
             tree.checkout(revision)
         # The stage is set up last, so that a set-up that records its path ends up pointing there.
         for other in self._parked_at if is_agents and self._has_set_up else ():
-            self._outdated.add(other)
-            SetUp.forget(other)
+            self._outdate(other)
 
     def _empty(self, tree: Tree) -> None:
         SetUp.forget(tree)

@@ -55,3 +55,10 @@ def test_a_build_stays_warm_while_files_are_only_edited(project, tmp_path):
     built(project, bench=f"test -d build || echo $AUTORESEARCH_RUN >> {cold}\n" + COPY + SUM)
     project.start(by_run("echo 120 > src/a.txt", "echo 90 > src/a.txt"), 2)
     assert "3" not in cold.read_text().split()
+
+
+def test_what_a_discarded_change_deletes_of_the_set_up_comes_back(project):
+    bench = "test -e tool || exit 1; grep -q 500 src/a.txt && rm tool\n" + COPY + SUM
+    built(project, "--setup", "touch tool", bench=bench)
+    project.start(by_run("echo 500 > src/a.txt", "echo 90 > src/a.txt"), 2)
+    assert project.outcomes()[-1] == "gain"
