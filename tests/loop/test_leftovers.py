@@ -53,7 +53,8 @@ def test_the_copy_of_a_discarded_file_is_not_measured_again(project):
 def test_a_build_stays_warm_while_files_are_only_edited(project, tmp_path):
     cold = tmp_path / "cold"
     built(project, bench=f"test -d build || echo $AUTORESEARCH_RUN >> {cold}\n" + COPY + SUM)
-    project.start(by_run("echo 120 > src/a.txt", "echo 90 > src/a.txt"), 2)
+    project.start(by_run("echo 120 > src/a.txt", "echo 130 > src/a.txt"), 2)  # No keep, so no audit.
+    assert values(project) == [110, 130, 140]
     assert "3" not in cold.read_text().split()
 
 
