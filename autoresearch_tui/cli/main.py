@@ -10,7 +10,7 @@ from pathlib import Path
 
 from autoresearch_tui.cli.output import fail, say
 from autoresearch_tui.cli.parser import parse
-from autoresearch_tui.errors import OUT_OF_MEMORY, UserError
+from autoresearch_tui.errors import OUT_OF_MEMORY, UserError, cure_for
 
 # Inherited from a git hook or alias, these would point every git command at the wrong tree.
 _GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if error.errno == errno.ENOMEM:
             return fail(*OUT_OF_MEMORY)
         place = f"{error.filename}: " if error.filename else ""
-        return fail(f"{place}{error.strerror or error}.", "Check the path, its rights and the free space.")
+        return fail(f"{place}{error.strerror or error}.", f"{cure_for(error)}, then try again.")
     except KeyboardInterrupt:
         return fail("Interrupted.")
     return code

@@ -13,7 +13,7 @@ from autoresearch_tui.contract.measuring_files import measuring_files
 from autoresearch_tui.contract.settings import Settings, render_settings
 from autoresearch_tui.contract.templates import UNFILLED, benchmark_text, contract_text
 from autoresearch_tui.decoding import MARK, unicode_form
-from autoresearch_tui.errors import UserError
+from autoresearch_tui.errors import UserError, cure_for
 from autoresearch_tui.files import SessionFiles, read_typed_file, write_atomically
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import one_line, printable
@@ -149,7 +149,7 @@ def _write_all(files: SessionFiles, contents: dict[Path, str]) -> list[str]:
     except OSError as error:
         raise UserError(
             f"Cannot write the session to {files.folder}: {error.strerror}.",
-            "Check the path, its rights and the free space.",
+            f"{cure_for(error)}, then try again.",
         ) from error
     return notices
 

@@ -23,7 +23,8 @@ from autoresearch_tui.system import process
 from autoresearch_tui.system.process_output import Backlog, Listener
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.base import Workspace
-from autoresearch_tui.workspace.repository import digest, is_our_file
+from autoresearch_tui.workspace.our_files import is_our_file
+from autoresearch_tui.workspace.repository import digest
 from autoresearch_tui.workspace.signatures import Signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
 

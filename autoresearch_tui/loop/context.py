@@ -20,7 +20,6 @@ _ERRORS = 3
 _KEEPS = 15
 _FAILURES = 40
 _LOOK_BACK = 400
-_NOTES = 10
 _IN_THE_LOOP = (
     "Edit only the files in scope. Touching a file that is off limits, or anything in .autoresearch/, "
     "halts the session.",
@@ -49,7 +48,7 @@ def build_context(
     runs = segment.runs[-_LOOK_BACK:]
     sections = {
         "Your task": _task(brief, tally),
-        "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes[-_NOTES:]]),
+        "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes]),
         "The contract": _contract(brief),
         "Where things stand": _standing(session, run or session.next_run, limits, tally, seconds_left),
         "Recent runs, newest first": _recent(segment, runs),

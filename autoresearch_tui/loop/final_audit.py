@@ -51,7 +51,7 @@ def measure_gain(lab: Lab, station: Station, budget_seconds: float) -> Audit:
     lab.pulse.enter("auditing", "baseline against best, afresh")
     baseline, best = revision_of(lab, segment.baseline), revision_of(lab, segment.best)
     exact = segment.calibration is not None and segment.calibration.kind == "exact"
-    gauge = Gauge(segment.metric, segment.direction)
+    gauge = Gauge(segment.metric, segment.direction, segment.unit)
     if not lab.brief.settings.in_place:
         try:
             station.try_out(best, gauge)

@@ -20,8 +20,9 @@ from autoresearch_tui.loop.surroundings import PYTHON_RECIPE, would_redirect_use
 from autoresearch_tui.system.git import OLDEST_GIT_FOR_HOOKS, require_git
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workspace.in_place import was_left_in_place
+from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
-from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, is_our_file
+from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository
 from autoresearch_tui.workspace.sealed import SealedFiles
 from autoresearch_tui.workspace.spare import SpareCopy
 from autoresearch_tui.workspace.tree import Tree

@@ -45,7 +45,7 @@ def run_loop(lab: Lab, new_agent: Callable[[], Agent], tally: Tally) -> Stop:
             audit_if_time_allows(lab, experiments.stations.first)
     except Stopped as stopped:
         stop = stopped.stop
-    except (UserError, OSError) as error:
+    except (UserError, OSError, MemoryError) as error:
         stop = halt_for(error)
     return wrap_up(lab, stop, tally)
 

@@ -90,7 +90,7 @@ class LocalStation:
     def survey(self, best: Revision, gauge: Gauge) -> Survey:
         lab, bench, settings = self._lab, self._lab.bench, self._lab.brief.settings
         lab.pulse.enter("calibrating", "measuring the unchanged code")
-        bench.metric, bench.outputs = gauge.metric, {}
+        bench.metric, bench.unit, bench.outputs = gauge.metric, gauge.unit or bench.unit, {}
         for side in Side:
             lab.workspace.assign(side, best)
         try:
@@ -134,11 +134,8 @@ class LocalStation:
         if self._referee is None:
             self.survey(best, gauge)
         lab, measurement = self._lab, Measurement()
-        lab.bench.metric, lab.bench.direction, lab.bench.outputs = (
-            gauge.metric,
-            gauge.direction,
-            measurement.outputs,
-        )
+        self._read_as(gauge)
+        lab.bench.outputs = measurement.outputs
         lab.workspace.assign(Side.BEST, best)
         lab.workspace.assign(Side.CANDIDATE, attempt)
         try:
@@ -163,12 +160,12 @@ class LocalStation:
         return bool(damage)
 
     def try_out(self, revision: Revision, gauge: Gauge) -> None:
-        self._lab.bench.metric, self._lab.bench.direction = gauge.metric, gauge.direction
+        self._read_as(gauge)
         self._fresh.try_out(revision)
 
     def check_limits(self, base: Revision, revision: Revision, gauge: Gauge) -> None:
         assert gauge.direction
-        self._lab.bench.metric, self._lab.bench.direction = gauge.metric, gauge.direction
+        self._read_as(gauge)
         self._fresh.check_limits(base, revision, self._new_referee(gauge.direction).rules)
 
     def audit(
@@ -182,12 +179,16 @@ class LocalStation:
     ) -> Audit:
         lab = self._lab
         assert gauge.direction
-        lab.bench.metric, lab.bench.direction = gauge.metric, gauge.direction
+        self._read_as(gauge)
         hold = self._fresh.hold if fresh else lab.workspace.assign
         hold(Side.BEST, baseline)
         hold(Side.CANDIDATE, best)
         sampler = self._fresh if fresh else lab.bench
         return audit(sampler, gauge.direction, random.Random(), seconds, lab.pulse.progress, exact)
+
+    def _read_as(self, gauge: Gauge) -> None:
+        bench = self._lab.bench
+        bench.metric, bench.direction, bench.unit = gauge.metric, gauge.direction, gauge.unit or bench.unit
 
     def _judge(self, best: Revision, measurement: Measurement) -> None:
         lab, referee = self._lab, self._referee

@@ -28,7 +28,6 @@ class Stations:
                 trees = private_trees(lab.brief, lab.say, agents=0, station=number)
                 lab.on_exit.callback(trees.close)
                 bench = Bench(lab.brief, trees, lab.pulse, station=number)
-                bench.unit = lab.bench.unit
                 trees.open(best, bench.set_up)
                 self._free.append(LocalStation(replace(lab, workspace=trees, bench=bench)))
 

@@ -3,16 +3,7 @@
 import errno
 from dataclasses import dataclass
 
-from autoresearch_tui.errors import UserError
-
-_CURES = {
-    errno.ENOSPC: "Free some space",
-    errno.EDQUOT: "Free some space",
-    errno.EFBIG: "Raise the limit on the size of files",
-    errno.EACCES: "Mend its rights",
-    errno.EPERM: "Mend its rights",
-    errno.ENOENT: "Find what deleted it and put it back",
-}
+from autoresearch_tui.errors import OUT_OF_MEMORY, UserError, cure_for
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,15 +27,16 @@ def halt(rule: str, reason: str, cure: str) -> Stop:
     return Stop(rule, reason, cure, halted=True)
 
 
-def halt_for(error: UserError | OSError) -> Stop:
+def halt_for(error: UserError | OSError | MemoryError) -> Stop:
     if isinstance(error, UserError):
         return halt("error", error.problem, error.cure)
+    if isinstance(error, MemoryError) or error.errno == errno.ENOMEM:
+        return halt("error", *OUT_OF_MEMORY)
     place = f" ({error.filename})" if error.filename else ""
-    cure = _CURES.get(error.errno or 0, "Mend that")
     return halt(
         "disk",
         f"A file could not be written or read: {error.strerror or error}{place}.",
-        f"{cure}, then start again: the log and git are reconciled first.",
+        f"{cure_for(error)}, then start again: the log and git are reconciled first.",
     )
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from autoresearch_tui.contract.paths import Access, PathGuard
 from autoresearch_tui.workspace.by_products import ByProducts
 from autoresearch_tui.workspace.damage import remove
-from autoresearch_tui.workspace.repository import FileChange, Revision, is_our_file
+from autoresearch_tui.workspace.our_files import is_our_file
+from autoresearch_tui.workspace.repository import FileChange, Revision
 from autoresearch_tui.workspace.signatures import Signature, signature
 from autoresearch_tui.workspace.submodules import changes_in_submodules
 from autoresearch_tui.workspace.tree import Tree, TreeStatus

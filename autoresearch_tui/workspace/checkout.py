@@ -8,8 +8,9 @@ from autoresearch_tui.contract.paths import Access, PathGuard
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.workspace.by_products import ByProducts
 from autoresearch_tui.workspace.capture import Edit
+from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import SessionRefs
-from autoresearch_tui.workspace.repository import Repository, Revision, is_our_file
+from autoresearch_tui.workspace.repository import Repository, Revision
 from autoresearch_tui.workspace.tree import Tree
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")

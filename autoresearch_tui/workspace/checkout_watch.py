@@ -6,7 +6,8 @@ import time
 
 from autoresearch_tui.system.git import GitError
 from autoresearch_tui.workspace.by_products import ByProducts
-from autoresearch_tui.workspace.repository import Repository, is_our_file
+from autoresearch_tui.workspace.our_files import is_our_file
+from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.signatures import Signature, signature
 from autoresearch_tui.workspace.tree import Tree
 

@@ -10,8 +10,9 @@ from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.mending import UsersLocks
+from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import SessionRefs
-from autoresearch_tui.workspace.repository import Repository, Revision, is_our_file
+from autoresearch_tui.workspace.repository import Repository, Revision
 from autoresearch_tui.workspace.submodules import checkout_with_submodules
 from autoresearch_tui.workspace.tree import Tree
 

@@ -10,8 +10,9 @@ from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.damage import DELETED, Damaged, remove, unlock
 from autoresearch_tui.workspace.leftovers import SetUp, untracked_stamps
+from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import SessionRefs
-from autoresearch_tui.workspace.repository import Repository, Revision, digest, is_our_file
+from autoresearch_tui.workspace.repository import Repository, Revision, digest
 from autoresearch_tui.workspace.sealed import SealedFiles
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree

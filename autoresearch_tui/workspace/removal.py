@@ -9,9 +9,10 @@ from autoresearch_tui.workspace.abandoned import remove_abandoned_trees
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.in_place import InPlace
+from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.private import LENT_MARKER, git_folder_of, trees_folder
 from autoresearch_tui.workspace.refs import SessionRefs
-from autoresearch_tui.workspace.repository import Repository, digest, is_our_file
+from autoresearch_tui.workspace.repository import Repository, digest
 from autoresearch_tui.workspace.tree import Tree
 
 

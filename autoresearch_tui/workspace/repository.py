@@ -12,7 +12,6 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, folders_up_to_repository
 from autoresearch_tui.system.git import Git, GitError, require_git
 from autoresearch_tui.workspace.our_files import hide_from_git
-from autoresearch_tui.workspace.our_files import is_our_file as is_our_file
 
 SUBMODULE_MODE = "160000"
 SYMLINK_MODE = "120000"

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from autoresearch_tui.workspace.by_products import ByProducts
-from autoresearch_tui.workspace.repository import is_our_file
+from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.signatures import Signature, signature
 from autoresearch_tui.workspace.tree import Tree
 

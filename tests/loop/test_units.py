@@ -35,6 +35,17 @@ def test_another_unit_is_converted_also_after_a_later_start(project, form, optio
     )
 
 
+def test_the_log_keeps_its_unit_when_the_contract_names_another(project):
+    session(project, "METRIC cost=2000 ms", "--metric", "cost", "--unit", "ms")
+    agent = printing("METRIC cost=1.5 s", "METRIC cost=1 s")
+    project.start(agent, 1)
+    contract = project.files.contract
+    assert "(ms" in contract.read_text()
+    contract.write_text(contract.read_text().replace("(ms", "(s"))
+    project.start(agent, 1)
+    assert values(project) == [2000, 1500, 1000]
+
+
 def test_what_cannot_be_compared_is_refused(project):
     session(project, "METRIC cost=990 unit=ms")
     endings = ("unit=MB", "unit=ticks", "", "unit=ms direction=higher")

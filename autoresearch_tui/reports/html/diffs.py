@@ -10,7 +10,7 @@ from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.reports.html.markup import Markup, element, joined
 from autoresearch_tui.text import one_line
-from autoresearch_tui.workspace.repository import is_our_file
+from autoresearch_tui.workspace.our_files import is_our_file
 
 _MOST_LINES = 400
 _LONGEST_LINE = 300

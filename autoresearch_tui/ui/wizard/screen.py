@@ -16,7 +16,7 @@ from textual.content import Content
 from textual.screen import Screen
 from textual.widgets import Log, OptionList, Static
 
-from autoresearch_tui.errors import UserError
+from autoresearch_tui.errors import UserError, cure_for
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.wizard.launch import Planned
@@ -190,7 +190,7 @@ class WizardScreen(Screen[Planned | None]):
                 except UserError as error:
                     self._refusal.say(f"{error.problem.strip()} {error.cure}")
                 except OSError as error:
-                    self._refusal.say(f"{error}. Check the path, its rights and the free space.")
+                    self._refusal.say(f"{error}. {cure_for(error)}.")
                 self.show_frame()
 
         self.run_worker(guarded, group="wizard")  # type: ignore[arg-type]

@@ -88,7 +88,7 @@ class _LabScales:
         self._lab = lab
         self._composer = composer
         self._station = station
-        self._gauge = Gauge(self.metric, self.direction)
+        self._gauge = Gauge(self.metric, self.direction, segment.unit)
         self._failures: dict[str, str | None] = {}
         self.base_failure = ""
         """Why the guardrails and the holdout cannot be held against the base, if they cannot."""

@@ -7,7 +7,8 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.events import KEPT, Run, Status
 from autoresearch_tui.workflows.finalize.groups import Group, Step, group_steps
-from autoresearch_tui.workspace.repository import Repository, Revision, is_our_file
+from autoresearch_tui.workspace.our_files import is_our_file
+from autoresearch_tui.workspace.repository import Repository, Revision
 
 _HASH = re.compile(r"[0-9a-f]{4,64}", re.IGNORECASE)
 

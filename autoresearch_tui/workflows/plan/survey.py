@@ -15,7 +15,8 @@ from autoresearch_tui.workflows.new import check_no_session
 from autoresearch_tui.workflows.plan.languages import compiled, node, python
 from autoresearch_tui.workflows.plan.languages.base import Toolchain
 from autoresearch_tui.workflows.plan.layout import SUFFIXES, Layout
-from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, is_our_file
+from autoresearch_tui.workspace.our_files import is_our_file
+from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository
 from autoresearch_tui.workspace.tree import Tree
 
 _LANGUAGES = {
