@@ -39,7 +39,7 @@ def create_demo(folder: Path | None = None) -> SessionFiles:
     files = SessionFiles(project)
     # The project needs only the standard library, so Python may skip its slow search for packages.
     python = f"{shlex.quote(sys.executable)} -B -E -S"
-    settings = Settings(
+    settings = Settings().overridden(
         branch=f"autoresearch/{slug(GOAL)}",
         check=f"{python} -m shop.check",
         agent="tuner",
