@@ -1,25 +1,10 @@
-"""Everything that a key can do. The bindings, the footer, the palette and pane 8 all come from here."""
+"""What each key does on the dashboard."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
-
-@dataclass(frozen=True)
-class Action:
-    name: str
-    """The `action_` method of the dashboard screen, or of the app with the prefix `app.`."""
-    keys: str
-    label: str
-    purpose: str
-    takes_text: bool = False
-    """Handled before the next key is, so that fast typing goes into its box and is not taken for keys."""
-
-    @property
-    def key_label(self) -> str:
-        key = self.keys.split(",")[0]
-        return {"escape": "esc", "left": "←", "right": "→"}.get(key, key.replace("ctrl+", "^"))
-
+from autoresearch_tui.ui.keys import PALETTE, THEME, Action
 
 PANE_KEYS = "1234567890"
 LIVE_KEY = "o"
@@ -60,21 +45,17 @@ GROUPS = {
         Action("app.browse", "e", "sessions", "Browse, replay and compare past sessions"),
         Action("app.open_tournament", "d", "documents", "Open a tournament of autoreason"),
         Action("app.choose_log", "l", "logs", "Switch to another log of this project"),
-        Action("app.switch_theme", "T", "theme", "Switch between the light theme and the dark one"),
+        replace(THEME, label="theme"),
         Action("explain", "?", "explain", "Explain the focused pane's figures"),
-        Action("app.command_palette", "ctrl+p", "palette", "Search every action, and the themes"),
+        PALETTE,
         Action("app.quit", "q,ctrl+c,ctrl+q", "quit", "Quit, asking first if a loop is running"),
     ),
 }
 LISTED_ACTIONS = tuple(action for group in GROUPS.values() for action in group)
 ACTIONS = tuple(action for action in LISTED_ACTIONS if action is not ENLARGE)
-
-
-def bindings() -> list[BindingType]:
-    return [
-        *(Binding(action.keys, action.name, action.label, priority=action.takes_text) for action in ACTIONS),
-        *(Binding(key, f"{ENLARGE.name}('{key}')", ENLARGE.label) for key in PANE_KEYS),
-    ]
+ENLARGING_ACTIONS = tuple(
+    Action(f"enlarge('{key}')", key, "", f"Enlarge pane {number}") for number, key in enumerate(PANE_KEYS, 1)
+)
 
 
 def key_named(label: str | None) -> str | None:

@@ -9,10 +9,11 @@ from textual.containers import Container, Horizontal, Vertical
 from textual.screen import Screen
 
 from autoresearch_tui.ui import texts
-from autoresearch_tui.ui.actions import bindings
+from autoresearch_tui.ui.actions import ACTIONS, ENLARGING_ACTIONS
 from autoresearch_tui.ui.bars import KeyBar, TopBar
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.history_rows import HistoryRow
+from autoresearch_tui.ui.keys import bindings
 from autoresearch_tui.ui.panes.base import Pane, Panel
 from autoresearch_tui.ui.panes.command_reference import CommandReference
 from autoresearch_tui.ui.panes.decisions import Decisions
@@ -36,7 +37,7 @@ FULL_HEIGHT, SHORT_HEIGHT = 48, 45
 
 
 class Dashboard(Screen[None]):
-    BINDINGS: ClassVar = bindings()
+    BINDINGS: ClassVar = bindings((*ACTIONS, *ENLARGING_ACTIONS))
     AUTO_FOCUS = "History"
     ALLOW_IN_MAXIMIZED_VIEW = "TopBar, KeyBar"
 

@@ -8,10 +8,9 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Size
 from textual.screen import ModalScreen
 
-from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.line_view import Drawn
 from autoresearch_tui.ui.lines import Line
 
 Body = Callable[[int], list[Line]]
@@ -32,16 +31,8 @@ def clickable(key: str, label: str, action: str) -> Content:
     return Content.assemble((key, "bold $primary"), " ", label).stylize(f"@click={action}")
 
 
-class DialogBody(LineView):
-    def __init__(self, body: Body) -> None:
-        super().__init__()
-        self._body = body
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        return self._body(width)
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._body(width))
+class DialogBody(Drawn, can_focus=True):
+    """Has the focus, so that the arrows scroll it."""
 
 
 class Dialog(ModalScreen[Choice]):

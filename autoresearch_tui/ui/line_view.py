@@ -1,5 +1,7 @@
 """The one kind of widget that the dashboard is made of: it paints only the lines in sight."""
 
+from collections.abc import Callable
+
 from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region, Size
@@ -75,3 +77,17 @@ class LineView(ScrollView):
         self.palette = Palette(self.app.get_css_variables())
         self.redraw()
         self.refresh()
+
+
+class Drawn(LineView, can_focus=False):
+    """Shows what a function of its width returns."""
+
+    def __init__(self, lines: Callable[[int], list[Line]], *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._lines = lines
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        return self._lines(width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._lines(max(width, 1)))

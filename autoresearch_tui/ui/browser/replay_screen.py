@@ -1,7 +1,6 @@
 """The dashboard of a past session, as it stood after any run. The loop's keys are not bound here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import ClassVar
 
 from textual import events
@@ -10,15 +9,15 @@ from textual.containers import Vertical
 from textual.screen import Screen
 
 from autoresearch_tui.analysis.replay import Replay
-from autoresearch_tui.ui.actions import key_named
+from autoresearch_tui.ui.actions import ENLARGING_ACTIONS, key_named
 from autoresearch_tui.ui.bars import KeyBar, TopBar
-from autoresearch_tui.ui.browser.keys import ENLARGING_KEYS, REPLAY_KEYS
+from autoresearch_tui.ui.browser.keys import REPLAY_KEYS
 from autoresearch_tui.ui.dashboard import Dashboard
 from autoresearch_tui.ui.detail import frame
 from autoresearch_tui.ui.detail.frame import Button, Buttons
 from autoresearch_tui.ui.detail.scrubber import Scrubber, nearest_keep
-from autoresearch_tui.ui.lines import Line, cell, flow, hanging, hint, key_at, space, wrap
-from autoresearch_tui.ui.panes.command_reference import CommandReference
+from autoresearch_tui.ui.lines import Line, key_at
+from autoresearch_tui.ui.panes.command_reference import CommandReference, described_keys
 from autoresearch_tui.ui.security.summary import security_lines
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
@@ -35,24 +34,21 @@ class ReplayBar(TopBar):
 
 
 class ReplayReference(CommandReference):
-    def draw(self, width: int, height: int) -> list[Line]:
-        if not self.is_maximized:
-            hints = (hint(key.shown, key.label) for key in REPLAY_KEYS if key.label)
-            names = " ".join(usage.split()[0] for usage, _ in self.view.commands)
-            return [*flow(hints, width, space(2)), *wrap(names, width)]
-        keys = (hanging([(cell(key.shown, 8), Tone.KEY)], key.purpose, width) for key in REPLAY_KEYS)
-        return [*(line for lines in keys for line in lines), [], *self._commands(width)]
+    KEYS: ClassVar = REPLAY_KEYS
+
+    def _described(self, width: int) -> list[Line]:
+        return [*described_keys(REPLAY_KEYS, width), *self._commands(width)]
 
     def on_click(self, event: events.Click) -> None:
         """The dashboard's own hints are answered by every pane already."""
         shown = key_at(*self.line_under(event))
         for key in REPLAY_KEYS:
-            if key.shown == shown and not key_named(shown):
-                self.screen.call_later(self.screen.run_action, key.action)
+            if key.key_label == shown and not key_named(shown):
+                self.screen.call_later(self.screen.run_action, key.name)
 
 
 class ReplayScreen(Dashboard, inherit_bindings=False):
-    KEYS: ClassVar = (*REPLAY_KEYS, *ENLARGING_KEYS)
+    KEYS: ClassVar = (*REPLAY_KEYS, *ENLARGING_ACTIONS)
     BINDINGS: ClassVar = [*Screen.BINDINGS, *frame.bindings_of(KEYS)]
     COMMANDS: ClassVar = {frame.KeyCommands}
     ALLOW_IN_MAXIMIZED_VIEW = "TopBar, #transport"
@@ -88,9 +84,7 @@ class ReplayScreen(Dashboard, inherit_bindings=False):
         return View(self._replay.at(position), commands=self._usages, security=security or ())
 
     def _footer(self, width: int) -> list[Button]:
-        stop = self._playing
-        keys = [replace(key, label="stop") if stop and key.action == "play" else key for key in REPLAY_KEYS]
-        return frame.footer(keys, width)
+        return frame.footer(REPLAY_KEYS, width, **({"play": "stop"} if self._playing else {}))
 
     def _go_to(self, position: int, *, playing: bool = False) -> None:
         self._set_playing(playing)

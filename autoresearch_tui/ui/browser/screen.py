@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import ClassVar, TypeVar
@@ -22,7 +21,8 @@ from autoresearch_tui.ui.browser.reading import Reading, read_entry
 from autoresearch_tui.ui.browser.replay_screen import ReplayScreen
 from autoresearch_tui.ui.browser.table import SessionSearch, SessionTable, can_compare, kind_of, place_of
 from autoresearch_tui.ui.detail import frame
-from autoresearch_tui.ui.detail.frame import Box, Button, Buttons, Drawn
+from autoresearch_tui.ui.detail.frame import Box, Button, Buttons
+from autoresearch_tui.ui.line_view import Drawn
 from autoresearch_tui.ui.lines import Line, joined, space, spread
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
@@ -124,29 +124,24 @@ class BrowserScreen(Screen[None]):
         self._figures.redraw()
         self._keys.redraw()
 
-    def _heading(self, width: int, height: int) -> list[Line]:
+    def _heading(self, width: int) -> list[Line]:
         title: Line = [("Sessions", Tone.KEY), space(3), (one_line(self._project.name, 80), Tone.STRONG)]
         total = counted(len(self._entries), "session") if self._entries else ""
         found: Line = [(f"“{one_line(self._words, 24)}”", Tone.ACCENT)] if self._words else []
         count = f"{len(self._table.entries):,} of {total}" if self._words and total else total
         return [spread(title, joined([found, [(count, Tone.MUTED)]]), width)]
 
-    def _figure_lines(self, width: int, height: int) -> list[Line]:
+    def _figure_lines(self, width: int) -> list[Line]:
         return facts.figures(self._preview.pasts, width) if self._preview.pasts else []
 
     def _footer(self, width: int) -> list[Button]:
-        table = self._table
-        labels = {
-            "compare": "unpin" if table.pinned else "compare",
-            "next_axis": "scale" if self._preview.axes[1:] else "",
-            "switch_figures": ""
-            if self.has_class("wide")
-            else "chart"
-            if self.has_class("figures")
-            else "figures",
-        }
+        hidden = "chart" if self.has_class("figures") else "figures"
         return frame.footer(
-            [replace(key, label=labels.get(key.action, key.label)) for key in self.KEYS], width
+            self.KEYS,
+            width,
+            compare="unpin" if self._table.pinned else "compare",
+            next_axis="scale" if self._preview.axes[1:] else "",
+            switch_figures="" if self.has_class("wide") else hidden,
         )
 
     def action_move(self, step: int) -> None:

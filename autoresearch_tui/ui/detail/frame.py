@@ -1,7 +1,6 @@
 """What the screens for review are made of: boxes, bars that can be clicked, and one table of keys each."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -9,12 +8,12 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.command import DiscoveryHit, Hit, Hits, Provider
-from textual.geometry import Size
 from textual.screen import Screen
 
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.dialogs import Dialog
-from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.keys import PALETTE, Action, bindings
+from autoresearch_tui.ui.line_view import Drawn, LineView
 from autoresearch_tui.ui.lines import Line, hint, space, width_of
 
 GAP = 3
@@ -22,67 +21,37 @@ Button = tuple[Line, str]
 """What it shows, and the screen's action that a click on it runs."""
 
 
-@dataclass(frozen=True)
-class Key:
-    keys: str
-    action: str
-    shown: str
-    label: str
-    """For the footer. Without one, the key is left to the palette and the help."""
-    purpose: str
+def bindings_of(keys: Sequence[Action]) -> list[BindingType]:
+    return [*bindings(keys, priority=True), Binding("ctrl+c", "app.quit")]
 
 
-PALETTE = Key("ctrl+p", "app.command_palette", "^p", "palette", "Search every action, and the themes")
-THEME = Key("T", "app.switch_theme", "T", "", "Switch between the light theme and the dark one")
-
-
-def bindings_of(keys: Sequence[Key]) -> list[BindingType]:
-    """Ahead of the focused widget's, since any that scrolls would take the arrows for itself."""
-    own = [Binding(key.keys, key.action, key.purpose, priority=True) for key in keys]
-    return [*own, Binding("ctrl+c", "app.quit")]
-
-
-def explain(screen: Screen[Any], title: str, figures: Mapping[str, str], keys: Sequence[Key]) -> None:
-    meanings = {**figures, **{key.shown: key.purpose for key in keys}}
+def explain(screen: Screen[Any], title: str, figures: Mapping[str, str], keys: Sequence[Action]) -> None:
+    meanings = {**figures, **{key.key_label: key.purpose for key in keys}}
     screen.app.push_screen(Dialog(title, partial(texts.explanation, meanings)))
 
 
 class KeyCommands(Provider):
     """Offers the KEYS of its screen in the command palette."""
 
-    def _commands(self) -> list[tuple[Key, Callable[[], Any]]]:
-        keys: Sequence[Key] = getattr(self.screen, "KEYS", ())
-        return [(key, partial(self.screen.run_action, key.action)) for key in keys if key is not PALETTE]
+    def _commands(self) -> list[tuple[Action, Callable[[], Any]]]:
+        keys: Sequence[Action] = getattr(self.screen, "KEYS", ())
+        return [(key, partial(self.screen.run_action, key.name)) for key in keys if key is not PALETTE]
 
     async def discover(self) -> Hits:
         for key, run in self._commands():
-            yield DiscoveryHit(key.purpose, run, help=f"Key: {key.shown}")
+            yield DiscoveryHit(key.purpose, run, help=f"Key: {key.key_label}")
 
     async def search(self, query: str) -> Hits:
         matcher = self.matcher(query)
         for key, run in self._commands():
             if score := matcher.match(key.purpose):
-                yield Hit(score, matcher.highlight(key.purpose), run, help=f"Key: {key.shown}")
-
-
-class Drawn(LineView, can_focus=False):
-    """Shows what a function of its width and height returns."""
-
-    def __init__(self, lines: Callable[[int, int], list[Line]], *, id: str | None = None) -> None:
-        super().__init__(id=id)
-        self._lines = lines
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        return self._lines(width, height)
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self._lines(max(width, 1), 0))
+                yield Hit(score, matcher.highlight(key.purpose), run, help=f"Key: {key.key_label}")
 
 
 class Box(Drawn):
     DEFAULT_CLASSES = "box"
 
-    def __init__(self, title: str, lines: Callable[[int, int], list[Line]], *, id: str) -> None:
+    def __init__(self, title: str, lines: Callable[[int], list[Line]], *, id: str) -> None:
         super().__init__(lines, id=id)
         self.border_title = title
 
@@ -118,9 +87,14 @@ class Buttons(LineView, can_focus=False):
             self.screen.call_later(self.screen.run_action, action)
 
 
-def footer(keys: Sequence[Key], width: int) -> list[Button]:
-    """As many as fit. The last two, the palette with all the others and the way out, give way last."""
-    buttons = [(hint(key.shown, key.label), key.action) for key in keys if key.label]
+def footer(keys: Sequence[Action], width: int, **labels: str) -> list[Button]:
+    """As many as fit. The last two, the palette with all the others and the way out, give way last.
+
+    `labels` replace those of the actions that they name.
+    """
+    buttons = [
+        (hint(key.key_label, label), key.name) for key in keys if (label := labels.get(key.name, key.label))
+    ]
     while len(buttons) > 1 and sum(width_of(line) + 2 for line, _ in buttons) - 2 > width:
         del buttons[max(len(buttons) - 3, 0)]
     return buttons

@@ -19,10 +19,12 @@ from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.detail import frame
 from autoresearch_tui.ui.detail.diff_rows import DiffRow
 from autoresearch_tui.ui.detail.facts import RunFacts
-from autoresearch_tui.ui.detail.frame import Box, Button, Buttons, Drawn, Key
+from autoresearch_tui.ui.detail.frame import Box, Button, Buttons
 from autoresearch_tui.ui.detail.pages import DIFF, SUMMARY, TABS, diff_page, has_text, text_page
 from autoresearch_tui.ui.detail.reader import SCROLL_KEYS, Pager
 from autoresearch_tui.ui.detail.scrubber import Scrubber, nearest_keep
+from autoresearch_tui.ui.keys import PALETTE, THEME, Action
+from autoresearch_tui.ui.line_view import Drawn
 from autoresearch_tui.ui.lines import Line, Span, fit, joined, space, spread
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
@@ -41,22 +43,22 @@ EXPLANATION = {
     "1-7": "Show that tab. ↑ ↓, Page Up, Page Down and the wheel scroll it.",
 }
 _KEYS = (
-    Key("left,h", "step(-1)", "←", "previous", "Show the previous run"),
-    Key("right,l", "step(1)", "→", "next", "Show the next run"),
-    Key("tab", "turn(1)", "tab", "next tab", "Show the next tab"),
-    Key("shift+tab", "turn(-1)", "shift+tab", "", "Show the previous tab"),
-    Key("question_mark", "explain", "?", "explain", "Explain the figures and the keys"),
-    Key("[", "to_keep(-1)", "[", "earlier keep", "Show the previous kept run"),
-    Key("]", "to_keep(1)", "]", "later keep", "Show the next kept run"),
-    Key("n", "jump(1)", "n", "next file", "Scroll to the next file"),
-    Key("N", "jump(-1)", "N", "", "Scroll to the previous file"),
-    Key("y", "copy_commit", "y", "copy commit", "Copy the commit's hash"),
-    frame.THEME,
-    frame.PALETTE,
-    Key("escape,q", "close", "esc", "back", "Close this run"),
+    Action("step(-1)", "left,h", "previous", "Show the previous run"),
+    Action("step(1)", "right,l", "next", "Show the next run"),
+    Action("turn(1)", "tab", "next tab", "Show the next tab"),
+    Action("turn(-1)", "shift+tab", "", "Show the previous tab"),
+    Action("explain", "?", "explain", "Explain the figures and the keys"),
+    Action("to_keep(-1)", "[", "earlier keep", "Show the previous kept run"),
+    Action("to_keep(1)", "]", "later keep", "Show the next kept run"),
+    Action("jump(1)", "n", "next file", "Scroll to the next file"),
+    Action("jump(-1)", "N", "", "Scroll to the previous file"),
+    Action("copy_commit", "y", "copy commit", "Copy the commit's hash"),
+    THEME,
+    PALETTE,
+    Action("close", "escape,q", "back", "Close this run"),
 )
 _TAB_KEYS = {
-    tab: Key(str(number), f"tab('{tab}')", str(number), "", f"{tab}: {about[0].lower()}{about[1:]}")
+    tab: Action(f"tab('{tab}')", str(number), "", f"{tab}: {about[0].lower()}{about[1:]}")
     for number, (tab, about) in enumerate(TABS.items(), 1)
 }
 
@@ -100,7 +102,7 @@ class RunScreen(Screen[int]):
         yield Drawn(self._heading, id="heading")
         yield self._scrubber
         yield Buttons(self._tab_buttons, id="tabs")
-        boxes = (Box(title, partial(self._box, title), id=title.lower()) for title in self._boxes)
+        boxes = (Box(title, lines, id=title.lower()) for title, lines in self._boxes.items())
         yield Horizontal(Boxes(*boxes, id="facts"), self._reader, id="run")
         yield Buttons(partial(frame.footer, self.KEYS), id="keys")
 
@@ -133,10 +135,7 @@ class RunScreen(Screen[int]):
                 self._pages[DIFF] = await asyncio.to_thread(diff_page, *place, story)
                 self._show_tab()
 
-    def _box(self, title: str, width: int, height: int) -> list[Line]:
-        return self._boxes[title](width)
-
-    def _heading(self, width: int, height: int) -> list[Line]:
+    def _heading(self, width: int) -> list[Line]:
         run: Line = [(f"Run {self._facts.run.number}", Tone.KEY)]
         name: Line = [(phrases.session_name(self._session), Tone.STRONG)]
         metric = phrases.metric_name(self._segment, width // 3) if self._segment.metric else []
@@ -147,11 +146,11 @@ class RunScreen(Screen[int]):
         buttons: list[Button] = []
         for tab, key in _TAB_KEYS.items():
             name: Span = (f" {tab}", Tone.MUTED if has_text(tab, self._facts.story) else Tone.FAINT)
-            line: Line = [(f" {key.shown}", Tone.ACCENT), name if width >= NAMED_TABS else space(0)]
+            line: Line = [(f" {key.key_label}", Tone.ACCENT), name if width >= NAMED_TABS else space(0)]
             if tab == self._tab:
-                line = [(f"▌{key.shown}", Tone.KEY), (name[0], Tone.STRONG)]
+                line = [(f"▌{key.key_label}", Tone.KEY), (name[0], Tone.STRONG)]
             wide = tab == SUMMARY and self.has_class("wide")
-            buttons.append((fit(line, SUMMARY_WIDTH - frame.GAP) if wide else line, key.action))
+            buttons.append((fit(line, SUMMARY_WIDTH - frame.GAP) if wide else line, key.name))
         return buttons
 
     def _show_facts(self) -> None:

@@ -1,7 +1,9 @@
+from collections.abc import Sequence
 from itertools import zip_longest
 from typing import ClassVar
 
 from autoresearch_tui.ui.actions import GROUPS, LISTED_ACTIONS
+from autoresearch_tui.ui.keys import Action
 from autoresearch_tui.ui.lines import Line, cell, fit, flow, hanging, hint, space, wrap
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -10,8 +12,15 @@ USAGE_WIDTH = 26
 KEYS_WIDTH, COMMANDS_WIDTH = 74, 74
 
 
+def described_keys(actions: Sequence[Action], width: int) -> list[Line]:
+    """Each key with its purpose, and then an empty line."""
+    keys = (hanging([(cell(action.key_label, 8), Tone.KEY)], action.purpose, width) for action in actions)
+    return [*(line for lines in keys for line in lines), []]
+
+
 class CommandReference(Pane):
     KEY = "8"
+    KEYS: ClassVar[Sequence[Action]] = LISTED_ACTIONS
     TITLE = "Command Reference"
     EXPLANATION: ClassVar = {
         "Keys": "What each key does in this dashboard. The palette offers the same by name.",
@@ -26,16 +35,13 @@ class CommandReference(Pane):
         if self.is_maximized:
             return self._described(width)
         names = " ".join(usage.split()[0] for usage, _ in self.view.commands)
-        keys = (hint(action.key_label, action.label) for action in LISTED_ACTIONS)
+        keys = (hint(action.key_label, action.label) for action in self.KEYS if action.label)
         return [*flow(keys, width, space(2)), *wrap(names, width)]
 
     def _described(self, width: int) -> list[Line]:
         keys: list[Line] = []
         for group, actions in GROUPS.items():
-            keys.append([(group, Tone.STRONG)])
-            for action in actions:
-                keys += hanging([(cell(action.key_label, 8), Tone.KEY)], action.purpose, width)
-            keys.append([])
+            keys += [[(group, Tone.STRONG)], *described_keys(actions, width)]
         if width < KEYS_WIDTH + COMMANDS_WIDTH:
             return keys + self._commands(width)
         pairs = zip_longest(keys, self._commands(width - KEYS_WIDTH), fillvalue=[space(0)])

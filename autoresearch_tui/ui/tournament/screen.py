@@ -1,6 +1,5 @@
 """Shows one tournament from its folder, and follows it while it runs. It can be pushed on any app."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,8 @@ from textual.screen import Screen
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.dialogs import Dialog
-from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.keys import Action, bindings
+from autoresearch_tui.ui.line_view import Drawn
 from autoresearch_tui.ui.lines import Line, cell, hanging, hint, leading, space, spread, wrap
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
@@ -28,6 +28,12 @@ from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournamen
 _POLL_SECONDS = 0.25
 _ROOMY = (120, 30)
 _PANES = (Passes, StandingPane, Changes, Critique, Ballots)
+_ACTIONS = (
+    Action("other_challenger", "v", "other challenger", "Show the other challenger's changes."),
+    Action("whole_text", "w", "whole text", "Show the whole text instead of the changes."),
+    Action("pause", "p", "", "Pause once the calls under way are done, or resume."),
+    Action("leave", "q", "", "Leave. The same command resumes an unfinished tournament."),
+)
 _HELP = {
     "A": "The incumbent: the original at first, then the latest winner.",
     "B": "A, revised to answer the critique.",
@@ -37,20 +43,8 @@ _HELP = {
     "Streak": "Passes in a row that A has won. Two end the tournament.",
     "← →": "Choose a pass, or the result.",
     "1-5": "Go to a pane; again to enlarge it. ↑ and ↓ scroll it.",
-    "v": "Show the other challenger's changes.",
-    "w": "Show the whole text instead of the changes.",
-    "p": "Pause once the calls under way are done, or resume.",
-    "q": "Leave. The same command resumes an unfinished tournament.",
+    **{action.key_label: action.purpose for action in _ACTIONS},
 }
-
-
-class Plain(LineView, can_focus=False):
-    def __init__(self, lines: Callable[[int], list[Line]], id: str) -> None:
-        super().__init__(id=id)
-        self._lines = lines
-
-    def draw(self, width: int, height: int) -> list[Line]:
-        return self._lines(width)
 
 
 class TournamentScreen(Screen[None]):
@@ -61,12 +55,9 @@ class TournamentScreen(Screen[None]):
         Binding("left,h", "step(-1)", priority=True),
         Binding("right,l", "step(1)", priority=True),
         *(Binding(pane.KEY, f"open({index})") for index, pane in enumerate(_PANES)),
-        Binding("v", "other_challenger"),
-        Binding("w", "whole_text"),
-        Binding("p", "pause"),
+        *bindings(_ACTIONS),
         Binding("question_mark", "explain"),
         Binding("escape", "back"),
-        Binding("q", "leave"),
     ]
 
     def __init__(self, folder: Path) -> None:
@@ -82,12 +73,12 @@ class TournamentScreen(Screen[None]):
             self._problem = str(error)
 
     def compose(self) -> ComposeResult:
-        yield Plain(self._top, "tournament-top")
-        yield Plain(self._keys, "tournament-keys")
+        yield Drawn(self._top, id="tournament-top")
+        yield Drawn(self._keys, id="tournament-keys")
         if self._view is None:
-            yield Plain(lambda width: wrap(self._problem, width, Tone.BAD), "tournament-problem")
+            yield Drawn(lambda width: wrap(self._problem, width, Tone.BAD), id="tournament-problem")
             return
-        yield Plain(self._news, "tournament-news")
+        yield Drawn(self._news, id="tournament-news")
         with Container(id="tournament-panes"):
             yield from (Passes(self._view), Changes(self._view).add_class("open"), StandingPane(self._view))
             yield from (Critique(self._view), Ballots(self._view))
@@ -130,8 +121,8 @@ class TournamentScreen(Screen[None]):
         self._view = view
         for pane in self.query(TournamentPane):
             pane.show(view)
-        for plain in self.query(Plain):
-            plain.redraw()
+        for drawn in self.query(Drawn):
+            drawn.redraw()
 
     def _top(self, width: int) -> list[Line]:
         title: Line = [("autoreason", Tone.KEY), space(3)]
@@ -158,7 +149,7 @@ class TournamentScreen(Screen[None]):
             panes = [hint(pane.KEY, pane.TITLE.lower()) for pane in _PANES[2:]]
             keys = [hint("←→", "pass"), *(panes if compact else [hint("1-5", "panes")]), *pause]
             keys += [hint("?", "help"), hint("q", self.leave_label())]
-            keys += [hint("v", "other challenger"), hint("w", "whole text")]
+            keys += [hint(action.key_label, action.label) for action in _ACTIONS if action.label]
         return [leading(keys, width, space(2 if compact else 3))]
 
     def leave_label(self) -> str:
