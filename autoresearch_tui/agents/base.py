@@ -5,6 +5,7 @@ from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from autoresearch_tui.callbacks import ignore, never
 from autoresearch_tui.journal.events import Run
 
 
@@ -38,8 +39,8 @@ class Task:
     """To add to the environment of any process that the agent starts."""
     timeout: float | None = None
     cost_left_usd: float | None = None
-    cancelled: Callable[[], bool] = bool
-    on_activity: Callable[[str], object] = len
+    cancelled: Callable[[], bool] = never
+    on_activity: Callable[[str], object] = ignore
     owner: str = ""
     """Marks the agent's processes, so that those of a killed loop can be found and ended."""
 
@@ -99,8 +100,8 @@ class Question:
     prompt: str
     role: str = ""
     timeout: float | None = None
-    cancelled: Callable[[], bool] = bool
-    on_activity: Callable[[str], object] = len
+    cancelled: Callable[[], bool] = never
+    on_activity: Callable[[str], object] = ignore
     owner: str = ""
 
 

@@ -14,6 +14,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from autoresearch_tui.callbacks import never
 from autoresearch_tui.system.process_family import Family, end_orphans
 from autoresearch_tui.system.process_output import (
     OUTPUT_HEAD,
@@ -81,7 +82,7 @@ def run(
         try:
             watch = _Watch(child, on_text, on_line, cleanup)
             deadline = math.inf if timeout is None else started + timeout
-            timed_out, was_cancelled = watch.until_exit(deadline, cancelled or bool)
+            timed_out, was_cancelled = watch.until_exit(deadline, cancelled or never)
             seconds = (watch.exited_at or time.perf_counter()) - started
             if watch.exited_at:
                 watch.read_for(_LINGER_SECONDS)

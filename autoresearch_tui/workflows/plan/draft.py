@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from autoresearch_tui.agents.base import AgentFailed, Question
 from autoresearch_tui.agents.choice import choose_text_agent
+from autoresearch_tui.callbacks import never
 from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
@@ -63,7 +64,7 @@ class _Draft(BaseModel):
     check: str | None = None
 
 
-def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], bool] = bool) -> Wishes:
+def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], bool] = never) -> Wishes:
     """The agent sees the goal, the findings and the files' names. What the user has asked for comes first."""
     survey, wishes = planner.survey, planner.asked_for
     scope = suggest_scope(survey.layout, "source")

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+from autoresearch_tui.callbacks import never
 from autoresearch_tui.contract.commands import destructive
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.errors import UserError
@@ -25,7 +26,7 @@ from autoresearch_tui.workflows.security.sources import (
 
 
 def scan_project(
-    project: Path, config: Config, *, committed_only: bool = False, cancelled: Callable[[], bool] = bool
+    project: Path, config: Config, *, committed_only: bool = False, cancelled: Callable[[], bool] = never
 ) -> Scan:
     for command in config.scanners:
         if why := destructive(command, project):

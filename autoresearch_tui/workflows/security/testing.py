@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from autoresearch_tui.callbacks import never
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.surroundings import environment_in
 from autoresearch_tui.redaction import redact
@@ -33,7 +34,7 @@ class Outcome(BaseModel):
 @dataclass(frozen=True, slots=True)
 class Tester:
     config: Config
-    cancelled: Callable[[], bool] = bool
+    cancelled: Callable[[], bool] = never
     owner: str = ""
 
     def run(self, source: str, project: Path) -> Outcome:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.workflows.security.config import Config
 from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
 from autoresearch_tui.workflows.security.scanning import scan_project
@@ -38,7 +39,7 @@ class Case(BaseModel):
 
 
 def measure(
-    project: Path, tester: Tester, tests: list[SealedTest], between: Callable[[], object] = bool
+    project: Path, tester: Tester, tests: list[SealedTest], between: Callable[[], object] = ignore
 ) -> CommitScan:
     # First, because the tests run the candidate's code, which could rewrite its own files.
     scan = scan_project(project, tester.config, committed_only=True, cancelled=tester.cancelled)
