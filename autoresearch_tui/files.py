@@ -70,15 +70,31 @@ def session_named_by(path: Path) -> SessionFiles | None:
     return files if files.log == path.absolute() else None
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> None:
     """Replaces the file, so that a reader sees the old content or the new and never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_native_id()}.tmp")
     try:
+        if mode is not None:
+            draft.touch(0o600)  # The content may be private.
         draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        if mode is not None:
+            draft.chmod(mode)
         draft.replace(path)
     except BaseException:
         draft.unlink(missing_ok=True)
         raise
+
+
+def save_users_file(path: Path, content: str | bytes) -> None:
+    """A link into someone's dotfiles stays a link, and a private file stays private."""
+    path = path.resolve()
+    write_atomically(path, content, path.stat().st_mode if path.exists() else None)
+
+
+def last_bytes(path: Path, size: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - size))
+        return file.read(size)
 
 
 def read_typed_file(path: Path, limit: int = 1 << 20, *, strict: bool = True) -> str:
@@ -126,4 +142,4 @@ def append_lines(path: Path, lines: Sequence[str]) -> None:
         with path.open("ab") as file:
             file.write(text.encode(old.encoding, errors="replace"))
     else:
-        write_atomically(path.resolve(), old.text + text)
+        save_users_file(path, old.text + text)

@@ -2,10 +2,13 @@ import json
 
 import pytest
 
+from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.decoding import decode
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import append_lines, read_end, read_typed_file
+from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.repair import repair_log
+from autoresearch_tui.journal.run_record import read_run_record
 from autoresearch_tui.journal.validation import validate_log
 from autoresearch_tui.workflows.autoreason.documents import write_document
 
@@ -70,3 +73,20 @@ def test_repair_keeps_the_text_of_lines_in_either_encoding(tmp_path):
     )
     repair_log(log, None)
     assert log.read_bytes() == 2 * config.encode()
+
+
+@pytest.mark.parametrize("encoding", ENCODINGS)
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_the_detail_of_a_run_reads_as_the_run_does(tmp_path, encoding, newline):
+    rows = ["commit\tms\tstatus\tdescription", "aaaaaa1\t5\tkeep\tcafé…", "aaaaaa2\t4\tkeep\t5 µs", ""]
+    (log := tmp_path / "results.tsv").write_bytes(newline.join(rows).encode(encoding))
+    runs = load_session(locate(log)).segment.runs
+    assert [read_run_record(log, run).text for run in runs] == rows[1:3]
+
+
+def test_a_backlog_that_must_become_utf_8_keeps_its_link_and_rights(tmp_path):
+    (real := tmp_path / "notes.md").write_bytes(b"- caf\xe9\n")
+    real.chmod(0o640)
+    (link := tmp_path / "ideas.md").symlink_to(real)
+    append_lines(link, ["- a → b"])
+    assert (real.read_bytes().decode(), real.stat().st_mode & 0o777) == ("- café\n- a → b\n", 0o640)

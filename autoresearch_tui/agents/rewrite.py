@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from autoresearch_tui.agents.base import Task
+from autoresearch_tui.decoding import MARK
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import listed, one_line
@@ -129,7 +130,7 @@ def _first_object(answer: str) -> dict[str, Any]:
 
 
 def _unix(text: str) -> str:
-    return text.removeprefix("\ufeff").replace("\r\n", "\n")
+    return text.removeprefix(MARK).replace("\r\n", "\n")
 
 
 def _with_endings_of(old: str, new: str) -> str:
@@ -139,4 +140,4 @@ def _with_endings_of(old: str, new: str) -> str:
         new += "\n"
     if old.count("\r\n") * 2 > old.count("\n"):
         new = new.replace("\n", "\r\n")
-    return f"\ufeff{new}" if old.startswith("\ufeff") else new
+    return MARK + new if old.startswith(MARK) else new

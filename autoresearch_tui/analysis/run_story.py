@@ -7,6 +7,7 @@ from pathlib import Path
 from autoresearch_tui.analysis.commit_diff import CommitDiff, read_commit_diff
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import last_bytes
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import KEPT, Run, Status
 from autoresearch_tui.journal.run_record import RunRecord, read_run_record
@@ -72,7 +73,6 @@ def _tail_of(path: Path) -> str:
     with suppress(OSError, RuntimeError):
         # A link in a stranger's repository could lead to any file of the user's.
         if path.resolve() == path and path.is_file():
-            with path.open("rb") as file:
-                start = file.seek(max(path.stat().st_size - MAX_OUTPUT_BYTES, 0))
-                return ("…" if start else "") + file.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+            cut = path.stat().st_size > MAX_OUTPUT_BYTES
+            return "…" * cut + last_bytes(path, MAX_OUTPUT_BYTES).decode(errors="replace")
     return ""

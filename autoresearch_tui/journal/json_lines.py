@@ -63,12 +63,11 @@ def parse_object(text: str) -> Record:
     return record
 
 
-def is_object(text: str) -> bool:
+def object_in(text: str) -> Record | None:
     try:
-        parse_object(text)
+        return parse_object(text)
     except BadLineError:
-        return False
-    return True
+        return None
 
 
 def _too_deep(text: str) -> bool:

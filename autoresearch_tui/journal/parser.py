@@ -9,7 +9,7 @@ from autoresearch_tui.journal.dialects.objects import ObjectReader
 from autoresearch_tui.journal.dialects.table import TableReader
 from autoresearch_tui.journal.events import Event, Problem
 from autoresearch_tui.journal.follower import Line
-from autoresearch_tui.journal.json_lines import BadLineError, is_object
+from autoresearch_tui.journal.json_lines import BadLineError, object_in
 from autoresearch_tui.journal.limits import MAX_LINE_BYTES, MAX_LINES_BEFORE_FIRST_EVENT
 from autoresearch_tui.journal.metric_choice import MetricChoice
 
@@ -69,11 +69,11 @@ class LogParser:
     def is_whole(self, text: str, at_rest: bool) -> bool:
         """Whether a last line without its newline can be used. Only JSON shows for certain where it ends."""
         if self._reader is self._objects or (not self._reader and text.lstrip().startswith("{")):
-            return is_object(text)
+            return object_in(text) is not None
         return at_rest and self._table.is_whole(text)
 
     def _read_first(self, text: str | None, number: int, offset: int) -> list[Event]:
-        if text and is_object(text):
+        if text and object_in(text) is not None:
             self._reader = self._objects
             return [*self._strange, *self._read(text, number, offset)]
         if text is None or text.lstrip().startswith(("{", "[")):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from autoresearch_tui.decoding import MARK, decode, unicode_form
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import write_atomically
+from autoresearch_tui.files import last_bytes, write_atomically
 from autoresearch_tui.journal.dialects.native import NATIVE, NativeReader
 from autoresearch_tui.journal.events import FORMAT_VERSION, Config, Decision, Problem, Run
 from autoresearch_tui.journal.follower import split_aligned
@@ -27,16 +27,13 @@ def set_torn_line_aside(log: Path) -> Path | None:
     """Cuts off a last line that its writer never finished, and returns where it went."""
     if not log.exists():
         return None
-    with log.open("r+b") as file:
-        start = max(0, file.seek(0, os.SEEK_END) - MAX_LINE_BYTES)
-        file.seek(start)
-        whole, newline, last = file.read().rpartition(b"\n")
-        if not last.strip() or _record(decode(last, "utf-8").plain) is not None:
-            return None
-        aside = log.with_name(f"{log.name}.torn")
-        with aside.open("ab") as torn:
-            torn.write(last + b"\n")
-        file.truncate(start + len(whole) + len(newline))
+    last = last_bytes(log, MAX_LINE_BYTES).rpartition(b"\n")[2]
+    if not last.strip() or _record(decode(last, "utf-8").plain) is not None:
+        return None
+    aside = log.with_name(f"{log.name}.torn")
+    with aside.open("ab") as torn:
+        torn.write(last + b"\n")
+    os.truncate(log, log.stat().st_size - len(last))
     return aside
 
 

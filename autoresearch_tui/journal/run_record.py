@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autoresearch_tui.decoding import unicode_form
+from autoresearch_tui.decoding import decode, unicode_form
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.journal.fields import label
-from autoresearch_tui.journal.json_lines import BadLineError, Record, parse_object
+from autoresearch_tui.journal.json_lines import Record, object_in
 from autoresearch_tui.journal.limits import MAX_LINE_BYTES
 from autoresearch_tui.journal.numbers import number, whole_number
 
@@ -42,13 +42,13 @@ def read_run_record(log: Path, run: Run) -> RunRecord:
         first, *following = _lines_from(log, run.offset)
     except OSError:
         return RunRecord()
-    if (result := _object(first)) is None:
+    if (result := object_in(first)) is None:
         return RunRecord(first)
     if not run.final and whole_number(result.get("run")) not in (run.number, None):
         return RunRecord()
     decisions = [
         record
-        for record in map(_object, following)
+        for record in map(object_in, following)
         if record and record.get("type") == "decision" and record.get("run") == run.number
     ]
     evidence = _members(decisions[0].get("evidence")) if decisions else {}
@@ -72,17 +72,13 @@ def _lines_from(log: Path, offset: int) -> list[str]:
     if not log.is_file():  # Opening a pipe would wait for ever.
         raise FileNotFoundError(log)
     with log.open("rb") as file:
-        encoding = unicode_form(file.read(4))
+        form = unicode_form(file.read(4))
         file.seek(offset)
-        with io.TextIOWrapper(file, encoding, errors="replace") as text:
-            return [text.readline(MAX_LINE_BYTES).strip("\ufeff\n") for _ in range(_LINES_TO_DECISION)]
-
-
-def _object(line: str) -> Record | None:
-    try:
-        return parse_object(line)
-    except BadLineError:
-        return None
+        # Latin-1 keeps each byte, so that a line is read here just as it was for its Run.
+        carrier = "latin-1" if form == "utf-8" else form
+        with io.TextIOWrapper(file, carrier, errors="replace") as text:
+            lines = [text.readline(MAX_LINE_BYTES) for _ in range(_LINES_TO_DECISION)]
+    return [decode(line.encode(carrier), form).plain.strip("\n") for line in lines]
 
 
 def _indented(raw: Any, depth: int = 1) -> str:

@@ -1,7 +1,6 @@
 """Keeps the files that are derived from the log in step with it, in time that does not grow with it."""
 
 import json
-import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
@@ -10,7 +9,7 @@ from typing import Any
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
-from autoresearch_tui.files import SessionFiles, read_typed_file, write_atomically
+from autoresearch_tui.files import SessionFiles, last_bytes, read_typed_file, write_atomically
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.reports import tsv, worklog
 from autoresearch_tui.reports.facts import iso_time
@@ -104,9 +103,7 @@ def _size(path: Path) -> int:
 def _tail(path: Path) -> tuple[list[str], bytes]:
     """The last lines of a file, and what follows its last newline."""
     try:
-        with path.open("rb") as file:
-            file.seek(max(0, os.fstat(file.fileno()).st_size - _TAIL_BYTES))
-            whole, _, torn = file.read().rpartition(b"\n")
+        whole, _, torn = last_bytes(path, _TAIL_BYTES).rpartition(b"\n")
     except FileNotFoundError:
         return [], b""
     return whole.decode(errors="replace").splitlines(), torn

@@ -7,6 +7,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.reports import facts
+from autoresearch_tui.reports.columns import columns
 from autoresearch_tui.reports.gains import logged_gain
 from autoresearch_tui.text import one_line
 
@@ -73,7 +74,4 @@ def _run_table(segment: Segment) -> list[str]:
     for run, gain in facts.latest_runs(segment, _RUNS_SHOWN):
         value = segment.format(run.value)
         rows.append((str(run.number), run.status, value, gain, one_line(run.description, 70)))
-    a, b, c, d = (max(len(row[column]) for row in rows) for column in range(4))
-    return [
-        f"  {row[0]:>{a}}  {row[1]:<{b}}  {row[2]:>{c}}  {row[3]:>{d}}  {row[4]}".rstrip() for row in rows
-    ]
+    return [f"  {line}" for line in columns(rows, "><>><")]

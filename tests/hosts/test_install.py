@@ -5,9 +5,9 @@ import tomllib
 
 import pytest
 
+from autoresearch_tui import jsonc
 from autoresearch_tui.cli.commands.tools import HOSTS
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.hosts.install import jsonc
 from autoresearch_tui.hosts.install.changes import PlannedChange, apply
 from tests.project import PROGRAM, Project
 from tests.terminal import Terminal

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from autoresearch_tui.hosts.install import jsonc
+from autoresearch_tui import jsonc
 from autoresearch_tui.hosts.install.entries import JsonSettings, SettingsEntry
 
 GAPS = ["", "", " ", "\n", "\n  ", "\r\n\t", ' // a "note", }\n', " /* ] , */ "]

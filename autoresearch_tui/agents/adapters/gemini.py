@@ -5,16 +5,17 @@ import os
 import re
 from pathlib import Path
 
+from autoresearch_tui import jsonc
 from autoresearch_tui.agents.adapters.base import GUARD_HOOK, Adapter, Event
 from autoresearch_tui.agents.base import Task
 from autoresearch_tui.agents.trouble import Cause, Trouble
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import read_typed_file
 
 _EDIT_TOOLS = ("read_file", "write_file", "replace", "glob", "grep_search", "list_directory")
 _SHELL = "run_shell_command"
 _DENY_ALL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 900\n'
 _ALLOW = '[[rule]]\ntoolName = {}\ndecision = "allow"\npriority = 950\n'
-_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _RETRY = re.compile(r"Attempt (\d+) failed")
 _RETRIES = 3  # Its ten take four minutes.
 
@@ -106,8 +107,7 @@ class Gemini(Adapter):
 
 def _read_settings(path: Path) -> Event:
     try:
-        text = path.read_text(encoding="utf-8-sig") if path.exists() else "{}"
-        return dict(json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or "", text)))
+        return dict(jsonc.parse(read_typed_file(path)).value) if path.exists() else {}
     except (OSError, ValueError, TypeError) as error:
         raise UserError(
             f"Cannot read Gemini CLI's settings, {path}: {error}.", "Correct that file."

@@ -3,14 +3,13 @@
 import difflib
 import os
 import re
-import shutil
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import save_users_file
 from autoresearch_tui.redaction import redact
 
 _PIECE = re.compile(r"\s*[}\]],?|\s*[^,{}\[\]\n]*[,{\[]?")
@@ -66,19 +65,12 @@ def remove_empty_folders(path: Path, top: Path) -> None:
 
 
 def _put(path: Path, content: bytes | None) -> None:
-    """A link into someone's dotfiles stays a link, and a private file stays private."""
     path = path.resolve()
     if content is None:
         path.unlink()
-    elif not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(content)
     else:
-        with tempfile.TemporaryDirectory(dir=path.parent) as private:
-            draft = Path(private, path.name)
-            draft.write_bytes(content)
-            shutil.copymode(path, draft)
-            draft.replace(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        save_users_file(path, content)
 
 
 def _differences(before: bytes | None, after: bytes | None) -> list[str]:

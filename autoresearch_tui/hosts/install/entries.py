@@ -8,10 +8,10 @@ from typing import Any
 
 import tomlkit
 
-from autoresearch_tui.hosts.install import jsonc
+from autoresearch_tui import jsonc
+from autoresearch_tui.decoding import MARK
 
 _OUR_MODULE = "autoresearch_tui"
-_BOM = "\ufeff"
 
 
 class UnusableSettings(Exception):
@@ -42,7 +42,7 @@ class SettingsEntry:
 
 class JsonSettings:
     def __init__(self, text: str) -> None:
-        self.text = text if text.strip(f"{_BOM} \t\r\n") else "{}\n"
+        self.text = text if text.strip(f"{MARK} \t\r\n") else "{}\n"
         if not isinstance(self._root().value, dict):
             raise UnusableSettings("does not hold a JSON object")
 
@@ -118,8 +118,8 @@ class TomlSettings:
     """For entries that are a table inside a table, such as [mcp_servers.autoresearch]."""
 
     def __init__(self, text: str) -> None:
-        self._mark = _BOM if text.startswith(_BOM) else ""
-        self._body = text.removeprefix(_BOM)
+        self._mark = MARK if text.startswith(MARK) else ""
+        self._body = text.removeprefix(MARK)
         self._table(self._body)
 
     @property

@@ -2,13 +2,12 @@
 
 import json
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch_tui.decoding import MARK, decode
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import read_typed_file, write_atomically
+from autoresearch_tui.files import read_typed_file, save_users_file
 
 _MOST_BYTES = 16 << 20
 _CODE_SUFFIX = re.compile(
@@ -87,7 +86,4 @@ def write_document(path: Path, text: str) -> None:
     if "\r\n" in old.text:
         text = text.replace("\n", "\r\n")
     encoding = old.encoding if old.can_hold(text) else "utf-8"
-    draft = path.with_name(f".{path.name}.new")
-    write_atomically(draft, (MARK * old.text.startswith(MARK) + text).encode(encoding))
-    shutil.copymode(path, draft)
-    draft.replace(path)
+    save_users_file(path, (MARK * old.text.startswith(MARK) + text).encode(encoding))
