@@ -1,7 +1,8 @@
 """Keeps text from logs, agents and benchmarks from acting on a terminal."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import count
 
 _ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 # Controls other than tab and newline, overrides of writing direction, and lone surrogates.
@@ -36,3 +37,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def listed(paths: Iterable[str], most: int = 4) -> str:
     names = [one_line(path, 80) for path in paths]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
+
+
+def numbered(name: str) -> Iterator[str]:
+    """name, name-2, name-3 and so on, for a caller that takes the first that is free."""
+    yield name
+    yield from (f"{name}-{number}" for number in count(2))

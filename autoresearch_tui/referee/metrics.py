@@ -3,7 +3,6 @@
 import math
 import re
 from collections import deque
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
@@ -51,13 +50,13 @@ class Reading:
 
 def parse_metrics(text: str) -> list[Reading]:
     """Every `METRIC name=number [key=value ...]` line that holds a finite number."""
-    readings = []
-    for line in _lines(text):
-        if fields := _fields(line):
-            name, number, rest = fields
-            if (value := _finite(number)) is not None:
-                readings.append(Reading(name, value, _attributes(rest)))
-    return readings
+    # A return ends a line too, since progress bars leave one in front of the result.
+    lines = filter(None, (_fields(_plain(line)) for line in text.splitlines()))
+    return [
+        Reading(name, value, _attributes(rest))
+        for name, number, rest in lines
+        if (value := _finite(number)) is not None
+    ]
 
 
 class MetricReader:
@@ -175,11 +174,6 @@ def _plain(text: str) -> str:
     return (strip_escapes(text) if "\x1b" in text else text).replace("\ufeff", "")
 
 
-def _lines(text: str) -> Iterator[str]:
-    # A return ends a line too, since progress bars leave one in front of the result.
-    return map(_plain, text.splitlines())
-
-
 def _fields(line: str) -> tuple[str, str, str] | None:
     """The name, the number and the rest."""
     match = _METRIC_LINE.fullmatch(line.strip()) if len(line) <= MAX_LINE else None
@@ -190,13 +184,17 @@ def _attributes(rest: str) -> dict[str, str]:
     return {key: value.strip('"') for key, value in _ATTRIBUTE.findall(rest)}
 
 
+def stated_direction(attrs: dict[str, str]) -> Direction | None:
+    word = attrs.get("direction", "").lower()
+    return Direction(word) if word in tuple(Direction) else None
+
+
 def _form(rest: str) -> Form:
     attrs, bare = _attributes(rest), _BARE_UNIT.match(rest)
-    word = attrs.get("direction", "").lower()
     # The first word of a remark is no unit.
     is_unit = bare and (units.is_known(bare[1]) or not _ATTRIBUTE.sub("", rest[bare.end() :]).strip())
     unit = attrs.get("unit") or (bare[1] if bare and is_unit else "")
-    return Form(unit, Direction(word) if word in tuple(Direction) else None)
+    return Form(unit, stated_direction(attrs))
 
 
 def _unit_after(line: str, position: int) -> str:

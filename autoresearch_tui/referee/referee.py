@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass, replace
 from statistics import median
 
+from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.referee.calibration import Calibration, calibrate, inexact_kind
 from autoresearch_tui.referee.exact import ExactTest
 from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
@@ -41,29 +42,22 @@ class Referee:
 
     def __init__(self, rules: Rules, rng: random.Random) -> None:
         self.rules = rules
-        self.kind = BenchmarkKind.NOISY
+        self.memory = Memory(BenchmarkKind.NOISY, Noise(), ExactTest(0.0), 0)
         self._rng = rng
-        self._noise = Noise()
-        self._exact = ExactTest(0.0)
-        self._since_best_ran = 0
 
     @property
-    def memory(self) -> Memory:
-        return Memory(self.kind, self._noise, self._exact, self._since_best_ran)
-
-    @memory.setter
-    def memory(self, memory: Memory) -> None:
-        self.kind, self._noise, self._exact = memory.kind, memory.noise, memory.exact
-        self._since_best_ran = memory.since_best_ran
+    def kind(self) -> BenchmarkKind:
+        return self.memory.kind
 
     def calibrate(
         self, sampler: Sampler, on_progress: OnProgress, first: Sample | None = None
     ) -> Calibration:
         """Both sides must hold the best code. `first` is a run of the best that was already taken."""
-        self._noise = Noise()
-        calibration = calibrate(self._trial(sampler, on_progress), self._noise, self.rules, first)
-        self.kind = calibration.kind
-        self._exact = ExactTest(calibration.value)
+        noise = Noise()
+        calibration = calibrate(self._trial(sampler, on_progress), noise, self.rules, first)
+        self.memory = replace(
+            self.memory, kind=calibration.kind, noise=noise, exact=ExactTest(calibration.value)
+        )
         return calibration
 
     def judge(self, sampler: Sampler, on_progress: OnProgress) -> Verdict:
@@ -80,20 +74,20 @@ class Referee:
     def adopt(self, verdict: Verdict) -> None:
         """That candidate is now the best."""
         if self.kind is BenchmarkKind.EXACT:
-            self._exact.best = verdict.value
+            self.memory.exact.best = verdict.value
         else:
             # Its first run was picked for being good, or was a cold one.
-            self._noise.move_to(verdict.samples[1:] or verdict.samples)
-            self.kind = inexact_kind(verdict.evidence["run_seconds"], self.rules)
+            self.memory.noise.move_to(verdict.samples[1:] or verdict.samples)
+            self.memory.kind = inexact_kind(verdict.evidence["run_seconds"], self.rules)
 
     def meet_best(self, sampler: Sampler) -> None:
         """Learns the value of a best that it did not judge itself."""
-        trial = self._trial(sampler, lambda _: None)
+        trial = self._trial(sampler, ignore)
         values = [trial.run(Side.BEST).value for _ in range(RUNS_TO_MEET[self.kind])]
         if self.kind is BenchmarkKind.EXACT:
-            self._exact.best = values[0]
+            self.memory.exact.best = values[0]
         else:
-            self._noise.move_to(values)
+            self.memory.noise.move_to(values)
 
     def judge_holdout(self, sampler: Sampler, on_progress: OnProgress) -> Verdict:
         """Keeps unless the holdout got worse. The agent reads the reason, so it holds no numbers."""
@@ -117,22 +111,23 @@ class Referee:
         return Trial(sampler, self.rules.direction, self._rng, on_progress, required=self.rules.guardrails)
 
     def _find(self, trial: Trial) -> PrimaryFinding:
+        memory = self.memory
         if self.kind is BenchmarkKind.EXACT:
-            if finding := self._exact.run(trial):
+            if finding := memory.exact.run(trial):
                 return finding
             self._become_noisy(trial)
         if self.kind is BenchmarkKind.SLOW:
-            refresh = self._since_best_ran >= REFRESH_BEST_AFTER or self._noise.strays > 0
-            finding = judge_slow(trial, self._noise, self.rules, refresh_best=refresh)
-            self._since_best_ran = 0 if trial.samples[Side.BEST] else self._since_best_ran + 1
+            refresh = memory.since_best_ran >= REFRESH_BEST_AFTER or memory.noise.strays > 0
+            finding = judge_slow(trial, memory.noise, self.rules, refresh_best=refresh)
+            memory.since_best_ran = 0 if trial.samples[Side.BEST] else memory.since_best_ran + 1
         else:
-            finding = PairedTest(trial, self._noise, self.rules).run()
-        self._noise.learn_pairs(trial.gains)
-        self._noise.learn_best(trial.values(Side.BEST))
+            finding = PairedTest(trial, memory.noise, self.rules).run()
+        memory.noise.learn_pairs(trial.gains)
+        memory.noise.learn_best(trial.values(Side.BEST))
         return finding
 
     def _become_noisy(self, trial: Trial) -> None:
-        self.kind = inexact_kind(trial.seconds / trial.runs, self.rules)
-        self._noise.learn_best([self._exact.best, *trial.values(Side.BEST)])
-        self._noise.learn_repeats(trial.values(Side.CANDIDATE))
+        self.memory.kind = inexact_kind(trial.seconds / trial.runs, self.rules)
+        self.memory.noise.learn_best([self.memory.exact.best, *trial.values(Side.BEST)])
+        self.memory.noise.learn_repeats(trial.values(Side.CANDIDATE))
         trial.exchanged_after = None

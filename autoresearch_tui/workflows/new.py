@@ -1,6 +1,6 @@
 """Starts a session: its files and its branch."""
 
-from collections.abc import Sequence
+from typing import Any
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.contract.scaffold import slug, write_session
@@ -9,26 +9,14 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.loop.gates import check_no_other_loop, check_session_is_whole
-from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs, free_branch
 from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.spare import SpareCopy
 
 
-def new_session(
-    files: SessionFiles,
-    goal: str,
-    settings: Settings,
-    *,
-    bench: str | None = None,
-    metric: str | None = None,
-    direction: Direction | None = None,
-    unit: str | None = None,
-    scope: Sequence[str] = (),
-    off_limits: Sequence[str] = (),
-) -> tuple[str, list[str]]:
-    """Returns the branch's name, and notices for the user."""
+def new_session(files: SessionFiles, goal: str, settings: Settings, **terms: Any) -> tuple[str, list[str]]:
+    """`terms` are those of `write_session`. Returns the branch's name, and notices for the user."""
     repository = Repository(files.project)
     head = repository.head()
     spare = SpareCopy(files, repository.private_folder)
@@ -37,17 +25,7 @@ def new_session(
         check_no_session(files)
     refs = SessionRefs(repository, resumed or _branch_for(repository, files, slug(goal)))
     refs.check_isolated()
-    notices = write_session(
-        files,
-        goal,
-        bench=bench,
-        metric=metric,
-        direction=direction,
-        unit=unit,
-        scope=scope,
-        off_limits=off_limits,
-        settings=settings.overridden(branch=refs.branch),
-    )
+    notices = write_session(files, goal, settings=settings.overridden(branch=refs.branch), **terms)
     if resumed:
         spare.restore(spare.lost())
         notices.append(f"The session goes on from its log. {spare.way_to_start_afresh}")

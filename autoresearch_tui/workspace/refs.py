@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.system.git import Git, GitError
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import numbered, one_line
 from autoresearch_tui.workspace.repository import Repository, Revision
 
 BRANCH_PREFIX = "autoresearch/"
@@ -118,9 +118,8 @@ class SessionRefs:
         return ref
 
     def attempts(self) -> dict[int, Revision]:
-        listing = self._git.run("for-each-ref", "--format=%(refname) %(objectname) %(tree)", self._attempts)
-        rows = (line.removeprefix(f"{self._attempts}/").split(" ") for line in listing.splitlines())
-        return {int(name): Revision(commit, tree) for name, commit, tree in rows if name.isdecimal()}
+        found = self._repository.refs_under(f"{self._attempts}/")
+        return {int(name): revision for name, revision in found.items() if name.isdecimal()}
 
     def withdraw(self, run: int, revision: Revision) -> str:
         """Frees the number of a run that never reached the log, keeping its work."""
@@ -147,5 +146,4 @@ def free_branch(repository: Repository, slug: str) -> str:
     )
     names = (ref.removeprefix("refs/").removeprefix("heads/").split("/") for ref in listing.splitlines())
     taken = {parts[1] for parts in names if len(parts) > 1}
-    candidates = (slug if number == 1 else f"{slug}-{number}" for number in range(1, len(taken) + 2))
-    return BRANCH_PREFIX + next(name for name in candidates if name not in taken)
+    return BRANCH_PREFIX + next(name for name in numbered(slug) if name not in taken)

@@ -79,6 +79,12 @@ class Repository:
         found = self.git.ask("rev-parse", f"{name}^{{commit}}", f"{name}^{{tree}}")
         return Revision(*found.split()) if found else None
 
+    def refs_under(self, prefix: str) -> dict[str, Revision]:
+        """By the rest of their names. The prefix ends in a slash."""
+        listing = self.git.run("for-each-ref", "--format=%(refname) %(objectname) %(tree)", prefix)
+        rows = (line.removeprefix(prefix).split(" ") for line in listing.split("\n") if line)
+        return {name: Revision(commit, tree) for name, commit, tree in rows}
+
     def head(self) -> Revision:
         head = self.find("HEAD")
         if head is None:
@@ -115,7 +121,7 @@ class Repository:
         """Unsigned and without hooks, since nobody is there at night to answer a prompt."""
         parents = ("-p", parent) if parent else ()
         return Revision(
-            self._committer.run("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree), tree
+            self.committer.run("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree), tree
         )
 
     def replay(self, parent: Revision, change: Revision, onto: Revision) -> str | None:
@@ -130,7 +136,8 @@ class Repository:
             return None if merged is None else git.run("write-tree")
 
     @cached_property
-    def _committer(self) -> Git:
+    def committer(self) -> Git:
+        """With an identity of ours, if the user has set none."""
         known = self.git.ask("var", "GIT_AUTHOR_IDENT") and self.git.ask("var", "GIT_COMMITTER_IDENT")
         return self.git if known else Git(self.root, _FALLBACK_IDENTITY)
 

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 
 import filelock
@@ -15,7 +14,7 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.process import end_orphans
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import numbered, one_line
 from autoresearch_tui.workflows.autoreason.entry import Entry
 from autoresearch_tui.workflows.autoreason.pulse import Pulse
 from autoresearch_tui.workflows.autoreason.records import (
@@ -63,8 +62,8 @@ def create(files: SessionFiles, entry: Entry, terms: Terms) -> tuple[Path, Tourn
     files.tournaments.mkdir(parents=True, exist_ok=True)
     (files.tournaments / ".gitignore").write_text("*\n")
     slug = re.sub(r"[^a-z0-9]+", "-", entry.path.stem.lower())[:40].strip("-") or "document"
-    for number in count(1):
-        folder = files.tournaments / f"{now:%Y%m%d-%H%M%S}-{slug}{f'-{number}' if number > 1 else ''}"
+    for name in numbered(f"{now:%Y%m%d-%H%M%S}-{slug}"):
+        folder = files.tournaments / name
         with suppress(FileExistsError):
             folder.mkdir()
             break

@@ -4,10 +4,10 @@ import filecmp
 import os
 import shutil
 import time
-from itertools import count
 from pathlib import Path
 
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.text import numbered
 
 
 def session_entries(files: SessionFiles) -> list[Path]:
@@ -58,5 +58,5 @@ def _name_by_time(draft: Path) -> Path:
 def timed_path(folder: Path, prefix: str, suffix: str) -> Path:
     """A name with the present time in it that nothing has yet."""
     stamp = time.strftime("%Y-%m-%dT%H-%M-%S")
-    paths = (folder / f"{prefix}{stamp}{f'-{number}' * (number > 1)}{suffix}" for number in count(1))
+    paths = (folder / f"{name}{suffix}" for name in numbered(prefix + stamp))
     return next(path for path in paths if not os.path.lexists(path))

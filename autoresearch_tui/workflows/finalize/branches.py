@@ -1,8 +1,8 @@
 """Writes the review branches, all or none, and moves only those that are still as it left them."""
 
 from dataclasses import dataclass
-from itertools import count
 
+from autoresearch_tui.text import numbered
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX
 from autoresearch_tui.workspace.repository import Repository, Revision
 
@@ -26,8 +26,8 @@ class ReviewBranches:
         self._base = base
         self._session = session_branch.removeprefix(BRANCH_PREFIX)
         self._receipts = f"refs/{session_branch}/review/"
-        self._heads = self._listing("refs/heads/")
-        self._made = self._listing(self._receipts)
+        self._heads = repository.refs_under("refs/heads/")
+        self._made = repository.refs_under(self._receipts)
         self._updates: list[str] = []
         self.notices: list[str] = []
 
@@ -50,7 +50,7 @@ class ReviewBranches:
         self._git.run("update-ref", "-m", "autoresearch: finalize", "--stdin", stdin=lines)
 
     def _place(self, proposal: Proposal) -> tuple[str, Revision]:
-        roots = (_ROOT if number == 1 else f"{_ROOT}-{number}" for number in count(1))
+        roots = numbered(_ROOT)
         while True:
             name = f"{next(roots)}/{self._session}/{proposal.name}"
             present = self._heads.get(name)
@@ -90,8 +90,3 @@ class ReviewBranches:
 
     def _message(self, revision: Revision) -> str:
         return self._git.run("cat-file", "commit", revision.commit).partition("\n\n")[2]
-
-    def _listing(self, prefix: str) -> dict[str, Revision]:
-        listing = self._git.run("for-each-ref", "--format=%(refname) %(objectname) %(tree)", prefix)
-        rows = (line.removeprefix(prefix).split(" ") for line in listing.split("\n") if line)
-        return {name: Revision(commit, tree) for name, commit, tree in rows}

@@ -8,7 +8,7 @@ from typing import Any
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.referee.audit import Audit
-from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.reports.escape import markdown_table, markdown_text
 from autoresearch_tui.reports.facts import interval_text
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.workflows.finalize.findings import Finding
@@ -89,16 +89,14 @@ def outcome_text(outcome: Outcome) -> str:
 
 
 def outcome_markdown(outcome: Outcome) -> str:
-    rows = ["| Branch | Change | Holds | Evidence |", "|---|---|---|---|"]
+    rows = []
     for branch in outcome.branches:
         group = branch.finding.group
         evidence = " ".join(_evidence(branch.finding, outcome))
-        cells = (branch.name, group.subject, _contents(group), evidence)
-        rows.append(f"| {' | '.join(markdown_text(cell, 1000) for cell in cells)} |")
+        rows.append((branch.name, group.subject, _contents(group), evidence))
+    table = "\n".join(markdown_table(("Branch", "Change", "Holds", "Evidence"), rows, 1000))
     notes = [f"Note: {markdown_text(notice, 1000)}" for notice in outcome.notices]
-    return "\n\n".join(
-        ["## Branches for review", "\n".join(rows), markdown_text(_proof(outcome), 2000), *notes]
-    )
+    return "\n\n".join(["## Branches for review", table, markdown_text(_proof(outcome), 2000), *notes])
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:

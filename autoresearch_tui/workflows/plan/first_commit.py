@@ -38,8 +38,5 @@ def make_first_commit(project: Path) -> None:
     )
     paths = [path for path in found if not (is_protected(path) or is_by_product(path) or path.endswith("/"))]
     git.run("update-index", "--add", "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
-    known = git.ask("var", "GIT_AUTHOR_IDENT") and git.ask("var", "GIT_COMMITTER_IDENT")
-    identity = (
-        () if known else ("-c", "user.name=autoresearch-tui", "-c", "user.email=autoresearch-tui@localhost")
-    )
-    git.run(*identity, "commit", "-q", "--no-gpg-sign", "-m", "Start from the files as they are")
+    message = "Start from the files as they are"
+    Repository(project).committer.run("commit", "-q", "--no-gpg-sign", "-m", message)

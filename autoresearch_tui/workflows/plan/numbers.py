@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from autoresearch_tui.metric import Direction, format_value
-from autoresearch_tui.referee.metrics import parse_metrics
+from autoresearch_tui.referee.metrics import parse_metrics, stated_direction
 from autoresearch_tui.text import one_line, strip_escapes
 from autoresearch_tui.workflows.plan.plan import Measure, whole_script
 
 _NUMBER = r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d]\w*|\s+|.")
 _PER_SECOND = {"ns": 1e9, "µs": 1e6, "us": 1e6, "ms": 1e3, "s": 1.0}
+_TIME_UNIT = rf"\s*({'|'.join(_PER_SECOND)})\b"
 _MORE_IS_BETTER = re.compile(
     r"acc(?!ess)|score|throughput|per_?s|/s|[rqft]ps|ops|cover|f1|auc|recall|precision|reward"
 )
@@ -52,11 +53,9 @@ def read_by(command: str, pattern: str, options: str = "", *, name: str, exit_co
 def picks(command: str, output: str, exit_code: int, preambles: list[str]) -> list[Pick]:
     """Its METRIC lines, its other numbers from the end back, then what it costs to run."""
     found = []
-    for name, reading in {
-        reading.name: reading for reading in parse_metrics(output) if not exit_code
-    }.items():
-        stated = reading.attrs.get("direction", "").lower()
-        direction = Direction(stated) if stated in tuple(Direction) else guess_direction(name)
+    readings = {reading.name: reading for reading in parse_metrics(output) if not exit_code}
+    for name, reading in readings.items():
+        direction = stated_direction(reading.attrs) or guess_direction(name)
         measure = Measure(whole_script(command, preambles), name, reading.attrs.get("unit", ""), direction)
         found.append(Pick(f"METRIC {name}=", format_value(reading.value), "", measure))
     if not found:
@@ -81,24 +80,26 @@ def _numbers(command: str, output: str, exit_code: int, preambles: list[str]) ->
             if not token["number"]:
                 continue
             rest = line[token.end() :]
-            unit = re.match(r"\s*(ns|µs|us|ms|s)\b", rest)
+            unit = found[1] if (found := re.match(_TIME_UNIT, rest)) else ""
             # A time is read with its unit, since a faster run may print a smaller one.
-            following = r"\s*(ns|µs|us|ms|s)\b" if unit else _shape(_up_to_a_word(tokens[index + 1 :]))
-            for leading in _contexts(tokens[:index]):
-                pattern = f"{leading}({_NUMBER}){following}"
-                if [match.start(1) for match in re.finditer(pattern, text, re.MULTILINE)][-1:] == [
-                    start + token.start()
-                ]:
-                    before = line[: token.start()]
-                    name = _name(before, rest, unit[1] if unit else "")
-                    options = f" --times {_PER_SECOND[unit[1]]:g}" if unit else ""
-                    script = whole_script(
-                        read_by(command, pattern, options, name=name, exit_code=exit_code), preambles
-                    )
-                    direction = guess_direction(f"{name} {rest[:12]}")
-                    shown = one_line(f"{before}.", 200)[:-1], token[0], one_line(f".{rest}", 200)[1:]
-                    yield Pick(*shown, Measure(script, name, unit[1] if unit else "", direction))
-                    break
+            following = _TIME_UNIT if unit else _shape(_up_to_a_word(tokens[index + 1 :]))
+            patterns = (f"{leading}({_NUMBER}){following}" for leading in _contexts(tokens[:index]))
+            pattern = next(
+                (each for each in patterns if _last_found(each, text) == start + token.start()), None
+            )
+            if pattern:
+                before = line[: token.start()]
+                name = _name(before, rest, unit)
+                options = f" --times {_PER_SECOND[unit]:g}" if unit else ""
+                body = read_by(command, pattern, options, name=name, exit_code=exit_code)
+                direction = guess_direction(f"{name} {rest[:12]}")
+                shown = one_line(f"{before}.", 200)[:-1], token[0], one_line(f".{rest}", 200)[1:]
+                yield Pick(*shown, Measure(whole_script(body, preambles), name, unit, direction))
+
+
+def _last_found(pattern: str, text: str) -> int | None:
+    """Where the number starts that `measure read` would take."""
+    return max((match.start(1) for match in re.finditer(pattern, text, re.MULTILINE)), default=None)
 
 
 def _contexts(tokens: list[re.Match[str]]) -> Iterator[str]:

@@ -90,7 +90,8 @@ def survey(files: SessionFiles) -> ProjectSurvey:
 
     def in_project(paths: list[str]) -> list[str]:
         seen = (repository.in_project(path) + "/" * path.endswith("/") for path in paths)
-        return [path for path in seen if not (path.startswith(("../", "./")) or is_our_file(path))]
+        inside = (path for path in seen if not path.startswith(("../", "./")))
+        return [path for path in inside if not (is_our_file(path) or is_by_product(path))]
 
     return ProjectSurvey(
         repository,
@@ -99,8 +100,8 @@ def survey(files: SessionFiles) -> ProjectSurvey:
         facts,
         [*scripts, *(name for found in toolchains for name in found.benchmarks)],
         [name for name in ADAPTERS if shutil.which(name)],
-        [path for path in in_project([*status.modified, *status.untracked]) if not is_by_product(path)],
-        [path for path in in_project([*status.ignored, *status.untracked]) if not is_by_product(path)],
+        in_project([*status.modified, *status.untracked]),
+        in_project([*status.ignored, *status.untracked]),
         SUBMODULE_MODE in modes.values(),
     )
 

@@ -1,8 +1,6 @@
 """findings.md"""
 
-from collections.abc import Sequence
-
-from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.reports.escape import markdown_table, markdown_text
 from autoresearch_tui.workflows.security.findings import Finding
 from autoresearch_tui.workflows.security.report import Report
 from autoresearch_tui.workflows.security.vocabulary import OWASP, STRIDE
@@ -53,7 +51,7 @@ def _threats(report: Report, *verdicts: str) -> list[str]:
     rows = [
         (t.threat.severity, f"{t.threat.stride}, {t.threat.owasp}", t.threat.text, t.reason) for t in trials
     ]
-    return _grid(("Severity", "Category", "Threat", "Its test"), rows)
+    return markdown_table(("Severity", "Category", "Threat", "Its test"), rows)
 
 
 def _coverage(report: Report) -> list[str]:
@@ -67,16 +65,9 @@ def _coverage(report: Report) -> list[str]:
             sum(t.verdict == "confirmed" for t in trials),
         )
         rows.append((name, *map(str, counts)))
-    return _grid(("Category", "Threats", "Tested", "Confirmed"), rows) if report.trials else []
+    return markdown_table(("Category", "Threats", "Tested", "Confirmed"), rows) if report.trials else []
 
 
 def _table(findings: list[Finding]) -> list[str]:
     rows = [(f.severity.value, f.place, f.rule, f.title) for f in findings]
-    return _grid(("Severity", "Place", "Rule", "Finding"), rows)
-
-
-def _grid(header: tuple[str, ...], rows: Sequence[Sequence[str]]) -> list[str]:
-    if not rows:
-        return []
-    lines = ["| " + " | ".join(map(markdown_text, row)) + " |" for row in (header, *rows)]
-    return [lines[0], "|---" * len(header) + "|", *lines[1:]]
+    return markdown_table(("Severity", "Place", "Rule", "Finding"), rows)
