@@ -1,7 +1,7 @@
 """What the loop asks of an agent, and what it gets back."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import KW_ONLY, astuple, dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -26,8 +26,21 @@ NO_USAGE = Usage()
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class AgentCall:
+    """What every call to an agent has."""
+
     prompt: str
+    _: KW_ONLY
+    timeout: float | None = None
+    cost_left_usd: float | None = None
+    cancelled: Callable[[], bool] = never
+    on_activity: Callable[[str], object] = ignore
+    owner: str = ""
+    """Marks the agent's processes, so that those of a killed loop can be found and ended."""
+
+
+@dataclass(frozen=True, slots=True)
+class Task(AgentCall):
     folder: Path
     """The project, holding the present best. The agent edits files here."""
     run: int
@@ -37,12 +50,6 @@ class Task:
     """Tracked paths, relative to `folder`."""
     env: Mapping[str, str] = field(default_factory=dict)
     """To add to the environment of any process that the agent starts."""
-    timeout: float | None = None
-    cost_left_usd: float | None = None
-    cancelled: Callable[[], bool] = never
-    on_activity: Callable[[str], object] = ignore
-    owner: str = ""
-    """Marks the agent's processes, so that those of a killed loop can be found and ended."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,15 +101,10 @@ class Agent(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class Question(AgentCall):
     """One fresh call with no history, no tools and no files."""
 
-    prompt: str
     role: str = ""
-    timeout: float | None = None
-    cancelled: Callable[[], bool] = never
-    on_activity: Callable[[str], object] = ignore
-    owner: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply, Task
-from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
+from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.patience import Patience
 from autoresearch_tui.agents.rewrite import BadAnswer, Rewrite
 from autoresearch_tui.agents.transcript import Transcript
@@ -60,9 +59,7 @@ class EndpointAgent:
             reply = rewrite.apply(transcript.reply)
         except BadAnswer as error:
             raise _failure(Trouble(Cause.OTHER, str(error)), transcript) from error
-        return Proposal(
-            last_description(reply) or NO_DESCRIPTION, str(transcript.log), transcript.usage, reply
-        )
+        return transcript.proposal(reply)
 
     def reply(self, question: Question) -> Reply:
         transcript = Transcript(Path.cwd(), question.on_activity)
@@ -70,12 +67,7 @@ class EndpointAgent:
         return Reply(transcript.reply, transcript.usage)
 
     def _ask(
-        self,
-        call: Task | Question,
-        transcript: Transcript,
-        prompt: str,
-        options: dict[str, Any],
-        longest: int,
+        self, call: AgentCall, transcript: Transcript, prompt: str, options: dict[str, Any], longest: int
     ) -> None:
         patience = Patience(_TITLE, call, self._silence)
         # A local server needs no key, but the client insists on one. The loop does the retrying.

@@ -2,12 +2,12 @@
 
 import time
 
-from autoresearch_tui.agents.base import Question, Task
+from autoresearch_tui.agents.base import AgentCall
 from autoresearch_tui.metric import format_duration
 
 
 class Patience:
-    def __init__(self, title: str, call: Task | Question, silence: float) -> None:
+    def __init__(self, title: str, call: AgentCall, silence: float) -> None:
         self._title, self._call, self._silence = title, call, silence
         self._started = self._heard = time.monotonic()
         self.ended = ""

@@ -9,8 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from autoresearch_tui.agents.adapters.base import Adapter
-from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply, Task
-from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
+from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.patience import Patience
 from autoresearch_tui.agents.transcript import Transcript
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Cause, Trouble
@@ -54,8 +53,7 @@ class ProgramAgent:
             # Outside a session's own folder the guard acts only if it has somewhere to report.
             env = {"AUTORESEARCH_REFUSALS": str(scratch / "refusals"), **task.env}
             self._run(adapter, adapter.edit_arguments(task), task, task.folder, env)
-        done = adapter.transcript
-        return Proposal(last_description(done.reply) or NO_DESCRIPTION, str(done.log), done.usage, done.reply)
+        return adapter.transcript.proposal(adapter.transcript.reply)
 
     def reply(self, question: Question) -> Reply:
         with _scratch() as scratch, _scratch() as empty:
@@ -64,16 +62,11 @@ class ProgramAgent:
         return Reply(adapter.transcript.reply, adapter.transcript.usage)
 
     def _run(
-        self,
-        adapter: Adapter,
-        arguments: list[str],
-        call: Task | Question,
-        folder: Path,
-        env: Mapping[str, str],
+        self, adapter: Adapter, arguments: list[str], call: AgentCall, folder: Path, env: Mapping[str, str]
     ) -> None:
         transcript = adapter.transcript
         patience = Patience(adapter.title, call, self._settings.agent_silence)
-        cost_left = call.cost_left_usd if isinstance(call, Task) else None
+        cost_left = call.cost_left_usd
         plain = Excerpt(0, _PLAIN_TAIL)
 
         def on_text(text: str, from_stderr: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from autoresearch_tui.agents.base import AgentFailed, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.redaction import redact
@@ -27,7 +27,7 @@ class ShellAgent:
         # In the caller's folder, where a relative path in the command means what the user meant.
         return Reply(self._run(question, Path.cwd(), {"AUTORESEARCH_ROLE": question.role}).stdout)
 
-    def _run(self, call: Task | Question, folder: Path, env: Mapping[str, str]) -> process.Finished:
+    def _run(self, call: AgentCall, folder: Path, env: Mapping[str, str]) -> process.Finished:
         last_lines: dict[bool, str] = {}
 
         def on_line(line: str, from_stderr: bool) -> None:

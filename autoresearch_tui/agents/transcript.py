@@ -4,7 +4,8 @@ import math
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from autoresearch_tui.agents.base import NO_USAGE, Usage
+from autoresearch_tui.agents.base import NO_USAGE, Proposal, Usage
+from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
 from autoresearch_tui.agents.trouble import Cause, Trouble
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.process_output import OUTPUT_HEAD, OUTPUT_TAIL, Excerpt
@@ -78,6 +79,9 @@ class Transcript:
     def finish(self) -> None:
         if not self.hopeless:
             self.trouble, self.finished = None, True
+
+    def proposal(self, reply: str) -> Proposal:
+        return Proposal(last_description(reply) or NO_DESCRIPTION, str(self.log), self.usage, reply)
 
 
 def _total(values: list[object]) -> float | None:

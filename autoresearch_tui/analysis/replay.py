@@ -10,11 +10,11 @@ from typing import TypeVar
 from autoresearch_tui.analysis.ideas import IdeasFile
 from autoresearch_tui.analysis.inference import Votes
 from autoresearch_tui.analysis.session import Segment, Session
-from autoresearch_tui.analysis.tally import Tally
+from autoresearch_tui.analysis.tally import RunTally
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Config, Decision, Event, Run, SideEvent
-from autoresearch_tui.journal.follower import FileChangedError, Follower
+from autoresearch_tui.journal.follower import FileChangedError, FileFollower
 from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.journal.reading import LogStream
 from autoresearch_tui.journal.side_events import read_side_events
@@ -37,7 +37,7 @@ class _Past(Session):
 def _with_own_totals(original: _Whole) -> _Whole:
     twin = copy(original)
     for name, value in vars(original).items():
-        if isinstance(value, Tally):
+        if isinstance(value, RunTally):
             setattr(twin, name, value.copy())
         elif isinstance(value, list | deque | Votes):
             setattr(twin, name, copy(value))
@@ -177,6 +177,6 @@ class Replay:
 
 def _read_side_events(source: Source) -> list[SideEvent]:
     with suppress(UserError, FileChangedError):
-        events = read_side_events(Follower(source.log.with_name(source.files.events.name)))
+        events = read_side_events(FileFollower(source.log.with_name(source.files.events.name)))
         return [event for event in events if event.kind != "note"]
     return []

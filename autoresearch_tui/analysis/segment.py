@@ -5,7 +5,7 @@ from copy import copy
 
 from autoresearch_tui.analysis.inference import Votes, infer_direction
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
-from autoresearch_tui.analysis.tally import Tally
+from autoresearch_tui.analysis.tally import RunTally
 from autoresearch_tui.journal.events import Config, Run, Status
 from autoresearch_tui.metric import Direction, format_value, gain_pct
 from autoresearch_tui.text import one_line
@@ -18,11 +18,11 @@ class Segment:
         self.runs: list[Run] = []
         self.direction: Direction | None = None
         self.direction_inferred = False
-        self.tally = Tally()
+        self.tally = RunTally()
         self._record = record
         self._chosen_direction = direction
         # These three leave out the last run, so that its decision can still come without a recount.
-        self._closed = Tally()
+        self._closed = RunTally()
         self._votes = Votes()
         self._to_beat: list[float | None] = []
         self.settle()
@@ -115,7 +115,7 @@ class Segment:
         """Makes the next `settle` start from the first run, if this changed one is counted already."""
         counted = self._closed.runs
         if counted and run.offset <= self.runs[counted - 1].offset:
-            self._closed, self._votes, self._to_beat = Tally(), Votes(), []
+            self._closed, self._votes, self._to_beat = RunTally(), Votes(), []
 
     def settle(self) -> None:
         """Brings the totals up to date with `runs`."""
@@ -125,7 +125,7 @@ class Segment:
         if not self._closed.runs or self._closed.direction is not self.direction:
             # The referee's keeps are best only in the direction that it judged by.
             refereed = self.config.ours and self.direction is self.config.direction
-            self._closed, self._to_beat = Tally(self.direction, refereed), []
+            self._closed, self._to_beat = RunTally(self.direction, refereed), []
         closed = self._closed
         for run in self.runs[closed.runs : -1]:
             self._to_beat.append(closed.to_beat)

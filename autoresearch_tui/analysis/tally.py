@@ -15,7 +15,7 @@ def _window() -> deque[int]:
 
 
 @dataclass(slots=True)
-class Tally:
+class RunTally:
     """An experiment is a run that was kept, was discarded or crashed, other than a baseline."""
 
     direction: Direction | None = None
@@ -47,7 +47,7 @@ class Tally:
     recent_measured: deque[int] = field(default_factory=_window)
     recent_compared: deque[int] = field(default_factory=_window)
 
-    def copy(self) -> "Tally":
+    def copy(self) -> "RunTally":
         return replace(
             self,
             recent_experiments=self.recent_experiments.copy(),

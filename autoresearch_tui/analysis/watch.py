@@ -7,7 +7,7 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Problem, Run
-from autoresearch_tui.journal.follower import FileChangedError, Follower
+from autoresearch_tui.journal.follower import FileChangedError, FileFollower
 from autoresearch_tui.journal.limits import MAX_FILE_BYTES
 from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.journal.reading import CHUNK_BYTES, LogStream
@@ -80,7 +80,7 @@ class Watch:
     def _start_over(self) -> None:
         self.session = Session(self.source, self._direction)
         self._log = LogStream(self.source.log, self._metric, once=self._once)
-        self._events = Follower(self._events_path)
+        self._events = FileFollower(self._events_path)
 
     def _summary(self) -> tuple[object, ...]:
         session = self.session
@@ -120,13 +120,13 @@ class Watch:
                 self.session.record.add(event)
         except FileChangedError:
             self.session.record.clear()
-            self._events = Follower(self._events_path)
+            self._events = FileFollower(self._events_path)
             self._read_events()
         except UserError:
             pass  # The runs can be shown without it.
 
 
-def _number_across_gap(head: list[Run], tail: list[Run], file: Follower) -> None:
+def _number_across_gap(head: list[Run], tail: list[Run], file: FileFollower) -> None:
     """Rows without numbers of their own were counted as if there were no gap. Each line in it is a run."""
     if head and tail and tail[0].final and tail[0].number == head[-1].number + 1:
         skipped = file.count_lines(head[-1].offset, tail[0].offset) - 1

@@ -20,7 +20,7 @@ class FileChangedError(Exception):
     """What was read no longer stands: the file was truncated, rewritten, replaced or deleted."""
 
 
-class Follower:
+class FileFollower:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.exists = False

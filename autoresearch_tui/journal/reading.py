@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from autoresearch_tui.journal.events import Event, Problem
-from autoresearch_tui.journal.follower import Follower, Line
+from autoresearch_tui.journal.follower import FileFollower, Line
 from autoresearch_tui.journal.parser import LogParser
 
 CHUNK_BYTES = 256 << 10
@@ -15,7 +15,7 @@ class LogStream:
     """With `once`, the file is taken to be finished, so a last line that breaks off is a problem."""
 
     def __init__(self, path: Path, metric: str | None = None, *, once: bool = False) -> None:
-        self.file = Follower(path)
+        self.file = FileFollower(path)
         self.parser = LogParser(metric)
         self._once = once
         self._size_when_opened: int | None = None

@@ -4,7 +4,7 @@ from collections import deque
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.journal.follower import FileChangedError, Follower
+from autoresearch_tui.journal.follower import FileChangedError, FileFollower
 
 KEPT_LINES = 2000
 _PIECE_BYTES = 1 << 20
@@ -15,7 +15,7 @@ class Tail:
     """The last lines of a file. They outlast the file, which its writer replaces from time to time."""
 
     def __init__(self, path: Path) -> None:
-        self._file = Follower(path)
+        self._file = FileFollower(path)
         self.lines: deque[str] = deque(maxlen=KEPT_LINES)
 
     def poll(self, since: float) -> list[str]:
@@ -23,7 +23,7 @@ class Tail:
         try:
             new = [text for _, _, text in self._file.read(_PIECE_BYTES) if text]
         except FileChangedError:
-            self._file = Follower(self._file.path)
+            self._file = FileFollower(self._file.path)
             return self.poll(since)
         except UserError:
             return []

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from autoresearch_tui.analysis.tally import Tally
+from autoresearch_tui.analysis.tally import RunTally
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import LiveState
@@ -92,8 +92,8 @@ def test_deleted_and_made_again(tmp_path):
 
 def test_an_append_counts_only_the_newest_runs_and_a_late_decision_is_still_right(tmp_path, monkeypatch):
     watch = watching(tmp_path, LONG)
-    counted, add = [], Tally.add
-    monkeypatch.setattr(Tally, "add", lambda tally, run: (counted.append(run.number), add(tally, run)))
+    counted, add = [], RunTally.add
+    monkeypatch.setattr(RunTally, "add", lambda tally, run: (counted.append(run.number), add(tally, run)))
     for record in (result(1502, 8), decision(1502, "keep")):
         append(watch.source.log, lines(record))
         watch.poll()

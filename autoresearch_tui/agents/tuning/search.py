@@ -43,7 +43,7 @@ class Urgency(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Trial:
+class PastMove:
     index: int
     old: Key
     new: Key
@@ -106,7 +106,7 @@ def _key(knob: Knob, label: str) -> Key:
     return label if value is None else value
 
 
-def _trials(knob: Knob, runs: Sequence[tuple[int, Run]]) -> Iterator[Trial]:
+def _trials(knob: Knob, runs: Sequence[tuple[int, Run]]) -> Iterator[PastMove]:
     suffix = _suffix(knob)
     for index, run in runs:
         old, arrow, new = run.description.partition(": ")[2].removesuffix(suffix).partition(_ARROW)
@@ -117,10 +117,10 @@ def _trials(knob: Knob, runs: Sequence[tuple[int, Run]]) -> Iterator[Trial]:
                 UNSURE_LOSS
             ):  # A slow benchmark says no more, and each step beyond is dear.
                 finding = TrialResult.WORSE
-            yield Trial(index, _key(knob, old), _key(knob, new), finding)
+            yield PastMove(index, _key(knob, old), _key(knob, new), finding)
 
 
-def _ideas(knob: Knob, trials: list[Trial], last_keep: int) -> Iterator[tuple[Urgency, str]]:
+def _ideas(knob: Knob, trials: list[PastMove], last_keep: int) -> Iterator[tuple[Urgency, str]]:
     present = _key(knob, _label(knob.value))
     options = {_key(knob, _label(option)): option for option in knob.space.options}
     seen = {present, *(trial.old for trial in trials), *(trial.new for trial in trials)}
@@ -139,7 +139,7 @@ def _ideas(knob: Knob, trials: list[Trial], last_keep: int) -> Iterator[tuple[Ur
 
 
 def _ideas_on_one_side(
-    knob: Knob, present: Decimal, sign: int, options: dict[Key, str], seen: set[Key], trials: list[Trial]
+    knob: Knob, present: Decimal, sign: int, options: dict[Key, str], seen: set[Key], trials: list[PastMove]
 ) -> Iterator[tuple[Urgency, str]]:
     def ahead(keys: Iterable[Key]) -> list[Decimal]:
         numbers = (key for key in keys if isinstance(key, Decimal) and sign * (key - present) > 0)

@@ -64,7 +64,9 @@ class Caller:
         entry, pulse = self._entry, self._pulse
         check_fits(len(prompt.encode()), entry.context_tokens, f"The {role}'s prompt")
         agent = entry.judge if role == "judge" else entry.writer
-        question = Question(prompt, role, entry.timeout, pulse.is_cancelled, owner=str(pulse.folder))
+        question = Question(
+            prompt, role, timeout=entry.timeout, cancelled=pulse.is_cancelled, owner=str(pulse.folder)
+        )
         text, problem, usage, not_before = "", "", NO_USAGE, 0.0
         try:
             for guess in (*_GUESSED_WAITS, None):

@@ -86,7 +86,8 @@ def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], 
         check=json.dumps(planner.suggested_check(Measure("", ""))),
     )
     try:
-        reply = choose_text_agent(settings).reply(Question(prompt, "planner", _PATIENCE_SECONDS, cancelled))
+        question = Question(prompt, "planner", timeout=_PATIENCE_SECONDS, cancelled=cancelled)
+        reply = choose_text_agent(settings).reply(question)
     except AgentFailed as failure:
         raise UserError(f"There is no draft. {failure}", _OTHERWISE) from failure
     draft = _parse(reply.text)
