@@ -17,7 +17,6 @@ from autoresearch_tui.reports.markdown import dashboard_markdown
 from autoresearch_tui.reports.status import status_text
 from autoresearch_tui.system.git import Git
 
-_DASHBOARD_RUNS = 15
 _NOISY_ABOVE_PCT = 5
 
 
@@ -52,7 +51,7 @@ def state(files: SessionFiles) -> Answer:
 
 def dashboard(files: SessionFiles, write_file: bool) -> Answer:
     session = _session(files)
-    text = dashboard_markdown(session, _DASHBOARD_RUNS)
+    text = dashboard_markdown(session)
     if write_file:
         require_session(files)
         write_atomically(files.dashboard, text)

@@ -15,7 +15,6 @@ from autoresearch_tui.reports import tsv, worklog
 from autoresearch_tui.reports.facts import iso_time
 from autoresearch_tui.reports.markdown import dashboard_markdown
 
-_DASHBOARD_RUNS = 15
 _SNAPSHOT_DECISIONS = 5
 _TAIL_BYTES = 16 << 10
 
@@ -28,7 +27,7 @@ class DerivedFiles:
 
     def update(self, session: Session) -> None:
         write_atomically(self._files.snapshot, json.dumps(_snapshot(session), indent=2) + "\n")
-        write_atomically(self._files.dashboard, dashboard_markdown(session, _DASHBOARD_RUNS))
+        write_atomically(self._files.dashboard, dashboard_markdown(session))
         self._update_results(session)
         self._update_worklog(session)
 

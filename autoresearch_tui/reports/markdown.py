@@ -9,6 +9,7 @@ from autoresearch_tui.reports.escape import markdown_text
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.reports.story import Story, segment_line
 
+_DASHBOARD_RUNS = 15
 _SUMMARY_RUNS = 10
 _SUMMARY_KEEPS = 50
 _REPORT_ROWS = (200, 100, 50, 20, 8)
@@ -34,7 +35,7 @@ def report_markdown(session: Session, extra: str = "") -> str:
     return report
 
 
-def dashboard_markdown(session: Session, last: int) -> str:
+def dashboard_markdown(session: Session, last: int = _DASHBOARD_RUNS) -> str:
     """The session's figures and its last few runs, in constant time."""
     return _document(
         f"# Autoresearch: {markdown_text(facts.title(session))}",
