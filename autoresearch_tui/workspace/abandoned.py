@@ -8,9 +8,10 @@ from pathlib import Path
 
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.workspace.damage import remove, unlock
-from autoresearch_tui.workspace.private import cache_folder, git_folder_of
+from autoresearch_tui.workspace.private import cache_folder
 from autoresearch_tui.workspace.repository import Repository, digest
 from autoresearch_tui.workspace.tree import Tree
+from autoresearch_tui.workspace.worktree import git_folder_of
 
 _PLACE = "project"
 

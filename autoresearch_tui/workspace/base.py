@@ -8,11 +8,13 @@ from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.by_products import ByProducts
 from autoresearch_tui.workspace.mending import Mender
+from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision
 from autoresearch_tui.workspace.tree import Tree
 
 Say = Callable[[str], object]
+LENT_MARKER = "autoresearch-lent"
 
 
 class Workspace(ABC):
@@ -66,6 +68,20 @@ class Workspace(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def unexplained(self, modified: list[str]) -> list[str]:
+        """Those of these tracked files that neither the unchanged code nor the session writes."""
+        own = (path for path in modified if not self.by_products.was_seen(path))
+        return [path for path in own if not is_our_file(self.repository.in_project(path))]
+
+    def save_unfinished_turn(self, tree: Tree) -> None:
+        """For a private worktree that a killed loop had lent to the agent."""
+        if (tree.git_folder / LENT_MARKER).exists():
+            tree.clear_stale_locks()
+            status, in_project = tree.status(), self.repository.in_project
+            new = [p for p in status.untracked if not (p.endswith("/") or self.by_products.covers(p))]
+            self.rescue(tree, [p for p in (*status.modified, *new) if not is_our_file(in_project(p))])
+            (tree.git_folder / LENT_MARKER).unlink()
 
     def rescue(self, tree: Tree, paths: list[str]) -> None:
         """Saves unjudged work in a tree to a ref, before anything clears it away."""

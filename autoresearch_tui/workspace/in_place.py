@@ -9,6 +9,7 @@ from autoresearch_tui.files import write_atomically
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.damage import unlock
 from autoresearch_tui.workspace.mending import UsersLocks
 from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import SessionRefs
@@ -83,7 +84,7 @@ class InPlace(Workspace):
         """One tree has no rival to differ from."""
 
     def written_while_measuring(self) -> list[str]:
-        return [*self._written, *self._unexplained()]
+        return [*self._written, *self.unexplained(self._modified())]
 
     def learn_by_products(self) -> None:
         self._unlock()
@@ -103,10 +104,8 @@ class InPlace(Workspace):
         way_back.unlink(missing_ok=True)
 
     def _unlock(self) -> None:
-        self._unlocked += self.mender.unlock(self._tree, *self._users_locks.read(self._tree))
-
-    def _unexplained(self) -> list[str]:
-        return [path for path in self._modified() if not self.by_products.was_seen(path)]
+        unlocked = unlock(self._tree.root, *self._users_locks.read(self._tree))
+        self._unlocked += self.mender.blamable(self._tree, unlocked)
 
     def _modified(self) -> list[str]:
         modified = self._tree.status(whole_folders=True).modified
@@ -119,11 +118,10 @@ class InPlace(Workspace):
         self._unlock()
         if self._agent_work_is_saved:  # It is in the index, so whatever differs from that came later.
             later = self._tree.git.paths("diff", "--name-only", "--ignore-submodules", "-z")
-            later = [path for path in later if not self.by_products.was_seen(path)]
-            modified = [path for path in later if not is_our_file(self.repository.in_project(path))]
+            modified = self.unexplained(later)
         else:
             modified = self._modified()
-            self._written += [path for path in modified if not self.by_products.was_seen(path)]
+            self._written += self.unexplained(modified)
         if modified or self._head_as_left not in (None, self._head()):  # Or someone has committed here.
             self.rescue(self._tree, modified)
             self._agent_work_is_saved, self._head_as_left = True, self._head()

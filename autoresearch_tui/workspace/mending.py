@@ -1,13 +1,12 @@
 """Gives a tree's rights back, and tells damage from what the project always does."""
 
 import json
-from collections.abc import Container
 from pathlib import Path
 
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.by_products import ByProducts
-from autoresearch_tui.workspace.damage import locked_paths, unlock
+from autoresearch_tui.workspace.damage import Scan
 from autoresearch_tui.workspace.tree import Tree
 
 
@@ -17,9 +16,8 @@ class Mender:
         self.usual = ByProducts(folder / "usual-locks.json")
         """What set-up and the unchanged code lock or delete."""
 
-    def unlock(self, tree: Tree, unentered: Container[str], spared: Container[str] = ()) -> list[str]:
-        """Returns the paths that someone may be blamed for, which ignored files and caches are not."""
-        unlocked = unlock(tree.root, unentered, spared)
+    def blamable(self, tree: Tree, unlocked: list[str]) -> list[str]:
+        """The paths that someone may be blamed for, which ignored files and caches are not."""
         ignored = tree.status().ignored if unlocked else []
         folders = tuple(path for path in ignored if path.endswith("/"))
         return [
@@ -41,7 +39,7 @@ class UsersLocks:
 
     def note(self, tree: Tree) -> None:
         ignored = tree.status().ignored
-        locked = list(locked_paths(tree.root, set(ignored)))
+        locked = Scan(tree.root, set(ignored), unlocks=False).locked
         write_atomically(self._store, json.dumps([ignored, locked]))
 
     def read(self, tree: Tree) -> tuple[set[str], set[str]]:
@@ -53,7 +51,7 @@ class UsersLocks:
             ignored, tracked = tree.status().ignored, tree.git.paths("ls-files", "-z")
             locked = [
                 path
-                for path in locked_paths(tree.root, set(ignored))
+                for path in Scan(tree.root, set(ignored), unlocks=False).locked
                 if not any(f"./{name}".startswith(path) or name.startswith(path) for name in tracked)
             ]
         return set(ignored), set(locked)

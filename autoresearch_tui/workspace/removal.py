@@ -1,7 +1,6 @@
 """Removes a session's worktrees and private state. Its commits and refs all stay."""
 
 import shutil
-from functools import partial
 from pathlib import Path
 
 from autoresearch_tui.system.process import end_orphans
@@ -9,11 +8,11 @@ from autoresearch_tui.workspace.abandoned import remove_abandoned_trees
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.in_place import InPlace
-from autoresearch_tui.workspace.our_files import is_our_file
-from autoresearch_tui.workspace.private import LENT_MARKER, git_folder_of, trees_folder
+from autoresearch_tui.workspace.private import trees_folder
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, digest
 from autoresearch_tui.workspace.tree import Tree
+from autoresearch_tui.workspace.worktree import git_folder_of
 
 
 def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> None:
@@ -21,7 +20,7 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     end_orphans(digest(str(repository.private_folder)))
     checkout = InPlace(repository, refs, say)
     checkout.close()
-    remove_abandoned_trees(repository, partial(save_unfinished_turn, checkout))
+    remove_abandoned_trees(repository, checkout.save_unfinished_turn)
     home = trees_folder(repository)
     listing = repository.git.run("worktree", "list", "--porcelain").split("\n")
     roots = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
@@ -31,7 +30,7 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     for root in ours:
         unlock(root)
         if git_folder := git_folder_of(root):
-            save_unfinished_turn(checkout, Tree(repository, root, git_folder))
+            checkout.save_unfinished_turn(Tree(repository, root, git_folder))
     for folder in homes:
         remove(folder)
         if folder.exists():
@@ -41,14 +40,4 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     shutil.rmtree(repository.private_folder)
 
 
-def save_unfinished_turn(workspace: Workspace, tree: Tree) -> None:
-    if not (tree.git_folder / LENT_MARKER).exists():
-        return
-    for lock in tree.git_folder.glob("*.lock"):
-        lock.unlink()
-    status = tree.status()
-    new = [
-        path for path in status.untracked if not (path.endswith("/") or workspace.by_products.covers(path))
-    ]
-    in_project = tree.repository.in_project
-    workspace.rescue(tree, [path for path in (*status.modified, *new) if not is_our_file(in_project(path))])
+save_unfinished_turn = Workspace.save_unfinished_turn

@@ -55,6 +55,11 @@ class Tree:
             self._commands[self.root] = Git(self.root, place | self._index)
         return self._commands[self.root]
 
+    def clear_stale_locks(self) -> None:
+        """Only for a private worktree in which nothing runs."""
+        for lock in self.git_folder.glob("*.lock"):
+            lock.unlink()
+
     def status(self, *, whole_folders: bool = False) -> TreeStatus:
         untracked = f"--untracked-files={'normal' if whole_folders else 'all'}"
         status = TreeStatus()

@@ -63,3 +63,23 @@ def test_what_a_discarded_change_deletes_of_the_set_up_comes_back(project):
     built(project, "--setup", "touch tool", bench=bench)
     project.start(by_run("echo 500 > src/a.txt", "echo 90 > src/a.txt"), 2)
     assert project.outcomes()[-1] == "gain"
+
+
+@pytest.mark.parametrize("litter", ["touch litter", "mkdir litter", "mkdir -p src/litter/deep"])
+def test_litter_is_cleared_even_after_runs_that_left_none(project, litter):
+    bench = f"test ! -e litter -a ! -e src/litter || exit 1\n! grep -q 7 src/a.txt || {litter}\n"
+    project.commit(
+        {"src/a.txt": "100\n", "src/b.txt": "10\n", "bench.sh": bench + SUM.replace("build", "src")}
+    )
+    sizes = (201, 202, 203, 207, 217, 204)
+    project.new(scope="src/").start(
+        by_run(*(f"echo {size} > src/a.txt" for size in sizes)), len(sizes), "--max-discards", 0
+    )
+    assert values(project) == [110, *(size + 10 for size in sizes)]
+
+
+def test_what_the_agent_puts_in_a_resting_measuring_tree_is_cleared(project):
+    project.commit({"bench.sh": 'test ! -e planted && echo "METRIC cost=$(cat value.txt)"\n'})
+    plant = "test $AUTORESEARCH_RUN != 5 || touch ../stage/planted; echo 20$AUTORESEARCH_RUN > value.txt"
+    project.new().start(plant, 4)
+    assert values(project) == [100, 202, 203, 204, 205]

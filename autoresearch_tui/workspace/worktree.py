@@ -1,0 +1,130 @@
+"""One private worktree, which outlasts the loop and can be emptied and filled again."""
+
+import os
+import time
+from pathlib import Path
+
+from autoresearch_tui.workspace.damage import Scan, remove, unlock
+from autoresearch_tui.workspace.leftovers import SetUp
+from autoresearch_tui.workspace.repository import Repository, Revision
+from autoresearch_tui.workspace.submodules import recorded_submodules
+from autoresearch_tui.workspace.tree import Tree
+
+_READY = "autoresearch-ready"
+
+
+class Worktree(Tree):
+    def __init__(self, repository: Repository, root: Path, start: Revision, recipe: str) -> None:
+        """Takes up the tree at `root`, or adds one. A set-up by another `recipe` does not count."""
+        git_folder = unlocked_git_folder(root)
+        if git_folder is None or not (git_folder / _READY).exists():
+            vacate(root)
+            # Locked, or `git worktree prune` would drop a tree while it stands on the stage.
+            repository.git.run(
+                "worktree", "add", "-f", "-f", "--lock", "--detach", "--no-checkout", str(root), start.commit
+            )
+            git_folder = _linked_git_folder(root)
+            (git_folder / _READY).touch()
+        super().__init__(repository, root, git_folder)
+        self.clear_stale_locks()
+        self.home = root
+        """Where it lies while it is not on the stage."""
+        self._git_link = (root / ".git").read_bytes()
+        found = SetUp.read(self)
+        self.set_up = found if found and found.recipe == recipe else None
+        self.is_stale = False
+        """It must be reset before code runs in it again."""
+        self.is_outdated = False
+        self.is_used = False
+        """Code may have run in it since it was last mended."""
+        self.changed_by_agent: list[str] | None = None
+        self.scan: Scan | None = None
+        """As it was last mended, if no code has run in it since."""
+        self._scan_before: Scan | None = None
+        self._switched: list[str] = []
+        unlock(root, found.products if found else ())
+
+    @property
+    def is_gone(self) -> bool:
+        return _is_gone(self.root)
+
+    @property
+    def is_whole(self) -> bool:
+        """One that cannot be entered is, as far as can be told. An emptied one needs no project yet."""
+        try:
+            (self.root / ".git").stat()
+            return not self.is_gone and (self.held is None or bool(self.project.stat()))
+        except OSError as error:
+            return isinstance(error, PermissionError) and not self.is_gone
+
+    def missing_products(self) -> list[str]:
+        return self.set_up.missing(self) if self.set_up else []
+
+    def outdate(self) -> None:
+        """It is made afresh when it next changes its code."""
+        self.is_outdated = True
+        SetUp.forget(self)
+
+    def empty(self) -> None:
+        SetUp.forget(self)
+        self.set_up = self.held = self.scan = self._scan_before = None
+        self.is_stale, self.is_used = True, False
+        vacate(self.root)
+        self.root.mkdir(parents=True)
+        (self.root / ".git").write_bytes(self._git_link)
+        (self.git_folder / "index.lock").unlink(missing_ok=True)
+        (self.git_folder / "index").unlink(missing_ok=True)
+
+    def switch(self, revision: Revision) -> tuple[list[str], bool]:
+        """Checks it out. Returns the paths that differed, and whether untracked files may be left."""
+        held, is_known = self.held, self._only_git_wrote()
+        self._scan_before, self.scan = self.scan, None
+        if held and is_known:
+            paths = [change.path for change in self.repository.changes(held.tree, revision.tree)]
+            self.checkout(revision, {*paths, *self._switched})  # Code may have written those as well.
+        else:
+            paths = self.checkout(revision)
+        self._switched = [path for path in paths if os.path.lexists(self.root / path)]
+        return paths, not (held and is_known) or any(path.endswith(".gitignore") for path in paths)
+
+    def moves_submodule(self, revision: Revision, differing: list[str]) -> bool:
+        """Then set-up must run again, since it fetches the submodules and may build them."""
+        known = self.set_up.submodules if self.set_up else {}
+        if not any(path in known or (self.root / path).is_dir() for path in differing):
+            return False
+        return recorded_submodules(self, revision.commit) != known
+
+    def _only_git_wrote(self) -> bool:
+        """Whether all that has changed since just before the last switch is what that switch wrote."""
+        if not (self.scan and self._scan_before and self.set_up) or self.set_up.submodules:
+            return False
+        return self.scan.is_like(self._scan_before, self._switched) and self.scan.still_holds(self.root)
+
+
+def git_folder_of(root: Path) -> Path | None:
+    """Where git keeps this worktree's state, if the two still know each other."""
+    try:
+        folder = _linked_git_folder(root)
+        return folder if (folder / "gitdir").is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def unlocked_git_folder(root: Path) -> Path | None:
+    if _is_gone(root):
+        return None
+    return git_folder_of(root) or (git_folder_of(root) if unlock(root) else None)
+
+
+def vacate(root: Path) -> None:
+    remove(root)
+    if root.exists():  # It holds files of another user, such as a container's.
+        root.rename(root.with_name(f"unremovable-{time.time_ns()}"))
+
+
+def _linked_git_folder(root: Path) -> Path:
+    return (root / (root / ".git").read_text().removeprefix("gitdir: ").rstrip("\n")).resolve()
+
+
+def _is_gone(root: Path) -> bool:
+    return root.is_symlink() or not root.is_dir()
