@@ -3,11 +3,13 @@
 import os
 import re
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
+from typing import IO
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
@@ -19,6 +21,7 @@ OLDEST_GIT_FOR_HOOKS = (2, 36)
 # Hooks and background upkeep would act on private trees while they are being measured.
 _QUIET = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false")
 _OPTIONS = [word for setting in (*_QUIET, "submodule.recurse=false") for word in ("-c", setting)]
+_VERSION = re.compile(r"(\d+)\.(\d+)\S*")
 _ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
 
 
@@ -42,13 +45,18 @@ def require_git(
 ) -> str:
     """Returns the version."""
     said = _version_line(git_program())
-    version = re.search(r"(\d+)\.(\d+)\S*", said)
-    if version is None or (int(version[1]), int(version[2])) < oldest:
+    version = _VERSION.search(said)
+    if version is None or not git_is_at_least(oldest):
         raise UserError(
             f"{needed_by} needs git {oldest[0]}.{oldest[1]} or later, and {git_program()} is {one_line(said)}.",
             f"Install a newer git, and put it first on PATH. {way_round}".strip(),
         )
     return version[0]
+
+
+def git_is_at_least(oldest: tuple[int, int]) -> bool:
+    version = _VERSION.search(_version_line(git_program()))
+    return version is not None and (int(version[1]), int(version[2])) >= oldest
 
 
 @cache
@@ -87,6 +95,18 @@ class Git:
         if code != 0:
             raise GitError(args[0], said or f"exit code {code}")
         return os.fsdecode(out)
+
+    def start(self, *args: str, stderr: IO[bytes]) -> "subprocess.Popen[bytes]":
+        """With pipes to its input and from its output."""
+        return subprocess.Popen(
+            [self._program, "-C", str(self._folder), *_OPTIONS, *args],
+            env={**os.environ, "LC_ALL": "C", **self._env},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            bufsize=0,
+            start_new_session=True,
+        )
 
     def ask(self, *args: str) -> str | None:
         """Like `run`, for commands whose failure is an answer."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.system.git import Git, GitError
+from autoresearch_tui.system.git_batch import GitBatch
 from autoresearch_tui.text import numbered, one_line
 from autoresearch_tui.workspace.repository import Repository, Revision
 
@@ -22,6 +23,7 @@ class SessionRefs:
     def __init__(self, repository: Repository, branch: str) -> None:
         self._repository = repository
         self._git = repository.git
+        self._updates = GitBatch(repository.git, "update-ref", "--stdin", "-z")
         self.branch = branch
         self.ref = f"refs/heads/{branch}"
         self._attempts = f"refs/{branch}"
@@ -92,11 +94,13 @@ class SessionRefs:
     def hold(self, run: int, revision: Revision, *, expected: Revision | None = None) -> None:
         """Whatever else is found under this run's number is saved first."""
         ref = self.attempt_ref(run)
-        if self._git.ask("update-ref", ref, revision.commit, _id(expected)) is None:
+        try:
+            self._update(ref, revision.commit, _id(expected))
+        except GitError:
             found = self._repository.find(ref)
             if found and found not in (revision, expected):
                 self.hold_unverified(found)
-            self._git.run("update-ref", ref, revision.commit, _id(found))
+            self._update(ref, revision.commit, _id(found))
 
     def hold_unverified(self, revision: Revision) -> str:
         """Saves work that was never judged, and names its ref."""
@@ -111,11 +115,14 @@ class SessionRefs:
 
     def _create(self, ref: str, target: str) -> str:
         try:
-            self._git.run("update-ref", ref, target, "")
+            self._update(ref, target, "")
         except GitError:
             if self._git.ask("rev-parse", "--verify", "-q", ref) != target:
                 raise
         return ref
+
+    def _update(self, ref: str, new: str, old: str) -> None:
+        self._updates.run(f"start\0update {ref}\0{new}\0{old or '0' * len(new)}\0commit\0", "commit: ok\n")
 
     def attempts(self) -> dict[int, Revision]:
         found = self._repository.refs_under(f"{self._attempts}/")

@@ -4,6 +4,7 @@ import hashlib
 import os
 import posixpath
 import tempfile
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +12,15 @@ from pathlib import Path
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, folders_up_to_repository
 from autoresearch_tui.system.git import Git, GitError, require_git
+from autoresearch_tui.system.git_batch import GitBatch
 from autoresearch_tui.workspace.our_files import hide_from_git
 
 SUBMODULE_MODE = "160000"
 SYMLINK_MODE = "120000"
+_ROLES = ("AUTHOR", "COMMITTER")
 _FALLBACK_IDENTITY = {
     f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
+    for role in _ROLES
     for part, value in (("NAME", "autoresearch-tui"), ("EMAIL", "autoresearch-tui@localhost"))
 }
 
@@ -63,6 +66,10 @@ class Repository:
         self.common_folder = Path(common)
         self.prefix = self.project.relative_to(self.root).as_posix()
         self.git = Git(self.root)
+        self._diffs = GitBatch(self.git, "diff-tree", "--stdin", "-r", "-z", "--raw", "--numstat")
+        self._commits = GitBatch(
+            self.git, "hash-object", "-w", "-t", "commit", "--no-filters", "--stdin-paths"
+        )
         # What a clone must not inherit, and `git clean` must not reach.
         self.private_folder = _private_folder(self.git_folder, self.prefix, session)
 
@@ -107,7 +114,11 @@ class Repository:
         return {self.in_project(entry.split("\t", 1)[1]): entry[:6] for entry in entries}
 
     def changes(self, old_tree: str, new_tree: str) -> list[FileChange]:
-        fields = self.git.paths("diff-tree", "-r", "-z", "--raw", "--numstat", old_tree, new_tree)
+        pair, ending = f"{old_tree} {new_tree}\n", f"end {os.urandom(8).hex()}\n"
+        answer = self._diffs.run(pair + ending, ending)  # Git repeats both lines, around the changes.
+        if not answer.startswith(pair):
+            raise GitError("diff-tree", f"cannot read the trees {pair}")
+        fields = answer.removeprefix(pair).split("\0")[:-1]
         count = len(fields) // 3
         changes = []
         for index in range(count):
@@ -119,10 +130,14 @@ class Repository:
 
     def commit(self, tree: str, parent: str | None, message: str) -> Revision:
         """Unsigned and without hooks, since nobody is there at night to answer a prompt."""
-        parents = ("-p", parent) if parent else ()
-        return Revision(
-            self.committer.run("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree), tree
-        )
+        now = time.strftime(f"{int(time.time())} %z")
+        parents = [f"parent {parent}"] if parent else []
+        lines = [f"tree {tree}", *parents, *(f"{who} {now}" for who in self._identities), ""]
+        text = message.replace("\0", "").removesuffix("\n").encode(errors="replace")
+        with tempfile.NamedTemporaryFile() as draft:
+            draft.write(os.fsencode("\n".join(lines)) + b"\n" + text + b"\n")
+            draft.flush()
+            return Revision(self._commits.run(f"{draft.name}\n"), tree)
 
     def replay(self, parent: Revision, change: Revision, onto: Revision) -> str | None:
         """The tree of `onto` with the change from `parent` merged in. None if they conflict."""
@@ -141,6 +156,12 @@ class Repository:
         known = self.git.ask("var", "GIT_AUTHOR_IDENT") and self.git.ask("var", "GIT_COMMITTER_IDENT")
         return self.git if known else Git(self.root, _FALLBACK_IDENTITY)
 
+    @cached_property
+    def _identities(self) -> list[str]:
+        """A commit's author and committer lines, without their time."""
+        lines = (f"{role.lower()} {self.committer.run('var', f'GIT_{role}_IDENT')}" for role in _ROLES)
+        return [line.rsplit(" ", 2)[0] for line in lines]
+
     def hide_our_files(self) -> None:
         """Keeps them out of `git status` without touching a tracked .gitignore."""
         hide_from_git(self.git, self.common_folder / "info" / "exclude", self.prefix)
@@ -152,10 +173,16 @@ def find_private_folder(project: Path, session: str) -> Path | None:
     root = folders_up_to_repository(project)[-1]
     git_folder = root / ".git"
     if git_folder.is_file():  # A linked worktree, or a submodule.
-        git_folder = root / os.fsdecode(git_folder.read_bytes()).removeprefix("gitdir: ").rstrip("\r\n")
+        git_folder = linked_git_folder(root)
     if not git_folder.is_dir():
         return None
     return _private_folder(git_folder.resolve(), project.relative_to(root).as_posix(), session)
+
+
+def linked_git_folder(root: Path) -> Path:
+    """The folder that a tree's `.git` file names."""
+    link = os.fsdecode((root / ".git").read_bytes())
+    return (root / link.removeprefix("gitdir: ").rstrip("\r\n")).resolve()
 
 
 def _private_folder(git_folder: Path, prefix: str, session: str) -> Path:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autoresearch_tui.workspace.damage import Scan, remove, unlock
 from autoresearch_tui.workspace.leftovers import SetUp
-from autoresearch_tui.workspace.repository import Repository, Revision
+from autoresearch_tui.workspace.repository import Repository, Revision, linked_git_folder
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree
 
@@ -23,7 +23,7 @@ class Worktree(Tree):
             repository.git.run(
                 "worktree", "add", "-f", "-f", "--lock", "--detach", "--no-checkout", str(root), start.commit
             )
-            git_folder = _linked_git_folder(root)
+            git_folder = linked_git_folder(root)
             (git_folder / _READY).touch()
         super().__init__(repository, root, git_folder)
         self.clear_stale_locks()
@@ -104,7 +104,7 @@ class Worktree(Tree):
 def git_folder_of(root: Path) -> Path | None:
     """Where git keeps this worktree's state, if the two still know each other."""
     try:
-        folder = _linked_git_folder(root)
+        folder = linked_git_folder(root)
         return folder if (folder / "gitdir").is_file() else None
     except (OSError, ValueError):
         return None
@@ -120,10 +120,6 @@ def vacate(root: Path) -> None:
     remove(root)
     if root.exists():  # It holds files of another user, such as a container's.
         root.rename(root.with_name(f"unremovable-{time.time_ns()}"))
-
-
-def _linked_git_folder(root: Path) -> Path:
-    return (root / (root / ".git").read_text().removeprefix("gitdir: ").rstrip("\n")).resolve()
 
 
 def _is_gone(root: Path) -> bool:
