@@ -31,12 +31,14 @@ GROUPS = {
         Action("next_filter", "h", "filter", "Filter the history: kept, discarded, crashed, flagged, all"),
         Action("step(1)", "left", "earlier", "Select the run before"),
         Action("step(-1)", "right", "later", "Select the run after"),
-        Action("zoom(True)", "+,=", "zoom in", "Zoom the chart in"),
-        Action("zoom(False)", "-", "zoom out", "Zoom the chart out"),
-        Action("switch_range", "a", "range", "Chart all runs, or the last 25"),
-        Action("switch_scale", "L", "log", "Switch the chart between a log scale and a linear one"),
-        Action("next_metric", "m", "metric", "Chart the next secondary metric"),
-        Action("switch_pairing", "r", "measured", "Chart the values as measured, or the paired gains"),
+        Action("chart('zoom(True)')", "+,=", "zoom in", "Zoom the chart in"),
+        Action("chart('zoom(False)')", "-", "zoom out", "Zoom the chart out"),
+        Action("chart('switch_range')", "a", "range", "Chart all runs, or the last 25"),
+        Action("chart('switch_scale')", "L", "log", "Switch the chart between a log scale and a linear one"),
+        Action("chart('next_metric')", "m", "metric", "Chart the next secondary metric"),
+        Action(
+            "chart('switch_pairing')", "r", "measured", "Chart the values as measured, or the paired gains"
+        ),
     ),
     "The dashboard": (
         Action("switch_view", "f", "view", "Switch between the standard view and all ten panes"),
@@ -53,13 +55,4 @@ GROUPS = {
 }
 LISTED_ACTIONS = tuple(action for group in GROUPS.values() for action in group)
 ACTIONS = tuple(action for action in LISTED_ACTIONS if action is not ENLARGE)
-ENLARGING_ACTIONS = tuple(
-    Action(f"enlarge('{key}')", key, "", f"Enlarge pane {number}") for number, key in enumerate(PANE_KEYS, 1)
-)
-
-
-def key_named(label: str | None) -> str | None:
-    """Textual's name for the key in a hint. None if the words name no key."""
-    keys = {action.key_label: action.keys.split(",")[0] for action in ACTIONS}
-    keys |= {key: key for key in (*PANE_KEYS, "home", "end")} | {ENLARGE.key_label: PANE_KEYS[3]}
-    return next(iter(Binding.make_bindings([(keys[label], "")]))).key if label in keys else None
+PANE_BINDINGS = [Binding(key, f"enlarge('{key}')") for key in PANE_KEYS]

@@ -12,8 +12,10 @@ from textual.screen import Screen
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.ui.actions import ACTIONS
+from autoresearch_tui.ui.action_screen import ActionScreen
+from autoresearch_tui.ui.dashboard import Dashboard
 from autoresearch_tui.ui.following_app import FollowingApp
+from autoresearch_tui.ui.keys import PALETTE
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
 from autoresearch_tui.ui.theme import THEMES
@@ -155,12 +157,11 @@ class DashboardApp(FollowingApp):
             await self.push_screen(TournamentScreen(folder))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        if screen is self.dashboard:
-            for action in ACTIONS:
-                if action.name != "app.command_palette":
-                    run = partial(screen.run_action, action.name)
-                    yield SystemCommand(action.purpose, f"Key: {action.key_label}", run)
-            for pane in self.dashboard.panes:
-                enlarge = partial(self.dashboard.action_enlarge, pane.KEY[-1])
-                yield SystemCommand(f"Enlarge {pane.TITLE}", f"Key: {pane.KEY[-1]}", enlarge)
+        for action in screen.ACTIONS if isinstance(screen, ActionScreen) else ():
+            if action is not PALETTE:
+                run = partial(screen.run_action, action.name)
+                yield SystemCommand(action.purpose, f"Key: {action.key_label}", run)
+        for pane in screen.panes if isinstance(screen, Dashboard) else ():
+            enlarge = partial(screen.run_action, f"enlarge('{pane.KEY[-1]}')")
+            yield SystemCommand(f"Enlarge {pane.TITLE}", f"Key: {pane.KEY[-1]}", enlarge)
         yield SystemCommand("Change the theme", "Light, dark and others", self.action_change_theme)

@@ -1,20 +1,23 @@
 """The screen: where the panes go, and the keys that only change what is shown."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
-from textual.screen import Screen
+from textual.widget import Widget
 
 from autoresearch_tui.ui import texts
-from autoresearch_tui.ui.actions import ACTIONS, ENLARGING_ACTIONS
-from autoresearch_tui.ui.bars import KeyBar, TopBar
+from autoresearch_tui.ui.action_screen import ActionScreen
+from autoresearch_tui.ui.actions import ACTIONS, GROUPS, PANE_BINDINGS
+from autoresearch_tui.ui.bars import key_line, top_line
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.history_rows import HistoryRow
-from autoresearch_tui.ui.keys import bindings
-from autoresearch_tui.ui.panes.base import Pane, Panel
+from autoresearch_tui.ui.keys import Action, bindings
+from autoresearch_tui.ui.lines import Line
+from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.panes.command_reference import CommandReference
 from autoresearch_tui.ui.panes.decisions import Decisions
 from autoresearch_tui.ui.panes.health import HealthPane
@@ -36,21 +39,21 @@ FULL_HEIGHT, SHORT_HEIGHT = 48, 45
 """The height that they need with room to spare, and with a lower bottom row."""
 
 
-class Dashboard(Screen[None]):
-    BINDINGS: ClassVar = bindings((*ACTIONS, *ENLARGING_ACTIONS))
+class Dashboard(ActionScreen[None]):
+    GROUPS: ClassVar[Mapping[str, Sequence[Action]]] = GROUPS
+    ACTIONS: ClassVar[Sequence[Action]] = ACTIONS
+    BINDINGS: ClassVar = [*bindings(ACTIONS), *PANE_BINDINGS]
     AUTO_FOCUS = "History"
-    ALLOW_IN_MAXIMIZED_VIEW = "TopBar, KeyBar"
+    ALLOW_IN_MAXIMIZED_VIEW = "#top-bar, #key-bar, #transport"
 
     def __init__(self, view: View, *, fullscreen: bool) -> None:
         super().__init__()
-        self.view = view
+        self.view = self._bars_view = view
         self._full: bool | None = fullscreen or None
         """None leaves the choice to the terminal's size."""
         self.chart, self.history = TrendChart(view), History(view)
-        self._bars = TopBar(view), KeyBar(view)
-        self._side: list[Pane] = [
-            kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries, CommandReference)
-        ]
+        self._side: list[Pane] = [kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries)]
+        self._side.append(CommandReference(view, self.GROUPS))
         self._strip = [kind(view) for kind in (Decisions, Statistics, HealthPane)]
         self._summary, self._security, self.live = Summary(view), SecurityStrip(view), LivePane(view)
         self.panes: list[Pane] = [*self._side, self.chart, self.history, *self._strip]
@@ -58,16 +61,25 @@ class Dashboard(Screen[None]):
         self._make_room()
 
     def compose(self) -> ComposeResult:
-        yield from self._bars
+        yield from (self.top_bar, self.bottom())
         strip = Horizontal(*self._strip, id="strip")
         main = Vertical(self._summary, self._security, self.chart, self.live, self.history, strip, id="main")
         yield Container(Vertical(*self._side, id="side"), main, id="body")
 
+    def bottom(self) -> Widget:
+        return self.key_bar
+
+    def heading(self, width: int) -> Line:
+        return top_line(self._bars_view, width)
+
+    def footer(self, width: int) -> Line:
+        return key_line(self._bars_view, width, enlarged=self.maximized is not None)
+
     def show(self, view: View) -> None:
         self.view = view
         self._make_room()
-        panels: list[Panel] = [*self._bars, self._summary, self._security, self.live, *self.panes]
-        for panel in panels:
+        self.show_bars(view)
+        for panel in (self._summary, self._security, self.live, *self.panes):
             panel.show(view)
 
     def show_clock(self, view: View) -> None:
@@ -77,8 +89,8 @@ class Dashboard(Screen[None]):
         self.view.now = view.now
 
     def show_bars(self, view: View) -> None:
-        for bar in self._bars:
-            bar.show(view)
+        self._bars_view = view
+        self.redraw_bars()
 
     def _make_room(self) -> None:
         live = self.view.session.live
@@ -118,22 +130,8 @@ class Dashboard(Screen[None]):
         self._full = self.has_class("standard")
         self._choose_layout(*self.size)
 
-    def action_switch_range(self) -> None:
-        self.chart.switch_range()
-
-    def action_zoom(self, closer: bool) -> None:
-        self.chart.zoom(closer)
-
-    def action_switch_scale(self) -> None:
-        self.chart.logarithmic = not self.chart.logarithmic
-        self.chart.redraw()
-
-    def action_switch_pairing(self) -> None:
-        self.chart.as_measured = not self.chart.as_measured
-        self.chart.redraw()
-
-    def action_next_metric(self) -> None:
-        self.chart.next_metric()
+    async def action_chart(self, action: str) -> None:
+        await self.chart.run_action(action)
 
     def action_step(self, step: int) -> None:
         self.history.action_move(step)
@@ -148,7 +146,9 @@ class Dashboard(Screen[None]):
         from autoresearch_tui.ui.prompts import SearchBox
 
         self._show_history()
-        await self.app.push_screen(SearchBox(self.history.search.text, self._search))
+        await self.app.push_screen(
+            SearchBox(self.history.search.text, "description, reason or error", self._search)
+        )
 
     def _search(self, text: str) -> None:
         self.history.search.text = text
@@ -172,13 +172,13 @@ class Dashboard(Screen[None]):
         else:
             self.maximize(pane, container=False)
             self.set_focus(pane, scroll_visible=False)
-            self._bars[1].redraw()
+            self.key_bar.redraw()
 
     def _shrink(self) -> None:
         if self.maximized is self.live:  # Small, it has nothing for the arrows to scroll.
             self.set_focus(self.history, scroll_visible=False)
         self.maximized = None
-        self._bars[1].redraw()
+        self.key_bar.redraw()
         self._keep_focus_in_sight()
 
     def action_back(self) -> None:

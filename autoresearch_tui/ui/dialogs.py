@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.screen import ModalScreen
 
-from autoresearch_tui.ui.line_view import Drawn
+from autoresearch_tui.ui.line_view import TextBlock
 from autoresearch_tui.ui.lines import Line
 
 Body = Callable[[int], list[Line]]
@@ -25,13 +25,18 @@ class Choice:
 
 CLOSE = Choice(("escape", "enter", "q", "question_mark"), "close")
 CANCEL = Choice(("escape", "n"), "cancel")
+CANCEL_HINT = ("esc", "cancel", "screen.dismiss")
 
 
-def clickable(key: str, label: str, action: str) -> Content:
-    return Content.assemble((key, "bold $primary"), " ", label).stylize(f"@click={action}")
+def clickable(*hints: tuple[str, str, str]) -> Content:
+    """Each hint is a key, its label, and the action that a click runs."""
+    return Content("   ").join(
+        Content.assemble((key, "bold $primary"), " ", label).stylize(f"@click={action}")
+        for key, label, action in hints
+    )
 
 
-class DialogBody(Drawn, can_focus=True):
+class DialogBody(TextBlock, can_focus=True):
     """Has the focus, so that the arrows scroll it."""
 
 
@@ -47,12 +52,13 @@ class Dialog(ModalScreen[Choice]):
     def compose(self) -> ComposeResult:
         body = DialogBody(self._body).add_class("dialog")
         body.border_title = Content(self._heading)
-        body.border_subtitle = Content("   ").join(map(self._hint, self._choices))
+        body.border_subtitle = clickable(
+            *(
+                (choice.keys[0].replace("escape", "esc"), choice.label, f"screen.choose({index})")
+                for index, choice in enumerate(self._choices)
+            )
+        )
         yield body
-
-    def _hint(self, choice: Choice) -> Content:
-        key = choice.keys[0].replace("escape", "esc")
-        return clickable(key, choice.label, f"screen.choose({self._choices.index(choice)})")
 
     def action_choose(self, index: int) -> None:
         if self.is_active:

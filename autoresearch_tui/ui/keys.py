@@ -5,15 +5,9 @@ from dataclasses import dataclass
 
 from textual.binding import Binding, BindingType
 
-_KEY_LABELS = {
-    "escape": "esc",
-    "left": "←",
-    "right": "→",
-    "up": "↑",
-    "down": "↓",
-    "pageup": "pgup",
-    "pagedown": "pgdn",
-}
+_KEY_LABELS = {"escape": "esc", "left": "←", "right": "→", "up": "↑", "down": "↓", "ctrl+p": "^p"}
+_KEY_LABELS |= {"pageup": "pgup", "pagedown": "pgdn"}
+_KEYS_BY_LABEL = {label: key for key, label in _KEY_LABELS.items()} | {"1-0": "4"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +24,7 @@ class Action:
     @property
     def key_label(self) -> str:
         key = self.keys.split(",")[0]
-        return _KEY_LABELS.get(key, key.replace("ctrl+", "^"))
+        return _KEY_LABELS.get(key, key)
 
 
 PALETTE = Action("app.command_palette", "ctrl+p", "palette", "Search every action, and the themes")
@@ -43,3 +37,10 @@ def bindings(actions: Iterable[Action], *, priority: bool = False) -> list[Bindi
         Binding(action.keys, action.name, action.purpose, priority=priority or action.takes_text)
         for action in actions
     ]
+
+
+def key_named(label: str) -> str:
+    """Textual's name for the key in a hint."""
+    if label in _KEYS_BY_LABEL or len(label) > 1:
+        return _KEYS_BY_LABEL.get(label, label)
+    return next(iter(Binding.make_bindings([(label, "")]))).key

@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 from rich.segment import Segment
 from rich.style import Style
+from rich.text import Text
+from textual import events, on
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from autoresearch_tui.ui.lines import Line, fit
+from autoresearch_tui.ui.keys import key_named
+from autoresearch_tui.ui.lines import Line, fit, key_at
 from autoresearch_tui.ui.theme import Palette
 
 
@@ -64,6 +67,22 @@ class LineView(ScrollView):
         index = y + self.scroll_offset.y
         return self.paint(self.lines[index] if index < len(self.lines) else [])
 
+    def styled(self, line: Line) -> Text:
+        """The line for a border, where a plain string would be read as markup."""
+        return Text.assemble(*((text, Style(bold=False) + self.palette.tones[tone]) for text, tone in line))
+
+    def line_under(self, event: events.Click) -> tuple[Line, int]:
+        """The line that was clicked, and the cell of it."""
+        offset = event.get_content_offset(self)
+        lines = self.lines[offset.y + self.scroll_offset.y :] if offset else []
+        return (lines[0], offset.x) if offset and lines else ([], 0)
+
+    @on(events.Click)
+    def _press_hint(self, event: events.Click) -> None:
+        """A click on a key's hint does what the key does."""
+        if label := key_at(*self.line_under(event)):
+            self.app.simulate_key(key_named(label))
+
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, self._change_palette)
 
@@ -79,7 +98,7 @@ class LineView(ScrollView):
         self.refresh()
 
 
-class Drawn(LineView, can_focus=False):
+class TextBlock(LineView, can_focus=False):
     """Shows what a function of its width returns."""
 
     def __init__(self, lines: Callable[[int], list[Line]], *, id: str | None = None) -> None:
@@ -91,3 +110,45 @@ class Drawn(LineView, can_focus=False):
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self._lines(max(width, 1)))
+
+
+class Box(TextBlock):
+    def __init__(self, title: str, lines: Callable[[int], list[Line]], *, id: str) -> None:
+        super().__init__(lines, id=id)
+        self.add_class("box").border_title = title
+
+
+class RowList(LineView):
+    """A header that stays in place, over rows that scroll. Rows are counted from the top."""
+
+    @property
+    def selected_row(self) -> int | None:
+        raise NotImplementedError
+
+    def line_at(self, index: int) -> Line:
+        """The header at 0, and then the rows."""
+        return self.lines[index] if index < len(self.lines) else []
+
+    def pick(self, row: int) -> None:
+        """After a click on it."""
+        raise NotImplementedError
+
+    @property
+    def page(self) -> int:
+        return max(self.size.height - 1, 1)
+
+    def top_showing(self, row: int) -> int:
+        """The nearest scroll position at which the row is in sight."""
+        return max(row - self.page + 1, min(round(self.scroll_target_y), row))
+
+    def render_line(self, y: int) -> Strip:
+        index = y + self.scroll_offset.y if y else 0
+        line = self.line_at(index)
+        return self.paint(line, self.palette.selection if line and index - 1 == self.selected_row else None)
+
+    def on_click(self, event: events.Click) -> None:
+        offset = event.get_content_offset(self)
+        if offset and offset.y and self.line_at(index := offset.y + self.scroll_offset.y):
+            self.pick(index - 1)
+            if event.chain == 2:
+                self.app.simulate_key("enter")

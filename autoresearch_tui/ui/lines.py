@@ -1,8 +1,11 @@
 """Lines of toned text, measured in terminal cells. Nothing here is ever read as markup."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import accumulate, groupby
 
 from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.console import Console
+from rich.text import Text
 
 from autoresearch_tui.text import printable
 from autoresearch_tui.ui.theme import Tone
@@ -11,7 +14,9 @@ Span = tuple[str, Tone]
 Line = list[Span]
 
 LABEL_WIDTH = 13
+WIDE = 100
 DOT: Span = (" · ", Tone.FAINT)
+_CONSOLE = Console()
 
 
 def space(cells: int) -> Span:
@@ -82,14 +87,33 @@ def flow(parts: Iterable[Line], width: int, separator: Span = DOT) -> list[Line]
     return lines
 
 
+def folded(line: Line, width: int, *, code: bool = False) -> list[Line]:
+    """Prose breaks between words where it can, and code at the edge."""
+    if width_of(line) <= width:
+        return [line]
+    text, width = Text.assemble(*line), max(width, 2)
+    if code:
+        parts = text.divide(accumulate(map(len, chop_cells(text.plain, width)[:-1])))
+    else:
+        parts = text.wrap(_CONSOLE, width)
+    return [[(part.plain[start:end], Tone(str(tone))) for start, end, tone in part.spans] for part in parts]
+
+
+def merged(spans: Iterable[Span]) -> Line:
+    """Neighbours of one tone as one span."""
+    return [("".join(text for text, _ in run), tone) for tone, run in groupby(spans, lambda span: span[1])]
+
+
 def wrap(text: str, width: int, tone: Tone = Tone.PLAIN, most: int | None = None) -> list[Line]:
     """Any text as printable lines of at most `width` cells. Indentation and blank lines stay."""
-    lines: list[Line] = []
-    for paragraph in printable(text).expandtabs(4).splitlines():
-        words = (piece for word in paragraph.split(" ") for piece in chop_cells(word, max(width, 2)) or [""])
-        lines += flow(([(word, tone)] for word in words), width, (" ", tone))
+    paragraphs = printable(text).expandtabs(4).splitlines()
+    lines = [line for paragraph in paragraphs for line in folded([(paragraph, tone)], width)]
     if most is not None and len(lines) > most:
-        return [*lines[: most - 1], fit(joined(lines[most - 1 :], (" ", tone)), width)] if most > 0 else []
+        return (
+            [*lines[: most - 1], fit([span for line in lines[most - 1 :] for span in line], width)]
+            if most > 0
+            else []
+        )
     return lines
 
 
@@ -102,6 +126,12 @@ def hanging(head: Line, text: str, width: int, tone: Tone = Tone.PLAIN) -> list[
 
 def field(label: str, *value: Span, label_width: int = LABEL_WIDTH) -> Line:
     return [(cell(label, label_width - 1) + " ", Tone.MUTED), *value]
+
+
+def fields(rows: Mapping[str, str], width: int, label_width: int = LABEL_WIDTH) -> list[Line]:
+    """Each text wrapped beside its label. Those that are empty are left out."""
+    heads = {label: field(label, label_width=label_width) for label, text in rows.items() if text}
+    return [line for label, head in heads.items() for line in hanging(head, rows[label], width)]
 
 
 def bar(share: float | None, width: int, tone: Tone) -> Line:
@@ -125,3 +155,11 @@ def key_at(line: Line, x: int) -> str | None:
 
 def hint(key: str, label: str) -> Line:
     return [(key, Tone.KEY), (f" {label}", Tone.MUTED)]
+
+
+def footer(hints: Sequence[Line], width: int, notice: Line) -> Line:
+    """As many hints as fit. The last two, the palette with all the others and the way out, give way last."""
+    shown, gap, notice = [*hints], space(3 if width >= WIDE else 2), shortened(notice, width)
+    while shown and width_of(joined([*shown, notice], gap)) > width:
+        del shown[max(len(shown) - 3, 0)]
+    return spread(joined(shown, gap), notice, width) if shown else notice

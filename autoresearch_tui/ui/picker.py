@@ -13,7 +13,7 @@ from textual.widgets import OptionList
 
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.text import one_line
-from autoresearch_tui.ui.dialogs import clickable
+from autoresearch_tui.ui.dialogs import CANCEL_HINT, clickable
 from autoresearch_tui.ui.marks import local_time
 
 if TYPE_CHECKING:
@@ -33,8 +33,7 @@ class Picker(ModalScreen[Path]):
     def compose(self) -> ComposeResult:
         options = OptionList(*map(self._describe, self._rows), classes="dialog")
         options.border_title = self._heading
-        hints = clickable("enter", "open", "focused.select"), clickable("esc", "cancel", "screen.dismiss")
-        options.border_subtitle = Content("   ").join(hints)
+        options.border_subtitle = clickable(("enter", "open", "focused.select"), CANCEL_HINT)
         options.highlighted = next((n for n, path in enumerate(self._rows) if path == self._current), 0)
         yield options
 

@@ -13,7 +13,7 @@ from textual.widgets import Input, Static
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import printable
-from autoresearch_tui.ui.dialogs import clickable
+from autoresearch_tui.ui.dialogs import CANCEL_HINT, clickable
 
 
 class PromptInput(Input):
@@ -49,8 +49,7 @@ class Form(ModalScreen[None]):
         )
         form = Vertical(*rows, self._about, classes="dialog form").set_class(len(self._fields) > 1, "table")
         form.border_title = Content(self._heading)
-        hints = clickable("enter", "send", "screen.submit"), clickable("esc", "cancel", "screen.dismiss")
-        form.border_subtitle = Content("   ").join(hints)
+        form.border_subtitle = clickable(("enter", "send", "screen.submit"), CANCEL_HINT)
         yield form
 
     def on_mount(self) -> None:
@@ -76,14 +75,14 @@ class SearchBox(ModalScreen[None]):
 
     BINDINGS: ClassVar = [Binding("escape,ctrl+c", "clear"), Binding("down,up,tab", "dismiss")]
 
-    def __init__(self, text: str, search: Callable[[str], object]) -> None:
+    def __init__(self, text: str, among: str, search: Callable[[str], object]) -> None:
         super().__init__()
         self._search = search
-        self._box = PromptInput(text, placeholder="words in a description, reason or error", compact=True)
+        self._box = PromptInput(text, placeholder=f"words in a {among}", compact=True)
 
     def compose(self) -> ComposeResult:
-        hints = clickable("enter", "done", "screen.dismiss"), clickable("esc", "clear", "screen.clear")
-        yield Horizontal(Static("/", classes="label"), self._box, Static(Content("  ").join(hints)))
+        hints = clickable(("enter", "done", "screen.dismiss"), ("esc", "clear", "screen.clear"))
+        yield Horizontal(Static("/", classes="label"), self._box, Static(hints))
 
     def on_mount(self) -> None:
         self.set_focus(self._box)

@@ -132,7 +132,7 @@ async def test_the_view_follows_the_size_until_one_is_chosen(log):
         assert titles_on(screen) == {"4", "6"}
         await screen.pilot.resize_terminal(140, 45)
         assert titles_on(screen) == set(TITLES)
-        await screen.pilot.click("KeyBar", offset=(screen.lines[-1].index("f view"), 0))
+        await screen.pilot.click("#key-bar", offset=(screen.lines[-1].index("f view"), 0))
         await screen.pilot.resize_terminal(160, 48)
         assert titles_on(screen) == {"4", "6"}
 

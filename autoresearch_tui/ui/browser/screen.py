@@ -14,16 +14,17 @@ from textual.screen import Screen
 from autoresearch_tui.analysis.replay import Replay
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.browser import facts
 from autoresearch_tui.ui.browser.keys import BROWSER_KEYS, EXPLANATION
 from autoresearch_tui.ui.browser.preview import Preview
 from autoresearch_tui.ui.browser.reading import Reading, read_entry
 from autoresearch_tui.ui.browser.replay_screen import ReplayScreen
-from autoresearch_tui.ui.browser.table import SessionSearch, SessionTable, can_compare, kind_of, place_of
-from autoresearch_tui.ui.detail import frame
-from autoresearch_tui.ui.detail.frame import Box, Button, Buttons
-from autoresearch_tui.ui.line_view import Drawn
+from autoresearch_tui.ui.browser.table import SessionTable, can_compare, kind_of, place_of
+from autoresearch_tui.ui.keys import bindings
+from autoresearch_tui.ui.line_view import Box
 from autoresearch_tui.ui.lines import Line, joined, space, spread
+from autoresearch_tui.ui.prompts import SearchBox
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.screen import TournamentScreen
@@ -31,20 +32,21 @@ from autoresearch_tui.workflows.sessions import SessionEntry, list_sessions
 
 SIDE_BY_SIDE = 130
 _KEPT_IN_MEMORY = 4
-_PATIENCE_SECONDS = 0.3
+_SLOW_SECONDS = 0.3
 _Result = TypeVar("_Result")
 
 
-class BrowserScreen(Screen[None]):
-    KEYS: ClassVar = BROWSER_KEYS
-    BINDINGS: ClassVar = frame.bindings_of(KEYS)
-    COMMANDS: ClassVar = {frame.KeyCommands}
-    CSS_PATH: ClassVar = [STYLES / "detail.tcss", STYLES / "browser.tcss"]
+class BrowserScreen(ActionScreen[None]):
+    TITLE = "Sessions"
+    EXPLANATION = EXPLANATION
+    ACTIONS = BROWSER_KEYS
+    BINDINGS: ClassVar = bindings(ACTIONS, priority=True)
+    CSS_PATH = STYLES / "browser.tcss"
     AUTO_FOCUS = "SessionTable"
 
     def __init__(self, project: Path, commands: Sequence[tuple[str, str]]) -> None:
         """`commands` are the usage and purpose of each command, for the pane that lists them."""
-        super().__init__(classes="review")
+        super().__init__()
         self._project, self._commands = project, commands
         self._entries: list[SessionEntry] = []
         self._words = ""
@@ -52,10 +54,14 @@ class BrowserScreen(Screen[None]):
         self._wanted = asyncio.Event()
         self._table, self._preview = SessionTable(project, self._on_move), Preview()
         self._figures = Box("Figures", self._figure_lines, id="figures")
-        self._top, self._keys = Drawn(self._heading, id="heading"), Buttons(self._footer, id="keys")
 
     def compose(self) -> ComposeResult:
-        yield from (self._top, self._table, Horizontal(self._preview, self._figures, id="below"), self._keys)
+        yield from (
+            self.top_bar,
+            self._table,
+            Horizontal(self._preview, self._figures, id="below"),
+            self.key_bar,
+        )
 
     def on_mount(self) -> None:
         self.action_reload()
@@ -83,7 +89,7 @@ class BrowserScreen(Screen[None]):
             "No session matches." if self._entries else "No session yet. `autoresearch-tui demo` shows one."
         )
         self._table.show(found, none)
-        self._top.redraw()
+        self.top_bar.redraw()
 
     def _matches(self, entry: SessionEntry) -> bool:
         text = (
@@ -94,8 +100,8 @@ class BrowserScreen(Screen[None]):
     def _on_move(self) -> None:
         entry = self._table.selected
         place: Line = [(place_of(entry, self._project), Tone.MUTED)] if entry else []
-        self._table.border_subtitle = None if self.has_class("wide") else frame.toned(self._table, place)
-        self._keys.redraw()
+        self._table.border_subtitle = None if self.has_class("wide") else self._table.styled(place) or None
+        self.key_bar.redraw()
         self._wanted.set()
 
     async def _keep_loading(self) -> None:
@@ -104,13 +110,13 @@ class BrowserScreen(Screen[None]):
             self._wanted.clear()
             selected, pinned = self._table.selected, self._table.pinned
             entries = [entry for entry in dict.fromkeys((pinned, selected)) if entry and selected]
-            readings = [await self._patiently(partial(self._read, entry)) for entry in entries]
+            readings = [await self._read_in_thread(partial(self._read, entry)) for entry in entries]
             if not self._wanted.is_set():
                 self._show(readings)
 
-    async def _patiently(self, read: Callable[[], _Result]) -> _Result:
+    async def _read_in_thread(self, read: Callable[[], _Result]) -> _Result:
         """A slow read says so, or the chart of another session would pass for this one's."""
-        notice = asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._show, None)
+        notice = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._show, None)
         try:
             return await asyncio.to_thread(read)
         finally:
@@ -122,27 +128,25 @@ class BrowserScreen(Screen[None]):
         self.set_class(len(self._preview.pasts) > 1, "comparing")
         self._figures.scroll_home(animate=False)
         self._figures.redraw()
-        self._keys.redraw()
+        self.key_bar.redraw()
 
-    def _heading(self, width: int) -> list[Line]:
+    def heading(self, width: int) -> Line:
         title: Line = [("Sessions", Tone.KEY), space(3), (one_line(self._project.name, 80), Tone.STRONG)]
         total = counted(len(self._entries), "session") if self._entries else ""
         found: Line = [(f"“{one_line(self._words, 24)}”", Tone.ACCENT)] if self._words else []
         count = f"{len(self._table.entries):,} of {total}" if self._words and total else total
-        return [spread(title, joined([found, [(count, Tone.MUTED)]]), width)]
+        return spread(title, joined([found, [(count, Tone.MUTED)]]), width)
 
     def _figure_lines(self, width: int) -> list[Line]:
         return facts.figures(self._preview.pasts, width) if self._preview.pasts else []
 
-    def _footer(self, width: int) -> list[Button]:
+    def labels(self) -> dict[str, str]:
         hidden = "chart" if self.has_class("figures") else "figures"
-        return frame.footer(
-            self.KEYS,
-            width,
-            compare="unpin" if self._table.pinned else "compare",
-            next_axis="scale" if self._preview.axes[1:] else "",
-            switch_figures="" if self.has_class("wide") else hidden,
-        )
+        return {
+            "compare": "unpin" if self._table.pinned else "compare",
+            "next_axis": "scale" if self._preview.axes[1:] else "",
+            "switch_figures": "" if self.has_class("wide") else hidden,
+        }
 
     def action_move(self, step: int) -> None:
         self._table.move(step)
@@ -168,13 +172,13 @@ class BrowserScreen(Screen[None]):
 
     def action_switch_figures(self) -> None:
         self.toggle_class("figures")
-        self._keys.redraw()
+        self.key_bar.redraw()
 
     def action_scroll_figures(self, step: int) -> None:
         self._figures.scroll_relative(y=step * max(self._figures.size.height - 1, 1), animate=False)
 
     async def action_search(self) -> None:
-        await self.app.push_screen(SessionSearch(self._words, self._search))
+        await self.app.push_screen(SearchBox(self._words, "name, kind, metric or path", self._search))
 
     def action_open(self) -> None:
         if entry := self._table.selected:
@@ -186,7 +190,7 @@ class BrowserScreen(Screen[None]):
             screen = TournamentScreen(entry.path)
         else:
             try:
-                replay = await self._patiently(partial(Replay, entry.source))
+                replay = await self._read_in_thread(partial(Replay, entry.source))
             except UserError as error:
                 self.notify(one_line(str(error)), severity="error", markup=False)
                 return
@@ -196,9 +200,6 @@ class BrowserScreen(Screen[None]):
         if self.is_active:
             self.app.push_screen(screen)
 
-    def action_explain(self) -> None:
-        frame.explain(self, "Sessions", EXPLANATION, self.KEYS)
-
     def action_back(self) -> None:
         if self._words:
             self._search("")
@@ -206,7 +207,3 @@ class BrowserScreen(Screen[None]):
             self.action_compare()
         else:
             self.action_close()
-
-    def action_close(self) -> None:
-        if self.is_active:
-            self.dismiss()

@@ -5,17 +5,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from textual import events
 from textual.geometry import Size
-from textual.strip import Strip
 
 from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.browser.overlay import MARKS
-from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.line_view import RowList
 from autoresearch_tui.ui.lines import Line, Span, cell, space, width_of
 from autoresearch_tui.ui.marks import local_time
-from autoresearch_tui.ui.prompts import SearchBox
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.workflows.sessions import SessionEntry
 
@@ -57,13 +54,7 @@ class _Column:
     fewest: int | None = None
 
 
-class SessionSearch(SearchBox):
-    def __init__(self, text: str, search: Callable[[str], object]) -> None:
-        super().__init__(text, search)
-        self._box.placeholder = "words in a name, kind, metric or path"
-
-
-class SessionTable(LineView):
+class SessionTable(RowList):
     DEFAULT_CLASSES = "box"
 
     def __init__(self, project: Path, moved: Callable[[], object]) -> None:
@@ -96,13 +87,12 @@ class SessionTable(LineView):
         place = before and (before.path, before.segment)
         self._laid_out = {}
         self.refresh(layout=True)
-        self.select(places.index(place) if place and place in places else 0)
+        self.pick(places.index(place) if place and place in places else 0)
 
-    def select(self, index: int) -> None:
-        self._cursor = max(0, min(index, len(self.entries) - 1))
+    def pick(self, row: int) -> None:
+        self._cursor = max(0, min(row, len(self.entries) - 1))
         self.redraw()
-        top = max(self._cursor - self.page + 1, min(round(self.scroll_target_y), self._cursor))
-        self.scroll_to(y=top, animate=False)
+        self.scroll_to(y=self.top_showing(self._cursor), animate=False)
         self.refresh()
         self._moved()
 
@@ -110,14 +100,14 @@ class SessionTable(LineView):
         """Moves on to the nearest that it can be compared with."""
         self.pinned, here = entry, self._cursor
         others = [i for i, each in enumerate(self.entries) if entry and can_compare(each) and i != here]
-        self.select(next((index for index in others if index > here), others[-1] if others else here))
+        self.pick(next((index for index in others if index > here), others[-1] if others else here))
 
     def move(self, step: int) -> None:
-        self.select(self._cursor + step)
+        self.pick(self._cursor + step)
 
     @property
-    def page(self) -> int:
-        return max(self.size.height - 1, 1)
+    def selected_row(self) -> int:
+        return self._cursor
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.entries) + 1
@@ -164,21 +154,9 @@ class SessionTable(LineView):
         )
         return [("▌", Tone.ACCENT) if chosen else space(1), mark, space(1)]
 
-    def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y if y else 0  # The header stays in place.
-        line = self.lines[index] if index < len(self.lines) else []
-        return self.paint(line, self.palette.selection if index == self._cursor + 1 and line else None)
-
     def watch_scroll_y(self, old_value: float, new_value: float) -> None:
         super().watch_scroll_y(old_value, new_value)
         self.refresh()
-
-    def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if offset and offset.y and (index := offset.y + self.scroll_offset.y - 1) < len(self.entries):
-            self.select(index)
-            if event.chain == 2:
-                self.screen.call_later(self.screen.run_action, "open")
 
 
 def _kind_tone(entry: SessionEntry) -> Tone:

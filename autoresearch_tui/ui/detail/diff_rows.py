@@ -4,13 +4,12 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import groupby
 
 from rich.syntax import Syntax
 
 from autoresearch_tui.analysis.commit_diff import CommitDiff, DiffLine, FileDiff
 from autoresearch_tui.text import counted, one_line, printable
-from autoresearch_tui.ui.lines import Line, space
+from autoresearch_tui.ui.lines import Line, folded, merged, space, width_of
 from autoresearch_tui.ui.theme import Tone
 
 LONGEST_LINE = 2000
@@ -36,6 +35,11 @@ class DiffRow:
     sign: str = ""
     """`+` or `-` tints the row."""
     heading: bool = False
+
+    def lines(self, width: int) -> list[Line]:
+        indent = width_of(self.margin)
+        first, *rest = folded(self.text, width - indent, code=bool(self.margin or self.text[1:]))
+        return [[*self.margin, *first], *([space(indent), *line] for line in rest)]
 
 
 def diff_rows(diff: CommitDiff) -> list[DiffRow]:
@@ -77,12 +81,7 @@ def _file_rows(file: FileDiff) -> Iterator[DiffRow]:
             for start, end in _changed(text, _shown(partners[index])[:LONGEST_COLOURED]):
                 tones[start:end] = [Tone.HEADLINE if line.sign == "+" else Tone.BAD] * (end - start)
         margin: Line = [(f"{line.number:>{digits}} ", Tone.MUTED), (f"{line.sign} ", _SIGNS[line.sign])]
-        yield DiffRow(_spans(text, tones), margin, line.sign)
-
-
-def _spans(text: str, tones: list[Tone]) -> Line:
-    runs = groupby(zip(text, tones, strict=True), key=lambda pair: pair[1])
-    return [("".join(character for character, _ in pairs), tone) for tone, pairs in runs]
+        yield DiffRow(merged(zip(text, tones, strict=True)), margin, line.sign)
 
 
 def _shown(text: str) -> str:

@@ -1,9 +1,8 @@
 """The box that shows a diff or an output. Long lines fold, so that none of a change is out of sight."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
-from rich.cells import cell_len
 from rich.style import Style
 from textual.binding import Binding
 from textual.color import Color
@@ -12,7 +11,7 @@ from textual.strip import Strip
 from autoresearch_tui.text import printable
 from autoresearch_tui.ui.detail.diff_rows import DiffRow
 from autoresearch_tui.ui.line_view import LineView
-from autoresearch_tui.ui.lines import Line, space, width_of, wrap
+from autoresearch_tui.ui.lines import Line
 from autoresearch_tui.ui.theme import Tone
 
 MOST_LINES = 5000
@@ -54,7 +53,7 @@ class Pager(LineView):
 
     def draw(self, width: int, height: int) -> list[Line]:
         if width not in self._folded:
-            folded = [(line, row) for row in self._rows for line in _folded(row, width)]
+            folded = [(line, row) for row in self._rows for line in row.lines(width)]
             # It is drawn twice over, with and without room for the scrollbar.
             self._folded = {known: lines for known, lines in self._folded.items() if abs(known - width) == 1}
             self._folded[width] = [line for line, _ in folded], [row for _, row in folded]
@@ -80,27 +79,3 @@ class Pager(LineView):
         if colour is None or background.ansi is not None:
             return None
         return Style(bgcolor=background.blend(Color.parse(self.app.theme_variables[colour]), TINT).rich_color)
-
-
-def _folded(row: DiffRow, width: int) -> Iterator[Line]:
-    indent = width_of(row.margin)
-    room = max(width - indent, 2)
-    if width_of(row.text) <= room:
-        yield [*row.margin, *row.text]
-        return
-    if not row.margin and len(row.text) == 1:
-        yield from wrap(row.text[0][0], room, row.text[0][1])
-        return
-    line, left = [*row.margin], room
-    for text, tone in row.text:
-        # Character by character: cutting the rest off again for each line would take quadratic time.
-        for character in text:
-            if (cells := cell_len(character)) > left:
-                yield line
-                line, left = [space(indent)], room
-            if line and line[-1][1] is tone:
-                line[-1] = line[-1][0] + character, tone
-            else:
-                line.append((character, tone))
-            left -= cells
-    yield line

@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Callable
-from functools import partial
 from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
-from textual.screen import Screen
 
 from autoresearch_tui.analysis.run_story import RunStory, read_story
 from autoresearch_tui.analysis.segment import Segment
@@ -16,16 +14,16 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.run_record import RunRecord
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.detail import frame
+from autoresearch_tui.ui.action_screen import ActionScreen
+from autoresearch_tui.ui.bars import measure_label
 from autoresearch_tui.ui.detail.diff_rows import DiffRow
 from autoresearch_tui.ui.detail.facts import RunFacts
-from autoresearch_tui.ui.detail.frame import Box, Button, Buttons
 from autoresearch_tui.ui.detail.pages import DIFF, SUMMARY, TABS, diff_page, has_text, text_page
 from autoresearch_tui.ui.detail.reader import SCROLL_KEYS, Pager
-from autoresearch_tui.ui.detail.scrubber import Scrubber, nearest_keep
-from autoresearch_tui.ui.keys import PALETTE, THEME, Action
-from autoresearch_tui.ui.line_view import Drawn
-from autoresearch_tui.ui.lines import Line, Span, fit, joined, space, spread
+from autoresearch_tui.ui.detail.scrubber import Scrubber
+from autoresearch_tui.ui.keys import PALETTE, THEME, Action, bindings
+from autoresearch_tui.ui.line_view import Box, TextBlock
+from autoresearch_tui.ui.lines import Line, fit, joined, space, spread, width_of
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
 
@@ -40,7 +38,7 @@ EXPLANATION = {
     "runs fitted the measuring budget for that. Exact: the metric has no noise.",
     "Samples": "A dot for each measurement. A digit is a pile of that many; ◀ ▶ mark any far off the axis.",
     "Metrics": "Secondary metrics beside those logged for the best run of the time.",
-    "1-7": "Show that tab. ↑ ↓, Page Up, Page Down and the wheel scroll it.",
+    "↑ ↓": "Scroll the tab, as do Page Up, Page Down and the wheel.",
 }
 _KEYS = (
     Action("step(-1)", "left,h", "previous", "Show the previous run"),
@@ -63,33 +61,33 @@ _TAB_KEYS = {
 }
 
 
-class Boxes(VerticalScroll):
+class SummaryColumn(VerticalScroll):
     BINDINGS: ClassVar = [*SCROLL_KEYS]
 
 
-class RunScreen(Screen[int]):
+class RunScreen(ActionScreen[int]):
     """Is dismissed with the index of the run that it showed last."""
 
-    KEYS: ClassVar = (*_TAB_KEYS.values(), *_KEYS)
-    BINDINGS: ClassVar = frame.bindings_of(KEYS)
-    COMMANDS: ClassVar = {frame.KeyCommands}
+    TITLE = "A run"
+    EXPLANATION = EXPLANATION
+    ACTIONS = (*_TAB_KEYS.values(), *_KEYS)
+    BINDINGS: ClassVar = bindings(ACTIONS, priority=True)
     CSS_PATH = STYLES / "detail.tcss"
     AUTO_FOCUS = ""
 
     def __init__(self, session: Session, index: int, segment: Segment | None = None) -> None:
         """`index` counts in the runs of `segment`, which is the session's last unless given."""
-        super().__init__(classes="review")
+        super().__init__()
         self._session, self._segment = session, segment or session.segment
-        self.index = index % len(self._segment.runs)
+        self._wanted = asyncio.Event()
+        self._scrubber = Scrubber(self._segment.runs, index % len(self._segment.runs), self._on_move)
         self._facts = RunFacts(self._segment, self.index, RunStory(RunRecord(), None, {}))
-        self._status = self._facts.run.status
+        self._loaded, self._status = self.index, self._facts.run.status
         self._pages: dict[str, list[DiffRow]] = {}
         self._tab = DIFF if self.app.size.width >= SIDE_BY_SIDE else SUMMARY
         self._page = DIFF
         """What the reader holds. A wide terminal shows it even while the summary has the focus."""
-        self._wanted = asyncio.Event()
-        self._reader = Pager()
-        self._scrubber = Scrubber(self._segment.runs, self.index, self._go_to)
+        self._reader, self._tabs = Pager(), TextBlock(self._tab_line, id="tabs")
         self._boxes: dict[str, Callable[[int], list[Line]]] = {
             "Verdict": lambda width: self._facts.verdict(width),
             "Evidence": lambda width: self._facts.evidence(width),
@@ -98,18 +96,23 @@ class RunScreen(Screen[int]):
             "Record": lambda width: self._facts.record(width),
         }
 
+    @property
+    def index(self) -> int:
+        return self._scrubber.position
+
     def compose(self) -> ComposeResult:
-        yield Drawn(self._heading, id="heading")
-        yield self._scrubber
-        yield Buttons(self._tab_buttons, id="tabs")
         boxes = (Box(title, lines, id=title.lower()) for title, lines in self._boxes.items())
-        yield Horizontal(Boxes(*boxes, id="facts"), self._reader, id="run")
-        yield Buttons(partial(frame.footer, self.KEYS), id="keys")
+        yield from (self.top_bar, self._scrubber, self._tabs, self.key_bar)
+        yield Horizontal(SummaryColumn(*boxes, id="facts"), self._reader, id="run")
 
     def on_mount(self) -> None:
         self._wanted.set()
         self.run_worker(self._keep_loading())
         self.set_interval(1, self._keep_up)
+
+    def _on_move(self) -> None:
+        if self.index != self._loaded:
+            self._wanted.set()
 
     def _keep_up(self) -> None:
         """A running loop adds runs, and may give the one on show its verdict."""
@@ -126,7 +129,7 @@ class RunScreen(Screen[int]):
         while await self._wanted.wait():
             self._wanted.clear()
             place = self._session.source, self._segment, self.index
-            self._status = self._segment.runs[self.index].status
+            self._loaded, self._status = self.index, self._segment.runs[self.index].status
             story = await asyncio.to_thread(read_story, *place)
             self._facts, self._pages = RunFacts(self._segment, place[-1], story), {}
             self._show_facts()
@@ -135,30 +138,29 @@ class RunScreen(Screen[int]):
                 self._pages[DIFF] = await asyncio.to_thread(diff_page, *place, story)
                 self._show_tab()
 
-    def _heading(self, width: int) -> list[Line]:
-        run: Line = [(f"Run {self._facts.run.number}", Tone.KEY)]
-        name: Line = [(phrases.session_name(self._session), Tone.STRONG)]
-        metric = phrases.metric_name(self._segment, width // 3) if self._segment.metric else []
-        measured = joined([metric, phrases.direction(self._segment)], space(1))
-        return [spread(joined([run, name], space(3)), measured if width >= 70 else [], width)]
+    def heading(self, width: int) -> Line:
+        run: Line = [(f"Run {self._facts.run.number}", Tone.KEY), space(3)]
+        measured = measure_label(self._segment, width // 3) if width >= 70 else []
+        return spread([*run, (phrases.session_name(self._session), Tone.STRONG)], measured, width)
 
-    def _tab_buttons(self, width: int) -> list[Button]:
-        buttons: list[Button] = []
+    def _tab_line(self, width: int) -> list[Line]:
+        tabs: list[Line] = []
         for tab, key in _TAB_KEYS.items():
-            name: Span = (f" {tab}", Tone.MUTED if has_text(tab, self._facts.story) else Tone.FAINT)
-            line: Line = [(f" {key.key_label}", Tone.ACCENT), name if width >= NAMED_TABS else space(0)]
-            if tab == self._tab:
-                line = [(f"▌{key.key_label}", Tone.KEY), (name[0], Tone.STRONG)]
-            wide = tab == SUMMARY and self.has_class("wide")
-            buttons.append((fit(line, SUMMARY_WIDTH - frame.GAP) if wide else line, key.name))
-        return buttons
+            shown = tab == self._tab
+            tone = Tone.STRONG if shown else Tone.MUTED if has_text(tab, self._facts.story) else Tone.FAINT
+            name = f" {tab}" if shown or width >= NAMED_TABS else ""
+            tabs.append([("▌" if shown else " ", Tone.ACCENT), (key.key_label, Tone.KEY), (name, tone)])
+        gap = max(1, min(3, (width - sum(map(width_of, tabs))) // (len(tabs) - 1)))
+        if self.has_class("wide"):
+            tabs[0] = fit(tabs[0], SUMMARY_WIDTH - gap)
+        return [joined(tabs, space(gap))]
 
     def _show_facts(self) -> None:
         for box in self.query(Box):
             box.display = bool(box.draw(SUMMARY_WIDTH, 0))
             box.redraw()
             box.refresh(layout=True)
-        self.query_one("#heading", Drawn).redraw()
+        self.top_bar.redraw()
 
     def _show_tab(self) -> None:
         self.set_class(self._tab == SUMMARY, "summary")
@@ -167,26 +169,21 @@ class RunScreen(Screen[int]):
             self._pages[page] = text_page(page, self._facts.story, ours=self._segment.config.ours)
         self._reader.show(self._pages.get(page, ()))
         self._reader.border_title = TABS[page]
-        self.query_one("#tabs", Buttons).redraw()
-        self.set_focus(self.query_one(Boxes) if self._tab == SUMMARY else self._reader, scroll_visible=False)
+        self._tabs.redraw()
+        self.set_focus(
+            self.query_one(SummaryColumn) if self._tab == SUMMARY else self._reader, scroll_visible=False
+        )
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         """A click on either side chooses it."""
         if event.widget is self.focused and (self._tab == SUMMARY) is (event.widget is self._reader):
             self.action_tab(self._page if event.widget is self._reader else SUMMARY)
 
-    def _go_to(self, index: int) -> None:
-        index = max(0, min(index, len(self._segment.runs) - 1))
-        if index != self.index:
-            self.index = index
-            self._scrubber.point_at(index)
-            self._wanted.set()
-
     def action_step(self, step: int) -> None:
-        self._go_to(self.index + step)
+        self._scrubber.go_to(self.index + step)
 
     def action_to_keep(self, step: int) -> None:
-        self._go_to(nearest_keep(self._segment.runs, self.index, step))
+        self._scrubber.go_to_keep(step)
 
     def action_tab(self, tab: str) -> None:
         self._tab, self._page = tab, self._page if tab == SUMMARY else tab
@@ -207,9 +204,6 @@ class RunScreen(Screen[int]):
             self.app.copy_to_clipboard(commit)
         said = f"Sent {commit[:12]} to the terminal's clipboard." if commit else "This run has no commit."
         self.notify(said, markup=False)
-
-    def action_explain(self) -> None:
-        frame.explain(self, "A run", EXPLANATION, _KEYS)
 
     def action_close(self) -> None:
         if self.is_active:

@@ -1,32 +1,29 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import ClassVar
 
-from autoresearch_tui.ui.actions import GROUPS, LISTED_ACTIONS
 from autoresearch_tui.ui.keys import Action
 from autoresearch_tui.ui.lines import Line, cell, fit, flow, hanging, hint, space, wrap
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.view import View
 
 USAGE_WIDTH = 26
 KEYS_WIDTH, COMMANDS_WIDTH = 74, 74
 
 
-def described_keys(actions: Sequence[Action], width: int) -> list[Line]:
-    """Each key with its purpose, and then an empty line."""
-    keys = (hanging([(cell(action.key_label, 8), Tone.KEY)], action.purpose, width) for action in actions)
-    return [*(line for lines in keys for line in lines), []]
-
-
 class CommandReference(Pane):
     KEY = "8"
-    KEYS: ClassVar[Sequence[Action]] = LISTED_ACTIONS
     TITLE = "Command Reference"
     EXPLANATION: ClassVar = {
         "Keys": "What each key does in this dashboard. The palette offers the same by name.",
         "Commands": "What follows autoresearch-tui in a shell. Each one takes --help.",
         "Enlarged": "Describes each key and command.",
     }
+
+    def __init__(self, view: View, groups: Mapping[str, Sequence[Action]]) -> None:
+        super().__init__(view)
+        self._groups = groups
 
     def note(self) -> Line:
         return [] if self.is_maximized else hint(self.KEY, "describe each")
@@ -35,13 +32,18 @@ class CommandReference(Pane):
         if self.is_maximized:
             return self._described(width)
         names = " ".join(usage.split()[0] for usage, _ in self.view.commands)
-        keys = (hint(action.key_label, action.label) for action in self.KEYS if action.label)
+        keys = (
+            hint(key.key_label, key.label) for group in self._groups.values() for key in group if key.label
+        )
         return [*flow(keys, width, space(2)), *wrap(names, width)]
 
     def _described(self, width: int) -> list[Line]:
         keys: list[Line] = []
-        for group, actions in GROUPS.items():
-            keys += [[(group, Tone.STRONG)], *described_keys(actions, width)]
+        for group, actions in self._groups.items():
+            keys.append([(group, Tone.STRONG)])
+            for action in actions:
+                keys += hanging([(cell(action.key_label, 8), Tone.KEY)], action.purpose, width)
+            keys.append([])
         if width < KEYS_WIDTH + COMMANDS_WIDTH:
             return keys + self._commands(width)
         pairs = zip_longest(keys, self._commands(width - KEYS_WIDTH), fillvalue=[space(0)])

@@ -1,13 +1,12 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from textual import events
 from textual.binding import Binding
 from textual.message import Message
-from textual.strip import Strip
 
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.history_rows import HistoryRow, HistoryRows, Table
+from autoresearch_tui.ui.line_view import RowList
 from autoresearch_tui.ui.lines import Line, hint, joined, space
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.search import Search
@@ -15,7 +14,7 @@ from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 
 
-class History(Pane):
+class History(Pane, RowList):
     """Newest first. It follows new runs until the user scrolls or selects, and then holds still."""
 
     KEY = "6"
@@ -84,7 +83,7 @@ class History(Pane):
 
     def select(self, row: HistoryRow) -> None:
         if (position := self._rows.position_of(row)) is not None:
-            self._select(position)
+            self.pick(len(self._rows) - 1 - position)
 
     def redraw(self) -> None:
         self._lay_out(round(self.scroll_target_y))
@@ -125,53 +124,39 @@ class History(Pane):
         segment, run = self.view.newest.segment, self.selected and self.selected.run
         return segment.config.ours and run is segment.best and run is not segment.baseline
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self.update_note()
-
-    def render_line(self, y: int) -> Strip:
-        if self._table is None:
-            # Less the scrollbar, and a cell of air before it.
-            self._table = Table.fitting(self.view.newest.segment, self.size.width - 2)
-        if y == 0:
-            return self.paint(self._table.header())
-        position = self._position_at(y)
-        if position < 0:
-            nothing = " No run matches." if self.search.is_on else " No runs yet."
-            return self.paint([(nothing, Tone.MUTED)] if y == 1 and not self._rows else [])
-        selected = position == self._cursor
-        line = self._table.line(self._rows[position], selected=selected, deltas=self.view.preview is None)
-        return self.paint(line, self.palette.selection if selected else None)
-
-    def _position_at(self, y: int) -> int:
-        return len(self._rows) - self.scroll_offset.y - y
-
     @property
-    def _page(self) -> int:
-        return max(self.size.height - 1, 1)
+    def selected_row(self) -> int | None:
+        return None if self._cursor is None else len(self._rows) - 1 - self._cursor
 
-    def _select(self, position: int) -> None:
+    def line_at(self, index: int) -> Line:
+        # Less the scrollbar, and a cell of air before it.
+        self._table = self._table or Table.fitting(self.view.newest.segment, self.size.width - 2)
+        if index == 0:
+            return self._table.header()
+        if (position := len(self._rows) - index) < 0:
+            nothing = " No run matches." if self.search.is_on else " No runs yet."
+            return [(nothing, Tone.MUTED)] if index == 1 else []
+        return self._table.line(
+            self._rows[position], selected=position == self._cursor, deltas=self.view.preview is None
+        )
+
+    def pick(self, row: int) -> None:
         if self._rows:
-            self._cursor = max(0, min(position, len(self._rows) - 1))
-            depth = len(self._rows) - 1 - self._cursor
-            self._lay_out(max(depth - self._page + 1, min(round(self.scroll_target_y), depth)))
+            row = max(0, min(row, len(self._rows) - 1))
+            self._cursor = len(self._rows) - 1 - row
+            self._lay_out(self.top_showing(row))
 
     def action_move(self, step: int) -> None:
-        self._select(self._position_at(1) if self._cursor is None else self._cursor - step)
+        self.pick(self.scroll_offset.y if self.selected_row is None else self.selected_row + step)
 
     def action_page(self, step: int) -> None:
-        self._select((self._position_at(1) if self._cursor is None else self._cursor) - step * self._page)
+        self.pick(
+            (self.scroll_offset.y if self.selected_row is None else self.selected_row) + step * self.page
+        )
 
     def action_oldest(self) -> None:
-        self._select(0)
+        self.pick(len(self._rows))
 
     def action_follow(self) -> None:
         self._cursor = None
         self._lay_out(0)
-
-    async def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if offset and offset.y and self._position_at(offset.y) >= 0:
-            self._select(self._position_at(offset.y))
-            if event.chain == 2:
-                await self.run_action("screen.open_run")

@@ -56,10 +56,6 @@ class LivePane(Pane):
     def _following(self) -> bool:
         return self.scroll_target_y >= self.max_scroll_y
 
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self.update_note()
-
     def redraw(self) -> None:
         if following := self._following:
             self.output = list(self.view.output)

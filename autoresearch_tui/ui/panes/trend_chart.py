@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import ClassVar
 
-from textual import events
+from textual import events, on
 from textual.message import Message
 
 from autoresearch_tui.analysis.segment import Segment
@@ -86,11 +86,11 @@ class TrendChart(Pane):
             self._cursor = cursor
             self.redraw()
 
-    def switch_range(self) -> None:
+    def action_switch_range(self) -> None:
         self.all_runs, self._span = not self.all_runs, RECENT_RUNS
         self.redraw()
 
-    def zoom(self, closer: bool) -> None:
+    def action_zoom(self, closer: bool) -> None:
         if closer:
             self._span = max((span for span in ZOOMS if span < self._count), default=ZOOMS[0])
             self.all_runs = False
@@ -100,7 +100,15 @@ class TrendChart(Pane):
             self.all_runs, self._span = wider is None, wider or RECENT_RUNS
         self.redraw()
 
-    def next_metric(self) -> None:
+    def action_switch_scale(self) -> None:
+        self.logarithmic = not self.logarithmic
+        self.redraw()
+
+    def action_switch_pairing(self) -> None:
+        self.as_measured = not self.as_measured
+        self.redraw()
+
+    def action_next_metric(self) -> None:
         names = [None, *secondary_metrics(self.segment)]
         self.metric = names[(names.index(self._secondary) + 1) % len(names)]
         self.redraw()
@@ -212,12 +220,8 @@ class TrendChart(Pane):
             if event.chain == 2:
                 self.screen.call_later(self.run_action, "screen.open_run")
 
-    def on_mouse_scroll_up(self) -> None:
-        self._zoom_by_wheel(closer=True)
-
-    def on_mouse_scroll_down(self) -> None:
-        self._zoom_by_wheel(closer=False)
-
-    def _zoom_by_wheel(self, closer: bool) -> None:
+    @on(events.MouseScrollUp)
+    @on(events.MouseScrollDown)
+    def _zoom_by_wheel(self, event: events.MouseEvent) -> None:
         if self.has_focus:  # Otherwise the wheel is only passing over it.
-            self.zoom(closer)
+            self.action_zoom(closer=isinstance(event, events.MouseScrollUp))

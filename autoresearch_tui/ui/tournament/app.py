@@ -21,10 +21,9 @@ _STOP_QUESTION = (
 
 
 class LiveScreen(TournamentScreen):
-    def leave_label(self) -> str:
-        return "quit"
+    LEAVE_LABEL = "quit"
 
-    def action_leave(self) -> None:
+    def action_close(self) -> None:
         self.call_later(self.app.run_action, "leave")
 
 

@@ -3,15 +3,13 @@
 from pathlib import Path
 from typing import ClassVar
 
-from textual import events
 from textual.binding import Binding
 from textual.content import Content
 from textual.geometry import Region
-from textual.strip import Strip
 
 from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui.line_view import LineView
+from autoresearch_tui.ui.line_view import LineView, RowList
 from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, cell, field, hanging, space, wrap
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.view import TournamentView, streak_marks
@@ -20,6 +18,7 @@ from autoresearch_tui.workflows.autoreason.scoring import STREAK_TO_STOP, VERSIO
 
 
 class TournamentPane(LineView):
+    DEFAULT_CLASSES = "box"
     KEY: ClassVar[str]
     TITLE: ClassVar[str]
 
@@ -36,7 +35,7 @@ class TournamentPane(LineView):
         self.redraw()
 
 
-class Passes(TournamentPane):
+class Passes(TournamentPane, RowList):
     KEY, TITLE = "1", "Passes"
     BINDINGS: ClassVar = [Binding("up,k", "screen.step(-1)"), Binding("down,j", "screen.step(1)")]
 
@@ -58,15 +57,12 @@ class Passes(TournamentPane):
         lines: list[Line] = [[(header, Tone.MUTED)], *map(self._row, self.view.record.passes)]
         return [*lines, self._result()] if self.view.record.winners else lines
 
-    def render_line(self, y: int) -> Strip:
-        index = y + self.scroll_offset.y if y else 0
-        chosen = self.palette.selection if index == self.view.row + 1 else None
-        return self.paint(self.lines[index] if index < len(self.lines) else [], chosen)
+    @property
+    def selected_row(self) -> int:
+        return self.view.row
 
-    def on_click(self, event: events.Click) -> None:
-        if (offset := event.get_content_offset(self)) and offset.y:
-            steps = offset.y + self.scroll_offset.y - 1 - self.view.row
-            self.call_later(self.run_action, f"screen.step({steps})")
+    def pick(self, row: int) -> None:
+        self.call_later(self.run_action, f"screen.step({row - self.view.row})")
 
     def _row(self, played: Pass) -> Line:
         record = self.view.record
@@ -100,10 +96,10 @@ class Passes(TournamentPane):
         ]
 
     def _cursor(self, row: int) -> tuple[str, Tone]:
-        return "›" if row == self.view.row else " ", Tone.KEY
+        return "›" if row == self.view.row else " ", Tone.ACCENT
 
 
-class StandingPane(TournamentPane):
+class TournamentFacts(TournamentPane):
     KEY, TITLE = "2", "Tournament"
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -127,7 +123,7 @@ class StandingPane(TournamentPane):
             ("Result", str(Path(*self.view.folder.parts[-3:], FINAL)) if record.stop else ""),
         ]
         lines = [
-            *self._news(width),
+            *self._stop_and_warnings(width),
             field("Passes", (f"{len(record.winners)} of at most {record.max_passes}", Tone.PLAIN)),
             field("Streak", *streak_marks(wins), (f" {wins} of {STREAK_TO_STOP} wins for A", Tone.PLAIN)),
         ]
@@ -136,7 +132,7 @@ class StandingPane(TournamentPane):
                 lines += hanging([(cell(label, LABEL_WIDTH), Tone.MUTED)], one_line(text, 2000), width)
         return lines
 
-    def _news(self, width: int) -> list[Line]:
+    def _stop_and_warnings(self, width: int) -> list[Line]:
         stop = self.view.record.stop
         lines = wrap(stop.message, width, self.view.state()[1]) + wrap(stop.cure, width) if stop else []
         for warning in self.view.record.warnings:

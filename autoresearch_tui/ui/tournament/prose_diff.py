@@ -3,10 +3,8 @@
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from rich.cells import chop_cells
-
 from autoresearch_tui.text import counted, printable
-from autoresearch_tui.ui.lines import Line, flow
+from autoresearch_tui.ui.lines import Line, folded, merged
 from autoresearch_tui.ui.theme import Tone
 
 Row = tuple[str, Line]
@@ -36,12 +34,12 @@ def diff_rows(before: str, after: str) -> list[Row]:
 
 
 def wrapped(rows: list[Row], width: int) -> list[Line]:
-    room = max(width - 2, 2)
     lines: list[Line] = []
     for sign, words in rows:
-        pieces = ([(piece, tone)] for word, tone in words for piece in chop_cells(word, room) or [""])
-        margin = (f"{sign} ", _SIGN_TONES.get(sign, Tone.MUTED))
-        lines += [[margin, *line] for line in flow(pieces, room, (" ", Tone.PLAIN))]
+        text = merged((f" {word}" if at else word, tone) for at, (word, tone) in enumerate(words))
+        lines += [
+            [(f"{sign} ", _SIGN_TONES.get(sign, Tone.MUTED)), *line] for line in folded(text, width - 2)
+        ]
     return lines
 
 

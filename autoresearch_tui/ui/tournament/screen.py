@@ -9,17 +9,16 @@ from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Container
-from textual.screen import Screen
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
-from autoresearch_tui.ui.dialogs import Dialog
+from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.keys import Action, bindings
-from autoresearch_tui.ui.line_view import Drawn
-from autoresearch_tui.ui.lines import Line, cell, hanging, hint, leading, space, spread, wrap
+from autoresearch_tui.ui.line_view import TextBlock
+from autoresearch_tui.ui.lines import Line, hint, leading, space, spread, wrap
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
-from autoresearch_tui.ui.tournament.panes import Passes, StandingPane, TournamentPane
+from autoresearch_tui.ui.tournament.panes import Passes, TournamentFacts, TournamentPane
 from autoresearch_tui.ui.tournament.readers import Ballots, Changes, Critique
 from autoresearch_tui.ui.tournament.view import TournamentView
 from autoresearch_tui.workflows.autoreason import control
@@ -27,12 +26,14 @@ from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournamen
 
 _POLL_SECONDS = 0.25
 _ROOMY = (120, 30)
-_PANES = (Passes, StandingPane, Changes, Critique, Ballots)
+_PANES = (Passes, TournamentFacts, Changes, Critique, Ballots)
 _ACTIONS = (
-    Action("other_challenger", "v", "other challenger", "Show the other challenger's changes."),
-    Action("whole_text", "w", "whole text", "Show the whole text instead of the changes."),
+    Action(
+        "toggle_changes('other_challenger')", "v", "other challenger", "Show the other challenger's changes."
+    ),
+    Action("toggle_changes('whole_text')", "w", "whole text", "Show the whole text instead of the changes."),
     Action("pause", "p", "", "Pause once the calls under way are done, or resume."),
-    Action("leave", "q", "", "Leave. The same command resumes an unfinished tournament."),
+    Action("close", "q", "", "Leave. The same command resumes an unfinished tournament."),
 )
 _HELP = {
     "A": "The incumbent: the original at first, then the latest winner.",
@@ -43,11 +44,14 @@ _HELP = {
     "Streak": "Passes in a row that A has won. Two end the tournament.",
     "← →": "Choose a pass, or the result.",
     "1-5": "Go to a pane; again to enlarge it. ↑ and ↓ scroll it.",
-    **{action.key_label: action.purpose for action in _ACTIONS},
 }
 
 
-class TournamentScreen(Screen[None]):
+class TournamentScreen(ActionScreen[None]):
+    TITLE = "A tournament"
+    EXPLANATION = _HELP
+    ACTIONS = _ACTIONS
+    LEAVE_LABEL = "back"
     CSS_PATH = STYLES / "tournament.tcss"
     AUTO_FOCUS = "Passes"
     ESCAPE_TO_MINIMIZE = False
@@ -73,14 +77,17 @@ class TournamentScreen(Screen[None]):
             self._problem = str(error)
 
     def compose(self) -> ComposeResult:
-        yield Drawn(self._top, id="tournament-top")
-        yield Drawn(self._keys, id="tournament-keys")
+        yield from (self.top_bar, self.key_bar)
         if self._view is None:
-            yield Drawn(lambda width: wrap(self._problem, width, Tone.BAD), id="tournament-problem")
+            yield TextBlock(lambda width: wrap(self._problem, width, Tone.BAD), id="tournament-problem")
             return
-        yield Drawn(self._news, id="tournament-news")
+        yield TextBlock(self._summary, id="tournament-summary")
         with Container(id="tournament-panes"):
-            yield from (Passes(self._view), Changes(self._view).add_class("open"), StandingPane(self._view))
+            yield from (
+                Passes(self._view),
+                Changes(self._view).add_class("open"),
+                TournamentFacts(self._view),
+            )
             yield from (Critique(self._view), Ballots(self._view))
 
     def on_mount(self) -> None:
@@ -121,18 +128,18 @@ class TournamentScreen(Screen[None]):
         self._view = view
         for pane in self.query(TournamentPane):
             pane.show(view)
-        for drawn in self.query(Drawn):
-            drawn.redraw()
+        for block in self.query(TextBlock):
+            block.redraw()
 
-    def _top(self, width: int) -> list[Line]:
+    def heading(self, width: int) -> Line:
         title: Line = [("autoreason", Tone.KEY), space(3)]
         if not (view := self._view):
-            return [title]
+            return title
         title += [(one_line(view.record.name), Tone.STRONG), space(3)]
         title.append((f"pass {len(view.record.passes)} of at most {view.record.max_passes}", Tone.PLAIN))
-        return [spread(title, [view.state()], width)]
+        return spread(title, [view.state()], width)
 
-    def _news(self, width: int) -> list[Line]:
+    def _summary(self, width: int) -> list[Line]:
         """For the compact layout, where the Tournament pane is out of sight."""
         if not (view := self._view):
             return []
@@ -141,19 +148,16 @@ class TournamentScreen(Screen[None]):
             return wrap(" ".join([stop.message, *warnings, stop.cure]), width, view.state()[1], most=2)
         return wrap(one_line(view.record.terms.task), width, Tone.MUTED, most=2)
 
-    def _keys(self, width: int) -> list[Line]:
+    def footer(self, width: int) -> Line:
         view, compact = self._view, self.has_class("compact")
-        keys = [hint("q", self.leave_label())]
+        keys = [hint("q", self.LEAVE_LABEL)]
         if view:
             pause = [hint("p", "resume" if view.paused else "pause")] if view.running else []
             panes = [hint(pane.KEY, pane.TITLE.lower()) for pane in _PANES[2:]]
             keys = [hint("←→", "pass"), *(panes if compact else [hint("1-5", "panes")]), *pause]
-            keys += [hint("?", "help"), hint("q", self.leave_label())]
+            keys += [hint("?", "help"), hint("q", self.LEAVE_LABEL)]
             keys += [hint(action.key_label, action.label) for action in _ACTIONS if action.label]
-        return [leading(keys, width, space(2 if compact else 3))]
-
-    def leave_label(self) -> str:
-        return "back"
+        return leading(keys, width, space(2 if compact else 3))
 
     def action_step(self, steps: int) -> None:
         if view := self._view:
@@ -174,19 +178,11 @@ class TournamentScreen(Screen[None]):
             pane.add_class("open")
         self.set_focus(pane)
 
-    def action_other_challenger(self) -> None:
+    def action_toggle_changes(self, option: str) -> None:
         for pane in self.query(Changes):
-            pane.other_challenger = not pane.other_challenger
-            self._reopen(pane)
-
-    def action_whole_text(self) -> None:
-        for pane in self.query(Changes):
-            pane.whole_text = not pane.whole_text
-            self._reopen(pane)
-
-    def _reopen(self, pane: Changes) -> None:
-        pane.show(pane.view)
-        self._open(pane, enlarge=self.has_class("enlarged"))
+            setattr(pane, option, not getattr(pane, option))
+            pane.show(pane.view)
+            self._open(pane, enlarge=self.has_class("enlarged"))
 
     def action_pause(self) -> None:
         if self._view and self._view.running:
@@ -196,18 +192,8 @@ class TournamentScreen(Screen[None]):
                 self.notify(f"Cannot pause or resume: {error.strerror}.", severity="error", markup=False)
             self._poll()
 
-    def action_explain(self) -> None:
-        def body(width: int) -> list[Line]:
-            entries = (hanging([(cell(term, 8), Tone.KEY)], text, width) for term, text in _HELP.items())
-            return [line for entry in entries for line in entry]
-
-        self.app.push_screen(Dialog("A tournament", body))
-
     def action_back(self) -> None:
         if self.has_class("enlarged"):
             self.remove_class("enlarged")
         else:
-            self.action_leave()
-
-    def action_leave(self) -> None:
-        self.dismiss()
+            self.action_close()
