@@ -11,6 +11,7 @@ from statistics import median
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
+from autoresearch_tui.referee.quantities import SPREAD, WORD, caught, duration_at
 from autoresearch_tui.referee.sampling import MetricError, Sample
 from autoresearch_tui.text import one_line, strip_escapes
 
@@ -25,9 +26,7 @@ _ATTRIBUTE = re.compile(r"""([^\s=]+)=("[^"]*"|\S*)""")
 _METRIC_LINE = re.compile(r"METRIC\s+([^\W\d][^\s=]*)\s*=\s*(\S*)(.*)")
 _NUMBER = re.compile(r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
-_WORD = r"(?:[^\W\d]|%)(?:[^\W\d]|/)*"
-_BARE_UNIT = re.compile(rf"\s+[(\[]?({_WORD})[)\]]?(?=\s|$)(?!\s*=)")
-_WORD_AFTER = re.compile(rf"(\s*)({_WORD})(?![^\W\d]|[=:])")
+_BARE_UNIT = re.compile(rf"{SPREAD}\s+[(\[]?(?!min:\s*\d)({WORD})[)\]]?(?=[\s,;:]|\.?$|\.\s)(?!\s*=)")
 
 
 @dataclass(frozen=True)
@@ -126,6 +125,8 @@ class MetricReader:
         if name not in self._values and len(self._values) >= MAX_NAMES and name != self.metric:
             return
         values = self._values.setdefault(name, deque(maxlen=MAX_REPEATS))
+        if rest and (duration := duration_at(number + rest, 0)):
+            number, rest = str(duration[0]), f" {duration[1]}{rest}"
         form = _form(rest)
         first = self._forms.setdefault(name, form)
         if (value := _finite(number)) is None:
@@ -144,9 +145,11 @@ class MetricReader:
         groups = (match.re.groupindex.get("value"), *range(1, match.re.groups + 1))
         group = next((each for each in groups if each and each != unit_group and match[each] is not None), 0)
         number = match[group].strip()
-        unit = (match["unit"] or "").strip() if unit_group else _unit_after(match.string, match.end(group))
         value = _finite(number.replace(",", "") if _THOUSANDS.fullmatch(number) else number)
-        if value is None:
+        value, unit = (None, "") if value is None else caught(match, group, value)
+        if unit_group and not duration_at(match.string, match.start(group)):
+            unit = (match["unit"] or "").strip()
+        if value is None or abs(value) >= AS_GOOD_AS_INFINITE:
             self._mismatch = f'The regex matched "{one_line(number, 40)}", not a finite number.'
         elif self._matched is None:
             self._matched, self._matched_unit = value, unit
@@ -195,12 +198,6 @@ def _form(rest: str) -> Form:
     is_unit = bare and (units.is_known(bare[1]) or not _ATTRIBUTE.sub("", rest[bare.end() :]).strip())
     unit = attrs.get("unit") or (bare[1] if bare and is_unit else "")
     return Form(unit, stated_direction(attrs))
-
-
-def _unit_after(line: str, position: int) -> str:
-    """In free text, a word counts as a unit if it is known, is a rate, or clings to the number."""
-    word = _WORD_AFTER.match(line, position)
-    return word[2] if word and (not word[1] or "/" in word[2] or units.is_known(word[2])) else ""
 
 
 @lru_cache(maxsize=4)

@@ -120,3 +120,38 @@ def test_any_output_gives_a_finite_value_or_a_metric_error():
             values.append(read(text).sample(1).value)
     assert values
     assert all(map(math.isfinite, values))
+
+
+@pytest.mark.parametrize(
+    ("regex", "text", "value", "unit"),
+    [
+        (None, "1.1 s, 5 runs", 1.1, "s"),
+        (None, "1.1 ± 0.1 s", 1.1, "s"),
+        (None, "1.1 s: ok", 1.1, "s"),
+        (None, "1 min 50 s", 110, "s"),
+        (None, "5 min: 3 max: 9", 5, ""),
+        (None, "5 good, 3 bad", 5, ""),
+        (None, "5 ± 2%", 5, ""),
+        ("=([0-9.]+)", "1.1 ± 0.1 s", 1.1, "s"),
+        ("=([0-9.]+)", "1.1 (+/- 0.1) [s]", 1.1, "s"),
+        ("=([0-9.]+)", "1.1 s ± 20 ms", 1.1, "s"),
+        ("=([0-9.]+)", "5 ± 2%", 5, ""),
+        ("=([0-9.]+)", "1.1 s: ok", 1.1, "s"),
+        ("=([0-9.]+)", "5 min: 3", 5, ""),
+        ("=([0-9.]+)", "1,100 ms", 1100, "ms"),
+        ("=(-?[0-9.]+)", "-9e-05", -9e-05, ""),
+        ("=([0-9.]+)", "1h 2m", 62, "min"),
+        ("=([0-9.]+)", "1.1 s 985 ms", 1.1, "s"),
+        ("=([0-9.]+)", "12,345,ok", 12, ""),
+        ("([0-9.]+)s", "0m59.0s", 59, "s"),
+        ("([0-9.]+)s", "1m3.0s", 63, "s"),
+        ("([0-9.]+)ms", "1s 200ms", 1200, "ms"),
+        ("([0-9.]+) ms", "1,100 ms", 1100, "ms"),
+        ("([0-9.]+)elapsed", "1:03.50elapsed", 63.5, "elapsed"),
+        ("min ([0-9.]+)", "max 9 min 3 s", 3, "s"),
+        (",([0-9.]+)", "3,990", 990, ""),
+    ],
+)
+def test_a_quantity_is_read_whole(regex, text, value, unit):
+    reader = read(f"t={text}" if regex else f"METRIC t={text}", regex=regex)
+    assert (reader.sample(1).value, reader.unit) == (value, unit)
