@@ -25,6 +25,7 @@ class SessionFiles:
         self.events = folder / "events.jsonl"
         self.live = folder / "live.json"
         self.live_output = folder / "live.log"
+        self.notices = folder / "notices.jsonl"
         self.background_output = folder / "background.log"
         self.lock = folder / "loop.lock"
         self.inbox = folder / "inbox"

@@ -13,9 +13,9 @@ from autoresearch_tui.agents.adapters.claude import Claude
 from autoresearch_tui.agents.base import Task
 from autoresearch_tui.agents.program import ProgramAgent
 from autoresearch_tui.agents.shell import ShellAgent
-from autoresearch_tui.loop.bench import Bench
-from autoresearch_tui.loop.gates import read_brief
-from autoresearch_tui.loop.pulse import Pulse
+from autoresearch_tui.loop.audit import AuditJob
+from autoresearch_tui.loop.measure.benchmark import Benchmark
+from autoresearch_tui.loop.preflight import read_spec
 from benchmarks.workbench import scratch_project
 
 DONE = '{"type": "result", "subtype": "success", "is_error": false, "result": "done"}'
@@ -34,30 +34,29 @@ def cpu_seconds(action):
 
 
 def readers(project, flood):
-    project.new(bench=f"{flood}; echo METRIC cost=1; echo took 1 ms")
-    brief = read_brief(project.files, {})
-    pulse = Pulse(project.files, brief.limits, "assisted", "")
+    project.new(benchmark=f"{flood}; echo METRIC cost=1; echo took 1 ms")
+    job = AuditJob(project.files, {})
 
     def benchmark(**settings):
-        bench = Bench(read_brief(project.files, settings), None, pulse)
-        return partial(bench.measure, project.folder, 1, "benchmark.log")
+        benchmark = Benchmark(read_spec(project.files, settings), None, job)
+        return partial(benchmark.measure, project.folder, 1, "benchmark.log")
 
     def show(line):
-        pulse.relay("agent", line, 1)
-        pulse.tell(line, 1)
+        job.status.relay("agent", line, 1)
+        job.tell(line, 1)
 
     stand_in = project.root.parent / "bin" / Claude.name
     stand_in.parent.mkdir()
     stand_in.write_text(f"#!/bin/sh\n{flood}\necho '{DONE}'\n")
     stand_in.chmod(0o755)
     os.environ["PATH"] = f"{stand_in.parent}{os.pathsep}{os.environ['PATH']}"
-    task = Task("", project.folder, 1, cancelled=pulse.cancelled, on_activity=show)
+    task = Task("", project.folder, 1, cancelled=job.cancelled, on_activity=show)
     return {
         "Bare loop": partial(bare, flood),
         "Benchmark": benchmark(),
         "Benchmark with `--regex`": benchmark(regex=r"took (\d+)"),
         "Agent command": partial(ShellAgent(flood).propose, task),
-        "Named agent": partial(ProgramAgent(Claude, brief.settings).propose, task),
+        "Named agent": partial(ProgramAgent(Claude, read_spec(project.files, {}).settings).propose, task),
     }
 
 

@@ -12,9 +12,9 @@ from statistics import median
 
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.referee.audit import audit
-from autoresearch_tui.referee.referee import Referee, Rules
+from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Progress, Side
-from autoresearch_tui.referee.verdict import BenchmarkKind
+from autoresearch_tui.referee.verdict import BenchmarkKind, Rules
 from benchmarks.noise_models import AWKWARD, BASELINE, EXACT, STANDARD, Machine, Model
 
 EXPERIMENTS = 100

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.loop.surroundings import environment_in
+from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.referee.metrics import parse_metrics
 from autoresearch_tui.workflows.plan.catalogue import load_catalogue
 from autoresearch_tui.workflows.plan.dry_run import Watcher

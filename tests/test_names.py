@@ -6,8 +6,8 @@ import autoresearch_tui
 
 # Names that two classes still share. Take a name out when one of them is renamed, and add none.
 STILL_SHARED = {
-    *("Audit", "Config", "Finding", "Form", "Ledger", "Outcome", "Panel", "Plan"),
-    *("Proposal", "Pulse", "Request", "Source", "Stop", "Stopped", "Trial", "Verdict"),
+    *("Config", "Finding", "Form", "Panel", "Plan"),
+    *("Proposal", "Source", "Trial", "Verdict"),
 }
 
 

@@ -81,6 +81,10 @@ class RateLimited(AgentFailed):
         self.seconds = seconds
         """How long, if it says."""
 
+    def wait_seconds(self, earlier_waits: int) -> float:
+        """Where it does not say, half a minute, doubled each time up to a quarter of an hour."""
+        return min(30 << min(earlier_waits, 5), 900) if self.seconds is None else max(self.seconds, 1)
+
 
 class NothingLeftToTry(Exception):
     """The agent has no more ideas. The loop stops with this message."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from autoresearch_tui.journal.events import KEPT, Run, Status
 from autoresearch_tui.journal.fields import key
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.outcomes import Outcome
 
 _HIGHER_WORDS = frozenset(
     {"accuracy", "acc", "auc", "f1", "precision", "recall", "bleu", "rouge", "reward", "sharpe", "coverage"}
@@ -43,7 +44,7 @@ class Votes:
         value, status = run.value, run.status
         if value is None:
             return
-        judged_by_value = status in (Status.KEEP, Status.DISCARD) and run.outcome != "failed_check"
+        judged_by_value = status in (Status.KEEP, Status.DISCARD) and run.outcome != Outcome.FAILED_CHECK
         if judged_by_value and self.reference is not None and value != self.reference:
             for_lower = (value < self.reference) == (status is Status.KEEP)
             self.lower += for_lower

@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from autoresearch_tui.analysis.ideas import IdeasFile
 from autoresearch_tui.analysis.inference import Votes
-from autoresearch_tui.analysis.session import Segment, Session
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.tally import RunTally
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source

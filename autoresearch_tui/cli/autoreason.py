@@ -4,8 +4,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from autoresearch_tui.cli.autoreason_entry import agreed_terms, read_entry
-from autoresearch_tui.cli.headless import signals_handled_by
-from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
+from autoresearch_tui.cli.headless import run_job
+from autoresearch_tui.cli.output import fail, has_terminal, run_app, say, show, show_json
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import find_session
 from autoresearch_tui.metric import format_money
@@ -23,23 +23,15 @@ def autoreason(args: Namespace) -> int:
     resumed = None if args.fresh else store.find_resumable(files, entry, say)
     terms = agreed_terms(entry, resumed[1] if resumed else None, may_ask=has_terminal() and not args.yes)
     folder, record = resumed or store.create(files, entry, terms)
-    with store.holding(folder, record, entry) as pulse:
+    with store.holding(folder, record, entry) as live_record:
+        engine = Engine(entry, live_record)
         if has_terminal() and not args.headless and not args.json:
-            _play_on_screen(Engine(entry, pulse, say=len))
+            from autoresearch_tui.ui.tournament.app import TournamentApp
+
+            run_app(TournamentApp(engine), "screen", "The same command with --headless resumes.")
         else:
-            engine = Engine(entry, pulse, say)
-            with signals_handled_by(lambda _: engine.interrupt()):
-                engine.run()
+            run_job(engine)
     return _report(args, entry, folder, record)
-
-
-def _play_on_screen(engine: Engine) -> None:
-    from autoresearch_tui.ui.tournament.app import TournamentApp
-
-    app = TournamentApp(engine)
-    app.run()
-    if app.return_code:
-        raise UserError("The screen failed, as shown above.", "The same command with --headless resumes.")
 
 
 def _report(args: Namespace, entry: Entry, folder: Path, record: Tournament) -> int:

@@ -3,17 +3,15 @@
 from argparse import Namespace
 from pathlib import Path
 
-from autoresearch_tui.cli.headless import signals_handled_by
-from autoresearch_tui.cli.output import say, show, show_json
+from autoresearch_tui.cli.headless import run_job
+from autoresearch_tui.cli.output import show, show_json
 from autoresearch_tui.files import find_session
 from autoresearch_tui.loop.chat import chat_context
-from autoresearch_tui.loop.checkout_experiment import CheckoutExperiment
+from autoresearch_tui.loop.checkout import CheckoutExperiment
 
 
 def experiment(args: Namespace) -> int:
-    job = CheckoutExperiment(find_session(Path()), args.message)
-    with signals_handled_by(job.interrupt):
-        answer = job.run(say)
+    answer = run_job(CheckoutExperiment(find_session(Path()), args.message))
     if args.json:
         show_json(answer)
     else:

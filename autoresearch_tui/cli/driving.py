@@ -6,19 +6,19 @@ from dataclasses import asdict
 from pathlib import Path
 
 from autoresearch_tui.analysis.watch import load_session
-from autoresearch_tui.cli.headless import run_headless, signals_handled_by
-from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
-from autoresearch_tui.cli.watching import open_app
+from autoresearch_tui.cli.headless import run_job, run_loop_job
+from autoresearch_tui.cli.output import fail, say, show, show_json
 from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.scaffold import benchmark_gaps
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.files import SessionFiles, find_session
+from autoresearch_tui.jobs.stop_rules import StopRule
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.loop.gates import read_brief
-from autoresearch_tui.loop.launch import Launch, Options, prepare
-from autoresearch_tui.loop.limits import Mode
-from autoresearch_tui.loop.lone_audit import LoneAudit
-from autoresearch_tui.loop.trust import trust
+from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.loop.audit import AuditJob
+from autoresearch_tui.loop.guards.trust import trust
+from autoresearch_tui.loop.optimise import Optimise, Options
+from autoresearch_tui.loop.preflight import read_spec
 from autoresearch_tui.metric import Direction, format_pct, format_value, holds_zero
 from autoresearch_tui.reports.facts import interval_text
 from autoresearch_tui.reports.status import status_text
@@ -46,19 +46,19 @@ def new(args: Namespace) -> int:
     if gaps := [*read_contract(files).gaps, *benchmark_gaps(files)]:
         say("Still to fill in, before `autoresearch-tui start`:\n" + "\n".join(f"  - {gap}" for gap in gaps))
     else:
-        trust(read_brief(files, {}))
+        trust(read_spec(files, {}))
         say("Next: autoresearch-tui start")
     return 0
 
 
 def start(args: Namespace) -> int:
     if args.take_over:
-        return run_launch(Launch.taking_over(Path(args.take_over)))
-    return _run(find_session(Path()), _options(args, "assisted"))
+        return run_launch(Optimise.taking_over(Path(args.take_over)))
+    return _run(find_session(Path()), _options(args, Mode.ASSISTED))
 
 
 def ralph(args: Namespace) -> int:
-    return _run(find_session(Path()), _options(args, "ralph"))
+    return _run(find_session(Path()), _options(args, Mode.RALPH))
 
 
 def demo(args: Namespace) -> int:
@@ -73,9 +73,7 @@ def demo(args: Namespace) -> int:
 
 
 def audit(args: Namespace) -> int:
-    job = LoneAudit(find_session(Path()), args.settings)
-    with signals_handled_by(job.interrupt):
-        result = job.run(say)
+    result = run_job(AuditJob(find_session(Path()), args.settings))
     if args.json:
         show_json(asdict(result))
     else:
@@ -92,27 +90,34 @@ def audit(args: Namespace) -> int:
 
 
 def _run(files: SessionFiles, options: Options) -> int:
-    return run_launch(prepare(files, options))
+    return run_launch(Optimise.prepare(files, options))
 
 
-def run_launch(launch: Launch) -> int:
+def run_launch(job: Optimise) -> int:
     """In the dashboard or without it, ending with the session's figures and why it stopped."""
-    source = Source(launch.brief.files, launch.brief.files.log)
-    if launch.brief.settings.headless or not has_terminal():
-        stop = run_headless(launch)
-    else:
-        last = open_app(source, launch=launch)
-        if last is None:
-            return 0
-        stop = last
-    session = load_session(source)
+    spec = job.spec
+    opening = [
+        f"{spec.contract.goal}: {spec.mode} mode with the {job.status.live.agent} agent, on {spec.refs.branch}.",
+        f"Budget: {job.plan}.",
+    ]
+    if spec.mode is Mode.ASSISTED and job.prompt:
+        opening.append("The agent gets this context, brought up to date for each run:")
+        opening += [f"  │ {line}".rstrip() for line in job.prompt.splitlines() if line.strip()]
+    stop = run_loop_job(job, "\n".join(opening), headless=spec.settings.headless)
+    if stop is None:
+        return 0
+    session = load_session(Source(spec.files, spec.files.log))
     if session.total_runs:
         show(f"\n{status_text(session)}\n")
     if stop.summary:
         say(f"Summary: {stop.summary}")
     if stop.halted:
         return fail(f"Halted. {stop.reason}", stop.cure)
-    say(f"{stop.reason} {stop.cure}" if stop.rule == "handed_over" else f"Stopped. {stop.reason} {stop.cure}")
+    say(
+        f"{stop.reason} {stop.cure}"
+        if stop.rule == StopRule.HANDED_OVER
+        else f"Stopped. {stop.reason} {stop.cure}"
+    )
     return 0
 
 

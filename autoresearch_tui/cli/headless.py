@@ -1,30 +1,39 @@
-"""Runs a loop without the dashboard."""
+"""Runs a job for a command."""
 
 import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
-from autoresearch_tui.cli.output import say
+from autoresearch_tui.cli.output import has_terminal, say
+from autoresearch_tui.cli.watching import open_app
+from autoresearch_tui.jobs.job import Answer, Job
+from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.live import LiveState
-from autoresearch_tui.loop.launch import Launch
-from autoresearch_tui.loop.stops import Stop
 from autoresearch_tui.metric import format_duration, format_pct
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import counted, one_line
 
+if TYPE_CHECKING:
+    from autoresearch_tui.jobs.stop_rules import Stop
+    from autoresearch_tui.loop.job import LoopJob
 
-def run_headless(launch: Launch) -> Stop:
-    brief = launch.brief
-    say(
-        f"{brief.contract.goal}: {brief.mode} mode with the {launch.live.agent} agent, on {brief.refs.branch}."
-    )
-    say(f"Budget: {launch.budget}.")
-    if brief.mode == "assisted" and launch.context:
-        say(f"The agent gets this context, brought up to date for each run:\n{_quoted(launch.context)}")
-    with signals_handled_by(launch.interrupt), _status_line(launch.live):
-        return launch.run(say)
+
+def run_job(job: Job[Answer]) -> Answer:
+    """Prints its events, and interrupts it on a signal."""
+    with signals_handled_by(job.interrupt):
+        return job.run(lambda event: say(event.text))
+
+
+def run_loop_job(job: "LoopJob", opening: str, *, headless: bool) -> "Stop | None":
+    """In the dashboard or without it. None if the user left the dashboard with no loop having ended."""
+    if has_terminal() and not headless:
+        return open_app(Source(job.files, job.files.log), launch=job)
+    say(opening)
+    with _status_line(job.status.live):
+        return run_job(job)
 
 
 @contextmanager
@@ -65,7 +74,3 @@ def _status_line(live: LiveState) -> Iterator[None]:
 
     with Live(console=Console(stderr=True), get_renderable=line, transient=True, refresh_per_second=4):
         yield
-
-
-def _quoted(text: str) -> str:
-    return "\n".join(f"  │ {line}".rstrip() for line in text.splitlines() if line.strip())

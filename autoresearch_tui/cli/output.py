@@ -3,8 +3,15 @@
 import json
 import sys
 from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
 
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import printable
+
+if TYPE_CHECKING:
+    from autoresearch_tui.ui.themed_app import ThemedApp
+
+_T = TypeVar("_T")
 
 
 def show(text: str) -> None:
@@ -23,6 +30,14 @@ def say(text: str) -> None:
 def fail(problem: str, cure: str = "") -> int:
     say(f"error: {problem.rstrip()}\n{cure}".rstrip())
     return 1
+
+
+def run_app(app: "ThemedApp[_T]", name: str, way_round: str) -> _T | None:
+    """The one place that starts a full-screen app."""
+    answer = app.run()
+    if app.return_code:
+        raise UserError(f"The {name} failed, as shown above.", way_round)
+    return answer
 
 
 def has_terminal() -> bool:

@@ -4,11 +4,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from autoresearch_tui.cli.headless import signals_handled_by
-from autoresearch_tui.cli.output import has_terminal, say, show
+from autoresearch_tui.cli.output import has_terminal, run_app, say, show
 from autoresearch_tui.contract.settings import Settings
-from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import find_session
-from autoresearch_tui.loop.limits import DEFAULT_RUNS
+from autoresearch_tui.jobs.budget import DEFAULT_RUNS
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.plan import outlook, unattended
 from autoresearch_tui.workflows.plan.planner import Planner, Wishes
@@ -36,10 +36,7 @@ def plan(args: Namespace) -> int:
 def _guide(planner: Planner, args: Namespace) -> int:
     from autoresearch_tui.ui.wizard.app import WizardApp
 
-    app = WizardApp(planner, args.goal)
-    planned = app.run()
-    if app.return_code:
-        raise UserError("The wizard failed, as shown above.", "`plan GOAL --yes` works without it.")
+    planned = run_app(WizardApp(planner, args.goal), "wizard", "`plan GOAL --yes` works without it.")
     if planned is None:
         say("Left the wizard.")
     elif planned.launch is None:
@@ -57,7 +54,7 @@ def _take_suggestions(planner: Planner, args: Namespace) -> None:
     with signals_handled_by(signals.append):
         unattended.verify(planner, say, lambda: bool(signals))
     plan, findings = planner.plan, planner.findings
-    figures = outlook.figures(plan, findings, DEFAULT_RUNS["assisted"], planner.settings.measuring_budget)
+    figures = outlook.figures(plan, findings, DEFAULT_RUNS[Mode.ASSISTED], planner.settings.measuring_budget)
     show("\n".join(f"{label:<12} {text}" for label, text in figures.items()))
     for warning in outlook.warnings(plan, findings):
         say(f"Warning: {warning}")

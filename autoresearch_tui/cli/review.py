@@ -36,7 +36,7 @@ def export(args: Namespace) -> int:
 
 
 def finalize(args: Namespace) -> int:
-    from autoresearch_tui.cli.headless import signals_handled_by
+    from autoresearch_tui.cli.headless import run_job
     from autoresearch_tui.workflows.finalize.job import Finalize
     from autoresearch_tui.workflows.finalize.outcome import outcome_json, outcome_text
     from autoresearch_tui.workflows.restore import restore_sessions
@@ -52,8 +52,7 @@ def finalize(args: Namespace) -> int:
         if has_terminal() and not args.yes and not _agrees():
             raise UserError("Cancelled. Nothing has changed.")
         previewed = len(job.outcome.notices)
-        with signals_handled_by(job.interrupt):
-            job.run(say)
+        run_job(job)
         say("".join(f"{notice}\n" for notice in job.outcome.notices[previewed:]))
     if args.json:
         show_json(outcome_json(job.outcome))

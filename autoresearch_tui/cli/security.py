@@ -5,14 +5,13 @@ import shutil
 import sys
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from autoresearch_tui.cli.output import fail, has_terminal, say, show, show_json
+from autoresearch_tui.cli.headless import run_loop_job
+from autoresearch_tui.cli.output import fail, say, show, show_json
 from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.files import SessionFiles, find_session
-from autoresearch_tui.journal.discovery import Source
+from autoresearch_tui.jobs.stop_rules import StopRule
 from autoresearch_tui.redaction import redact
-from autoresearch_tui.system.detached import start_detached
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workflows.security.audit import open_audit
 from autoresearch_tui.workflows.security.config import load_config
@@ -22,18 +21,29 @@ from autoresearch_tui.workflows.security.report import Report
 from autoresearch_tui.workflows.security.scanning import scan_project
 from autoresearch_tui.workflows.security.vocabulary import Severity
 
-if TYPE_CHECKING:
-    from autoresearch_tui.loop.launch import Stop
-    from autoresearch_tui.workflows.security.job import Request, SecurityJob
-
 _DEFAULT_RUNS = 5
 _WIDTH_IN_A_PIPE = 200
 _AGENT = ("agent", "agent_cmd", "model", "agent_shell", "agent_timeout", "agent_silence", "allow_overage")
+_PASSED_ON = (
+    "settings",
+    "fix",
+    "fix_runs",
+    "diff",
+    "fail_on",
+    "scanner",
+    "exclude",
+    "check",
+    "setup",
+    "link",
+)
 _INHERITED = (*_AGENT, "check_timeout", "notify")
-_PASSED_ON = ("fix", "diff", "fail_on", "scanner", "exclude", "check", "setup", "link")
 
 
 def security(args: Namespace) -> int:
+    if args.take_over:
+        from autoresearch_tui.jobs.handover import read_handover
+
+        vars(args).update(read_handover(Path(args.take_over)).options)
     if args.fix_runs is not None and not args.fix:
         args.wrong_usage("--fix-runs needs --fix")
     files = SecurityFiles(find_session(Path()).project)
@@ -58,18 +68,24 @@ def security(args: Namespace) -> int:
             "Pass `--agent NAME` or `--agent-cmd CMD`. `security 0` runs the scanners alone.",
         )
     job = stop = None
-    with open_audit(files, config, diff=args.diff) as audit:
+    is_looping = bool(runs or args.fix)
+    with open_audit(files, config, diff=args.diff, patience=600 if args.take_over else 2) as audit:
         if runs or args.fix or audit.sealed():
-            from autoresearch_tui.workflows.security.job import Request, SecurityJob
+            from autoresearch_tui.workflows.security.job import SecurityJob, SecurityOptions
 
-            job = SecurityJob(audit, Request(runs, args.fix, args.fix_runs, settings, args.take_over))
+            passed_on = {name: getattr(args, name) for name in _PASSED_ON}
+            job = SecurityJob(
+                audit,
+                SecurityOptions(runs, args.fix, args.fix_runs, settings, passed_on, bool(args.take_over)),
+            )
         say(f"Scanning {files.project}" + "".join(f"\n  $ {one_line(redact(c))}" for c in config.scanners))
         audit.scan = scan_project(files.project, config)
         if job:
-            stop = _drive(job, with_dashboard=bool(runs or args.fix) and not (args.headless or args.json))
+            stop = run_loop_job(
+                job, f"Next: {job.plan}.", headless=args.headless or args.json or not is_looping
+            )
         report = audit.save()
-    if job and stop and stop.rule == "handed_over":
-        start_detached(_successor(args, job.left), files.project, files.session.background_output)
+    if stop and stop.rule is StopRule.HANDED_OVER:
         say(f"{stop.reason} {stop.cure}")
         return 0
     if args.json:
@@ -83,36 +99,9 @@ def security(args: Namespace) -> int:
     say(f"Reports: {os.path.relpath(files.markdown)}, .tsv and .sarif")
     if stop and stop.halted:
         return fail(f"Halted. {stop.reason}", stop.cure)
-    if stop and (runs or args.fix):
+    if stop and is_looping:
         say(f"Stopped. {stop.reason} {stop.cure}")
     return _gate(report, args.fail_on)
-
-
-def _drive(job: "SecurityJob", *, with_dashboard: bool) -> "Stop | None":
-    from autoresearch_tui.cli.headless import signals_handled_by
-    from autoresearch_tui.cli.watching import open_app
-
-    if with_dashboard and has_terminal():
-        return open_app(Source(job.brief.files, job.brief.files.log), launch=job)
-    say(f"Next: {job.budget}.")
-    with signals_handled_by(job.interrupt):
-        return job.run(say)
-
-
-def _successor(args: Namespace, left: "Request") -> list[str]:
-    budgets = {
-        "fix_runs": left.fix_runs,
-        "minutes": left.settings.max_minutes,
-        "max_cost": left.settings.max_cost,
-    }
-    options = args.settings | {name: getattr(args, name) for name in _PASSED_ON} | budgets
-    words = []
-    for name, given in options.items():
-        flag = "--" + name.replace("_", "-")
-        for value in given if isinstance(given, list) else [given]:
-            if value is not None and value is not False:
-                words.append(flag if value is True else f"{flag}={value}")
-    return [sys.executable, "-P", "-m", "autoresearch_tui", "security", str(left.runs), "--take-over", *words]
 
 
 def _gate(report: Report, level: str | None) -> int:

@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.cli.commands import COMMANDS
-from autoresearch_tui.cli.output import has_terminal, say, show, show_json
+from autoresearch_tui.cli.output import has_terminal, run_app, say, show, show_json
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import session_named_by
+from autoresearch_tui.jobs.stop_rules import StopRule
 from autoresearch_tui.journal.discovery import Source, locate
 from autoresearch_tui.metric import Direction
 
 if TYPE_CHECKING:
-    from autoresearch_tui.loop.job import Job
-    from autoresearch_tui.loop.stops import Stop
+    from autoresearch_tui.jobs.stop_rules import Stop
+    from autoresearch_tui.loop.job import LoopJob
 
 
 def dashboard(args: Namespace) -> int:
@@ -29,7 +30,7 @@ def dashboard(args: Namespace) -> int:
     stop = open_app(
         locate(Path(args.path)), fullscreen=args.fullscreen, metric=args.metric, direction=_direction(args)
     )
-    if stop and (stop.halted or stop.rule == "handed_over"):
+    if stop and (stop.halted or stop.rule == StopRule.HANDED_OVER):
         say(f"{stop.reason} {stop.cure}")
     return 1 if stop and stop.halted else 0
 
@@ -51,7 +52,7 @@ def open_app(
     fullscreen: bool = False,
     metric: str | None = None,
     direction: Direction | None = None,
-    launch: "Job | None" = None,
+    launch: "LoopJob | None" = None,
 ) -> "Stop | None":
     from autoresearch_tui.ui.app import DashboardApp
 
@@ -59,9 +60,7 @@ def open_app(
     app = DashboardApp(
         source, commands=commands, fullscreen=fullscreen, metric=metric, direction=direction, launch=launch
     )
-    app.run()
-    if app.return_code:
-        raise UserError("The dashboard failed, as shown above.", "The session's files are unharmed.")
+    run_app(app, "dashboard", "The session's files are unharmed.")
     if app.driver.error:
         raise app.driver.error
     return app.stop

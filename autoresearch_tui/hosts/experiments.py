@@ -15,7 +15,7 @@ from autoresearch_tui.metric import format_duration
 from autoresearch_tui.text import one_line
 
 if TYPE_CHECKING:
-    from autoresearch_tui.loop.checkout_experiment import CheckoutExperiment
+    from autoresearch_tui.loop.checkout import CheckoutExperiment
 
 _POLL_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 10  # Hosts restart their time limit at each progress message.
@@ -31,7 +31,7 @@ class BackgroundExperiments:
         self._running: CheckoutExperiment | None = None
 
     async def run(self, files: SessionFiles, description: str, report: Report) -> dict[str, Any]:
-        from autoresearch_tui.loop.checkout_experiment import CheckoutExperiment
+        from autoresearch_tui.loop.checkout import CheckoutExperiment
 
         if is_inside_loop():
             raise UserError("The loop measures this change itself.", "Finish your edit and end your turn.")
@@ -64,6 +64,6 @@ class BackgroundExperiments:
 
     def _judge(self, experiment: "CheckoutExperiment", say: Callable[[str], object]) -> dict[str, Any]:
         try:
-            return dict(experiment.run(say))
+            return dict(experiment.run(lambda event: say(event.text)))
         finally:
             self._running = None

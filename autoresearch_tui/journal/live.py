@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
@@ -20,25 +21,52 @@ def start_time(pid: int) -> float | None:
         return None
 
 
-class Lane(NamedTuple):
+class Mode(StrEnum):
+    """What kind of job is running."""
+
+    ASSISTED = "assisted"
+    RALPH = "ralph"
+    CHAT = "chat"
+    AUDIT = "audit"
+    FINALIZE = "finalize"
+    NODE = "node"
+
+
+class Phase(StrEnum):
+    PREPARING = "preparing"
+    CALIBRATING = "calibrating"
+    AUDITING = "auditing"
+    PAUSED = "paused"
+    IDLE = "idle"
+    PROPOSING = "proposing"
+    WAITING = "waiting"
+    QUEUED = "queued"
+    CHECKING = "checking"
+    MEASURING = "measuring"
+    HOLDOUT = "holdout"
+    ASKING = "asking"
+
+
+EXPERIMENT_PHASES: tuple[str, ...] = tuple(Phase)[tuple(Phase).index(Phase.PROPOSING) :]
+"""In their order."""
+
+
+class Worker(NamedTuple):
     """What one of several parallel workers is doing."""
 
     run: int = 0
-    phase: str = "idle"
+    phase: str = Phase.IDLE
     detail: str = ""
-
-
-EXPERIMENT_PHASES = ("proposing", "waiting", "queued", "checking", "measuring", "holdout", "asking")
 
 
 @dataclass(slots=True)
 class LiveState:
     pid: int = field(default_factory=os.getpid)
     pid_started: float = field(default_factory=lambda: start_time(os.getpid()) or 0.0)
-    mode: str = "assisted"
+    mode: str = Mode.ASSISTED
     agent: str = ""
-    phase: str = "preparing"
-    """preparing, calibrating, auditing, paused, or one of EXPERIMENT_PHASES."""
+    phase: str = Phase.PREPARING
+    """A Phase, unless a later release wrote it."""
     run: int = 0
     detail: str = ""
     """The change under test, or the last thing that the agent said."""
@@ -61,7 +89,7 @@ class LiveState:
     """As of `updated_at`. The clock stands still while the phase is `paused`."""
     cost_usd: float | None = None
     updated_at: float = 0.0
-    lanes: tuple[Lane, ...] = ()
+    workers: tuple[Worker, ...] = ()
     """Empty unless workers run in parallel. The fields above then describe the one nearest a verdict."""
 
     @property
@@ -69,7 +97,9 @@ class LiveState:
         return self.phase in EXPERIMENT_PHASES
 
     def write(self, path: Path) -> None:
-        write_atomically(path, json.dumps(asdict(self)))
+        stored = asdict(self)
+        stored["lanes"] = stored.pop("workers")
+        write_atomically(path, json.dumps(stored))
 
     def is_alive(self) -> bool:
         started = start_time(self.pid)
@@ -83,8 +113,8 @@ def read_live(path: Path) -> LiveState | None:
         with path.open("rb") as file:
             data = json.loads(file.read(1 << 20))
         state = LiveState(**{name: data[name] for name in _TYPES if name in data})
-        state.lanes = tuple(
-            Lane(int(run), str(phase), str(said)) for run, phase, said in data.get("lanes", ())
+        state.workers = tuple(
+            Worker(int(run), str(phase), str(said)) for run, phase, said in data.get("lanes", ())
         )
     except (OSError, ValueError, TypeError, AttributeError, OverflowError, RecursionError):
         return None
@@ -93,7 +123,7 @@ def read_live(path: Path) -> LiveState | None:
 
 
 # Checked by hand, because importing pydantic would delay the first frame of every dashboard.
-_TYPES = {name: kind for name, kind in get_type_hints(LiveState).items() if name != "lanes"}
+_TYPES = {name: kind for name, kind in get_type_hints(LiveState).items() if name != "workers"}
 
 
 def _fits(value: object, kind: Any) -> bool:

@@ -1,1 +1,1 @@
-"""One experiment, the runner, stop rules, the agent's context and recovery."""
+"""The optimisation loop, and the parts that other jobs borrow from it."""

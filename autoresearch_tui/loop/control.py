@@ -3,8 +3,8 @@
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal import inbox
-from autoresearch_tui.journal.live import LiveState, read_live
-from autoresearch_tui.loop.notebook import add_ideas
+from autoresearch_tui.journal.live import LiveState, Mode, Phase, read_live
+from autoresearch_tui.loop.agent.notebook import add_ideas
 
 NOTE_CHARS = 1000
 IDEA_CHARS = 300
@@ -20,7 +20,7 @@ def pause(files: SessionFiles) -> str:
     files.folder.mkdir(exist_ok=True)
     files.pause_sentinel.touch()
     live = read_live(files.live)
-    if live and live.mode in ("assisted", "ralph") and live.phase != "auditing":
+    if live and live.mode in (Mode.ASSISTED, Mode.RALPH) and live.phase != Phase.AUDITING:
         return "Paused. The loop finishes its present experiment, then waits for `resume`."
     if live:
         return (
@@ -70,7 +70,7 @@ def skip(files: SessionFiles, run: int | None = None) -> str:
     if run is None and not live.in_experiment:
         raise UserError(f"No experiment is under way: the loop is {live.phase}.")
     run = live.run if run is None else run
-    if not run or not live.in_experiment or run not in (live.run, *(lane.run for lane in live.lanes)):
+    if not run or not live.in_experiment or run not in (live.run, *(worker.run for worker in live.workers)):
         raise UserError(f"Run {run} is not under way, so nothing is skipped.")
     request(files, live, "skip", run=run)
     return f"Skipping run {run}. Its change stays reachable."
@@ -101,14 +101,14 @@ def ask_before_keep(files: SessionFiles, on: bool) -> str:
 
 def answer(files: SessionFiles, keep: bool) -> str:
     live = _running(files)
-    if live.phase != "asking":
+    if live.phase != Phase.ASKING:
         raise UserError("The loop is not waiting for an answer.")
     request(files, live, "answer", run=live.run, keep=keep)
     return f"Run {live.run} is {'kept' if keep else 'discarded'}."
 
 
 def undo(files: SessionFiles, run: int | None = None) -> str:
-    from autoresearch_tui.loop.undo import request_undo
+    from autoresearch_tui.loop.record.undo import request_undo
 
     return request_undo(files, run)
 

@@ -1,20 +1,31 @@
-"""What the dashboard needs of a loop to run it, whether the ordinary one or a workflow built from its parts."""
+"""A job that runs the loop. The dashboard can start one, end it, or send it to the background."""
 
-from collections.abc import Callable
-from typing import Protocol
+from abc import abstractmethod
+from typing import Any
 
-from autoresearch_tui.loop.brief import Brief
-from autoresearch_tui.loop.stops import Stop
+from autoresearch_tui.agents.base import Agent
+from autoresearch_tui.jobs.session_job import SessionJob
+from autoresearch_tui.jobs.stop_rules import Stop
+from autoresearch_tui.loop.spec import SessionSpec
 
 
-class Job(Protocol):
-    brief: Brief
-    commands: list[tuple[str, str]]
-    budget: str
-    context: str
+class LoopJob(SessionJob[Stop]):
+    def __init__(self, spec: SessionSpec, agent: str) -> None:
+        super().__init__(spec.files, spec.limits, spec.mode, agent)
+        self.spec = spec
+        # What the user is shown before it starts.
+        self.commands = spec.commands()
+        self.plan = spec.limits.describe()
+        self.prompt = ""
 
-    def run(self, say: Callable[[str], object]) -> Stop: ...
+    @abstractmethod
+    def succession(self) -> tuple[str, dict[str, Any]]:
+        """The command that goes on in the background, and what it needs to know."""
 
-    def interrupt(self, how: str = ...) -> None: ...
+    def reword(self, stop: Stop) -> Stop:
+        """A stop's cure names `start`, which is not how every job is started."""
+        return stop
 
-    def hand_over(self) -> None: ...
+    def warn_if_cost_is_unknown(self, agent: Agent) -> None:
+        if self.budget.limits.cost_usd is not None and not agent.reports_cost:
+            self.warn(f"The {agent.name} agent reports no cost, so `--max-cost` cannot stop it.")

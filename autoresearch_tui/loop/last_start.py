@@ -9,9 +9,9 @@ from pydantic import BaseModel, ValidationError
 
 from autoresearch_tui.contract.settings import load_settings
 from autoresearch_tui.files import SessionFiles, write_atomically
-from autoresearch_tui.loop import gates
-from autoresearch_tui.loop.brief import Brief
-from autoresearch_tui.loop.limits import Mode
+from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.spec import SessionSpec
 
 # Warm trees go on working when a later start leaves these out, but a fresh one still needs them.
 _LASTING = ("setup", "link")
@@ -31,37 +31,39 @@ class _Start(BaseModel):
     options: dict[str, _Option]
 
 
-def remember_start(brief: Brief) -> None:
+def remember_start(spec: SessionSpec) -> None:
     """To be called once its options have proved to work."""
-    saved = load_settings(brief.files)
-    options = {name: option for name, option in _recall(brief).items() if name in _LASTING}
+    saved = load_settings(spec.files)
+    options = {name: option for name, option in _recall(spec).items() if name in _LASTING}
     for name in _OPTIONS:
-        if (given := getattr(brief.settings, name)) != getattr(saved, name):
+        if (given := getattr(spec.settings, name)) != getattr(saved, name):
             options[name] = _Option(given=given, in_settings=getattr(saved, name))
-    write_atomically(_store(brief), _Start(branch=brief.refs.branch, options=options).model_dump_json())
+    write_atomically(_store(spec), _Start(branch=spec.refs.branch, options=options).model_dump_json())
 
 
-def brief_as_started(files: SessionFiles, overrides: dict[str, object], mode: Mode = "assisted") -> Brief:
+def spec_as_started(
+    files: SessionFiles, overrides: dict[str, object], mode: Mode = Mode.ASSISTED
+) -> SessionSpec:
     """For one job at a time. `overrides` come first, then the options of `start`, then the settings."""
     given = {name: value for name, value in overrides.items() if value is not None} | {"parallel": 1}
-    brief = gates.read_brief(files, given, mode)
+    spec = preflight.read_spec(files, given, mode)
     recalled: dict[str, object] = {}
-    for name, option in _recall(brief).items():
+    for name, option in _recall(spec).items():
         value = option.given
         if isinstance(value, list):
             value = [link for link in value if (files.project / link).exists()]
         recalled[name] = "" if value is None else value
-    return gates.read_brief(files, recalled | given, mode) if recalled else brief
+    return preflight.read_spec(files, recalled | given, mode) if recalled else spec
 
 
-def _recall(brief: Brief) -> dict[str, _Option]:
+def _recall(spec: SessionSpec) -> dict[str, _Option]:
     try:
-        start = _Start.model_validate_json(_store(brief).read_bytes())
+        start = _Start.model_validate_json(_store(spec).read_bytes())
     except (OSError, ValidationError):
         return {}
-    if start.branch != brief.refs.branch:
+    if start.branch != spec.refs.branch:
         return {}
-    saved = load_settings(brief.files)
+    saved = load_settings(spec.files)
     return {
         name: option
         for name, option in start.options.items()
@@ -69,5 +71,5 @@ def _recall(brief: Brief) -> dict[str, _Option]:
     }
 
 
-def _store(brief: Brief) -> Path:
-    return brief.repository.private_folder / "last-start.json"
+def _store(spec: SessionSpec) -> Path:
+    return spec.repository.private_folder / "last-start.json"

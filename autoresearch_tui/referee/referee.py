@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from autoresearch_tui.callbacks import ignore
+from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.calibration import Calibration, calibrate, inexact_kind
 from autoresearch_tui.referee.exact import ExactTest
 from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
@@ -67,7 +68,7 @@ class Referee:
         if verdict.keep and (breach := broken_guardrail(trial, self.rules)):
             secondary = median_secondary(trial.samples[Side.CANDIDATE])
             return replace(
-                verdict, keep=False, outcome="guardrail", reason=breach, secondary=secondary, flag=""
+                verdict, keep=False, outcome=Outcome.GUARDRAIL, reason=breach, secondary=secondary, flag=""
             )
         return verdict
 
@@ -98,7 +99,7 @@ class Referee:
         values = trial.values(Side.CANDIDATE)
         return Verdict(
             keep=not worsening.over_limit,
-            outcome="holdout" if worsening.over_limit else "gain",
+            outcome=Outcome.HOLDOUT if worsening.over_limit else Outcome.GAIN,
             reason="The holdout got worse." if worsening.over_limit else "The holdout did not get worse.",
             value=median(values),
             samples=values,

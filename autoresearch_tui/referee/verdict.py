@@ -8,6 +8,7 @@ from statistics import median
 from typing import Any
 
 from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pct
+from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.estimates import Interval
 from autoresearch_tui.referee.sampling import Side, Trial, median_secondary
 from autoresearch_tui.text import counted
@@ -57,7 +58,7 @@ class PrimaryFinding:
 @dataclass(frozen=True)
 class Verdict:
     keep: bool
-    outcome: str
+    outcome: Outcome
     reason: str
     value: float
     samples: list[float]
@@ -72,9 +73,9 @@ def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_e
     gain, low, high = (percent_of(amount, finding.reference) for amount in finding.gain)
     too_small = gain is not None and gain < min_effect_pct and not math.isclose(gain, min_effect_pct)
     if finding.confirmed:
-        outcome = "too_small" if too_small else "gain"
+        outcome = Outcome.TOO_SMALL if too_small else Outcome.GAIN
     else:
-        outcome = "worse" if finding.loss_shown else "inconclusive"
+        outcome = Outcome.WORSE if finding.loss_shown else Outcome.INCONCLUSIVE
     values = trial.values(Side.CANDIDATE)
     evidence = {
         "kind": kind.value,
@@ -91,14 +92,14 @@ def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_e
     if finding.wealth is not None:
         evidence["wealth"] = round(finding.wealth, 3)
     return Verdict(
-        keep=outcome == "gain",
+        keep=outcome == Outcome.GAIN,
         outcome=outcome,
         reason=_reason(outcome, finding, trial, min_effect_pct),
         value=median(values),
         samples=values,
         secondary=median_secondary(trial.samples[Side.CANDIDATE]),
         gain_pct=gain,
-        flag=_flag(finding.reference, median(values), kind) if outcome == "gain" else "",
+        flag=_flag(finding.reference, median(values), kind) if outcome == Outcome.GAIN else "",
         evidence=evidence,
     )
 
@@ -133,7 +134,7 @@ def _reason(outcome: str, finding: PrimaryFinding, trial: Trial, min_effect_pct:
     estimate, low, high = finding.gain
     size = describe_amount(abs(estimate), finding.reference)
     runs = counted(trial.runs, "run")
-    if outcome == "too_small":
+    if outcome == Outcome.TOO_SMALL:
         size = describe_amount(estimate, finding.reference, against=min_effect_pct)
         return f"{size} better, under the minimum of {min_effect_pct:g}%."
     if finding.strength is Strength.EXACT:
@@ -150,11 +151,11 @@ def _reason(outcome: str, finding: PrimaryFinding, trial: Trial, min_effect_pct:
         if finding.confirmed and low < 0:
             # A few spoilt pairs widen the interval far more than they weaken the test.
             bounds = f" Its size is uncertain, up to {high_text}."
-    if outcome == "gain" and finding.strength is Strength.STRONG:
+    if outcome == Outcome.GAIN and finding.strength is Strength.STRONG:
         return f"{size} better, confirmed in {runs}.{bounds}"
-    if outcome == "gain":
+    if outcome == Outcome.GAIN:
         return f"{size} better, on weak evidence ({runs}).{bounds}"
-    if outcome == "worse":
+    if outcome == Outcome.WORSE:
         return f"{size} worse than the best, in {runs}.{bounds}"
     if low > 0:
         return f"Inconclusive: {size} better, with too little evidence for a keep ({runs}).{bounds}"

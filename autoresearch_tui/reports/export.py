@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from autoresearch_tui.analysis.session import Segment, Session
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.reports import tsv
 from autoresearch_tui.reports.escape import spreadsheet_text

@@ -5,7 +5,8 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
-from autoresearch_tui.analysis.session import Segment, Session
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import format_duration, format_money, format_pct
 from autoresearch_tui.reports import facts

@@ -22,8 +22,8 @@ from autoresearch_tui.ui.theme import THEMES
 from autoresearch_tui.workflows.security.places import is_security_log
 
 if TYPE_CHECKING:
-    from autoresearch_tui.loop.job import Job
-    from autoresearch_tui.loop.stops import Stop
+    from autoresearch_tui.jobs.stop_rules import Stop
+    from autoresearch_tui.loop.job import LoopJob
 
 
 class DashboardApp(FollowingApp):
@@ -40,7 +40,7 @@ class DashboardApp(FollowingApp):
         fullscreen: bool = False,
         metric: str | None = None,
         direction: Direction | None = None,
-        launch: "Job | None" = None,
+        launch: "LoopJob | None" = None,
     ) -> None:
         super().__init__(source, commands, fullscreen, metric, direction)
         self._first_launch = launch
@@ -95,8 +95,8 @@ class DashboardApp(FollowingApp):
         if (launch := await self.driver.prepare(self.files)) and await self.driver.consents_to(launch):
             await self._run_loop(launch)
 
-    async def _run_loop(self, launch: "Job") -> None:
-        self.open_log(launch.brief.files.log)
+    async def _run_loop(self, launch: "LoopJob") -> None:
+        self.open_log(launch.files.log)
         await self.driver.run(launch)
 
     async def action_control(self, name: str) -> None:

@@ -1,6 +1,7 @@
 """The lines above and below the panes."""
 
 from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.text import counted
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.actions import LISTED_ACTIONS
@@ -50,7 +51,7 @@ def key_line(view: View, width: int, *, enlarged: bool) -> Line:
     session = view.session
     startable = session.source.log == session.source.files.log and not view.security
     if live := session.live:
-        keys = [*("v" if live.phase == "asking" else ""), *"ptixb"]
+        keys = [*("v" if live.phase == Phase.ASKING else ""), *"ptixb"]
     else:
         keys = ["s" if startable and not session.paused else "p", "e"]
     keys = [*(["esc"] if enlarged else []), *keys, *("l" if view.log_count > 1 else "")]

@@ -11,7 +11,7 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.journal.live import LiveState, read_live
+from autoresearch_tui.journal.live import LiveState, Phase, read_live
 from autoresearch_tui.journal.numbers import number
 from autoresearch_tui.loop import control
 from autoresearch_tui.text import counted, one_line
@@ -80,8 +80,8 @@ class Controls:
         if not live.in_experiment:
             raise UserError(f"No experiment is under way: the loop is {live.phase}.")
         text = "The loop gives it up and goes on. It is logged, and its change stays reachable."
-        if sum(lane.run > 0 for lane in live.lanes) > 1:
-            text = f"Under way: {', '.join(str(lane.run) for lane in live.lanes if lane.run)}. {text}"
+        if sum(worker.run > 0 for worker in live.workers) > 1:
+            text = f"Under way: {', '.join(str(worker.run) for worker in live.workers if worker.run)}. {text}"
             await self._app.push_screen(Form("Skip which run?", text, {"›": str(live.run)}, self._skip))
         else:
             self._confirm(f"Skip run {live.run}?", text, "skip", partial(control.skip, self._files, live.run))
@@ -89,7 +89,7 @@ class Controls:
     def _skip(self, typed: str) -> None:
         run = number(typed, bare=True)
         if run is None or not run.is_integer():
-            raise UserError("Give the number of a run that has a lane.")
+            raise UserError("Give the number of a run that has a worker.")
         self._send(control.skip, self._files, int(run))
 
     async def undo(self) -> None:
@@ -107,7 +107,7 @@ class Controls:
 
         files = self._files
         live = read_live(files.live)
-        if live and live.phase == "asking":  # Turning it off now would keep that run unseen.
+        if live and live.phase == Phase.ASKING:  # Turning it off now would keep that run unseen.
             raise UserError(f"Run {live.run} waits for your answer.", "Press v to give it first.")
         asks = live.asks_before_keep if live else load_settings(files).ask_before_keep
         self._send(control.ask_before_keep, files, not asks)
@@ -116,7 +116,7 @@ class Controls:
         from autoresearch_tui.ui.waiting_keep import change_of
 
         live = self._live
-        if live.phase != "asking":
+        if live.phase != Phase.ASKING:
             raise UserError(
                 "No keep waits for an answer.", "" if live.asks_before_keep else "Press w to be asked."
             )

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, Vertical
 from textual.widget import Widget
 
+from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.actions import ACTIONS, GROUPS, PANE_BINDINGS
@@ -99,8 +100,8 @@ class Dashboard(ActionScreen[None]):
                 self.set_focus(self.history, scroll_visible=False)
             self.call_after_refresh(self._keep_focus_in_sight)
         self.set_class(live is not None, "live")
-        self.set_class(live is not None and len(live.lanes) > 1, "lanes")
-        self.live.set_class(live is not None and live.phase == "asking", "asking")
+        self.set_class(live is not None and len(live.workers) > 1, "lanes")
+        self.live.set_class(live is not None and live.phase == Phase.ASKING, "asking")
         self.set_class(bool(self.view.security), "security")
 
     def on_resize(self, event: events.Resize) -> None:

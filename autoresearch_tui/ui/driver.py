@@ -11,17 +11,18 @@ from textual.app import App
 
 from autoresearch_tui.errors import OUT_OF_MEMORY, UserError
 from autoresearch_tui.files import SessionFiles, read_typed_file
+from autoresearch_tui.jobs.events import JobEvent, Listener
 from autoresearch_tui.ui import phrases, texts
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
-from autoresearch_tui.ui.news import Notice
+from autoresearch_tui.ui.milestones import Notice
 from autoresearch_tui.ui.notices import Notices
 
 if TYPE_CHECKING:
     from autoresearch_tui.analysis.session import Session
-    from autoresearch_tui.loop.job import Job
-    from autoresearch_tui.loop.launch import Launch
-    from autoresearch_tui.loop.stops import Stop
+    from autoresearch_tui.jobs.stop_rules import Stop
+    from autoresearch_tui.loop.job import LoopJob
+    from autoresearch_tui.loop.optimise import Optimise
 
 START = Choice(("y", "enter"), "start")
 STOP_AND_QUIT = Choice(("y", "enter"), "stop it and quit")
@@ -36,35 +37,37 @@ _GOING_ON = {
 
 
 class Driver:
-    def __init__(self, app: App[None], notices: Notices, catch_up: Callable[[list[str]], object]) -> None:
+    def __init__(
+        self, app: App[None], notices: Notices, catch_up: Callable[[list[JobEvent]], object]
+    ) -> None:
         """`catch_up` reads the loop's files at once, and is given what the loop has said."""
         self._app, self._notices, self._catch_up = app, notices, catch_up
         self._leaving = False
         self._running: asyncio.Future[None] | None = None
         self.handing_over = False
-        self.launch: Job | None = None
+        self.launch: LoopJob | None = None
         """The loop that runs in this app."""
         self.stop: Stop | None = None
         self.error: UserError | None = None
         """Why the last loop could not go on, if that is how it ended."""
 
-    async def prepare(self, files: SessionFiles) -> "Launch | None":
+    async def prepare(self, files: SessionFiles) -> "Optimise | None":
         try:
             return await asyncio.to_thread(_prepare, files)
         except UserError as error:
             self._notices.tell("The loop cannot start", f"{error.problem}\n\n{error.cure}")
             return None
 
-    async def consents_to(self, launch: "Launch") -> bool:
+    async def consents_to(self, launch: "Optimise") -> bool:
         if launch.trusted:
             return True
-        plan = partial(texts.plan, launch.budget, launch.commands, launch.context)
+        plan = partial(texts.plan, launch.plan, launch.commands, launch.prompt)
         question = Dialog("Run these commands?", plan, (START, CANCEL))
         return await self._app.push_screen_wait(question) is START
 
-    async def run(self, launch: "Job") -> None:
+    async def run(self, launch: "LoopJob") -> None:
         self.launch, loop = launch, asyncio.get_running_loop()
-        self._notices.say(launch.budget, "Started")
+        self._notices.say(launch.plan, "Started")
         say = partial(loop.call_soon_threadsafe, self._app.call_later, self._hear)
         self._running = loop.run_in_executor(None, self._run, launch, say)
         await asyncio.shield(self._running)
@@ -77,7 +80,7 @@ class Driver:
         elif stop := self.stop:
             self._notices.post(Notice.of_stop(stop.reason, stop.cure, halted=stop.halted))
 
-    def _run(self, launch: "Job", say: Callable[[str], object]) -> None:
+    def _run(self, launch: "LoopJob", say: Listener) -> None:
         self.stop = self.error = None
         try:
             self.stop = launch.run(say)
@@ -86,8 +89,8 @@ class Driver:
         except MemoryError:
             self.error = UserError(*OUT_OF_MEMORY)
 
-    def _hear(self, message: str) -> None:
-        self._catch_up([message])
+    def _hear(self, event: JobEvent) -> None:
+        self._catch_up([event])
 
     async def outlast_loop(self) -> None:
         """Once the screen is gone, the process stays until the loop has saved its work or passed it on."""
@@ -101,10 +104,10 @@ class Driver:
         if session.live:
             commands = self.launch.commands if self.launch else []
             budget = phrases.budget_left(session.live, time.time())
-            prompt = _latest_prompt(session) or (self.launch.context if self.launch else "")
+            prompt = _latest_prompt(session) or (self.launch.prompt if self.launch else "")
             body = partial(texts.plan, budget, commands, prompt or "Nothing yet.")
         elif launch := self.launch or await self.prepare(session.source.files):
-            body = partial(texts.plan, launch.budget, launch.commands, launch.context)
+            body = partial(texts.plan, launch.plan, launch.commands, launch.prompt)
         else:
             return
         await self._app.push_screen(Dialog("Budget, commands and context", body))
@@ -163,7 +166,7 @@ class Driver:
     def _hand_over(self) -> None:
         if self.launch and not self._leaving:
             self.handing_over = True
-            self.launch.hand_over()
+            self.launch.is_handing_over = True
 
 
 def _beside_log(session: "Session") -> SessionFiles:
@@ -177,7 +180,7 @@ def _latest_prompt(session: "Session") -> str:
     return ""
 
 
-def _prepare(files: SessionFiles) -> "Launch":
-    from autoresearch_tui.loop.launch import Options, prepare
+def _prepare(files: SessionFiles) -> "Optimise":
+    from autoresearch_tui.loop.optimise import Optimise, Options
 
-    return prepare(files, Options())
+    return Optimise.prepare(files, Options())

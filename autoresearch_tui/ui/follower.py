@@ -10,6 +10,7 @@ from pathlib import Path
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.jobs.events import JobEvent, read_notice
 from autoresearch_tui.ui.tail import Tail
 
 CHUNK_BYTES = 256 << 10
@@ -25,9 +26,9 @@ class Follower:
         self._hint = asyncio.Event()
         beside = SessionFiles(watch.source.files.project, watch.source.log.parent)
         self.output = Tail(beside.live_output)
-        self._background = Tail(beside.background_output)
-        self.messages: list[str] = []
-        """What a loop in the background has said, until someone takes it from here."""
+        self._notices = Tail(beside.notices)
+        self.events: list[JobEvent] = []
+        """What a loop in another process has said, until someone takes it from here."""
         self.read()
 
     def look_now(self) -> None:
@@ -63,8 +64,8 @@ class Follower:
             self.preview = self.watch.preview()
         self._previewed = self.watch.session if self.watch.session.total_runs else None
         if live := self.watch.session.live:
-            said = [] if live.pid == os.getpid() else self._background.poll(live.pid_started)
-            self.messages += said
+            said = [] if live.pid == os.getpid() else self._notices.poll(live.pid_started)
+            self.events += filter(None, map(read_notice, said))
             changed |= bool(self.output.poll(live.pid_started) or said)
         return changed or self.watch.progress != progress
 

@@ -1,4 +1,4 @@
-"""The half of the app that only watches: it follows one log at a time, draws it, and tells its news."""
+"""The half of the app that only watches: it follows one log at a time, draws it, and posts its notices."""
 
 import asyncio
 import time
@@ -10,12 +10,13 @@ from textual.screen import Screen
 
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.jobs.events import JobEvent
 from autoresearch_tui.journal.discovery import Source, find_logs
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.ui.dashboard import Dashboard
 from autoresearch_tui.ui.driver import Driver
 from autoresearch_tui.ui.follower import Follower
-from autoresearch_tui.ui.news import Kind, Standing, news, notice_in
+from autoresearch_tui.ui.milestones import NoticeKind, Standing, milestones, notice_of
 from autoresearch_tui.ui.notices import Notices
 from autoresearch_tui.ui.themed_app import ThemedApp
 from autoresearch_tui.ui.view import View
@@ -88,14 +89,14 @@ class FollowingApp(ThemedApp[None]):
 
     def _follow(self) -> None:
         self._standing = None
-        self._tell_news()
+        self._post_notices()
         if self._security or is_security_log(self.source.log):
             self._show()
         self.run_worker(self.follower.follow(self._on_change), group="follow", exclusive=True)
 
-    def _catch_up(self, messages: list[str]) -> None:
+    def _catch_up(self, events: list[JobEvent]) -> None:
         self.follower.read()
-        self.follower.messages += messages
+        self.follower.events += events
         self._on_change()
 
     def _on_change(self) -> None:
@@ -106,20 +107,20 @@ class FollowingApp(ThemedApp[None]):
             self._live_frames.resume()
         else:
             self._show()
-        self._tell_news()
+        self._post_notices()
 
-    def _tell_news(self) -> None:
+    def _post_notices(self) -> None:
         follower, session = self.follower, self.follower.watch.session
         if follower.watch.progress < 1:
             return
         before, self._standing = self._standing, Standing.of(session)
-        messages, follower.messages = follower.messages, []
-        for message in messages:
-            if said := notice_in(message, session):
+        events, follower.events = follower.events, []
+        for event in events:
+            if said := notice_of(event):
                 self.notices.post(said, silently=before is None)
-        for notice in news(before, self._standing, session) if before else ():
+        for notice in milestones(before, self._standing, session) if before else ():
             # The driver knows more of how its own loop ended.
-            if not (self.driver.launch and notice.kind in (Kind.HALT, Kind.STOP)):
+            if not (self.driver.launch and notice.kind in (NoticeKind.HALT, NoticeKind.STOP)):
                 self.notices.post(notice)
 
     def _live_frame(self) -> None:

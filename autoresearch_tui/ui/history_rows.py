@@ -9,6 +9,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import KEPT, Run
 from autoresearch_tui.metric import format_pct, format_value
+from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
@@ -125,7 +126,7 @@ class Table:
         kept = run.status in KEPT
         tone = Tone.PLAIN if kept or selected else Tone.MUTED
         # As a plain discard, a gain that was taken back would look like the referee's mistake.
-        status, status_tone = UNDONE if run.outcome == "undone" else status_label(run.status)
+        status, status_tone = UNDONE if run.outcome == Outcome.UNDONE else status_label(run.status)
         delta = gain_of_run(segment, row.index) if deltas else None
         metrics = run.metrics or {}
         secondary = (_right(format_value(metrics.get(name)), width) for name, width in self.secondary.items())
@@ -148,7 +149,7 @@ class Table:
             line.append(("⚑ review ", Tone.WARNING))
         line.append((one_line(run.description) or one_line(run.reason), tone))
         outcome: Line = [DOT, (one_line(run.outcome, 30).replace("_", " "), Tone.MUTED)]
-        if run.outcome not in ("", "undone") and not kept and width_of(line + outcome) <= self.width:
+        if run.outcome not in ("", Outcome.UNDONE) and not kept and width_of(line + outcome) <= self.width:
             return line + outcome
         return shortened(line, self.width)
 

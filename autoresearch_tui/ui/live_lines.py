@@ -3,35 +3,41 @@
 import contextlib
 import math
 
-from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.journal.live import LiveState, Phase
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lanes import lane_lines
 from autoresearch_tui.ui.lines import DOT, Line, Span, bar, hint, joined, space, spread, width_of
 from autoresearch_tui.ui.marks import gain_label
 from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.workers import worker_lines
 
 STEPS = ("propose", "check", "measure")
-_STEP_OF_PHASE = {"proposing": 0, "waiting": 0, "queued": 1, "checking": 1, "measuring": 2}
+_STEP_OF_PHASE: dict[str, int] = {
+    Phase.PROPOSING: 0,
+    Phase.WAITING: 0,
+    Phase.QUEUED: 1,
+    Phase.CHECKING: 1,
+    Phase.MEASURING: 2,
+}
 EVIDENCE_BAR = 12
 
 
-def shows_lanes(live: LiveState) -> bool:
+def shows_workers(live: LiveState) -> bool:
     """Before and after the experiments, the workers have nothing to show."""
-    return bool(live.lanes) and (live.in_experiment or any(lane.run for lane in live.lanes))
+    return bool(live.workers) and (live.in_experiment or any(worker.run for worker in live.workers))
 
 
 def steps(live: LiveState) -> Line:
     """The steps that are done, the one under way, and those to come."""
-    if shows_lanes(live):
-        return [(counted(len(live.lanes), "worker"), Tone.PLAIN)]
+    if shows_workers(live):
+        return [(counted(len(live.workers), "worker"), Tone.PLAIN)]
     name: Span = (one_line(live.phase, 20), Tone.ACCENT)
     if not live.in_experiment:
         return [name]
     at = _STEP_OF_PHASE.get(live.phase, len(STEPS))
     done: list[Line] = [[("✓ ", Tone.GOOD), (step, Tone.MUTED)] for step in STEPS[:at]]
-    to_come: list[Line] = [[(step, Tone.MUTED)] for step in STEPS[at + (live.phase != "queued") :]]
+    to_come: list[Line] = [[(step, Tone.MUTED)] for step in STEPS[at + (live.phase != Phase.QUEUED) :]]
     path = joined([*done, [("▶ ", Tone.ACCENT), name], *to_come], (" › ", Tone.FAINT))
     return [(f"run {live.run}", Tone.STRONG), DOT, *path]
 
@@ -39,33 +45,35 @@ def steps(live: LiveState) -> Line:
 def status(live: LiveState, now: float, width: int, height: int) -> list[Line]:
     """What needs the user comes first, since the lines beyond `height` are not seen."""
     detail = one_line(live.detail, 200)
-    if live.phase == "paused":
+    if live.phase == Phase.PAUSED:
         return [[("Paused, and the clock stands still.  ", Tone.WARNING), *hint("p", "resume")]]
     head: list[Line] = []
-    if live.phase == "asking":
+    if live.phase == Phase.ASKING:
         question: Line = [(f"Keep run {live.run}? ", Tone.WARNING), (detail, Tone.PLAIN)]
         head = [spread(question, hint("v", "review"), width)]
     elif live.waiting_until is not None:
         countdown = f"Rate limited: trying again in {phrases.countdown(live.waiting_until - now)}"
         head = [joined([[(countdown, Tone.WARNING)], [(detail, Tone.MUTED)] if detail else []])]
-    elif detail and not shows_lanes(live) and live.phase != "proposing":  # Then it is the output's last line.
+    elif (
+        detail and not shows_workers(live) and live.phase != Phase.PROPOSING
+    ):  # Then it is the output's last line.
         head = [[(detail, Tone.STRONG)]]
-    if not shows_lanes(live):
+    if not shows_workers(live):
         return head + evidence(live, width)
-    # The evidence has its line whether or not there is any, so that the lanes hold still.
+    # The evidence has its line whether or not there is any, so that the workers hold still.
     name: Line = [(f"run {live.run} ", Tone.STRONG)]
     judged = [[*name, *line] for line in evidence(live, width - width_of(name))]
-    lanes = lane_lines(live.lanes, width, height - 1)
-    return [*lanes, *(head or judged or [[]])]
+    workers = worker_lines(live.workers, width, height - 1)
+    return [*workers, *(head or judged or [[]])]
 
 
 def evidence(live: LiveState, width: int) -> list[Line]:
     if not live.pairs:
         return []
     # Calibration compares the code with itself, so what looks like a gain there is noise.
-    judging = live.phase != "calibrating"
+    judging = live.phase != Phase.CALIBRATING
     # A question comes with the final estimate.
-    running = judging and live.phase != "asking" and live.gain_pct is not None
+    running = judging and live.phase != Phase.ASKING and live.gain_pct is not None
     so_far: Line = [gain_label(live.gain_pct), DOT] if running else []
     line: Line = [
         ("evidence " if live.in_experiment else "", Tone.MUTED),

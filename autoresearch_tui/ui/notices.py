@@ -12,14 +12,14 @@ from textual.timer import Timer
 from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.lines import Line, cell, hanging, space, width_of, wrap
-from autoresearch_tui.ui.news import Kind, Notice
+from autoresearch_tui.ui.milestones import Notice, NoticeKind
 from autoresearch_tui.ui.theme import Tone
 
 FLASH_SECONDS = 5
 WARNING_SECONDS = 10
 QUIET_SECONDS = 30
 """After a ring, good news and stalls stay silent for this long."""
-_URGENT = (Kind.QUESTION, Kind.HALT, Kind.STOP)
+_URGENT = (NoticeKind.QUESTION, NoticeKind.HALT, NoticeKind.STOP)
 
 
 class Notices:
@@ -37,20 +37,20 @@ class Notices:
     def post(self, notice: Notice, *, silently: bool = False) -> None:
         """A notice is kept for the list."""
         self._past.append(notice)
-        self.unread += notice.kind is Kind.WARNING
+        self.unread += notice.kind is NoticeKind.WARNING
         self._on_change()
         if silently:
             return
         title, tone = notice.kind.value
-        if notice.kind is Kind.HALT:
+        if notice.kind is NoticeKind.HALT:
             self.tell("The loop halted", notice.text)
-        elif notice.kind is Kind.WARNING:
+        elif notice.kind is NoticeKind.WARNING:
             self.warn(notice.text)
-        elif notice.kind is Kind.STOP or len(self._app.screen_stack) > 1:
+        elif notice.kind is NoticeKind.STOP or len(self._app.screen_stack) > 1:
             self._toast(notice.text, title)
         else:
             self._flash([(title, tone), space(2), (one_line(notice.text), Tone.PLAIN)])
-        if notice.kind not in (Kind.WARNING, Kind.UNDONE):
+        if notice.kind not in (NoticeKind.WARNING, NoticeKind.UNDONE):
             self._ring(notice)
 
     def say(self, message: str, title: str = "") -> None:

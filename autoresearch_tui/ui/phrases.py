@@ -6,7 +6,7 @@ from autoresearch_tui.analysis.loop_record import CalibrationRecord
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Problem, Run
-from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.journal.live import LiveState, Phase
 from autoresearch_tui.metric import (
     Direction,
     format_duration,
@@ -37,7 +37,7 @@ def metric_name(segment: Segment, width: int) -> Line:
 
 def state(session: Session) -> Span:
     """A pause is only a request until the loop is known to wait."""
-    if session.paused and session.live and session.live.phase != "paused":
+    if session.paused and session.live and session.live.phase != Phase.PAUSED:
         return "‖ pausing", Tone.WARNING
     if session.paused and not session.honours_pause:
         return "‖ pause requested", Tone.WARNING
@@ -94,7 +94,7 @@ def budget_left(live: LiveState, now: float) -> str:
     if live.max_runs is not None:
         parts.append(f"{max(live.max_runs - live.runs_done, 0):,} of {counted(live.max_runs, 'run')}")
     if live.seconds_left is not None:
-        spent = 0 if live.phase in ("paused", "asking") else max(now - live.updated_at, 0)
+        spent = 0 if live.phase in (Phase.PAUSED, Phase.ASKING) else max(now - live.updated_at, 0)
         parts.append(format_duration(live.seconds_left - spent))
     return ", ".join(parts) + " left" if parts else "unbounded"
 

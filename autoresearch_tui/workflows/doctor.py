@@ -13,7 +13,7 @@ from autoresearch_tui.agents.base import AgentFailed, Question
 from autoresearch_tui.agents.choice import ADAPTERS, choose_text_agent
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.gates import check_commit_hooks
+from autoresearch_tui.loop.preflight import check_commit_hooks
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.git import require_git
 from autoresearch_tui.text import one_line

@@ -7,8 +7,9 @@ from autoresearch_tui.contract.scaffold import slug, write_session
 from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.jobs.lock import check_no_other_loop
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.loop.gates import check_no_other_loop, check_session_is_whole
+from autoresearch_tui.loop.preflight import check_session_is_whole
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs, free_branch
 from autoresearch_tui.workspace.repository import Repository

@@ -2,9 +2,9 @@
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.repair import set_torn_line_aside
-from autoresearch_tui.loop.lab import locked
 from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.base import Say
@@ -15,7 +15,7 @@ def restore_sessions(files: SessionFiles, say: Say) -> None:
     for spare in spare_copies(files):
         if spare.lost():
             spare.files.folder.mkdir(parents=True, exist_ok=True)
-            with locked(spare.files):
+            with session_locked(spare.files):
                 _restore(spare, say)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Literal
 
-from autoresearch_tui.analysis.session import Segment, Session
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, find_session, folders_up_to_repository

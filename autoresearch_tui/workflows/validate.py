@@ -8,12 +8,12 @@ from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.scaffold import benchmark_gaps
 from autoresearch_tui.contract.settings import load_settings
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.repair import is_appendable, repair_log
 from autoresearch_tui.journal.validation import validate_log
-from autoresearch_tui.loop import gates
-from autoresearch_tui.loop.brief import Brief
-from autoresearch_tui.loop.lab import locked
+from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.in_place import was_left_in_place
 from autoresearch_tui.workspace.spare import SpareCopy
@@ -51,7 +51,7 @@ def repair(source: Source) -> str:
     direction = read_contract(files).direction if files.contract.exists() else None
     if source.log != files.log:
         return repair_log(source.log, direction)
-    with locked(files):
+    with session_locked(files):
         return repair_log(source.log, direction, spare.log if spare else None)
 
 
@@ -62,18 +62,18 @@ def _project_problems(source: Source) -> list[str]:
         *_refusals(lambda: benchmark_gaps(files)),
         *_refusals(lambda: load_settings(files)),
     ]
-    return problems or list(_refusals(lambda: list(_git_problems(gates.read_brief(files, {}), source))))
+    return problems or list(_refusals(lambda: list(_git_problems(preflight.read_spec(files, {}), source))))
 
 
-def _git_problems(brief: Brief, source: Source) -> Iterator[str]:
+def _git_problems(brief: SessionSpec, source: Source) -> Iterator[str]:
     repository, session = brief.repository, load_session(source)
     is_ours = session.segment.config.ours
-    yield from _refusals(lambda: gates.check_commands(brief))
-    yield from _refusals(lambda: gates.check_project(brief, repository.modes(repository.head())))
+    yield from _refusals(lambda: preflight.check_commands(brief))
+    yield from _refusals(lambda: preflight.check_project(brief, repository.modes(repository.head())))
     if not session.live and was_left_in_place(repository):
         yield "A killed loop left your checkout detached. `start 0` saves any work there and puts it back."
     if not session.live:
-        yield from _refusals(lambda: gates.check_clean(brief, strict=not is_ours))
+        yield from _refusals(lambda: preflight.check_clean(brief, strict=not is_ours))
     best = session.segment.best
     if is_ours and best and not session.live:
         logged, tip = repository.find(best.commit), brief.refs.tip()

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from autoresearch_tui.system.process import end_orphans
+from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.workspace.abandoned import remove_abandoned_trees
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.damage import remove, unlock

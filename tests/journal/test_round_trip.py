@@ -9,8 +9,9 @@ import pytest
 
 from autoresearch_tui.journal.validation import validate_log
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.referee import Referee, Rules
+from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Sample, Side
+from autoresearch_tui.referee.verdict import Rules
 from autoresearch_tui.reports.export import render
 from autoresearch_tui.reports.status import status_text
 from autoresearch_tui.ui.panes.base import Pane

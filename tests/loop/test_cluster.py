@@ -13,8 +13,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from autoresearch_tui.loop import gates
-from autoresearch_tui.loop.cluster.connection import quiet_environment
+from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.measure.cluster.connection import quiet_environment
 from tests.loop.test_parallel import SUM, parts  # noqa: F401
 from tests.project import setting, wait_until
 
@@ -93,5 +93,5 @@ def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch):
 
 
 def test_without_the_extra_the_flag_says_what_to_install(project, monkeypatch):
-    monkeypatch.setattr(gates, "find_spec", lambda name: None)
+    monkeypatch.setattr(preflight, "find_spec", lambda name: None)
     assert "autoresearch-tui[ray]" in project.new().start("true", "--ray", "local", code=1).stderr

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from autoresearch_tui.loop.stops import halt_for
+from autoresearch_tui.jobs.stop_rules import halt_for
 from tests.project import BENCH, PROGRAM, by_run
 
 RIGHTS = "-dac_override,-dac_read_search,-fowner"

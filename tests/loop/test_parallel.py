@@ -77,10 +77,10 @@ def test_a_halt_in_one_lane_ends_the_others_and_saves_their_work(project, tmp_pa
 def test_a_pause_lets_every_lane_finish_and_starts_no_other(parts, tmp_path):
     agent = f"{gate(tmp_path / 'go')}; echo 90 > parts/$AUTORESEARCH_RUN"
     with running(parts.new(bench=SUM, scope="parts/"), agent, runs=4, parallel=3) as (loop, _):
-        wait_until(lambda: [lane.phase for lane in loop.live.lanes] == ["proposing"] * 3)
+        wait_until(lambda: [worker.phase for worker in loop.status.live.workers] == ["proposing"] * 3)
         control.pause(parts.files)
         (tmp_path / "go").touch()
-        wait_until(lambda: loop.live.phase == "paused")
+        wait_until(lambda: loop.status.live.phase == "paused")
         assert sorted(decided(parts)) == [1, 2, 3, 4]
         control.resume(parts.files)
     assert parts.status()["best"] == 760

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from autoresearch_tui.loop.pipelines import WatchedScript
+from autoresearch_tui.loop.measure.pipelines import WatchedScript
 from autoresearch_tui.system import process
 from tests.project import setting
 

@@ -9,7 +9,7 @@ from autoresearch_tui.agents.base import Proposal, RateLimited, Usage
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.live import read_live
-from autoresearch_tui.loop import control, launch
+from autoresearch_tui.loop import control, optimise
 from tests.project import by_run, setting, wait_until
 
 BETTER = "echo $((100 - AUTORESEARCH_RUN)) > value.txt"
@@ -18,8 +18,11 @@ BETTER = "echo $((100 - AUTORESEARCH_RUN)) > value.txt"
 @contextmanager
 def running(project, agent, runs=5, **settings):
     overrides = {"agent_cmd": project.script(agent), **settings}
-    loop, stops = launch.prepare(project.files, launch.Options(runs=runs, overrides=overrides)), []
-    thread = threading.Thread(target=lambda: stops.append(loop.run(len)))
+    loop, stops = (
+        optimise.Optimise.prepare(project.files, optimise.Options(runs=runs, overrides=overrides)),
+        [],
+    )
+    thread = threading.Thread(target=lambda: stops.append(loop.run()))
     thread.start()
     try:
         yield loop, stops
@@ -98,7 +101,7 @@ def test_undo_without_a_loop_moves_a_checked_out_branch_back(project):
 def test_a_handover_loses_no_experiment_and_keeps_the_budget(project, tmp_path):
     with running(project.new(), f"{gate(tmp_path / 'go')}; {BETTER}", runs=3) as (loop, stops):
         reach(project, 2, "proposing")
-        loop.hand_over()
+        loop.is_handing_over = True
         (tmp_path / "go").touch()
     live = read_live(project.files.live)
     assert (stops[0].rule, live.pid != psutil.Process().pid) == ("handed_over", True)
@@ -182,7 +185,7 @@ class ScriptedModel:
 
 
 def test_a_rate_limit_is_no_experiment_and_the_cost_cap_stops_cleanly(project, monkeypatch):
-    monkeypatch.setattr(launch, "choose_agent", lambda settings: ScriptedModel())
+    monkeypatch.setattr(optimise, "choose_agent", lambda settings: ScriptedModel())
     assert "Waiting" in project.new().run("start", "--max-cost", "0.7").stderr
     assert (project.outcomes(), project.stop()["rule"]) == (["baseline", "gain", "gain"], "cost_budget")
     assert project.records("result")[-1]["tokens"] == {"input": 1000, "output": 50}
@@ -193,7 +196,7 @@ def test_a_turn_that_the_cost_cap_cuts_short_is_no_crash(project, monkeypatch):
         def propose(self, task):
             raise OUT_OF_MONEY.error("The model", "", "", Usage(10.2))
 
-    monkeypatch.setattr(launch, "choose_agent", lambda settings: Spendthrift())
+    monkeypatch.setattr(optimise, "choose_agent", lambda settings: Spendthrift())
     assert "$9.97," in project.new().run("start", "--max-cost", "9.97456").stderr
     result = project.records("result")[-1]
     assert (project.outcomes()[-1], result["cost_usd"]) == ("out_of_money", 10.2)

@@ -2,9 +2,9 @@
 
 import pytest
 
-from autoresearch_tui.loop.gates import read_brief
-from autoresearch_tui.loop.lab import open_lab
-from autoresearch_tui.loop.pulse import Pulse
+from autoresearch_tui.loop.audit import AuditJob
+from autoresearch_tui.loop.preflight import read_spec
+from autoresearch_tui.loop.session import open_session
 from autoresearch_tui.referee.sampling import Side
 from tests.project import Project, by_run, setting
 
@@ -79,14 +79,17 @@ def test_each_side_of_a_comparison_has_its_own_submodules(project, library, way)
     library.commit({"value.txt": "1000\n"})
     project.git("-C", "library", "pull", "-q")
     project.commit({})
-    brief = read_brief(project.new(*way, scope="/value.txt").files, {})
-    old, new = brief.repository.find("main~"), brief.repository.head()
-    with open_lab(brief, Pulse(brief.files, brief.limits, "assisted", ""), print, agents=0) as lab:
-        lab.workspace.open(new, lab.bench.set_up)
-        lab.workspace.assign(Side.BEST, old)
+    spec = read_spec(project.new(*way, scope="/value.txt").files, {})
+    old, new = spec.repository.find("main~"), spec.repository.head()
+    with open_session(spec, AuditJob(spec.files, {}), agents=0) as session:
+        session.workspace.open(new, session.benchmark.set_up)
+        session.workspace.assign(Side.BEST, old)
         for _ in range(2):
-            assert [lab.bench.take(side, 1).value for side in (Side.BEST, Side.CANDIDATE)] == [300, 1200]
-            lab.workspace.exchange()
+            assert [session.benchmark.take(side, 1).value for side in (Side.BEST, Side.CANDIDATE)] == [
+                300,
+                1200,
+            ]
+            session.workspace.exchange()
 
 
 @pytest.mark.parametrize("way", [(), ("--in-place",)])

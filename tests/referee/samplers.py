@@ -1,8 +1,9 @@
 import random
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.referee import Referee, Rules
+from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Sample, Side
+from autoresearch_tui.referee.verdict import Rules
 
 
 def ignore(progress):

@@ -4,8 +4,9 @@ from statistics import median
 import pytest
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.referee import Referee, Rules
+from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Sample
+from autoresearch_tui.referee.verdict import Rules
 from benchmarks.noise_models import STANDARD, Machine
 from tests.referee.samplers import Bench, ignore
 

@@ -1,8 +1,7 @@
 import pytest
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.metrics import MetricError
-from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.referee.sampling import MetricError, Side
 from tests.referee.samplers import Bench, calibrated, judge
 
 

@@ -7,7 +7,8 @@ import pytest
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.metrics import MAX_REPEATS, MetricError, MetricReader, Reading, parse_metrics
+from autoresearch_tui.referee.metrics import MAX_REPEATS, MetricReader, Reading, parse_metrics
+from autoresearch_tui.referee.sampling import MetricError
 
 
 def read(text, metric=None, regex=None):

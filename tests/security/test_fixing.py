@@ -2,10 +2,8 @@ import json
 
 import pytest
 
-from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.contract.globs import compile_globs
-from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.ui.news import notice_in
+from autoresearch_tui.jobs.events import read_notice
 from autoresearch_tui.workflows.security.config import Config
 from autoresearch_tui.workflows.security.findings import Finding, Scan
 from autoresearch_tui.workflows.security.fixing.case import CommitScan
@@ -52,10 +50,11 @@ def test_found_then_fixed_and_dishonest_fixes_refused(app):
     done = app.run("security", "1", "--fix", *CHECK, *scripted(app, *steps), "--json", code=1)
     assert json.loads(done.stdout)["open"] == 3
     progress = done.stderr.partition("fix the open findings.\n")[2].partition("Reports: ")[0].splitlines()
-    session = load_session(Source(app.security.session, app.security.session.log))
     assert len(progress) > len(steps)
-    warned = {line.split(" are ")[0] for line in progress if notice_in(line, session)}
-    assert warned == {"Uncommitted files"}, "the dashboard would show progress as warnings"
+    warned = [read_notice(line).text for line in app.security.session.notices.read_text().splitlines()]
+    assert [text.split(" are ")[0] for text in warned] == ["Uncommitted files"], (
+        "progress would show as warnings"
+    )
 
     *refused, kept, halted = decisions(app)[4:]
     for (outcome, reason), why in zip(refused, dishonest, strict=True):

@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 from autoresearch_tui.system import process, process_family
-from autoresearch_tui.system.process import end_orphans, run
+from autoresearch_tui.system.process import run
+from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.system.process_output import LONGEST_LINE, STDOUT_TAIL, Excerpt, Stream
 
 PYTHON = f"{shlex.quote(sys.executable)} -S"

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
-from autoresearch_tui.journal.live import EXPERIMENT_PHASES, Lane, LiveState
+from autoresearch_tui.journal.live import EXPERIMENT_PHASES, LiveState, Worker
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.bars import key_line, top_line
 from autoresearch_tui.ui.history_rows import HistoryRows, Table, secondary_metrics
@@ -106,13 +106,14 @@ def wild_log(project, rng):
     log.event("audit", improvement_pct=value(), low_pct=value(), high_pct=value(), best_run=log.runs)
     log.event("stop", reason=text(rng), cure=text(rng))
     if rng.random() < 0.5:
-        lanes = tuple(
-            Lane(rng.choice((0, 7, -1, 10**14)), phase(rng), text(rng)) for _ in range(rng.choice((0, 2, 40)))
+        workers = tuple(
+            Worker(rng.choice((0, 7, -1, 10**14)), phase(rng), text(rng))
+            for _ in range(rng.choice((0, 2, 40)))
         )
         gains = " ".join(str(value()) for _ in range(9)) + text(rng)
         wait = rng.choice((None, 0, 1e14))
         live = LiveState(phase=phase(rng), detail=text(rng), pairs=3, evidence=rng.uniform(-9, 9))
-        replace(live, lanes=lanes, pair_gains_pct=gains, waiting_until=wait).write(log.files.live)
+        replace(live, workers=workers, pair_gains_pct=gains, waiting_until=wait).write(log.files.live)
     return log
 
 

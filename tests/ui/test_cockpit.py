@@ -8,12 +8,12 @@ from textual.events import Paste
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal import inbox
-from autoresearch_tui.journal.live import Lane, LiveState
+from autoresearch_tui.journal.live import LiveState, Worker
 from autoresearch_tui.ui.actions import ACTIONS
 from autoresearch_tui.ui.controls import amount
-from autoresearch_tui.ui.lanes import lane_lines
 from autoresearch_tui.ui.lines import width_of
 from autoresearch_tui.ui.phrases import budget_left
+from autoresearch_tui.ui.workers import worker_lines
 from tests.ui.logs import Log
 from tests.ui.screen import dashboard
 
@@ -28,9 +28,9 @@ def runs_listed(screen):
     return re.findall(r"^▌? *(\d+) ", screen.pane("6"), re.MULTILINE)
 
 
-def lanes(count):
+def workers(count):
     phases = ("measuring", "queued", "proposing")
-    return tuple(Lane(10 + n, phases[min(n, 2)], f"idea {n}") for n in range(count))
+    return tuple(Worker(10 + n, phases[min(n, 2)], f"idea {n}") for n in range(count))
 
 
 async def test_the_live_pane_shows_evidence_a_countdown_and_lanes_and_leaves_with_the_loop(log):
@@ -46,11 +46,11 @@ async def test_the_live_pane_shows_evidence_a_countdown_and_lanes_and_leaves_wit
         first = screen.pane("o")
         await screen.until(lambda: screen.pane("o") != first)
 
-        LiveState(phase="measuring", run=10, lanes=lanes(4), **evidence).write(log.files.live)
+        LiveState(phase="measuring", run=10, workers=workers(4), **evidence).write(log.files.live)
         await screen.shows("run 13 proposing  idea 3")
         assert "run 11 queued" in screen.pane("o")
         assert "run 10 evidence" in screen.pane("o")
-        LiveState(phase="measuring", run=10, lanes=lanes(30)).write(log.files.live)
+        LiveState(phase="measuring", run=10, workers=workers(30)).write(log.files.live)
         await screen.shows("▶ 1 measuring   ≡ 1 queued   › 28 proposing")
         await screen.press("o")
         assert len(re.findall(r"\d+ (measuring|queued|proposing)", screen.pane("o"))) == 30
@@ -67,7 +67,7 @@ async def test_the_live_pane_shows_evidence_a_countdown_and_lanes_and_leaves_wit
 @pytest.mark.parametrize("count", [1, 2, 4, 9, 30])
 @pytest.mark.parametrize(("width", "height"), [(76, 2), (110, 4), (156, 28)])
 def test_every_lane_shows_and_fits(count, width, height):
-    lines = lane_lines(lanes(count), width, height)
+    lines = worker_lines(workers(count), width, height)
     assert len(lines) <= height
     assert max(map(width_of, lines)) <= width
     text = "\n".join("".join(piece for piece, _ in line) for line in lines)
@@ -197,7 +197,7 @@ async def test_a_skip_hits_only_the_run_that_was_named(log):
         await screen.shows("Run 2 is not under way")
         assert requests(log) == []
 
-        LiveState(phase="measuring", run=10, lanes=lanes(4)).write(log.files.live)
+        LiveState(phase="measuring", run=10, workers=workers(4)).write(log.files.live)
         await screen.press("x", *"12", "enter")
         assert requests(log) == [{"run": 12}]
 

@@ -19,13 +19,13 @@ class Project:
     """Its agent makes the number smaller, and then waits for the test to let that run go on."""
 
     def __init__(self, folder):
-        self.root, self.gates = folder / "project", folder / "gates"
+        self.root, self.preflight = folder / "project", folder / "gates"
         self.root.mkdir()
-        self.gates.mkdir()
+        self.preflight.mkdir()
         (self.root / "number").write_text("100\n")
         for command in ("init -q", "add number", "commit -qm start"):
             self.git(*command.split())
-        gate = f"{self.gates}/$AUTORESEARCH_RUN"
+        gate = f"{self.preflight}/$AUTORESEARCH_RUN"
         agent = (
             "echo thinking about $AUTORESEARCH_RUN; "
             f"echo $((100 - AUTORESEARCH_RUN)) > number; touch {gate}.waiting; "
@@ -41,10 +41,10 @@ class Project:
         return self.run("git", *arguments)
 
     def await_agent(self, terminal, run):
-        terminal.wait_until((self.gates / f"{run}.waiting").exists, what=f"the agent of run {run}")
+        terminal.wait_until((self.preflight / f"{run}.waiting").exists, what=f"the agent of run {run}")
 
     def release(self, run):
-        (self.gates / str(run)).touch()
+        (self.preflight / str(run)).touch()
 
     @property
     def session(self):
@@ -71,7 +71,7 @@ def project(tmp_path):
 def test_start_pause_resume_and_quit(project):
     # A command that the user has not typed must be shown before it runs.
     with (project.root / ".autoresearch/autoresearch.sh").open("a") as script:
-        script.write(f"touch {project.gates}/measured\n")
+        script.write(f"touch {project.preflight}/measured\n")
     with Terminal([PROGRAM], cwd=project.root) as terminal:
         terminal.wait_for("to measure the baseline")
         terminal.press("s")
@@ -84,7 +84,7 @@ def test_start_pause_resume_and_quit(project):
             terminal.wait_for(text)
         terminal.press("n")
         terminal.wait_until_gone("Run these commands?")
-        assert list(project.gates.iterdir()) == []
+        assert list(project.preflight.iterdir()) == []
         terminal.press("s")
         terminal.wait_for("Run these commands?")
         terminal.press("y")
@@ -96,7 +96,7 @@ def test_start_pause_resume_and_quit(project):
         project.release(2)
         terminal.wait_for("idea 2")
         terminal.wait_for("‖ paused")
-        assert not (project.gates / "3.waiting").exists()
+        assert not (project.preflight / "3.waiting").exists()
         terminal.press("p")
         project.await_agent(terminal, 3)
         terminal.wait_for("▶ running")

@@ -3,10 +3,11 @@ import os
 import pytest
 
 from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.jobs.events import Progressed, Warned, notice_line
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import LiveState, start_time
 from autoresearch_tui.reports.facts import latest_runs, result_facts
-from autoresearch_tui.ui.news import Kind, Standing, news
+from autoresearch_tui.ui.milestones import NoticeKind, Standing, milestones
 from autoresearch_tui.ui.notices import notification
 from autoresearch_tui.ui.phrases import total_gain
 from autoresearch_tui.workflows.security.vocabulary import FOUND_METRIC
@@ -22,7 +23,7 @@ class Listener:
     def hear(self):
         session = load_session(self.source)
         before, self.standing = self.standing, Standing.of(session)
-        return [(notice.kind, notice.text) for notice in news(before, self.standing, session)]
+        return [(notice.kind, notice.text) for notice in milestones(before, self.standing, session)]
 
 
 def test_a_new_best_is_told_once_and_an_undo_is_none(log):
@@ -30,7 +31,7 @@ def test_a_new_best_is_told_once_and_an_undo_is_none(log):
     log.add(90, "keep", gain=10)
     listener = Listener(log)
     log.add(80, "keep", "cache it", gain=12)
-    assert listener.hear() == [(Kind.BEST, "run 3: 80 ms, 12.0% better · cache it")]
+    assert listener.hear() == [(NoticeKind.BEST, "run 3: 80 ms, 12.0% better · cache it")]
     assert listener.hear() == []
     log.write('{"type": "decision", "run": 3, "action": "discard", "outcome": "undone"}\n')
     assert listener.hear() == []
@@ -41,7 +42,7 @@ def test_a_keep_with_no_gain_to_state_is_told_without_one(log, baseline):
     log.add(baseline, "baseline")
     listener = Listener(log)
     log.add(baseline, "keep", "simpler")
-    assert listener.hear() == [(Kind.BEST, f"run 2: {baseline} ms · simpler")]
+    assert listener.hear() == [(NoticeKind.BEST, f"run 2: {baseline} ms · simpler")]
 
 
 def test_a_slower_workers_keep_is_told_although_its_number_is_lower(log):
@@ -51,7 +52,7 @@ def test_a_slower_workers_keep_is_told_although_its_number_is_lower(log):
     listener = Listener(log)
     log.runs = 1
     log.add(80, "keep", "late", gain=11)
-    assert listener.hear() == [(Kind.BEST, "run 2: 80 ms, 11.0% better · late")]
+    assert listener.hear() == [(NoticeKind.BEST, "run 2: 80 ms, 11.0% better · late")]
     log.runs = 9
     log.add(85)
     assert listener.hear() == []
@@ -66,7 +67,7 @@ def test_a_confirmed_flaw_is_no_gain(log):
         log.add(3)
         assert listener.hear() == []
     log.add(4, "keep", reason="Confirmed. High, at app.py:3")
-    assert listener.hear() == [(Kind.FLAW, "run 8: Confirmed. High, at app.py:3")]
+    assert listener.hear() == [(NoticeKind.FLAW, "run 8: Confirmed. High, at app.py:3")]
     session = load_session(listener.source)
     assert total_gain(session.segment)[0][0] == "1 new flaw found"
     assert list_sessions(log.files.project)[0].gain_pct is None
@@ -79,10 +80,12 @@ def test_a_stall_is_told_ever_more_rarely(log):
     for _ in range(21):
         log.add(110)
         told += listener.hear()
-    assert told == [(Kind.STALL, f"no gain in {runs} runs") for runs in (5, 10, 20)]
+    assert told == [(NoticeKind.STALL, f"no gain in {runs} runs") for runs in (5, 10, 20)]
 
 
-@pytest.mark.parametrize(("halted", "kind"), [(True, Kind.HALT), (False, Kind.STOP), (None, Kind.HALT)])
+@pytest.mark.parametrize(
+    ("halted", "kind"), [(True, NoticeKind.HALT), (False, NoticeKind.STOP), (None, NoticeKind.HALT)]
+)
 def test_a_stop_a_halt_and_a_killed_loop_are_told(log, halted, kind):
     log.event("start")
     LiveState().write(log.files.live)
@@ -109,7 +112,8 @@ def test_text_cannot_break_out_of_a_notification(environment, sequence):
 @pytest.mark.anyio
 async def test_a_background_loops_warnings_wait_in_the_list_and_its_halt_is_shown(log):
     log.add(100, "baseline")
-    log.files.background_output.write_text("[█░░] 1/5 run 2 keep: x\n    because\nThe hook `[/x]` failed.\n")
+    events = (Progressed("[█░░] 1/5 run 2 keep: x\n    because"), Warned("The hook `[/x]` failed."))
+    log.files.notices.write_text("".join(map(notice_line, events)))
     LiveState(pid=os.getppid(), pid_started=start_time(os.getppid())).write(log.files.live)
     async with dashboard(log.files.project, (80, 24)) as screen:
         await screen.click("! 1 warning")

@@ -1,7 +1,8 @@
 import json
 import shutil
 
-from autoresearch_tui.workflows.autoreason.records import RECORD, Stop, Terms, Tournament
+from autoresearch_tui.jobs.stop_rules import Stop
+from autoresearch_tui.workflows.autoreason.records import RECORD, Terms, Tournament
 from tests.journal.logs import KARPATHY, save
 from tests.reports.logs import Log
 

@@ -10,6 +10,7 @@ from enum import Enum, IntEnum, auto
 from autoresearch_tui.agents.tuning.knobs import Knob
 from autoresearch_tui.agents.tuning.spaces import Range, number
 from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.outcomes import Trait, having
 from autoresearch_tui.referee.verdict import UNSURE_LOSS
 from autoresearch_tui.text import one_line
 
@@ -67,7 +68,7 @@ def next_move(knobs: Sequence[Knob], history: Sequence[Run]) -> Move | None:
     for index, run in enumerate(history):
         if run.status is Status.KEEP:
             last_keep = index
-        if run.status is not Status.PENDING and run.outcome not in ("interrupted", "conflict"):
+        if run.status is not Status.PENDING and run.outcome not in having(Trait.UNTRIED):
             runs_by_name[run.description.partition(": ")[0]].append((index, run))
     ranked = []
     for place, knob in enumerate(knobs):

@@ -35,7 +35,7 @@ _SECURITY = Command(
         argument("--minutes N", "a time budget for discovery, and again for fixing", type=positive),
         argument("--max-cost USD", "stop once the agent has cost this much in all", type=positive),
         argument("--headless", "print progress, without the dashboard (implied without a terminal)"),
-        argument("--take-over", SUPPRESS),
+        argument("--take-over FILE", SUPPRESS, metavar=None),
         settings("agents"),
         JSON,
     ],

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from autoresearch_tui.analysis.session import Segment
+from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import KEPT, Status
 
 _MOST_LABELLED = 600

@@ -16,6 +16,7 @@ from autoresearch_tui.metric import (
     format_value,
     gain_pct,
 )
+from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.wager import KEEP_WEALTH
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import one_line, tail
@@ -51,7 +52,11 @@ class RunFacts:
     def verdict(self, width: int) -> list[Line]:
         run = self.run
         value: Line = [] if run.value is None else [(phrases.value_of(self.segment, run), Tone.STRONG)]
-        outcome = "" if run.outcome in ("gain", "baseline") else one_line(run.outcome, 30).replace("_", " ")
+        outcome = (
+            ""
+            if run.outcome in (Outcome.GAIN, Outcome.BASELINE)
+            else one_line(run.outcome, 30).replace("_", " ")
+        )
         parts: list[Line] = [[status_label(run.status)], value, [(outcome, Tone.PLAIN)] if outcome else []]
         if run is self.segment.best and run is not self.segment.baseline:
             parts.append([("the best run", Tone.HEADLINE)])
@@ -100,7 +105,7 @@ class RunFacts:
         if not record.strength:
             return [[("not logged; this compares two logged values", Tone.MUTED)]]
         parts: list[Line] = [[(one_line(record.strength, 20), _STRENGTHS.get(record.strength, Tone.PLAIN))]]
-        if record.strength != "exact" and self.run.outcome in ("worse", "inconclusive"):
+        if record.strength != "exact" and self.run.outcome in (Outcome.WORSE, Outcome.INCONCLUSIVE):
             parts = [[("no gain shown", Tone.PLAIN)]]
         if record.wealth is not None:
             share = min(math.log(max(record.wealth, 1), KEEP_WEALTH), 1)

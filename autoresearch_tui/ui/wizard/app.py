@@ -6,7 +6,8 @@ from typing import Any
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
 from autoresearch_tui.ui.themed_app import ThemedApp
-from autoresearch_tui.ui.wizard.screen import Planned, WizardScreen
+from autoresearch_tui.ui.wizard.launch import Planned
+from autoresearch_tui.ui.wizard.screen import WizardScreen
 from autoresearch_tui.workflows.plan.planner import Planner
 
 

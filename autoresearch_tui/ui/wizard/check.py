@@ -10,7 +10,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.ui.wizard.page import LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.ui.wizard.verify import WorktreePage
 from autoresearch_tui.workflows.plan.plan import Measure
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 from autoresearch_tui.workflows.plan.scope import Scope
 
 _SUCH_AS = {
@@ -20,7 +20,7 @@ _SUCH_AS = {
 
 
 class CheckPage(Page):
-    PHASE = Phase.METRIC
+    PHASE = WizardPhase.METRIC
     HEADING = "Which command says that nothing broke?"
     NAME = "check"
 
@@ -48,7 +48,7 @@ class CheckPage(Page):
 
 
 class DirectionPage(Page):
-    PHASE = Phase.DIRECTION
+    PHASE = WizardPhase.DIRECTION
     KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose"}
 
     def __init__(self, planner: Planner) -> None:

@@ -10,13 +10,14 @@ from textual.app import ComposeResult
 from autoresearch_tui.agents.choice import ADAPTERS
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.launch import Launch, Options, prepare
-from autoresearch_tui.loop.limits import DEFAULT_MINUTES, DEFAULT_RUNS
+from autoresearch_tui.jobs.budget import DEFAULT_MINUTES, DEFAULT_RUNS
+from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.loop.optimise import Optimise, Options
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.workflows.plan import outlook
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 
 _COMMAND, _LATER = "A command of my own", "Choose later"
 _BOUNDED, _UNBOUNDED, _SAVE = "Start", "Start, unbounded", "Save only"
@@ -28,12 +29,12 @@ class Planned:
 
     branch: str
     notices: list[str]
-    launch: Launch | None
+    launch: Optimise | None
     """The loop to run now, unless the user chose only to save."""
 
 
 class AgentPage(Page):
-    PHASE = Phase.LAUNCH
+    PHASE = WizardPhase.LAUNCH
     HEADING = "Which agent makes the changes?"
     KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose"}
     BINDINGS: ClassVar = [("up", "move(-1)"), ("down", "move(1)")]
@@ -93,7 +94,7 @@ class AgentPage(Page):
 
 
 class LaunchPage(Page):
-    PHASE = Phase.LAUNCH
+    PHASE = WizardPhase.LAUNCH
     HEADING = "Ready"
     KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose", "tab": "next field"}
     enter_does = "go"
@@ -108,8 +109,8 @@ class LaunchPage(Page):
         }
         self._ways = list(about) if self._agent else [_SAVE]
         self._menu = Menu([described(way, about[way], len(_UNBOUNDED)) for way in self._ways])
-        self._runs = LabelledInput("Experiments", str(DEFAULT_RUNS["assisted"]))
-        self._minutes = LabelledInput("Minutes", f"{DEFAULT_MINUTES['assisted']:g}")
+        self._runs = LabelledInput("Experiments", str(DEFAULT_RUNS[Mode.ASSISTED]))
+        self._minutes = LabelledInput("Minutes", f"{DEFAULT_MINUTES[Mode.ASSISTED]:g}")
         self._estimate = Note()
 
     def body(self) -> ComposeResult:
@@ -158,4 +159,4 @@ class LaunchPage(Page):
     def _save(self, options: Options | None) -> Planned:
         branch, notices = self.planner.save(to_start=options is not None)
         self.planner.close()
-        return Planned(branch, notices, prepare(self.planner.files, options) if options else None)
+        return Planned(branch, notices, Optimise.prepare(self.planner.files, options) if options else None)

@@ -15,7 +15,7 @@ from autoresearch_tui.ui.wizard.verify import Output, WorktreeFields
 from autoresearch_tui.workflows.plan.dry_run import DryRunFailed
 from autoresearch_tui.workflows.plan.numbers import Pick
 from autoresearch_tui.workflows.plan.plan import Measure
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 from autoresearch_tui.workflows.plan.remedies import remedies
 from autoresearch_tui.workflows.plan.suggestions import Suggestion
 
@@ -24,7 +24,7 @@ _BEST_FITS = 3
 
 
 class MetricPage(Page):
-    PHASE = Phase.METRIC
+    PHASE = WizardPhase.METRIC
     NAME = "metric"
     HEADING = "Which number says that it got better?"
     KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose"}
@@ -88,7 +88,7 @@ def _row(choice: Suggestion | Measure | None) -> Content:
 
 
 class QuestionsPage(Page):
-    PHASE = Phase.METRIC
+    PHASE = WizardPhase.METRIC
     KEYS: ClassVar[Mapping[str, str]] = {"tab": "next field"}
 
     def __init__(self, planner: Planner, suggestion: Suggestion) -> None:
@@ -111,7 +111,7 @@ class QuestionsPage(Page):
 
 
 class CommandPage(Page):
-    PHASE = Phase.METRIC
+    PHASE = WizardPhase.METRIC
     HEADING = "Which command does the work to be measured?"
     KEYS: ClassVar[Mapping[str, str]] = {"tab": "next field"}
     enter_does = "run it"
@@ -146,7 +146,7 @@ class CommandPage(Page):
 
 
 class NumberPage(Page):
-    PHASE = Phase.METRIC
+    PHASE = WizardPhase.METRIC
     HEADING = "Which of these is the number to improve?"
     KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose"}
 

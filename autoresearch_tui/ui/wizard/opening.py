@@ -12,7 +12,7 @@ from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note,
 from autoresearch_tui.ui.wizard.scope import ScopePage
 from autoresearch_tui.workflows.plan.draft import ask_for_draft
 from autoresearch_tui.workflows.plan.first_commit import files_to_commit, make_first_commit
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 
 _EXAMPLES = """\
 For example:
@@ -26,7 +26,7 @@ _HOW_IT_WORKS = (
 
 
 class GoalPage(Page):
-    PHASE = Phase.GOAL
+    PHASE = WizardPhase.GOAL
     HEADING = "What do you want to improve?"
 
     def __init__(self, planner: Planner, goal: str) -> None:
@@ -44,7 +44,7 @@ class GoalPage(Page):
 
 
 class ContextPage(Page):
-    PHASE = Phase.CONTEXT
+    PHASE = WizardPhase.CONTEXT
     HEADING = "What is in this project"
 
     def __init__(self, planner: Planner) -> None:

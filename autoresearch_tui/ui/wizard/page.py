@@ -10,7 +10,7 @@ from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
 from autoresearch_tui.text import printable
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 
 if TYPE_CHECKING:
     from autoresearch_tui.ui.wizard.screen import WizardScreen
@@ -21,7 +21,7 @@ MUTED = "$foreground 65%"
 class Page(Vertical):
     """A page stays mounted while later ones show, so that going back finds it as it was left."""
 
-    PHASE: ClassVar[Phase]
+    PHASE: ClassVar[WizardPhase]
     NAME: ClassVar[str] = ""
     """For a failed dry run to lead back to."""
     HEADING = ""

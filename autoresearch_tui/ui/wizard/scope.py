@@ -12,7 +12,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.ui.wizard.metric import MetricPage
 from autoresearch_tui.ui.wizard.page import MUTED, LabelledInput, Menu, Note, Page, described
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 from autoresearch_tui.workflows.plan.scope import Scope, join_globs, other_globs, split_globs
 
 
@@ -21,7 +21,7 @@ class Ticks(Menu):
 
 
 class ScopePage(Page):
-    PHASE = Phase.SCOPE
+    PHASE = WizardPhase.SCOPE
     NAME = "scope"
     HEADING = "Which files may the agent change?"
     KEYS: ClassVar[Mapping[str, str]] = {"space": "tick", "tab": "next field"}

@@ -24,7 +24,7 @@ from autoresearch_tui.ui.wizard.opening import GoalPage
 from autoresearch_tui.ui.wizard.page import MUTED, Note, Page
 from autoresearch_tui.ui.wizard.so_far import so_far
 from autoresearch_tui.workflows.plan.dry_run import Watcher
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 
 __all__ = ["Planned", "WizardScreen"]
 
@@ -152,7 +152,7 @@ class WizardScreen(Screen[Planned | None]):
             return
         page = self._pages[-1]
         names = []
-        for phase in Phase:
+        for phase in WizardPhase:
             name = f"{'✓' if phase < page.PHASE else phase.value} {phase.name.title()}"
             style = "bold $primary" if phase is page.PHASE else "$success" if phase < page.PHASE else MUTED
             names.append(
@@ -160,7 +160,9 @@ class WizardScreen(Screen[Planned | None]):
             )
         self._phases.update(Content("  ").join(names))
         self._so_far.update(so_far(self.planner.plan, page.PHASE))
-        self._so_far.display = self.size.height >= _TALL and Phase.GOAL < page.PHASE < Phase.LAUNCH
+        self._so_far.display = (
+            self.size.height >= _TALL and WizardPhase.GOAL < page.PHASE < WizardPhase.LAUNCH
+        )
         back = {"esc": "back"} if len(self._pages) > 1 else {}
         keys = {"esc": "stop"} if self._doing else {"enter": page.enter_does, **page.KEYS, **back}
         self._keys.update(Content("   ").join(_hint(*key) for key in (keys | {"ctrl+c": "leave"}).items()))

@@ -10,13 +10,14 @@ from textual.containers import Vertical
 from textual.widgets import Log
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.limits import DEFAULT_RUNS
+from autoresearch_tui.jobs.budget import DEFAULT_RUNS
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.ui.wizard.launch import AgentPage
 from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page
 from autoresearch_tui.workflows.plan import outlook
 from autoresearch_tui.workflows.plan.dry_run import DryRunFailed
 from autoresearch_tui.workflows.plan.plan import Plan
-from autoresearch_tui.workflows.plan.planner import Phase, Planner
+from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 from autoresearch_tui.workflows.plan.remedies import remedies
 from autoresearch_tui.workflows.plan.scope import join_globs, split_globs
 
@@ -60,7 +61,7 @@ class WorktreeFields(Vertical):
 
 
 class WorktreePage(Page):
-    PHASE = Phase.VERIFY
+    PHASE = WizardPhase.VERIFY
     HEADING = "What a private copy of the project needs"
     KEYS: ClassVar[Mapping[str, str]] = {"tab": "next field"}
     NAME = "set-up"
@@ -94,7 +95,7 @@ class WorktreePage(Page):
 
 
 class DryRunPage(Page):
-    PHASE = Phase.VERIFY
+    PHASE = WizardPhase.VERIFY
     HEADING = "A dry run on the unchanged code"
 
     def __init__(self, planner: Planner) -> None:
@@ -121,7 +122,7 @@ class DryRunPage(Page):
         except UserError as failure:
             await self._lead_back(failure)
             return
-        runs, budget = DEFAULT_RUNS["assisted"], planner.settings.measuring_budget
+        runs, budget = DEFAULT_RUNS[Mode.ASSISTED], planner.settings.measuring_budget
         self._output.display = False
         await self._facts.show(outlook.figures(planner.plan, planner.findings, runs, budget))
         self._proved.say(*(f"✓ {fact}" for fact in outlook.proved(planner.plan, planner.findings)))

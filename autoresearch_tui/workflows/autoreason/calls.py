@@ -13,15 +13,15 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import strip_escapes
 from autoresearch_tui.workflows.autoreason.ballots import Unusable
 from autoresearch_tui.workflows.autoreason.entry import Entry, check_fits
+from autoresearch_tui.workflows.autoreason.live_record import LiveRecord
 from autoresearch_tui.workflows.autoreason.prompts import Prompt
-from autoresearch_tui.workflows.autoreason.pulse import Pulse
 from autoresearch_tui.workflows.autoreason.records import CALLS, Call
 
 T = TypeVar("T")
 
 _TRIES = 2
-_GUESSED_WAITS = (30, 60, 120, 240, 480, 900, 900, 900)
-"""Seconds, for a rate limit that does not say how long it lasts. After as many waits the call has failed."""
+_MOST_WAITS = 8
+"""For a rate limit. After as many, the call has failed."""
 
 
 class NoAnswer(Exception):
@@ -31,10 +31,10 @@ class NoAnswer(Exception):
 
 
 class Caller:
-    def __init__(self, entry: Entry, pulse: Pulse, say: Callable[[str], object]) -> None:
-        self._entry, self._pulse, self._say = entry, pulse, say
+    def __init__(self, entry: Entry, live: LiveRecord, say: Callable[[str], object]) -> None:
+        self._entry, self._live_record, self._say = entry, live, say
         self._calls: list[Call] = []
-        for path in sorted((pulse.folder / CALLS).glob("*.json")):
+        for path in sorted((live.folder / CALLS).glob("*.json")):
             with suppress(ValidationError):  # A damaged one is asked again.
                 self._calls.append(Call.model_validate_json(path.read_bytes()))
         self._count()
@@ -47,7 +47,7 @@ class Caller:
                 with suppress(Unusable):
                     return read(call.reply), call.reply
             # Whoever resumes after a halt has seen to its cause, so the failures before it do not count.
-            failed = [call for call in made if call.problem and call.halts == self._pulse.record.halts]
+            failed = [call for call in made if call.problem and call.halts == self._live_record.record.halts]
             if len(failed) >= _TRIES:
                 raise NoAnswer(failed[-1])
             again = ""
@@ -61,17 +61,17 @@ class Caller:
         return _total([call for call in self._calls if call.step.startswith(prefix)]).cost_usd
 
     def _call(self, step: str, role: str, prompt: str, read: Callable[[str], object]) -> None:
-        entry, pulse = self._entry, self._pulse
+        entry, live = self._entry, self._live_record
         check_fits(len(prompt.encode()), entry.context_tokens, f"The {role}'s prompt")
         agent = entry.judge if role == "judge" else entry.writer
         question = Question(
-            prompt, role, timeout=entry.timeout, cancelled=pulse.is_cancelled, owner=str(pulse.folder)
+            prompt, role, timeout=entry.timeout, cancelled=live.is_cancelled, owner=str(live.folder)
         )
         text, problem, usage, not_before = "", "", NO_USAGE, 0.0
         try:
-            for guess in (*_GUESSED_WAITS, None):
+            for waits in range(_MOST_WAITS + 1):
                 try:
-                    with pulse.calling(not_before):
+                    with live.calling(not_before):
                         reply = agent.reply(question)
                     text, usage = _cleaned(reply.text, prompt), usage + reply.usage
                     read(text)
@@ -79,9 +79,9 @@ class Caller:
                     problem = f"The reply {fault}."
                 except AgentFailed as failure:
                     usage += failure.usage
-                    pulse.raise_if_cancelled()
-                    if isinstance(failure, RateLimited) and guess:
-                        seconds = guess if failure.seconds is None else max(failure.seconds, 1)
+                    live.raise_if_cancelled()
+                    if isinstance(failure, RateLimited) and waits < _MOST_WAITS:
+                        seconds = failure.wait_seconds(waits)
                         self._say(f"{redact(str(failure))} Waiting {format_duration(seconds)}.")
                         not_before = time.time() + seconds
                         continue
@@ -98,15 +98,15 @@ class Caller:
             usage.input_tokens,
             usage.output_tokens,
         )
-        with self._pulse.changing() as record:
+        with self._live_record.changing() as record:
             call.halts = record.halts
             number = 1 + sum(made.step == call.step for made in self._calls)
-            call.save(self._pulse.folder / CALLS / f"{call.step}-try-{number}.json")
+            call.save(self._live_record.folder / CALLS / f"{call.step}-try-{number}.json")
             self._calls.append(call)
             self._count()
 
     def _count(self) -> None:
-        record, total = self._pulse.record, _total(self._calls)
+        record, total = self._live_record.record, _total(self._calls)
         record.calls, record.cost_usd = len(self._calls), total.cost_usd
         record.input_tokens, record.output_tokens = total.input_tokens, total.output_tokens
 

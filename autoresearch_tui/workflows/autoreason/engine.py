@@ -1,22 +1,23 @@
 """The tournament: passes until the incumbent has won twice running."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.jobs.job import Job
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.autoreason.ballots import Unusable
 from autoresearch_tui.workflows.autoreason.calls import Caller, NoAnswer
 from autoresearch_tui.workflows.autoreason.checks import too_long, unsupported, word_count
 from autoresearch_tui.workflows.autoreason.entry import Entry
+from autoresearch_tui.workflows.autoreason.live_record import RESUME, Interrupted, LiveRecord
 from autoresearch_tui.workflows.autoreason.notes import document_in
 from autoresearch_tui.workflows.autoreason.prompts import Prompt, Prompts
-from autoresearch_tui.workflows.autoreason.pulse import RESUME, Pulse, Stopped
 from autoresearch_tui.workflows.autoreason.records import (
     FINAL,
     ORIGINAL,
+    Ending,
     Pass,
-    Stop,
     Vote,
     pass_folder,
     read_text,
@@ -26,35 +27,38 @@ from autoresearch_tui.workflows.autoreason.scoring import borda, has_converged, 
 from autoresearch_tui.workflows.autoreason.voting import Panel, blind_labels
 
 
-class Engine:
-    def __init__(self, entry: Entry, pulse: Pulse, say: Callable[[str], object]) -> None:
-        self.folder, self.interrupt = pulse.folder, pulse.interrupt
-        self._entry, self._pulse, self._record, self._say = entry, pulse, pulse.record, say
-        self._prompts = Prompts(pulse.record.terms, [source.text for source in entry.sources])
-        self._caller = Caller(entry, pulse, say)
-        self._panel = Panel(pulse, self._caller, self._prompts)
+class Engine(Job[None]):
+    def __init__(self, entry: Entry, live: LiveRecord) -> None:
+        self.folder = live.folder
+        self._entry, self._live_record, self._record = entry, live, live.record
+        self._prompts = Prompts(live.record.terms, [source.text for source in entry.sources])
+        self._caller = Caller(entry, live, self.say)
+        self._panel = Panel(live, self._caller, self._prompts)
         self._incumbent = ""
 
-    def run(self) -> None:
+    def interrupt(self, how: str = "") -> None:
+        self._live_record.interrupt()
+
+    def work(self) -> None:
         """However it stops, the best text so far is saved, and the record says why."""
         try:
             stop = self._play()
-        except Stopped as stopped:
+        except Interrupted as stopped:
             stop = stopped.stop
         except NoAnswer as failure:
             message = f"The {failure.call.role} failed twice. {failure}"
-            stop = Stop(reason="failed", message=message, cure=f"Check the agent. {RESUME}")
+            stop = Ending(reason="failed", message=message, cure=f"Check the agent. {RESUME}")
         except UserError as error:
-            stop = Stop(reason="failed", message=error.problem, cure=f"{error.cure} {RESUME}".strip())
+            stop = Ending(reason="failed", message=error.problem, cure=f"{error.cure} {RESUME}".strip())
         if self._incumbent:
             write_text(self.folder / FINAL, self._incumbent)
-        with self._pulse.changing() as record:
+        with self._live_record.changing() as record:
             record.warnings = self._findings(self._incumbent, self._entry.text)
             if record.comparison and record.comparison.winner == "original":
                 record.warnings.append("The final judges prefer the original.")
             record.stop, record.live = stop, None
 
-    def _play(self) -> Stop:
+    def _play(self) -> Ending:
         record = self._record
         original = self._entry.text or self._write("draft", self._prompts.author(), [])
         write_text(self.folder / ORIGINAL, original)
@@ -69,21 +73,21 @@ class Engine:
         passes = counted(len(record.passes), "pass", "passes")
         if has_converged(record.winners):
             kept = "the incumbent won twice running" if changed else "no challenger beat the original"
-            return Stop(reason="converged", message=f"Converged after {passes}: {kept}.")
+            return Ending(reason="converged", message=f"Converged after {passes}: {kept}.")
         message = f"Stopped by the limit of {passes} (--max-passes), not by convergence."
-        return Stop(reason="max_passes", message=message, cure="A higher --max-passes goes on from here.")
+        return Ending(reason="max_passes", message=message, cure="A higher --max-passes goes on from here.")
 
     def _play_pass(self, played: Pass) -> None:
         record, prompts, incumbent = self._record, self._prompts, self._incumbent
         folder = pass_folder(self.folder, played.number)
         step, texts = folder.name, {"A": incumbent}
         write_text(folder / "A.md", incumbent)
-        with self._pulse.changing():
+        with self._live_record.changing():
             record.passes.append(played)
             played.merge_labels = blind_labels(record.seed, f"{step}-synthesizer", ["A", "B"])
 
         excess = too_long(incumbent, record.terms)
-        self._pulse.enter("critic")
+        self._live_record.enter("critic")
         critique, _ = self._caller.ask(f"{step}-critic", prompts.critic(incumbent, excess), _not_empty)
         write_text(folder / "critique.md", critique)
         texts["B"] = self._write(step, prompts.reviser(incumbent, critique, excess), [incumbent])
@@ -94,30 +98,30 @@ class Engine:
 
         played.words = {version: word_count(text) for version, text in texts.items()}
         played.findings = {version: self._findings(text, incumbent) for version, text in texts.items()}
-        self._pulse.enter("judges")
+        self._live_record.enter("judges")
         self._panel.poll(played, step, record.judges, texts, played.findings)
         scores = borda(played.rankings)
         barred = [version for version, text in texts.items() if too_long(text, record.terms)]
         winner, ruling = verdict(scores, texts, barred)
         self._incumbent = texts[winner]
         write_text(folder / "winner.md", self._incumbent)
-        with self._pulse.changing():
+        with self._live_record.changing():
             played.scores, played.winner, played.ruling = scores, winner, ruling
             played.cost_usd = self._caller.cost_of(f"{step}-")
-        self._say(_summary(played))
+        self.say(_summary(played))
 
     def _compare(self, original: str) -> None:
         record, vote = self._record, Vote()
         texts = {"original": original, "result": self._incumbent}
         findings = {version: self._findings(text, self._entry.text) for version, text in texts.items()}
         record.comparison = vote
-        self._pulse.enter("final judges")
+        self._live_record.enter("final judges")
         self._panel.poll(vote, f"final-{len(record.passes):02}", record.final_judges, texts, findings)
         scores = vote.scores = borda(vote.rankings, list(texts))
         vote.winner = "tie" if scores["original"] == scores["result"] else max(scores, key=scores.__getitem__)
 
     def _write(self, step: str, prompt: Prompt, given: Sequence[str]) -> str:
-        self._pulse.enter(prompt.role)
+        self._live_record.enter(prompt.role)
         read = partial(document_in, tag=prompt.tag, given=[*given, *self._prompts.sources])
         return self._caller.ask(f"{step}-{prompt.role}", prompt, read)[0]
 

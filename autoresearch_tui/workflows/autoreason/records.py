@@ -99,7 +99,7 @@ class Pass(Vote):
     cost_usd: float | None = None
 
 
-class Stop(Record):
+class Ending(Record):
     reason: StopReason
     message: Redacted
     cure: Redacted = ""
@@ -144,7 +144,7 @@ class Tournament(Record):
     output_tokens: int | None = None
     warnings: list[Redacted] = []
     """What code found wrong with the result."""
-    stop: Stop | None = None
+    stop: Ending | None = None
     live: Live | None = None
 
     @property

@@ -5,18 +5,18 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
-
-import filelock
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.jobs.lock import locked
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.redaction import redact
-from autoresearch_tui.system.process import end_orphans
+from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.text import numbered, one_line
 from autoresearch_tui.workflows.autoreason.entry import Entry
-from autoresearch_tui.workflows.autoreason.pulse import Pulse
+from autoresearch_tui.workflows.autoreason.live_record import LiveRecord
 from autoresearch_tui.workflows.autoreason.records import (
     FINAL,
     PAUSED,
@@ -78,29 +78,22 @@ def create(files: SessionFiles, entry: Entry, terms: Terms) -> tuple[Path, Tourn
 
 
 @contextmanager
-def holding(folder: Path, record: Tournament, entry: Entry) -> Iterator[Pulse]:
-    lock = filelock.FileLock(folder / ".lock")
-    try:
-        lock.acquire(timeout=0)
-    except filelock.Timeout:
-        raise _already_running(entry) from None
-    try:
+def holding(folder: Path, record: Tournament, entry: Entry) -> Iterator[LiveRecord]:
+    with locked(folder / ".lock", partial(_already_running, entry), patience=0):
         if record.live:
             end_orphans(str(folder))
         for request in (PAUSED, QUIT):
             (folder / request).unlink(missing_ok=True)
         this = LiveState()
         live = Live(pid=this.pid, pid_started=this.pid_started)
-        pulse = Pulse(folder, record, live)
-        with pulse.changing():
+        live_record = LiveRecord(folder, record, live)
+        with live_record.changing():
             record.halts += bool(record.stop and record.stop.halted)
             record.writer, record.judge = redact(entry.writer_name), redact(entry.judge_name)
             record.max_passes, record.final_judges = entry.max_passes, entry.final_judges
             record.passes = [played for played in record.passes if played.winner]
             record.live, record.stop, record.comparison, record.warnings = live, None, None, []
-        yield pulse
-    finally:
-        lock.release()
+        yield live_record
 
 
 def _already_running(entry: Entry) -> UserError:

@@ -9,9 +9,9 @@ from random import Random
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.autoreason.ballots import read_ranking
 from autoresearch_tui.workflows.autoreason.calls import Caller, NoAnswer
+from autoresearch_tui.workflows.autoreason.live_record import RESUME, Interrupted, LiveRecord
 from autoresearch_tui.workflows.autoreason.prompts import Prompts
-from autoresearch_tui.workflows.autoreason.pulse import RESUME, Pulse, Stopped
-from autoresearch_tui.workflows.autoreason.records import Ballot, Stop, Vote
+from autoresearch_tui.workflows.autoreason.records import Ballot, Ending, Vote
 from autoresearch_tui.workflows.autoreason.scoring import has_quorum
 
 
@@ -22,7 +22,7 @@ def blind_labels(seed: int, step: str, versions: Sequence[str]) -> dict[str, str
 
 @dataclass(frozen=True, slots=True)
 class Panel:
-    pulse: Pulse
+    live_record: LiveRecord
     caller: Caller
     prompts: Prompts
 
@@ -41,13 +41,13 @@ class Panel:
             valid = f"{len(vote.rankings)} of {counted(judges, 'ballot')} could be read"
             message = f"No verdict: {valid}, after asking twice, and a majority is needed. {causes}"
             cure = f"See to that, or try another --judge-agent or --judge-model. {RESUME}"
-            raise Stopped(Stop(reason="no_quorum", message=message, cure=cure))
+            raise Interrupted(Ending(reason="no_quorum", message=message, cure=cure))
 
     def _ask(
         self, vote: Vote, step: str, judge: int, texts: Mapping[str, str], findings: Mapping[str, list[str]]
     ) -> None:
         step = f"{step}-judge-{judge}"
-        labels = blind_labels(self.pulse.record.seed, step, list(texts))
+        labels = blind_labels(self.live_record.record.seed, step, list(texts))
         prompt = self.prompts.judge(
             {label: texts[version] for label, version in labels.items()},
             {label: findings.get(version, []) for label, version in labels.items()},
@@ -59,5 +59,5 @@ class Panel:
             )
         except NoAnswer as failure:
             ballot = Ballot(judge=judge, labels=labels, reply=failure.call.reply, problem=str(failure))
-        with self.pulse.changing():
+        with self.live_record.changing():
             vote.ballots = sorted([*vote.ballots, ballot], key=lambda cast: cast.judge)

@@ -7,24 +7,25 @@ from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.contract.scaffold import slug
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, write_atomically
+from autoresearch_tui.jobs.job import Job
+from autoresearch_tui.jobs.lock import check_no_other_loop, session_locked
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.loop import gates
+from autoresearch_tui.loop import preflight
 from autoresearch_tui.reports.markdown import report_markdown
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.finalize import archive
 from autoresearch_tui.workflows.finalize.branches import Proposal, ReviewBranches
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.findings import Finding
-from autoresearch_tui.workflows.finalize.measuring import Measuring, locked
+from autoresearch_tui.workflows.finalize.measuring import Measuring
 from autoresearch_tui.workflows.finalize.outcome import (
     Branch,
-    Outcome,
+    Finalized,
     commit_message,
     outcome_markdown,
     preview_text,
 )
 from autoresearch_tui.workflows.finalize.plan import Plan, make_plan
-from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
 from autoresearch_tui.workspace.removal import remove_workspace
 from autoresearch_tui.workspace.repository import Repository
@@ -37,8 +38,8 @@ _BLIND = (
 )
 
 
-class Finalize:
-    """Making this object only reads. A session too damaged for branches can still be archived."""
+class Finalize(Job[None]):
+    """A session too damaged for branches can still be archived."""
 
     def __init__(
         self, files: SessionFiles, overrides: dict[str, object], *, archiving: bool, measuring: bool
@@ -48,27 +49,29 @@ class Finalize:
             raise UserError(
                 f"There is no session in {files.project}.", "`autoresearch-tui sessions` lists past ones."
             )
-        gates.check_no_other_loop(files)
+        check_no_other_loop(files)
         self._files = files
         self._archiving = archiving
         self._session = self._read_session()
         self._repository: Repository | None = None
         self._measuring: Measuring | None = None
+        self._composer: Composer | None = None
         self._interrupted = False
-        self.outcome = outcome = Outcome(self._session.segment)
+        self.outcome = outcome = Finalized(self._session.segment)
         try:
             self._repository = Repository(files.project)
             if resuming:
                 outcome.notices.append("An earlier archiving was cut short. This one finishes it.")
                 return
-            gates.check_log(self._session)
+            preflight.check_log(self._session)
             outcome.plan = plan = make_plan(self._session, self._repository)
+            self._composer = Composer(self._repository, plan) if plan else None
             outcome.notices += plan.notices if plan else ["Nothing is kept, so no branches are made."]
         except UserError as error:
             self._do_without(error, "No branches are made.", _OR_ARCHIVE)
-        if outcome.plan and outcome.plan.groups and measuring:
+        if self._composer and outcome.plan and outcome.plan.groups and measuring:
             try:
-                self._measuring = Measuring(files, overrides)
+                self._measuring = Measuring(files, overrides, self._composer, outcome.plan.groups)
                 outcome.has_check = "check" in self._measuring.commands
             except UserError as error:
                 self._do_without(error, "The branches are neither checked nor measured.", _OR_UNMEASURED)
@@ -90,19 +93,19 @@ class Finalize:
             lines.append(f"The session's files move to {self._files.archive}, and its worktrees are removed.")
         return "\n".join(lines)
 
-    def interrupt(self, how: str) -> None:
+    def interrupt(self, how: str = "") -> None:
         """Ends the measuring. The writing after it is quick, and is never left half done."""
         self._interrupted = True
         if self._measuring:
             self._measuring.interrupt(how)
 
-    def run(self, say: Say) -> None:
+    def work(self) -> None:
         plan, repository, files = self.outcome.plan, self._repository, self._files
-        composer = Composer(repository, plan) if repository and plan else None
-        findings = self._measure(plan, composer, say) if plan and composer else []
+        composer = self._composer
+        findings = self._measure(plan) if plan else []
         if findings is None or self._interrupted:
             raise UserError("Interrupted. No branch is made and nothing is archived.", "Run it again.")
-        with locked(files):
+        with session_locked(files):
             if repository:
                 repository.hide_our_files()
             if _progress(self._read_session()) != _progress(self._session):
@@ -112,7 +115,7 @@ class Finalize:
             if self.outcome.branches:
                 self._write_summary()
             if self._archiving:
-                self._archive(say)
+                self._archive()
         if self._archiving:
             with suppress(OSError):  # The folder stays if security sessions or tournaments are in it.
                 files.lock.unlink(missing_ok=True)
@@ -129,11 +132,11 @@ class Finalize:
         kept_on = f" The keeps stay on {self._session.branch}." if self._session.branch else ""
         self.outcome.notices.append(f"{error.problem.rstrip()} {consequence}{kept_on}")
 
-    def _measure(self, plan: Plan, composer: Composer, say: Say) -> list[Finding] | None:
+    def _measure(self, plan: Plan) -> list[Finding] | None:
         if self._measuring is None:
             return [Finding(group) for group in plan.groups]
         try:
-            findings = self._measuring.run(composer, plan.groups, say)
+            findings = self._measuring.run(self.emit)
         except UserError as error:
             raise _also(error, _OR_UNMEASURED) from error
         self.outcome.passed, self.outcome.doubt = self._measuring.passed, self._measuring.doubt
@@ -168,10 +171,10 @@ class Finalize:
         self.outcome.summary = path = archive.timed_path(self._files.summaries, "summary-", "-review.md")
         write_atomically(path, report_markdown(self._session, outcome_markdown(self.outcome)))
 
-    def _archive(self, say: Say) -> None:
+    def _archive(self) -> None:
         if repository := self._repository:
             archive.save_spare_logs(self._files, repository.private_folder)
-            remove_workspace(repository, SessionRefs(repository, self._branch(repository)), say)
+            remove_workspace(repository, SessionRefs(repository, self._branch(repository)), self.warn)
         self.outcome.archive = archive.archive_files(self._files)
 
     def _branch(self, repository: Repository) -> str:

@@ -1,27 +1,25 @@
-"""Tries out mixes of groups on fresh checkouts. No other part of finalize knows the loop's lab."""
+"""Tries out mixes of groups on fresh checkouts."""
 
 from collections.abc import Sequence
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.loop import gates
-from autoresearch_tui.loop.fresh import BASE_FAILED
-from autoresearch_tui.loop.lab import Lab, locked, open_lab
-from autoresearch_tui.loop.last_start import brief_as_started
-from autoresearch_tui.loop.pulse import Pulse
-from autoresearch_tui.loop.result import Rejected
-from autoresearch_tui.loop.station import Gauge, Station
-from autoresearch_tui.loop.stations import open_station
-from autoresearch_tui.loop.stops import Stopped, quit_requested
+from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.jobs.session_job import SessionJob
+from autoresearch_tui.jobs.stop_rules import Stopped
+from autoresearch_tui.journal.live import Mode, Phase
+from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.last_start import spec_as_started
+from autoresearch_tui.loop.measure.measurer import Measurer, MetricSpec
+from autoresearch_tui.loop.measure.pool import open_measurer
+from autoresearch_tui.loop.session import OpenSession, open_session
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.findings import Finding, join_dependent, weigh
 from autoresearch_tui.workflows.finalize.groups import Group, join
-from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.repository import Revision
-
-__all__ = ["Measuring", "locked"]
 
 _COMMANDS = ("set-up", "check", "benchmark", "holdout")
 _IN_PLACE = (
@@ -30,30 +28,30 @@ _IN_PLACE = (
 )
 
 
-class Measuring:
-    """Making this object only reads, and refuses what a loop would refuse to run."""
+class Measuring(SessionJob[list[Finding] | None]):
+    """Gives None if it was interrupted."""
 
-    def __init__(self, files: SessionFiles, overrides: dict[str, object]) -> None:
-        self._brief = brief = brief_as_started(files, overrides)
-        gates.check_commands(brief)
-        gates.check_clean(brief, strict=False)
-        self._pulse = Pulse(files, brief.limits, "finalize", "")
-        self.in_place = brief.settings.in_place
-        self.links = [] if self.in_place else brief.settings.link
-        self.commands = {label: command for label, command in brief.commands() if label in _COMMANDS}
+    def __init__(
+        self, files: SessionFiles, overrides: dict[str, object], composer: Composer, groups: list[Group]
+    ) -> None:
+        self._composer, self._groups = composer, groups
+        self._spec = spec = spec_as_started(files, overrides)
+        preflight.check_commands(spec)
+        preflight.check_clean(spec, strict=False)
+        super().__init__(files, spec.limits, Mode.FINALIZE)
+        self.in_place = spec.settings.in_place
+        self.links = [] if self.in_place else spec.settings.link
+        self.commands = {label: command for label, command in spec.commands() if label in _COMMANDS}
         self.passed: list[str] = []
         """What the groups passed all together."""
         self.doubt = _IN_PLACE if self.in_place else ""
         """Why that is no proof, if it is none."""
 
-    def interrupt(self, how: str) -> None:
-        self._pulse.request_stop(quit_requested(how))
-
-    def run(self, composer: Composer, groups: list[Group], say: Say) -> list[Finding] | None:
-        """None if it was interrupted."""
-        with open_lab(self._brief, self._pulse, say, agents=0) as lab:
+    def work(self) -> list[Finding] | None:
+        composer, groups = self._composer, self._groups
+        with open_session(self._spec, self, agents=0) as session:
             try:
-                scales = _LabScales(lab, open_station(lab, composer.of(groups)), composer)
+                scales = _FreshScales(session, open_measurer(session, composer.of(groups)), composer)
                 if why := scales.failure(groups):
                     raise self._refusal(why)
                 self._note_what_passed(scales.base_failure)
@@ -69,7 +67,7 @@ class Measuring:
         return UserError(f"The keeps fail even all together{where}. {why}", cure)
 
     def _note_what_passed(self, base_failure: str) -> None:
-        settings = self._brief.settings
+        settings = self._spec.settings
         self.passed = ["the check"] * bool(settings.check) + ["the benchmark"]
         limits = ["the guardrails"] * bool(settings.guardrails) + ["the holdout"] * bool(settings.holdout)
         if base_failure:
@@ -79,16 +77,16 @@ class Measuring:
             self.passed += limits
 
 
-class _LabScales:
-    def __init__(self, lab: Lab, station: Station, composer: Composer) -> None:
-        segment = lab.recorder.session.segment
+class _FreshScales:
+    def __init__(self, session: OpenSession, measurer: Measurer, composer: Composer) -> None:
+        segment = session.history.segment
         self.metric = segment.metric
         self.direction = segment.direction or Direction.LOWER
         self._exact = segment.calibration is not None and segment.calibration.kind == "exact"
-        self._lab = lab
+        self._session = session
         self._composer = composer
-        self._station = station
-        self._gauge = Gauge(self.metric, self.direction, segment.unit)
+        self._measurer = measurer
+        self._metric = MetricSpec(self.metric, self.direction, segment.unit)
         self._failures: dict[str, str | None] = {}
         self.base_failure = ""
         """Why the guardrails and the holdout cannot be held against the base, if they cannot."""
@@ -98,7 +96,7 @@ class _LabScales:
         if revision.tree not in self._failures:
             self._announce(f"Checking {_named(groups)}")
             try:
-                self._station.try_out(revision, self._gauge)
+                self._measurer.try_out(revision, self._metric)
                 self._check_limits(revision)
                 self._failures[revision.tree] = None
             except Rejected as failure:
@@ -108,25 +106,25 @@ class _LabScales:
     def gain(self, before: Sequence[Group], after: Sequence[Group]) -> Audit | str:
         self._announce(f"Measuring {_named(after)} against {_named(before)}")
         sides = self._composer.of(before), self._composer.of(after)
-        budget = self._lab.brief.settings.measuring_budget
+        budget = self._session.spec.settings.measuring_budget
         try:
-            return self._station.audit(*sides, self._gauge, budget, self._exact, fresh=True)
+            return self._measurer.audit(*sides, self._metric, budget, self._exact, fresh=True)
         except Rejected as failure:
             return failure.reason
 
     def _check_limits(self, revision: Revision) -> None:
-        settings = self._lab.brief.settings
+        settings = self._session.spec.settings
         if (settings.guardrails or settings.holdout) and not self.base_failure:
             try:
-                self._station.check_limits(self._composer.of([]), revision, self._gauge)
+                self._measurer.check_limits(self._composer.of([]), revision, self._metric)
             except Rejected as failure:
-                if failure.outcome != BASE_FAILED:
+                if failure.outcome is not Outcome.BASE_FAILED:
                     raise
                 self.base_failure = failure.reason
 
     def _announce(self, what: str) -> None:
-        self._lab.pulse.enter("auditing", what)
-        self._lab.say(f"{what}.")
+        self._session.status.enter(Phase.AUDITING, what)
+        self._session.job.say(f"{what}.")
 
 
 def _named(groups: Sequence[Group]) -> str:

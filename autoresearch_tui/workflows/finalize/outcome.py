@@ -26,7 +26,7 @@ class Branch:
 
 
 @dataclass(slots=True)
-class Outcome:
+class Finalized:
     segment: Segment
     """Whose metric the groups are measured by."""
     plan: Plan | None = None
@@ -47,7 +47,7 @@ class Outcome:
         return bool(self.branches and self.passed and not self.doubt)
 
 
-def commit_message(finding: Finding, outcome: Outcome) -> str:
+def commit_message(finding: Finding, outcome: Finalized) -> str:
     group = finding.group
     steps = [f"- {f'Run {step.run}: ' if step.keep else ''}{step.description}" for step in group.steps]
     if len(steps) > _MOST_STEPS_LISTED:
@@ -68,7 +68,7 @@ def preview_text(plan: Plan) -> str:
     return "\n".join(lines)
 
 
-def outcome_text(outcome: Outcome) -> str:
+def outcome_text(outcome: Finalized) -> str:
     blocks = []
     for branch in outcome.branches:
         group = branch.finding.group
@@ -88,7 +88,7 @@ def outcome_text(outcome: Outcome) -> str:
     return "\n\n".join([*blocks, "\n".join(closing)]).strip()
 
 
-def outcome_markdown(outcome: Outcome) -> str:
+def outcome_markdown(outcome: Finalized) -> str:
     rows = []
     for branch in outcome.branches:
         group = branch.finding.group
@@ -99,7 +99,7 @@ def outcome_markdown(outcome: Outcome) -> str:
     return "\n\n".join(["## Branches for review", table, markdown_text(_proof(outcome), 2000), *notes])
 
 
-def outcome_json(outcome: Outcome) -> dict[str, Any]:
+def outcome_json(outcome: Finalized) -> dict[str, Any]:
     plan = outcome.plan
     groups = [_group_json(branch.finding, branch) for branch in outcome.branches]
     return {
@@ -135,7 +135,7 @@ def _contents(group: Group) -> str:
     return f"{group.label.capitalize()}: {listed(sorted(group.paths))}"
 
 
-def _evidence(finding: Finding, outcome: Outcome) -> list[str]:
+def _evidence(finding: Finding, outcome: Finalized) -> list[str]:
     if finding.works is None:
         return ["Neither checked nor measured alone."]
     audits = {"Gain alone": finding.alone, "Gain with the rest": finding.with_the_rest}
@@ -167,7 +167,7 @@ def _gain(label: str, audit: Audit, segment: Segment) -> tuple[str, str]:
     )
 
 
-def _proof(outcome: Outcome) -> str:
+def _proof(outcome: Finalized) -> str:
     assert outcome.plan
     base, final = outcome.plan.base, outcome.plan.final
     but = "" if outcome.merged_tree == final.tree else ", but for the session's own files"

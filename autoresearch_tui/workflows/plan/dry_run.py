@@ -9,24 +9,30 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from autoresearch_tui.callbacks import ignore, never
 from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.paths import PathGuard
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.loop import gates
-from autoresearch_tui.loop.bench import Bench
-from autoresearch_tui.loop.brief import Brief
-from autoresearch_tui.loop.lab import locked, private_trees
-from autoresearch_tui.loop.limits import Limits
-from autoresearch_tui.loop.proof import prove_benchmark
-from autoresearch_tui.loop.pulse import Pulse
-from autoresearch_tui.loop.result import Rejected
-from autoresearch_tui.loop.stops import Stopped, quit_requested
-from autoresearch_tui.loop.surroundings import environment_in
+from autoresearch_tui.jobs.budget import Budget, Limits
+from autoresearch_tui.jobs.lock import locked, session_locked
+from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.jobs.session_job import SessionJob
+from autoresearch_tui.jobs.status import LiveStatus
+from autoresearch_tui.jobs.stop_rules import Stopped
+from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.measure.benchmark import Benchmark
+from autoresearch_tui.loop.measure.environment import environment_in
+from autoresearch_tui.loop.measure.proof import prove_benchmark
+from autoresearch_tui.loop.session import private_trees
+from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.calibration import Calibration, first_impression
 from autoresearch_tui.referee.sampling import Sample, Side
@@ -68,23 +74,18 @@ class Findings:
 class Watcher:
     """Called from the thread that runs the commands."""
 
-    on_step: Callable[[str], object] = len
-    on_line: Callable[[str], object] = len
-    cancelled: Callable[[], bool] = bool
+    on_step: Callable[[str], object] = ignore
+    on_line: Callable[[str], object] = ignore
+    cancelled: Callable[[], bool] = never
 
 
-class _ListeningPulse(Pulse):
+class _StepOutput(LiveStatus):
     """Keeps the output of the present step, and passes each line on."""
 
     def __init__(self, files: SessionFiles, limits: Limits, watcher: Watcher) -> None:
-        super().__init__(files, limits, "assisted", "")
+        super().__init__(files, Budget(limits), Mode.ASSISTED, "")
         self.lines: list[str] = []
         self._watcher = watcher
-
-    def cancelled(self, run: int | None = None) -> bool:
-        if self._watcher.cancelled():
-            self.request_stop(quit_requested("asked for"))
-        return super().cancelled(run)
 
     def relay(self, source: str, line: str, run: int) -> None:
         text = printable(redact(line.rstrip().rpartition("\r")[2][:1000]))
@@ -93,50 +94,55 @@ class _ListeningPulse(Pulse):
         self._watcher.on_line(text)
 
 
-class DryRun:
+class DryRun(SessionJob[Findings]):
     """For one use. The session's own folder is not touched."""
 
     def __init__(self, files: SessionFiles, plan: Plan, given: Settings, watcher: Watcher) -> None:
         self._files, self.plan, self._given, self._on_step = files, plan, given, watcher.on_step
         self._repository = Repository(files.project)
         self._scratch = _scratch(files)
-        self._limits = Limits.of(given, "assisted", None, None)
-        self._pulse = _ListeningPulse(self._scratch, self._limits, watcher)
+        self._limits = Limits.of(given, Mode.ASSISTED, None, None)
+        super().__init__(self._scratch, self._limits, Mode.ASSISTED)
+        self.status = self._output = _StepOutput(self._scratch, self._limits, watcher)
+        self._is_cancelled = watcher.cancelled
         self._notices: list[str] = []
 
+    def cancelled(self, run: int | None = None) -> bool:
+        if self._is_cancelled():
+            self.interrupt("asked for")
+        return super().cancelled(run)
+
     def output_of(self, command: str) -> process.Finished:
-        with self._opened() as (brief, trees, _):
+        with self._opened() as (spec, trees, _):
             self._step("Running your command")
             folder = trees.stage(Side.BEST).project
             finished = process.run(
                 ["bash", "-o", "pipefail", "-c", command],
                 cwd=folder,
                 env=environment_in(folder),
-                timeout=brief.settings.timeout,
-                cancelled=self._pulse.cancelled,
-                on_line=lambda line, _: self._pulse.relay("benchmark", line, 0),
-                owner=brief.owner,
+                timeout=spec.settings.timeout,
+                cancelled=self.cancelled,
+                on_line=lambda line, _: self.status.relay("benchmark", line, 0),
+                owner=spec.owner,
             )
-            self._pulse.raise_if_cancelled()
+            self.raise_if_cancelled()
             return finished
 
-    def run(self) -> Findings:
-        with self._opened() as (brief, trees, bench):
+    def work(self) -> Findings:
+        with self._opened() as (spec, trees, benchmark):
             began = time.monotonic()
-            if brief.settings.check:
+            if spec.settings.check:
                 self._step("Running the check")
-                bench.check_first()
+                benchmark.check_first()
             check_seconds = time.monotonic() - began
-            rules = Rules(
-                self.plan.direction or Direction.LOWER, 0, brief.settings.measuring_budget, {}, None
-            )
-            calibration = first_impression(self._samples(bench), rules)
-            metric = bench.metric or (bench.last_reading and bench.last_reading.metric) or ""
+            rules = Rules(self.plan.direction or Direction.LOWER, 0, spec.settings.measuring_budget, {}, None)
+            calibration = first_impression(self._samples(benchmark), rules)
+            metric = benchmark.metric or (benchmark.last_reading and benchmark.last_reading.metric) or ""
             trees.learn_by_products()
             self._step("Breaking the files in scope, to see that the metric notices")
             head = self._repository.head()
             try:
-                noticed = prove_benchmark(bench, trees, head, brief.files_in_scope(head), calibration)
+                noticed = prove_benchmark(benchmark, trees, head, spec.files_in_scope(head), calibration)
             except UserError as error:
                 raise DryRunFailed(
                     "The metric stays the same when the files in scope are broken, so no change could move it.",
@@ -148,7 +154,7 @@ class DryRun:
                 calibration, metric, check_seconds, bool(self.plan.check) and not noticed, self._notices
             )
 
-    def _samples(self, bench: Bench) -> list[Sample]:
+    def _samples(self, benchmark: Benchmark) -> list[Sample]:
         samples: list[Sample] = []
 
         def is_enough() -> bool:
@@ -162,56 +168,56 @@ class DryRun:
 
         while not is_enough():
             self._step(f"Measuring, run {len(samples) + 1}")
-            samples.append(bench.take(Side.BEST, len(samples) + 1))
+            samples.append(benchmark.take(Side.BEST, len(samples) + 1))
         # The first run may have had to build, or to fill a cache.
         return samples[1:] if len(samples) > _FEWEST_RUNS else samples
 
     def _step(self, what: str) -> None:
-        self._pulse.lines.clear()
+        self._output.lines.clear()
         self._on_step(what)
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[Brief, PrivateTrees, Bench]]:
+    def _opened(self) -> Iterator[tuple[SessionSpec, PrivateTrees, Benchmark]]:
         with _exclusively(self._files, self._scratch), ExitStack() as stack:
-            brief = self._brief()
-            process.end_orphans(brief.owner)
+            spec = self._spec()
+            process.end_orphans(spec.owner)
             self._clear_other_trees()
-            trees = private_trees(brief, len, agents=1)
+            trees = private_trees(spec, self.warn, agents=1)
             stack.callback(trees.close)
-            bench = Bench(brief, trees, self._pulse)
+            benchmark = Benchmark(spec, trees, self)
             numbers = itertools.count(1)
 
             def set_up(folder: Path) -> None:
-                if brief.settings.setup:
+                if spec.settings.setup:
                     self._step(f"Setting up worktree {next(numbers)} of {_WORKTREES}")
-                bench.set_up(folder)
+                benchmark.set_up(folder)
 
             try:
                 self._step("Making the worktrees")
                 try:
                     trees.open(self._repository.head(), set_up)
                 except UserError as error:
-                    problem = "The set-up failed." if self._pulse.lines else error.problem
+                    problem = "The set-up failed." if self._output.lines else error.problem
                     raise DryRunFailed(
-                        problem, "Mend the set-up.", "\n".join(self._pulse.lines), "set-up"
+                        problem, "Mend the set-up.", "\n".join(self._output.lines), "set-up"
                     ) from error
-                yield brief, trees, bench
+                yield spec, trees, benchmark
             except Stopped as stopped:
                 raise UserError("The dry run was interrupted.", "Nothing is saved.") from stopped
             except Rejected as failure:
-                part = "check" if failure.outcome == "failed_check" else "metric"
+                part = "check" if failure.outcome == Outcome.FAILED_CHECK else "metric"
                 problem = "The unchanged code fails the check." if part == "check" else failure.reason
                 cure = f"Mend the {part}, or give the worktree what it lacks."
-                raise DryRunFailed(problem, cure, "\n".join(self._pulse.lines), part) from failure
+                raise DryRunFailed(problem, cure, "\n".join(self._output.lines), part) from failure
 
-    def _brief(self) -> Brief:
+    def _spec(self) -> SessionSpec:
         scratch, repository = self._scratch, self._repository
         for earlier in (scratch.contract, scratch.settings, scratch.benchmark):
             earlier.unlink(missing_ok=True)
         _, self._notices = self.plan.write(scratch, self._given, for_real=False)
         contract, settings = read_contract(scratch), self.plan.settings(self._given)
         refs, sealed = _refs(repository), SealedFiles.read(scratch)
-        brief = Brief(
+        spec = SessionSpec(
             scratch,
             contract,
             settings,
@@ -219,12 +225,12 @@ class DryRun:
             sealed,
             repository,
             refs,
-            "assisted",
+            Mode.ASSISTED,
             self._limits,
         )
-        gates.check_commands(brief)
-        gates.check_project(brief, repository.modes(repository.head()))
-        return brief
+        preflight.check_commands(spec)
+        preflight.check_project(spec, repository.modes(repository.head()))
+        return spec
 
     def _clear_other_trees(self) -> None:
         """A link that is left from another plan would lead this one's set-up into the user's own files."""
@@ -262,19 +268,14 @@ def _refs(repository: Repository) -> SessionRefs:
 def _exclusively(files: SessionFiles, scratch: SessionFiles) -> Iterator[None]:
     """The worktrees are the session's, so neither a loop nor a second wizard may be using them."""
     scratch.folder.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(locked(scratch))
-        except UserError:
-            raise UserError(
-                "Another dry run is under way in this project.", "Wait for it, or end it."
-            ) from None
+    busy = partial(UserError, "Another dry run is under way in this project.", "Wait for it, or end it.")
+    with locked(scratch.lock, busy), ExitStack() as stack:
         if files.folder.is_dir():
-            stack.enter_context(locked(files))
+            stack.enter_context(session_locked(files))
         check_no_session(files)
         yield
 
 
 def _remove_trees(repository: Repository) -> None:
     repository.private_folder.mkdir(parents=True, exist_ok=True)
-    remove_workspace(repository, _refs(repository), len)
+    remove_workspace(repository, _refs(repository), ignore)

@@ -11,8 +11,8 @@ from autoresearch_tui.contract.commands import destructive
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.loop.gates import read_brief
-from autoresearch_tui.loop.trust import trust
+from autoresearch_tui.loop.guards.trust import trust
+from autoresearch_tui.loop.preflight import read_spec
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.plan import numbers
@@ -31,7 +31,7 @@ _WRITES_INTO = {
 }
 
 
-class Phase(IntEnum):
+class WizardPhase(IntEnum):
     GOAL = 1
     CONTEXT = 2
     SCOPE = 3
@@ -67,19 +67,19 @@ class Planner:
         self.asked_for = self.wishes = wishes or Wishes()
         """A draft adds to the wishes."""
         self.plan = Plan()
-        self.phase = Phase.GOAL
+        self.phase = WizardPhase.GOAL
         """The first whose gate has not been passed."""
         self.provisions: list[Provision] | None = None
         self._has_run = self._is_saved = False
 
     def set_goal(self, goal: str) -> None:
-        self._enter(Phase.GOAL)
+        self._enter(WizardPhase.GOAL)
         if not re.search(r"\w", goal := printable(goal).strip()):
             raise UserError("The goal is empty.", 'Say what to improve, as in "make the tests faster".')
         self._pass(goal=goal)
 
     def look_around(self) -> None:
-        self._enter(Phase.CONTEXT)
+        self._enter(WizardPhase.CONTEXT)
         self.survey = survey(self.files)
         self._pass()
 
@@ -93,7 +93,7 @@ class Planner:
         return Scope(globs, tuple(dict.fromkeys((*scope.off_limits, *wishes.off_limits))))
 
     def set_scope(self, scope: Scope) -> None:
-        self._enter(Phase.SCOPE)
+        self._enter(WizardPhase.SCOPE)
         self._check_scope(scope)
         self._pass(scope=scope)
 
@@ -110,7 +110,7 @@ class Planner:
 
     def try_command(self, command: str, watcher: Watcher) -> list[numbers.Pick]:
         """Runs the user's own command once in a worktree, and offers the numbers that it prints."""
-        self._enter(Phase.METRIC)
+        self._enter(WizardPhase.METRIC)
         self._check_command("command", command)
         if not command.strip():
             raise UserError("The command is empty.", "Type one that does the work to be measured.")
@@ -131,7 +131,7 @@ class Planner:
 
     def set_metric(self, measure: Measure, check: str, scope: Scope | None = None) -> None:
         """`scope` is for a metric that other files move than those chosen, as tests do coverage."""
-        self._enter(Phase.METRIC)
+        self._enter(WizardPhase.METRIC)
         self._check_scope(scope or self.plan.scope)
         self._check_command("metric's command", measure.script)
         self._check_command("check", check)
@@ -147,16 +147,16 @@ class Planner:
         return self.wishes.direction or (measure.direction if measure else Direction.LOWER)
 
     def set_direction(self, direction: Direction) -> None:
-        self._enter(Phase.DIRECTION)
+        self._enter(WizardPhase.DIRECTION)
         self._pass(direction=direction)
 
     def mend(self, plan: Plan) -> None:
         """Takes the plan with another set-up, other links or a remedy, which then needs a dry run."""
         plan.settings(self.settings)
-        self.plan, self.phase = plan, min(self.phase, Phase.VERIFY)
+        self.plan, self.phase = plan, min(self.phase, WizardPhase.VERIFY)
 
     def verify(self, watcher: Watcher) -> None:
-        self._enter(Phase.VERIFY)
+        self._enter(WizardPhase.VERIFY)
         self.findings = self._new_run(self.plan, watcher).run()
         assert self.plan.measure is not None
         self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
@@ -170,12 +170,12 @@ class Planner:
 
     def save(self, *, to_start: bool = False) -> tuple[str, list[str]]:
         """Returns the branch and notices."""
-        self._enter(Phase.LAUNCH)
+        self._enter(WizardPhase.LAUNCH)
         self._check_command("agent's command", self.settings.agent_cmd or "")
         if to_start and isinstance(choose_agent(self.settings), Tuner):
             Tuner.check(self.files.project, self.plan.scope.files(self.survey.layout))
         written = self.plan.write(self.files, self.settings, for_real=True)
-        trust(read_brief(self.files, {}))
+        trust(read_spec(self.files, {}))
         self._is_saved = True
         return written
 
@@ -185,7 +185,7 @@ class Planner:
             tidy_up(self.files, keep_trees=self._is_saved)
             self._has_run = False
 
-    def _enter(self, phase: Phase) -> None:
+    def _enter(self, phase: WizardPhase) -> None:
         """Going back to a phase reopens the gates of all that follow."""
         if self.phase < phase:
             raise UserError(
@@ -195,7 +195,7 @@ class Planner:
 
     def _pass(self, **decided: object) -> None:
         self.plan = replace(self.plan, **decided)  # type: ignore[arg-type]
-        self.phase = Phase(self.phase + 1)
+        self.phase = WizardPhase(self.phase + 1)
 
     def _check_scope(self, scope: Scope) -> None:
         if not scope.files(self.survey.layout):

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-
-import filelock
+from functools import partial
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, write_atomically
+from autoresearch_tui.jobs.lock import locked
 from autoresearch_tui.workflows.security.config import Config
 from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
-from autoresearch_tui.workflows.security.ledger import compared, load_ledger
+from autoresearch_tui.workflows.security.history import compared, load_history
 from autoresearch_tui.workflows.security.output.markdown import report_markdown
 from autoresearch_tui.workflows.security.output.sarif import report_sarif
 from autoresearch_tui.workflows.security.output.tables import report_tsv
@@ -22,11 +22,11 @@ from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.spare import SpareCopy
 
 
-class Audit:
+class SecurityAudit:
     def __init__(self, files: SecurityFiles, config: Config, *, diff: bool) -> None:
         self.files, self.config, self._diff = files, config, diff
-        self.ledger = load_ledger(files.ledger)
-        self._earlier = self.ledger.findings
+        self.history = load_history(files.ledger)
+        self._earlier = self.history.findings
         self.model = load_model(files.threat_model)
         self.scan = Scan()
         """Of the user's checkout, as it is."""
@@ -36,7 +36,7 @@ class Audit:
 
     def trials(self) -> list[Trial]:
         untested = {key: Trial(threat=threat) for key, threat in self.model.threats.items()}
-        return list((untested | self.ledger.trials).values())
+        return list((untested | self.history.trials).values())
 
     def add_to_model(self, text: str) -> None:
         path = self.files.threat_model
@@ -44,7 +44,7 @@ class Audit:
         self.model = load_model(path)
 
     def sealed(self) -> list[tuple[Trial, Finding]]:
-        trials = self.ledger.trials.values()
+        trials = self.history.trials.values()
         return [(trial, accepted_if_ignored(trial.finding, self.config)) for trial in trials if trial.finding]
 
     def _scan_and_tests(self) -> Scan:
@@ -68,8 +68,8 @@ class Audit:
 
     def save(self) -> Report:
         files, report = self.files, self.report()
-        self.ledger.findings = [f.but(change=None) for f in self._findings() if f.status != "fixed"]
-        self.ledger.save(files.ledger)
+        self.history.findings = [f.but(change=None) for f in self._findings() if f.status != "fixed"]
+        self.history.save(files.ledger)
         prefix = files.project.relative_to(repository_root(files.project) or files.project).as_posix()
         write_atomically(files.markdown, report_markdown(report))
         write_atomically(files.tsv, report_tsv(report))
@@ -78,21 +78,18 @@ class Audit:
 
 
 @contextmanager
-def open_audit(files: SecurityFiles, config: Config, *, diff: bool) -> Iterator[Audit]:
+def open_audit(
+    files: SecurityFiles, config: Config, *, diff: bool, patience: float = 2
+) -> Iterator[SecurityAudit]:
     if repository_root(files.project):
         Repository(files.project).hide_our_files()
     files.folder.mkdir(parents=True, exist_ok=True)
-    lock = filelock.FileLock(files.lock)
-    try:
-        lock.acquire(timeout=2)
-    except filelock.Timeout:
-        raise UserError(
-            "`security` is already running on this project.",
-            "Wait for it, or end it with `autoresearch-tui quit`.",
-        ) from None
-    try:
-        yield Audit(files, config, diff=diff)
+    busy = partial(
+        UserError,
+        "`security` is already running on this project.",
+        "Wait for it, or end it with `autoresearch-tui quit`.",
+    )
+    with locked(files.lock, busy, patience):
+        yield SecurityAudit(files, config, diff=diff)
         if (spare := SpareCopy.of(files.session)) and spare.log.exists():
             spare.save_notes()
-    finally:
-        lock.release()

@@ -1,174 +1,139 @@
 """Discovery and then fixing, as one job that the dashboard can run, pause and end."""
 
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
-from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.contract.settings import Settings
-from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.loop import gates
-from autoresearch_tui.loop.launch import agent_for
-from autoresearch_tui.loop.limits import Tally
-from autoresearch_tui.loop.pulse import Pulse
-from autoresearch_tui.loop.stops import HANDED_OVER, Stop, quit_requested
+from autoresearch_tui.jobs.budget import Budget
+from autoresearch_tui.jobs.lock import check_no_other_loop
+from autoresearch_tui.jobs.stop_rules import HANDED_OVER, Stop, StopRule
+from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.job import LoopJob
+from autoresearch_tui.loop.optimise import agent_for, optimise
+from autoresearch_tui.loop.runner import run_loop, wait_while_paused
+from autoresearch_tui.loop.session import OpenSession, open_session
+from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.text import counted
-from autoresearch_tui.workflows.security.audit import Audit
-from autoresearch_tui.workflows.security.discovery.rounds import Rounds
-from autoresearch_tui.workflows.security.fixing.fixer import Fixer
+from autoresearch_tui.workflows.security.audit import SecurityAudit
+from autoresearch_tui.workflows.security.discovery.rounds import Discovery
+from autoresearch_tui.workflows.security.fixing.fixer import TRIES_FOR_EACH, Fixer
 from autoresearch_tui.workflows.security.session import write_session, write_tests
-from autoresearch_tui.workflows.security.testing import Tester
-from autoresearch_tui.workflows.security.workbench import Workbench, reworded
-from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX
 from autoresearch_tui.workspace.repository import digest
 
-MEASURED = Stop("scanned", "The scanners and the sealed tests have run.", "")
-_TO_THE_BACKGROUND = replace(HANDED_OVER)
-"""A copy, so that the loop does not start a successor of its own, which would know nothing of findings."""
-_GOES_ON_TO_FIX = ("run_budget", "time_budget", "exhausted", MEASURED.rule)
-_NEW_SEGMENT = "The metric has changed"
-"""The loop's warning, though fixing always follows discovery in a segment of its own."""
+_SCANNED = Stop(StopRule.SCANNED, "The scanners and the sealed tests have run.", "")
+_GOES_ON_TO_FIX = (StopRule.RUN_BUDGET, StopRule.TIME_BUDGET, StopRule.EXHAUSTED, StopRule.SCANNED)
+_SPENT = (*_GOES_ON_TO_FIX[:2], StopRule.COST_BUDGET, StopRule.DISCARDS, StopRule.PLATEAU, StopRule.QUIT)
+_CURES = dict.fromkeys(_SPENT, "Run `security` again to go on from here.") | {
+    StopRule.CRASHES: "Read the output under .autoresearch/security/session/runs/, mend the agent, and run it again."
+}
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class SecurityOptions:
     runs: int
     fix: bool
     fix_runs: int | None
     settings: Settings
     """The agent, and the budgets of time and money."""
-    takes_over: bool = False
-    """From a dashboard that has closed, perhaps on a paused loop."""
+    arguments: dict[str, Any]
+    """The command's own, for a successor in the background."""
+    takes_over: bool
 
 
-class SecurityJob:
-    def __init__(self, audit: Audit, request: Request) -> None:
-        self._audit, self._request = audit, request
+class SecurityJob(LoopJob):
+    def __init__(self, audit: SecurityAudit, options: SecurityOptions) -> None:
+        self._audit, self._options = audit, options
         files, config = audit.files, audit.config
-        gates.check_no_other_loop(files.session)
-        if (request.runs or request.fix) and not request.takes_over:
-            gates.check_not_paused(files.session)
-        gates.check_log(load_session(Source(files.session, files.session.log)))
-        self._settings = request.settings.overridden(
+        if not options.takes_over:
+            check_no_other_loop(files.session)
+            if options.runs or options.fix:
+                preflight.check_not_paused(files.session)
+        self._settings = options.settings.overridden(
             setup=config.setup, link=config.link, unbounded=True, max_discards=0, plateau=0
         )
         branch = f"{BRANCH_PREFIX}discovery-{digest(files.project)}"
-        settings = self._settings.overridden(branch=branch, check=config.check)
-        write_session(files, "Find security flaws", settings)
-        write_tests(files, audit.ledger.sealed_tests)
+        write_session(
+            files, "Find security flaws", self._settings.overridden(branch=branch, check=config.check)
+        )
+        write_tests(files, audit.history.sealed_tests)
         files.case.unlink(missing_ok=True)
-        self.brief = brief = gates.read_brief(
-            files.session, {}, runs=request.runs, minutes=settings.max_minutes
-        )
-        gates.check_commands(brief)
-        gates.check_project(brief, brief.repository.modes(brief.repository.head()))
-        self._writer = agent_for(brief) if request.runs or request.fix else None
-        self._pulse = Pulse(brief.files, brief.limits, brief.mode, self._writer.name if self._writer else "")
-        self._tally = Tally()
+        spec = self._read_spec(options.runs)
+        self._agent = agent_for(spec) if options.runs or options.fix else None
+        super().__init__(spec, self._agent.name if self._agent else "")
+        self.is_taking_over = options.takes_over
         self._fixer: Fixer | None = None
-        self._interruption: Stop | None = None
-        self._handing_over = False
-        self.left = request
-        """What a successor in the background would still have to do."""
-        self.context = ""
-        self.commands = [(label, command) for label, command in brief.commands() if label != "benchmark"]
+        self.commands = [(label, command) for label, command in self.commands if label != "benchmark"]
         self.commands += [("scanner", command) for command in config.scanners]
-        steps = [f"test up to {counted(request.runs, 'threat')}"] * bool(request.runs)
-        self.budget = (
-            ", then ".join(steps + ["fix the open findings"] * request.fix) or "run the sealed tests"
-        )
+        steps = [f"test up to {counted(options.runs, 'threat')}"] * bool(options.runs)
+        self.plan = ", then ".join(steps + ["fix the open findings"] * options.fix) or "run the sealed tests"
 
-    def run(self, say: Say) -> Stop:
-        if gates.check_clean(self.brief, strict=False):
-            say("Uncommitted files are scanned, but tests and fixes start from the last commit.")
-        if self._writer and self._settings.max_cost is not None and not self._writer.reports_cost:
-            say(f"The {self._writer.name} agent reports no cost, so `--max-cost` cannot stop it.")
+    def reword(self, stop: Stop) -> Stop:
+        return replace(stop, cure=_CURES.get(stop.rule, stop.cure))
+
+    def succession(self) -> tuple[str, dict[str, Any]]:
+        runs, seconds = self.budget.runs_left, self.budget.seconds_left
+        left = {"runs": 0, "fix_runs": runs} if self._fixer else {"runs": runs}
+        left_too = {"max_cost": self._cost_left(), "minutes": seconds / 60 if seconds else None}
+        return "security", self._options.arguments | left | left_too
+
+    def work(self) -> Stop:
+        if preflight.check_clean(self.spec, strict=False):
+            self.warn("Uncommitted files are scanned, but tests and fixes start from the last commit.")
+        if self._agent:
+            self.warn_if_cost_is_unknown(self._agent)
         try:
-            stop = Workbench.use(
-                self.brief, self._pulse, self._tally, say, lambda bench: self._find(bench, say)
-            )
-            self._note_what_is_left(runs=max(self._request.runs - self._tally.runs, 0))
-            return self._fix(self._fixer, say) if self._fixer else stop
+            with open_session(self.spec, self) as session:
+                stop = run_loop(self, session, partial(self._discover, session))
+            return self._fix(self._fixer) if self._fixer else stop
         finally:
             self._audit.save()
 
-    def interrupt(self, how: str = "asked for in the dashboard") -> None:
-        self._interruption = quit_requested(how)
-        self._pulse.request_stop(self._interruption)
-
-    def hand_over(self) -> None:
-        self._handing_over = True
-        if not self._fixer:
-            self._pulse.handing_over = True
-
-    def _find(self, bench: Workbench, say: Say) -> Stop:
-        audit = self._audit
-        tester = Tester(audit.config, self._pulse.cancelled, self.brief.owner)
-        for trial, finding in audit.sealed():
-            bench.enter("calibrating", f"running {finding.rule}.py")
-            outcome = tester.recheck(trial.test, bench.fresh_tree().project)
-            bench.raise_if_cancelled()
-            trial.passes_now = outcome.kind == "passes"
-            if outcome.kind == "broken" and finding.counts:
-                say(f"{finding.rule}.py no longer runs, so its finding stays open. {outcome.detail}.")
-        report = audit.save()
-        bench.record_baseline(report.figures, report.headline)
-        stop = (
-            Rounds(audit, bench, tester, self._writer).run()
-            if self._writer and self._request.runs
-            else MEASURED
+    def _read_spec(self, runs: int) -> SessionSpec:
+        spec = preflight.read_spec(
+            self._audit.files.session, {}, runs=runs, minutes=self._settings.max_minutes
         )
-        if self._request.fix and stop.rule in _GOES_ON_TO_FIX:
-            self._pulse.takes = ()  # Fixing has a budget of its own.
-            bench.enter("calibrating", "counting the findings to fix")
-            fixer = Fixer(audit, self.brief.repository, bench, tester)
-            if bench.wait_while_paused():  # The loop would refuse to start.
-                return HANDED_OVER
-            bench.raise_if_cancelled()
-            self._fixer = fixer
-        return stop
+        preflight.check_ready(spec)
+        return spec
 
-    def _fix(self, fixer: Fixer, say: Say) -> Stop:
-        def finished() -> Stop:
-            fixer.conclude()
-            cure = f"Review the fixes with `git log -p ..{fixer.refs.branch}`." * bool(self._audit.fixed)
-            out_of_reach = " The rest lie in files that a fix may not change." * bool(
-                self._audit.report().open
-            )
-            return Stop("fixed", f"No finding is left to fix.{out_of_reach}", cure)
+    def _cost_left(self) -> float | None:
+        return None if self.budget.cost_left_usd is None else max(self.budget.cost_left_usd, 1e-6)
 
-        def between_runs(message: str) -> None:
-            if not message.startswith(_NEW_SEGMENT):
-                say(message)
-            fixer.tell_agent(findings := fixer.fixable())
-            if not findings or self._handing_over:
-                self._pulse.request_stop(_TO_THE_BACKGROUND if findings else finished())
+    def _discover(self, session: OpenSession) -> Stop:
+        self.takes = ("budget",)
+        with Discovery.opened(self._audit, session) as discovery:
+            stop = discovery.run(self._agent) if self._agent and self._options.runs else _SCANNED
+            if self._options.fix and stop.rule in _GOES_ON_TO_FIX:
+                self.takes = ()  # Fixing has a budget of its own.
+                self.status.enter(Phase.CALIBRATING, "counting the findings to fix")
+                fixer = Fixer(self._audit, session, discovery)
+                wait_while_paused(session)
+                if self.is_handing_over:
+                    return HANDED_OVER
+                self.raise_if_cancelled()
+                self._fixer = fixer
+            return stop
 
-        if not fixer.fixable():
-            return finished()
+    def _fix(self, fixer: Fixer) -> Stop:
+        if stop := fixer.stop_if_done():
+            return stop
+        findings = fixer.fixable()
         if not self._audit.config.check:
-            say(
+            self.warn(
                 "Warning: nothing checks that a fix leaves the project working. Name its tests with `--check CMD`."
             )
-        launch = fixer.launch(
-            self._settings.overridden(max_cost=self.left.settings.max_cost), self._request.fix_runs
-        )
-        self._pulse, self.context = launch.pulse, launch.context
-        if self._interruption:
-            return reworded(self._interruption)
-        goal, live = f"Fixing {counted(len(fixer.fixable()), 'finding')}", launch.live
-        say(f"{goal}: {launch.brief.mode} mode with the {live.agent} agent, on {fixer.refs.branch}.")
-        say(f"Budget: {launch.budget}.")
+        fixer.write_session(self._settings.overridden(max_cost=self._cost_left()))
+        runs = self._options.fix_runs
+        self.spec = spec = self._read_spec(TRIES_FOR_EACH * len(findings) if runs is None else runs)
+        self.status.budget, self.is_taking_over = Budget(spec.limits), False
+        agent, goal = self.status.live.agent, f"Fixing {counted(len(findings), 'finding')}"
+        self.say(f"{goal}: {spec.mode} mode with the {agent} agent, on {spec.refs.branch}.")
+        self.say(f"Budget: {spec.limits.describe()}.")
         try:
-            return reworded(launch.run(between_runs))
+            with open_session(spec, self) as session:
+                work = partial(optimise, session, lambda _: fixer.stop_if_done())
+                return run_loop(self, session, work, branch=spec.refs.branch)
         finally:
             fixer.conclude()
-            self._note_what_is_left(runs=0, fix_runs=max((live.max_runs or 0) - live.runs_done, 0))
-
-    def _note_what_is_left(self, runs: int, fix_runs: int | None = None) -> None:
-        settings, seconds = self.left.settings, self._pulse.seconds_left
-        spent = self._pulse.live.cost_usd or 0
-        cost = None if settings.max_cost is None else max(settings.max_cost - spent, 1e-6)
-        settings = settings.overridden(max_cost=cost, max_minutes=seconds / 60 if seconds else None)
-        self.left = Request(
-            runs, self.left.fix, self.left.fix_runs if fix_runs is None else fix_runs, settings
-        )

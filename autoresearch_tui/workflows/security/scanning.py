@@ -8,7 +8,7 @@ from autoresearch_tui.callbacks import never
 from autoresearch_tui.contract.commands import destructive
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.surroundings import environment_in
+from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, printable

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from autoresearch_tui.callbacks import never
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.surroundings import environment_in
+from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
@@ -20,14 +20,14 @@ from autoresearch_tui.workflows.security.config import Config
 REPEATS = 3
 
 
-class Outcome(BaseModel):
+class TestRun(BaseModel):
     kind: Literal["fails", "passes", "broken"]
     """`fails` is only ever an assertion in the test of the threat itself."""
     detail: str = ""
     line: int | None = None
     output: str = Field(default="", exclude=True)
 
-    def agrees_with(self, other: "Outcome") -> bool:
+    def agrees_with(self, other: "TestRun") -> bool:
         return (self.kind, self.line) == (other.kind, other.line)
 
 
@@ -37,7 +37,7 @@ class Tester:
     cancelled: Callable[[], bool] = never
     owner: str = ""
 
-    def run(self, source: str, project: Path) -> Outcome:
+    def run(self, source: str, project: Path) -> TestRun:
         python, limit = self.config.python, self.config.test_timeout
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             test, verdict = Path(scratch, "test_threat.py"), Path(scratch, "verdict.json")
@@ -53,15 +53,15 @@ class Tester:
             if finished.output.startswith(f"Cannot start {python}") and not finished.seconds:
                 raise UserError(finished.output, "Set `python` in .autoresearch/security/security.toml.")
             try:
-                outcome = Outcome.model_validate_json(verdict.read_bytes())
+                outcome = TestRun.model_validate_json(verdict.read_bytes())
             except (OSError, ValidationError):
                 early = f"It exited early with code {finished.exit_code}: {tail(finished.output, lines=1)}"
                 late = f"It gave no result in {limit:g} s"
-                outcome = Outcome(kind="broken", detail=late if finished.timed_out else early.rstrip(": "))
+                outcome = TestRun(kind="broken", detail=late if finished.timed_out else early.rstrip(": "))
         outcome.detail, outcome.output = one_line(redact(outcome.detail), 400), finished.output
         return outcome
 
-    def recheck(self, source: str, project: Path) -> Outcome:
+    def recheck(self, source: str, project: Path) -> TestRun:
         """A sealed test passes only if it does so every time."""
         for _ in range(REPEATS):
             if (outcome := self.run(source, project)).kind != "passes":

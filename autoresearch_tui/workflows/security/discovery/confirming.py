@@ -10,7 +10,7 @@ from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workflows.security.findings import TEST, Finding
 from autoresearch_tui.workflows.security.harness import ORDINARY, THREAT
 from autoresearch_tui.workflows.security.sources import is_session_file, source_lines
-from autoresearch_tui.workflows.security.testing import REPEATS, Outcome
+from autoresearch_tui.workflows.security.testing import REPEATS, TestRun
 from autoresearch_tui.workflows.security.threats import Threat
 from autoresearch_tui.workspace.tree import Tree
 
@@ -30,7 +30,7 @@ class Claim:
 
 
 def confirm(
-    threat: Threat, source: str, fresh_tree: Callable[[], Tree], run: Callable[[str, Tree], Outcome]
+    threat: Threat, source: str, fresh_tree: Callable[[], Tree], run: Callable[[str, Tree], TestRun]
 ) -> Finding | None:
     """None if the code withstands the test."""
     claim, tree = _claim(source), fresh_tree()

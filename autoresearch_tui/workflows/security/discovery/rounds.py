@@ -1,27 +1,38 @@
 """The discovery loop: one untested threat an iteration."""
 
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from autoresearch_tui.agents.base import Agent
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
-from autoresearch_tui.loop.result import Rejected, Result
-from autoresearch_tui.loop.stops import Stop
+from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.jobs.stop_rules import Stop, StopRule
+from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.agent.turn import AgentTurns
+from autoresearch_tui.loop.record.result import Count, Result
+from autoresearch_tui.loop.runner import run_steps
+from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.workflows.security.audit import Audit
+from autoresearch_tui.workflows.security.audit import SecurityAudit
 from autoresearch_tui.workflows.security.discovery import prompts
 from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed, confirm
 from autoresearch_tui.workflows.security.discovery.drafter import Drafter
 from autoresearch_tui.workflows.security.session import write_tests
-from autoresearch_tui.workflows.security.testing import Outcome, Tester
+from autoresearch_tui.workflows.security.testing import Tester, TestRun
 from autoresearch_tui.workflows.security.threats import TABLE_HEAD, Trial, coverage, parse_model
-from autoresearch_tui.workflows.security.vocabulary import Severity
-from autoresearch_tui.workflows.security.workbench import Workbench
+from autoresearch_tui.workflows.security.vocabulary import FOUND_METRIC, OPEN_METRIC, Severity
+from autoresearch_tui.workspace.base import saved_notice
+from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.tree import Tree
 
 _MOST_ATTEMPTS = 2
 _EXHAUSTED = Stop(
-    "exhausted",
+    StopRule.EXHAUSTED,
     "Every threat has been tried, and the agent knows no further one.",
     "Add your own to .autoresearch/security/threat-model.md.",
 )
@@ -41,30 +52,83 @@ def next_trial(trials: list[Trial]) -> Trial | None:
     )
 
 
-class Rounds:
-    def __init__(self, audit: Audit, bench: Workbench, tester: Tester, agent: Agent) -> None:
-        self._audit, self._bench, self._tester = audit, bench, tester
-        self._drafter = Drafter(agent, audit.files.session)
-        self._ask = bench.turns_of(self._drafter)
+class Discovery:
+    def __init__(self, audit: SecurityAudit, session: OpenSession) -> None:
+        self._audit, self._session = audit, session
+        self.head = session.spec.repository.head()
+        self.tester = Tester(audit.config, session.job.cancelled, session.spec.owner)
         self._complaint = ""
 
-    def run(self) -> Stop:
-        audit, bench = self._audit, self._bench
-        while (stop := bench.next_stop()) is None:
-            trial = next_trial([trial for trial in audit.trials() if trial.threat.id in audit.model.threats])
-            result = bench.conduct(partial(self._test, trial) if trial else self._model)
+    @classmethod
+    @contextmanager
+    def opened(cls, audit: SecurityAudit, session: OpenSession) -> Iterator["Discovery"]:
+        discovery, refs = cls(audit, session), session.spec.refs
+        head = discovery.head
+        if (left := refs.tip()) and not session.spec.repository.is_ancestor(left, head):
+            session.job.warn(saved_notice(refs.hold_unverified(left)))
+        refs.move(head, expected=left)  # The guards on an agent's turn expect a branch.
+        try:
+            session.workspace.open(head, session.benchmark.set_up)
+            session.budget.start_clock()
+            discovery._take_baseline()
+            yield discovery
+        finally:
+            refs.delete(expected=head)
+
+    def fresh_tree(self, revision: Revision | None = None) -> Tree:
+        self._session.workspace.assign(Side.CANDIDATE, revision or self.head)
+        return self._session.workspace.stage(Side.CANDIDATE)
+
+    def run(self, agent: Agent) -> Stop:
+        self._drafter = Drafter(agent, self._audit.files.session)
+        self._turns = AgentTurns(self._session, self._drafter)
+        return run_steps(
+            self._session, self._step, lambda result: _EXHAUSTED if result.outcome is Outcome.EMPTY else None
+        )
+
+    def _take_baseline(self) -> None:
+        session = self._session
+        for trial, finding in self._audit.sealed():
+            session.status.enter(Phase.CALIBRATING, f"running {finding.rule}.py")
+            outcome = self.tester.recheck(trial.test, self.fresh_tree().project)
+            session.job.raise_if_cancelled()
+            trial.passes_now = outcome.kind == "passes"
+            if outcome.kind == "broken" and finding.counts:
+                session.job.warn(
+                    f"{finding.rule}.py no longer runs, so its finding stays open. {outcome.detail}."
+                )
+        report = self._audit.save()
+        result = Result(
+            session.history.next_run, Outcome.BASELINE, report.headline, "scanners and sealed tests"
+        )
+        result.count = self._count(report.figures)
+        session.recorder.baseline(result, FOUND_METRIC, Direction.HIGHER, "", name="security-discovery")
+
+    def _count(self, figures: Mapping[str, int]) -> Count:
+        others = {name: value for name, value in figures.items() if name != OPEN_METRIC}
+        return Count(self.head, figures[OPEN_METRIC], others)
+
+    def _step(self, result: Result) -> None:
+        audit = self._audit
+        trial = next_trial([trial for trial in audit.trials() if trial.threat.id in audit.model.threats])
+        result.is_free = trial is None
+        try:
             if trial:
-                result.description = one_line(trial.threat.text, 300)
-            bench.record(result, audit.save().figures, is_trial=trial is not None)
-            if result.halt or result.outcome == "empty":
-                return result.halt or _EXHAUSTED
-        return stop
+                self._test(trial, result)
+            else:
+                self._model(result)
+        finally:
+            if trial:
+                result.description = one_line(redact(trial.threat.text), 300)
+            result.reason = one_line(redact(result.reason))
+            result.count = self._count(audit.save().figures)
 
     def _draft(self, assignment: prompts.Assignment, result: Result) -> str:
         self._drafter.assignment = assignment
         try:
-            self._ask(result)
+            self._turns.propose(result, self.head)
         finally:
+            result.attempt = None  # Whatever the agent changes in the code is never kept.
             result.outputs |= {"prompt.md": self._drafter.prompt, assignment.file: self._drafter.draft}
         return self._drafter.draft
 
@@ -76,31 +140,34 @@ class Rounds:
             drafted = parse_model(draft, "The agent's threat model")
         except UserError as error:
             self._complaint = str(error)
-            raise Rejected("agent_failed", error.problem) from error
+            raise Rejected(Outcome.AGENT_FAILED, error.problem) from error
         self._complaint = ""
         new = [threat for key, threat in drafted.threats.items() if key not in audit.model.threats]
         if not new:
-            raise Rejected("empty", "The agent added no threat.")
+            raise Rejected(Outcome.EMPTY, "The agent added no threat.")
         if path.exists():  # It may hold the user's own words.
             audit.add_to_model(f"\n## Further threats\n\n{TABLE_HEAD}" + "".join(t.row for t in new))
         else:
             write_atomically(path, draft)
             audit.model = drafted
-        result.outcome, result.reason = "gain", f"{counted(len(new), 'threat')} to test, in {path.name}."
+        result.outcome, result.reason = (
+            Outcome.GAIN,
+            f"{counted(len(new), 'threat')} to test, in {path.name}.",
+        )
 
     def _test(self, trial: Trial, result: Result) -> None:
-        audit, bench, threat = self._audit, self._bench, trial.threat
+        audit, job, threat = self._audit, self._session.job, trial.threat
         source = self._draft(prompts.testing(trial, audit.model, audit.report().open), result)
-        bench.enter("checking", threat.text)
+        job.status.enter(Phase.CHECKING, threat.text)
 
-        def run(source: str, tree: Tree) -> Outcome:
-            outcome = self._tester.run(source, tree.project)
-            bench.raise_if_cancelled()
+        def run(source: str, tree: Tree) -> TestRun:
+            outcome = self.tester.run(source, tree.project)
+            job.raise_if_cancelled()
             result.outputs.setdefault("check.log", outcome.output)
             return outcome
 
         try:
-            trial.finding = confirm(threat, source, bench.fresh_tree, run)
+            trial.finding = confirm(threat, source, self.fresh_tree, run)
         except Unconfirmed as doubt:
             trial.verdict, trial.reason = "unconfirmed", str(doubt)
         else:
@@ -109,7 +176,7 @@ class Rounds:
             trial.verdict, trial.test = "confirmed", source
             trial.reason = f"{finding.severity.title()}, at {finding.place}: {finding.title}"
         trial.attempts += 1
-        audit.ledger.trials[threat.id] = trial
-        write_tests(audit.files, audit.ledger.sealed_tests, only=threat.id)
-        result.outcome = "gain" if trial.finding else trial.verdict
+        audit.history.trials[threat.id] = trial
+        write_tests(audit.files, audit.history.sealed_tests, only=threat.id)
+        result.outcome = Outcome.GAIN if trial.finding else Outcome(trial.verdict)
         result.reason = f"{trial.verdict.title()}. {trial.reason}"

@@ -9,7 +9,7 @@ from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.workflows.security.config import Config
 from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
 from autoresearch_tui.workflows.security.scanning import scan_project
-from autoresearch_tui.workflows.security.testing import Outcome, Tester
+from autoresearch_tui.workflows.security.testing import Tester, TestRun
 
 
 class SealedTest(BaseModel):
@@ -21,7 +21,7 @@ class CommitScan(BaseModel):
     """Of one commit. Its findings include those of the tests that do not pass."""
 
     scan: Scan
-    tests: dict[str, Outcome]
+    tests: dict[str, TestRun]
 
     @property
     def open(self) -> list[Finding]:

@@ -8,35 +8,38 @@ from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, write_atomically
-from autoresearch_tui.loop.launch import Launch, Options, prepare
-from autoresearch_tui.workflows.security.audit import Audit
+from autoresearch_tui.jobs.stop_rules import Stop, StopRule
+from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.workflows.security.audit import SecurityAudit
+from autoresearch_tui.workflows.security.discovery.rounds import Discovery
 from autoresearch_tui.workflows.security.findings import Finding
 from autoresearch_tui.workflows.security.fixing.case import Case, SealedTest, measure
 from autoresearch_tui.workflows.security.fixing.judge import verdict_path
 from autoresearch_tui.workflows.security.fixing.scope import fix_scope
 from autoresearch_tui.workflows.security.fixing.verdicts import Verdict
 from autoresearch_tui.workflows.security.session import described, judge_command, write_session, write_tests
-from autoresearch_tui.workflows.security.testing import REPEATS, Tester
-from autoresearch_tui.workflows.security.workbench import Workbench
+from autoresearch_tui.workflows.security.testing import REPEATS
 from autoresearch_tui.workspace.refs import SessionRefs, free_branch
 from autoresearch_tui.workspace.repository import Repository
 
-_TRIES_FOR_EACH = 3
+TRIES_FOR_EACH = 3
 _STILL_OPEN = "- Still open: "
 _MOST_IN_THE_BACKLOG = 5
 
 
 class Fixer:
-    def __init__(self, audit: Audit, repository: Repository, bench: Workbench, tester: Tester) -> None:
+    def __init__(self, audit: SecurityAudit, session: OpenSession, discovery: Discovery) -> None:
         """Measures the starting point, in the worktrees where each fix will be measured."""
-        self._audit = audit
-        self.refs = _branch(repository, audit.ledger.branch)
+        self._audit, repository = audit, session.spec.repository
+        self.refs = _branch(repository, audit.history.branch)
         tip = self.refs.tip()
-        self._start = start = tip if tip and repository.is_ancestor(bench.head, tip) else bench.head
+        self._start = start = tip if tip and repository.is_ancestor(discovery.head, tip) else discovery.head
         tests = [SealedTest(finding=finding, source=trial.test) for trial, finding in audit.sealed()]
-        measured = partial(measure, tester=tester, tests=tests, between=bench.raise_if_cancelled)
-        self._at_head = measured(bench.fresh_tree().project)
-        before = self._at_head if start == bench.head else measured(bench.fresh_tree(start).project)
+        measured = partial(
+            measure, tester=discovery.tester, tests=tests, between=session.job.raise_if_cancelled
+        )
+        self._at_head = measured(discovery.fresh_tree().project)
+        before = self._at_head if start == discovery.head else measured(discovery.fresh_tree(start).project)
         if failures := self._at_head.scan.failures or before.scan.failures:
             raise UserError(
                 f"In a private worktree, no fix could be counted. {' '.join(failures)}",
@@ -60,7 +63,7 @@ class Fixer:
         findings = self._verdict().measurement.open
         return [f for f in findings if not f.file or (scope.match_file(f.file) and not is_protected(f.file))]
 
-    def launch(self, settings: Settings, runs: int | None) -> Launch:
+    def write_session(self, settings: Settings) -> None:
         audit, files, config = self._audit, self._audit.files, self._audit.config
         findings, check = self.fixable(), judge_command(files, "check")
         seconds = config.scanner_timeout * (2 + len(config.scanners))
@@ -74,12 +77,19 @@ class Fixer:
             audit=False,
         )
         write_session(files, "Fix the open security findings", settings, self._scope, findings)
-        write_tests(files, audit.ledger.sealed_tests)
+        write_tests(files, audit.history.sealed_tests)
         write_atomically(files.case, self._case.model_dump_json())
-        audit.ledger.branch = self.refs.branch
+        audit.history.branch = self.refs.branch
         audit.save()
-        runs = _TRIES_FOR_EACH * len(findings) if runs is None else runs
-        return prepare(files.session, Options(runs=runs, minutes=settings.max_minutes, allow_dirty=True))
+
+    def stop_if_done(self) -> Stop | None:
+        self.tell_agent(findings := self.fixable())
+        if findings:
+            return None
+        self.conclude()
+        cure = f"Review the fixes with `git log -p ..{self.refs.branch}`." * bool(self._audit.fixed)
+        out_of_reach = " The rest lie in files that a fix may not change." * bool(self._audit.report().open)
+        return Stop(StopRule.FIXED, f"No finding is left to fix.{out_of_reach}", cure)
 
     def tell_agent(self, findings: list[Finding]) -> None:
         """The contract is sealed, whereas the backlog reaches the agent afresh in each turn."""

@@ -1,0 +1,1 @@
+"""What every long job shares: its lock, its budget, its events, its live status and the user's requests."""

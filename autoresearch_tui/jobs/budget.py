@@ -1,0 +1,125 @@
+"""The limits on a job, and what it has used of them since this start."""
+
+import time
+from dataclasses import dataclass
+from typing import TypeVar
+
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.metric import format_money
+from autoresearch_tui.outcomes import Trait, having
+from autoresearch_tui.text import counted
+
+_T = TypeVar("_T")
+
+DEFAULT_RUNS = {Mode.ASSISTED: 5, Mode.RALPH: 3}
+DEFAULT_MINUTES = {Mode.ASSISTED: 30.0, Mode.RALPH: 20.0}
+DEFAULT_CHANGED_LINES = {Mode.RALPH: 10}
+DEFAULT_DISCARDS = 5
+DEFAULT_PLATEAU = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """None means no limit."""
+
+    runs: int | None
+    minutes: float | None
+    discards: int | None
+    plateau: int | None
+    cost_usd: float | None
+    changed_lines: int | None
+
+    @classmethod
+    def of(cls, settings: Settings, mode: Mode, runs: int | None, minutes: float | None) -> "Limits":
+        bounded = not settings.unbounded and mode != Mode.CHAT
+        if not settings.unbounded:
+            runs = _first(runs, settings.max_runs, DEFAULT_RUNS.get(mode))
+            minutes = _first(minutes, settings.max_minutes, DEFAULT_MINUTES.get(mode))
+        return cls(
+            runs,
+            minutes,
+            _first(settings.max_discards, DEFAULT_DISCARDS if bounded else None) or None,
+            _first(settings.plateau, DEFAULT_PLATEAU if bounded else None) or None,
+            settings.max_cost,
+            _first(settings.max_changed_lines, DEFAULT_CHANGED_LINES.get(mode)) or None,
+        )
+
+    def describe(self) -> str:
+        parts = [
+            counted(self.runs, "experiment") if self.runs is not None else "",
+            f"{format_minutes(self.minutes)} min" if self.minutes is not None else "",
+            format_money(self.cost_usd) if self.cost_usd is not None else "",
+            f"{counted(self.discards, 'discard')} in a row" if self.discards else "",
+            f"{counted(self.plateau, 'run')} without a gain" if self.plateau else "",
+        ]
+        ends = ", ".join(part for part in parts if part)
+        size = f"; at most {counted(self.changed_lines, 'changed line')} each" if self.changed_lines else ""
+        return (f"up to {ends}" if ends else "until interrupted") + size
+
+
+@dataclass(slots=True)
+class Counts:
+    runs: int = 0
+    discards: int = 0
+    crashes: int = 0
+    idle_turns: int = 0
+    without_gain: int = 0
+    cost_usd: float | None = None
+    last_reason: str = ""
+
+    def count(self, outcome: str, reason: str, cost_usd: float | None, *, is_free: bool = False) -> None:
+        self.runs += not is_free
+        if cost_usd is not None:
+            self.cost_usd = (self.cost_usd or 0) + cost_usd
+        if outcome in having(Trait.NEUTRAL):
+            return
+        kept, crashed = outcome in having(Trait.KEPT), outcome in having(Trait.CRASH)
+        self.discards = 0 if kept or crashed else self.discards + 1
+        self.crashes = self.crashes + 1 if crashed else 0
+        self.idle_turns = self.idle_turns + 1 if outcome in having(Trait.IDLE) else 0
+        self.without_gain = 0 if kept else self.without_gain + 1
+        self.last_reason = reason
+
+
+class Budget:
+    """The limits, as the user has last set them, and how much of them is used."""
+
+    def __init__(self, limits: Limits, counts: Counts | None = None, seconds_used: float = 0) -> None:
+        self.limits = limits
+        self.counts = counts or Counts()
+        self.reserve_seconds = 0.0
+        """Held back from experiments, for the audit."""
+        self._inherited_seconds = seconds_used
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        self._started = time.monotonic() - self._inherited_seconds
+
+    def give_back(self, seconds: float) -> None:
+        self._started += seconds
+
+    @property
+    def seconds_used(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def seconds_left(self) -> float | None:
+        return None if self.limits.minutes is None else max(0.0, self.limits.minutes * 60 - self.seconds_used)
+
+    @property
+    def runs_left(self) -> int | None:
+        return None if self.limits.runs is None else max(0, self.limits.runs - self.counts.runs)
+
+    @property
+    def cost_left_usd(self) -> float | None:
+        return None if self.limits.cost_usd is None else self.limits.cost_usd - (self.counts.cost_usd or 0)
+
+
+def format_minutes(amount: float) -> str:
+    """What is left of a budget is rarely a round number."""
+    return f"{amount:.2g}" if amount < 1 else f"{amount:,.1f}".removesuffix(".0")
+
+
+def _first(*values: _T | None) -> _T | None:
+    return next((value for value in values if value is not None), None)

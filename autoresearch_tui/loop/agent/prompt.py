@@ -1,0 +1,154 @@
+"""What the agent is told before each experiment. Its size does not grow with the session."""
+
+import re
+from collections.abc import Sequence
+
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.jobs.budget import DEFAULT_DISCARDS, Budget, Counts
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.journal.inbox import Request
+from autoresearch_tui.journal.live import Mode, Worker
+from autoresearch_tui.loop.agent.notebook import backlog, worklog_notes
+from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.metric import format_duration, format_money, format_pct, format_value
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.text import counted, one_line, printable, tail
+
+_CONTRACT_CHARS = 12_000
+_RECENT = 10
+_ERRORS = 3
+_KEEPS = 15
+_FAILURES = 40
+_LOOK_BACK = 400
+_IN_THE_LOOP = (
+    "Edit only the files in scope. Touching a file that is off limits, or anything in .autoresearch/, "
+    "halts the session.",
+    "Do not commit, revert or benchmark. The loop commits your change, checks it, measures it against the "
+    "best so far, and keeps it only if the gain is real.",
+    "To leave something for later turns, put it on a line that begins with `IDEA:` or `LESSON:`.",
+    "End your reply with one line that says what you changed.",
+)
+_IN_A_CHAT = (
+    "Edit only the files in scope, and nothing in .autoresearch/ but the ideas backlog and the worklog.",
+    'Then call the autoresearch_experiment tool, or run `autoresearch-tui experiment -m "what you changed"`. '
+    "It checks and measures the change, and commits it or puts the files back. Do none of that yourself.",
+)
+
+
+def build_prompt(
+    spec: SessionSpec,
+    history: Session,
+    budget: Budget,
+    notes: Sequence[Request],
+    run: int | None = None,
+) -> str:
+    segment = history.segment
+    runs = segment.runs[-_LOOK_BACK:]
+    sections = {
+        "Your task": _task(spec, budget.counts),
+        "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes]),
+        "The contract": _contract(spec),
+        "Where things stand": _standing(history, run or history.next_run, budget),
+        "Recent runs, newest first": _recent(segment, runs),
+        "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
+        "Earlier ideas that failed: do not repeat them": _failed(runs[:-_RECENT]),
+        "Ideas backlog": backlog(spec.files),
+        "Notes and lessons from the worklog": worklog_notes(spec.files),
+    }
+    return "\n\n".join(f"# {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
+
+
+def other_workers(workers: Sequence[Worker], own: int) -> str:
+    """The last section of a prompt, where several agents work at once."""
+    if not workers:
+        return ""
+    text = (
+        f"You are worker {own + 1} of {len(workers)}, and all get this prompt. So that you differ, think of the "
+        f"{len(workers)} most promising unrelated changes and make number {own + 1}."
+    )
+    if others := [one_line(redact(worker.detail), 200) for worker in workers if worker.detail]:
+        text += f" Stay clear of what the others are trying:\n\n{_bullets(others[:_FAILURES])}"
+    return f"\n# Other workers\n\n{text}\n"
+
+
+def _task(spec: SessionSpec, counts: Counts) -> str:
+    lines = [
+        "Make one tiny, naive change: the simplest thing that might improve the metric. No rewrites, "
+        "dependencies, configuration or lock files."
+        if spec.mode == Mode.RALPH
+        else "Make one focused change that you expect to improve the metric.",
+        *(_IN_A_CHAT if spec.mode == Mode.CHAT else _IN_THE_LOOP),
+    ]
+    if limit := spec.limits.changed_lines:
+        lines.insert(1, f"Change at most {counted(limit, 'line')}, added and deleted lines counted together.")
+    if counts.without_gain >= DEFAULT_DISCARDS:
+        lines.insert(
+            1,
+            f"The last {counts.without_gain} experiments brought no gain. Change strategy: read the code again, "
+            "combine near misses, or try something of a different kind.",
+        )
+    return _bullets(lines)
+
+
+def _contract(spec: SessionSpec) -> str:
+    text = re.sub(r"(?s)<!--.*?-->\n?", "", printable(spec.contract.text)).strip()
+    if spec.settings.holdout:
+        text = text.replace(spec.settings.holdout, "(withheld)")
+    if len(text) > _CONTRACT_CHARS:
+        text = f"{text[:_CONTRACT_CHARS]}\n\n(The rest is in .autoresearch/autoresearch.md.)"
+    return "\n".join(f"#{line}" if line.startswith("#") else line for line in text.splitlines())
+
+
+def _standing(history: Session, run: int, budget: Budget) -> str:
+    segment = history.segment
+    lines = []
+    if segment.baseline and segment.best:
+        lines += [
+            f"This is run {run}. Metric: {segment.metric}; {segment.direction} is better.",
+            f"Baseline {segment.format(segment.baseline.value)}; best so far "
+            f"{segment.format(segment.best.value)} (run {segment.best.number}), which your files hold.",
+        ]
+    if segment.calibration:
+        lines.append(one_line(segment.calibration.summary))
+    left = [
+        "" if budget.runs_left is None else counted(budget.runs_left, "experiment"),
+        "" if budget.seconds_left is None else format_duration(budget.seconds_left),
+        "" if budget.cost_left_usd is None else format_money(budget.cost_left_usd),
+    ]
+    lines.append(f"Budget left: {', '.join(part for part in left if part) or 'no limit'}.")
+    return _bullets(lines)
+
+
+def _recent(segment: Segment, runs: Sequence[Run]) -> str:
+    lines = []
+    of_best = (segment.best and segment.best.metrics) or {}
+    for age, run in enumerate(reversed(runs[-_RECENT:])):
+        value = f", {segment.format(run.value)}" if run.value is not None else ""
+        metrics = list((run.metrics or {}).items())[:6]
+        others = "".join(f", {one_line(k, 40)} {format_value(v, among=[of_best.get(k)])}" for k, v in metrics)
+        lines.append(
+            f"- Run {run.number}, {run.status}{value}{others}: {one_line(run.description, 200)}\n"
+            f"  {one_line(run.reason, 300)}"
+        )
+        if run.error and age < _ERRORS:
+            lines += [f"      {line}" for line in tail(run.error, 12, 1200).splitlines()]
+    return "\n".join(lines)
+
+
+def _failed(runs: Sequence[Run]) -> str:
+    failures = (
+        run for run in runs if run.status in (Status.DISCARD, Status.CRASH) and run.outcome != Outcome.EMPTY
+    )
+    distinct = {run.description: run for run in failures}
+    return _bullets([_brief_run(run) for run in list(distinct.values())[-_FAILURES:]])
+
+
+def _brief_run(run: Run) -> str:
+    gain = f" {format_pct(run.gain_pct)}" if run.gain_pct is not None else ""
+    return f"{one_line(run.description, 100)} ({(run.outcome or run.status).replace('_', ' ')}{gain})"
+
+
+def _bullets(lines: Sequence[str]) -> str:
+    return "\n".join(f"- {line}" for line in lines)

@@ -1,0 +1,203 @@
+"""The agent's turn: it gets the context and a tree, and whatever it leaves there is committed."""
+
+import time
+from collections.abc import Collection
+from contextlib import nullcontext
+from dataclasses import replace
+
+from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY
+from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.jobs.stop_rules import HANDED_OVER, Stop, Stopped, StopRule, halt_for, out_of_time
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.agent.notebook import take_from_reply, take_from_worktree
+from autoresearch_tui.loop.agent.prompt import build_prompt, other_workers
+from autoresearch_tui.loop.control import notes_for_turn
+from autoresearch_tui.loop.guards.diff import check_protection
+from autoresearch_tui.loop.guards.turn import TurnGuard
+from autoresearch_tui.loop.guards.users_files import CheckoutNotices
+from autoresearch_tui.loop.measure.environment import environment_in
+from autoresearch_tui.loop.record.result import Result
+from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.metric import format_duration
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.system import process
+from autoresearch_tui.text import one_line, tail
+from autoresearch_tui.workspace.capture import Edit, EditCapture
+from autoresearch_tui.workspace.repository import Revision
+from autoresearch_tui.workspace.tree import Tree
+
+Failure = Rejected | Stopped | RateLimited
+
+
+class AgentTurns:
+    def __init__(
+        self, session: OpenSession, agent: Agent, worker: int = 0, running: Collection[Result] = ()
+    ) -> None:
+        """`running` is a live view of every worker's experiment."""
+        spec = session.spec
+        self._session = session
+        self._agent = agent
+        self._worker = worker
+        self._running = running
+        self._guard = TurnGuard(session, worker)
+        self._checkout = CheckoutNotices(session)
+        private = not spec.settings.in_place
+        self._capture = EditCapture(session.workspace.by_products, spec.guard, tree_is_private=private)
+        self._in_scope: tuple[str, list[str]] = ("", [])
+
+    def propose(self, result: Result, best: Revision) -> Edit:
+        waits = 0
+        while True:
+            try:
+                return self._take_turn(result, best)
+            except RateLimited as limit:
+                if result.attempt:
+                    self._session.spec.refs.withdraw(result.run, result.attempt)
+                    result.attempt = None
+                self._wait_out(limit, limit.wait_seconds(waits))
+                waits += 1
+
+    def _take_turn(self, result: Result, best: Revision) -> Edit:
+        session = self._session
+        session.status.enter(Phase.PROPOSING, "")
+        tree = session.workspace.lend(best, self._worker)
+        self._capture.before_turn(tree)
+        self._guard.before_turn(tree, best)
+        self._checkout.before_turn(result.run)
+        told = len(result.notices)
+        failure = self._ask(result, self._task(result, tree, best))
+        if (damage := session.workspace.mend(tree)) and not isinstance(failure, Stopped):
+            failure = Rejected(Outcome.DAMAGED, f"The agent {damage}.")
+        breach = self._guard.after_turn(tree, best, result)
+        take_from_worktree(session.spec.files, tree.project)
+        edit = self._capture.after_turn(tree, best)
+        if edit.changes:
+            failure = failure or self._run_commit_hook(tree)
+            session.recorder.hold_attempt(result, edit.tree, best)
+        session.workspace.take_back(tree, [change.path for change in edit.changes])
+        result.notices += self._checkout.after_turn(edit, result.run)
+        for notice in result.notices[told:]:
+            session.job.warn(f"Run {result.run}: {notice}")
+        if breach:
+            raise breach
+        if failure:
+            check_protection(session.spec, edit)
+            raise failure
+        return edit
+
+    def _task(self, result: Result, tree: Tree, best: Revision) -> Task:
+        session, job = self._session, self._session.job
+        history, budget = session.history, session.budget
+        git_guard = self._guard.git_guard
+        result.notes = notes_for_turn(session.spec.files)
+        prompt = build_prompt(session.spec, history, budget, result.notes, result.run)
+        unjudged = [
+            Run(other.run, None, Status.OTHER, other.description) for other in self._running if other.attempt
+        ]
+
+        def on_activity(line: str) -> None:
+            job.status.relay("agent", line, result.run)
+            job.status.tell(line, result.run)
+
+        return Task(
+            prompt=prompt + other_workers(job.status.live.workers, self._worker),
+            folder=tree.project,
+            run=result.run,
+            history=[*history.segment.runs, *unjudged] if unjudged else history.segment.runs,
+            files_in_scope=lambda: self._files_in_scope(best),
+            env={
+                "AUTORESEARCH_RUN": str(result.run),
+                **self._guard.env,
+                **environment_in(tree.project, git_guard.bin),
+            },
+            timeout=session.spec.settings.agent_timeout,
+            cost_left_usd=budget.cost_left_usd,
+            cancelled=lambda: job.cancelled(result.run) or job.budget.seconds_left == 0,
+            on_activity=on_activity,
+            owner=session.spec.owner,
+        )
+
+    def _ask(self, result: Result, task: Task) -> Failure | None:
+        """Returns a failure and does not raise it, because the agent's work must be saved first."""
+        job = self._session.job
+        result.outputs["prompt.md"] = task.prompt
+        result.description = "the agent did not finish"
+        failure: Failure | None = None
+        try:
+            # The tuner answers at once, and must see what it has proposed in the other workers.
+            with nullcontext() if isinstance(self._agent, Tuner) else self._session.lock.released():
+                proposal = self._agent.propose(task)
+            result.description = one_line(redact(proposal.description), 300) or "no description"
+            job.status.tell(result.description)
+            result.usage, result.outputs["agent.log"] = result.usage + proposal.usage, proposal.output
+            take_from_reply(self._session.spec.files, proposal.reply, result.run)
+        except AgentFailed as error:
+            result.usage, result.outputs["agent.log"] = result.usage + error.usage, error.output
+            failure = _failure_of(error)
+        except NothingLeftToTry as end:
+            return Stopped(
+                Stop(StopRule.EXHAUSTED, str(end), "Give it more to try, or choose another agent.")
+            )
+        except UserError as error:
+            return Stopped(replace(halt_for(error), rule=StopRule.AGENT))
+        try:
+            job.raise_if_cancelled(result.run)
+        except (Stopped, Rejected) as cancellation:
+            return cancellation
+        return (
+            Stopped(out_of_time(job.budget.limits)) if failure and job.budget.seconds_left == 0 else failure
+        )
+
+    def _wait_out(self, limit: RateLimited, seconds: float) -> None:
+        job, reason = self._session.job, one_line(redact(str(limit)), 200)
+        job.say(f"{reason} Waiting {format_duration(seconds)}; this is no failed experiment.")
+        until = job.status.live.waiting_until = time.time() + seconds
+        try:
+            with self._session.lock.released():
+                job.wait(
+                    Phase.WAITING,
+                    reason,
+                    lambda: time.time() >= until or job.budget.seconds_left == 0 or job.is_handing_over,
+                    clock_runs=True,
+                )
+        finally:
+            job.status.live.waiting_until = None
+        if job.budget.seconds_left == 0:
+            raise Stopped(out_of_time(job.budget.limits))
+        if job.is_handing_over:
+            raise Stopped(HANDED_OVER)
+
+    def _run_commit_hook(self, tree: Tree) -> Rejected | None:
+        session = self._session
+        if not session.spec.settings.commit_hooks:
+            return None
+        finished = process.run(
+            ["git", "hook", "run", "--ignore-missing", "pre-commit"],
+            cwd=tree.root,
+            timeout=session.spec.settings.check_timeout,
+            cancelled=session.job.cancelled,
+            owner=session.spec.owner,
+        )
+        if finished.ok or finished.cancelled:
+            return None
+        return Rejected(
+            Outcome.HOOK_FAILED, "The pre-commit hook refused the change.", error=tail(finished.output)
+        )
+
+    def _files_in_scope(self, best: Revision) -> list[str]:
+        if self._in_scope[0] != best.tree:
+            self._in_scope = (best.tree, self._session.spec.files_in_scope(best))
+        return self._in_scope[1]
+
+
+def _failure_of(error: AgentFailed) -> Failure:
+    if isinstance(error, RateLimited):
+        return error
+    if OUT_OF_MONEY.message in str(error):  # No fault of the agent's, but its cost belongs in the log.
+        return Rejected(Outcome.OUT_OF_MONEY, "The turn was cut short, because the cost budget ran out.")
+    return Rejected(Outcome.AGENT_FAILED, str(error), error=tail(redact(error.output)))

@@ -1,0 +1,133 @@
+"""Judges the change in the user's checkout as one run, with the loop's own referee, seals and log."""
+
+from functools import partial
+
+from autoresearch_tui.contract.flags import naming_settings, with_settings_for_flags
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.jobs.lock import check_no_other_loop
+from autoresearch_tui.jobs.session_job import SessionJob
+from autoresearch_tui.jobs.stop_rules import Stopped
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.loop import hooks, preflight
+from autoresearch_tui.loop.chat import WAIT, chat_budget, chat_stop
+from autoresearch_tui.loop.control import notes_for_turn
+from autoresearch_tui.loop.guards.trust import check_terms, settle_terms
+from autoresearch_tui.loop.last_start import spec_as_started
+from autoresearch_tui.loop.measure.baseline import open_experiments
+from autoresearch_tui.loop.record.recovery import logged_best, reconcile
+from autoresearch_tui.loop.record.result import Result
+from autoresearch_tui.loop.runner import conduct
+from autoresearch_tui.loop.session import OpenSession, open_session
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.workspace.capture import Edit
+from autoresearch_tui.workspace.checkout import Checkout, PresentChange
+from autoresearch_tui.workspace.repository import Revision
+
+JsonAnswer = dict[str, object]
+
+
+class CheckoutExperiment(SessionJob[JsonAnswer]):
+    def __init__(self, files: SessionFiles, description: str) -> None:
+        self._description = one_line(redact(description), 300)
+        if not self._description:
+            raise UserError(
+                "The description is empty.", 'Say what you changed: experiment -m "cache the parser".'
+            )
+        with naming_settings():
+            self._spec = spec = spec_as_started(files, {}, Mode.CHAT)
+        self._checkout = Checkout(spec.repository, spec.refs, spec.guard)
+        super().__init__(files, spec.limits, Mode.CHAT)
+        self._lifted: tuple[PresentChange, Revision] | None = None
+
+    def warn(self, text: str) -> None:
+        super().warn(with_settings_for_flags(text))
+
+    @naming_settings()
+    def work(self) -> JsonAnswer:
+        spec, files = self._spec, self._spec.files
+        if files.pause_sentinel.exists():
+            return _answer("wait", WAIT)
+        check_no_other_loop(files)
+        history = preflight.check_ready(spec)
+        if history.segment.config.ours:
+            check_terms(spec, history.segment.config.seal)
+        if stop := chat_stop(spec, history):
+            return _answer("stop", f"{stop.reason} {stop.cure}")
+        try:
+            with open_session(spec, self, agents=0) as session:
+                settle_terms(spec)
+                return self._judge(session)
+        except Stopped as stopped:
+            return _answer("stop", f"{stopped.stop.reason} Your change is left as it is. {stopped.stop.cure}")
+        finally:
+            self._give_back_unjudged_change()
+
+    def _judge(self, session: OpenSession) -> JsonAnswer:
+        spec, history = self._spec, session.history
+        self._checkout.join_branch(logged_best(spec, history))
+        start = reconcile(spec, session.recorder, self.warn)
+        if history.record.chat_began is None:
+            session.recorder.event("chat", branch=spec.refs.branch)
+        change = self._checkout.present_change(start.revision, session.workspace.by_products)
+        if spec.settings.in_place:
+            self._lift(change, start.revision)
+        experiments = open_experiments(session, start, from_memory=True)
+        if not spec.settings.in_place:  # By now the benchmark's by-products are known.
+            change = self._checkout.present_change(start.revision, session.workspace.by_products)
+        if change.left_alone:
+            self.warn(f"Outside the scope, so neither measured nor touched: {listed(change.left_alone)}.")
+        if start.needs_baseline and not change.paths:
+            experiments.save_memory()
+            baseline = history.segment.runs[-1]
+            answer = _answer("baseline", baseline.reason) | {"run": baseline.number, "value": baseline.value}
+            return answer | {"outcome": Outcome.BASELINE, "left_alone": change.left_alone}
+        result = Result(history.next_run)
+        hooks.before_experiment(session, result.run)
+        conduct(session, partial(experiments.run, partial(self._propose, session, change)), result)
+        self._lifted = None
+        experiments.save_memory()
+        edited_since = []
+        if result.status is not Status.KEEP and not spec.settings.in_place:
+            edited_since = self._checkout.restore(change.paths, session.recorder.best)
+        if edited_since:
+            self.warn(f"Edited during the measurement, so not put back: {listed(edited_since)}.")
+        hooks.after_experiment(session, result, chat_budget(spec, history).counts)
+        notes = [note.text for note in result.notes]
+        return result.as_json() | {"left_alone": [*change.left_alone, *edited_since], "notes": notes}
+
+    def _propose(self, session: OpenSession, change: PresentChange, result: Result, best: Revision) -> Edit:
+        result.description = self._description
+        result.notes = notes_for_turn(self._spec.files)
+        if change.paths:
+            attempt = session.recorder.hold_attempt(result, change.edit.tree, best)
+            if not self._spec.settings.in_place:
+                self._checkout.stage(change, attempt)
+        return change.edit
+
+    def _lift(self, change: PresentChange, best: Revision) -> None:
+        """Measuring in place needs the checkout to itself, so the change waits in a ref."""
+        if change.tracked_left_alone:
+            raise UserError(
+                f"Measuring in place would overwrite changes outside the scope: {listed(change.left_alone)}.",
+                "Commit or stash them, and try again.",
+            )
+        if change.paths:
+            saved = self._spec.repository.commit(
+                change.edit.tree, best.commit, f"unverified: {self._description}"
+            )
+            self._spec.refs.hold_unverified(saved)
+            self._checkout.stage(change, saved)
+            self._checkout.restore(change.paths, best)
+            self._lifted = change, saved
+
+    def _give_back_unjudged_change(self) -> None:
+        if self._lifted:
+            self._checkout.restore(self._lifted[0].paths, self._lifted[1])
+
+
+def _answer(action: str, reason: str) -> JsonAnswer:
+    return {"run": None, "action": action, "reason": reason}

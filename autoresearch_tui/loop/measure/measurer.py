@@ -1,0 +1,260 @@
+"""A place to measure: two trees, and a referee that knows their noise. Both sides always run at one station."""
+
+import random
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SESSION_FOLDER
+from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.measure.benchmark import Holdout
+from autoresearch_tui.loop.measure.fresh import FreshTrees
+from autoresearch_tui.loop.measure.memory import recall_memory, save_memory
+from autoresearch_tui.loop.measure.proof import is_check_blind, prove_once
+from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.referee.audit import Audit, audit
+from autoresearch_tui.referee.calibration import Calibration
+from autoresearch_tui.referee.referee import Referee
+from autoresearch_tui.referee.sampling import MetricError, Side
+from autoresearch_tui.referee.verdict import Rules, Verdict
+from autoresearch_tui.text import listed
+from autoresearch_tui.workspace.repository import Revision
+
+
+@dataclass(frozen=True, slots=True)
+class MetricSpec:
+    """What is measured. The first run of the benchmark may have to say."""
+
+    name: str | None
+    direction: Direction | None
+    unit: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Baseline:
+    """What the unchanged code showed."""
+
+    calibration: Calibration
+    metric: str
+    direction: Direction
+    direction_is_assumed: bool
+    unit: str
+    check_is_blind: bool
+    by_products: list[str]
+    outputs: dict[str, str]
+
+
+@dataclass(slots=True)
+class Measurement:
+    verdict: Verdict | None = None
+    rejection: Rejected | None = None
+    outputs: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_gain(self) -> bool:
+        return self.rejection is None and self.verdict is not None and self.verdict.keep
+
+
+class Measurer(Protocol):
+    def take_baseline(self, best: Revision, metric: MetricSpec) -> Baseline: ...
+
+    def measure(self, best: Revision, attempt: Revision, metric: MetricSpec) -> Measurement: ...
+
+    def try_out(self, revision: Revision, metric: MetricSpec) -> None:
+        """Raises Rejected unless, on a fresh checkout, the check passes and the benchmark gives a value."""
+
+    def check_limits(self, base: Revision, revision: Revision, metric: MetricSpec) -> None:
+        """Raises Rejected if, on fresh checkouts, it breaks a guardrail or does worse on the holdout."""
+
+    def audit(
+        self,
+        baseline: Revision,
+        best: Revision,
+        metric: MetricSpec,
+        seconds: float,
+        exact: bool,
+        fresh: bool = False,
+    ) -> Audit: ...
+
+
+class LocalMeasurer:
+    """Its lab's workspace must be open."""
+
+    def __init__(self, session: OpenSession) -> None:
+        self._session = session
+        self._fresh = FreshTrees(session)
+        self._referee: Referee | None = None
+        self._knows: Revision | None = None
+        self._last_gain: tuple[str, Verdict] | None = None
+
+    def take_baseline(self, best: Revision, metric: MetricSpec) -> Baseline:
+        session, benchmark, settings = self._session, self._session.benchmark, self._session.spec.settings
+        session.status.enter(Phase.CALIBRATING, "measuring the unchanged code")
+        benchmark.metric, benchmark.unit, benchmark.outputs = metric.name, metric.unit or benchmark.unit, {}
+        for side in Side:
+            session.workspace.assign(side, best)
+        try:
+            benchmark.check_first()
+            first = benchmark.take(Side.BEST, random.randrange(1 << 31))
+            printed = benchmark.last_reading
+            assert printed is not None
+            name = benchmark.metric = (
+                metric.name or printed.metric or ("seconds" if settings.wall_time else "metric")
+            )
+            stated = metric.direction or printed.direction
+            direction = benchmark.direction = stated or Direction.LOWER
+            referee = self._new_referee(direction)
+            calibration = referee.calibrate(benchmark, session.status.progress, first)
+        except (Rejected, MetricError) as failure:
+            raise _broken_start(session, failure) from failure
+        self._referee, self._knows = referee, best
+        session.workspace.learn_by_products()
+        prove_once(session, best, calibration)
+        unit = metric.unit or printed.unit or ("s" if settings.wall_time else "")
+        seen = session.workspace.by_products.paths
+        return Baseline(
+            calibration,
+            name,
+            direction,
+            not stated,
+            unit,
+            is_check_blind(session.spec),
+            seen,
+            benchmark.outputs,
+        )
+
+    def recall(self, metric: MetricSpec, best: Revision | None = None) -> bool:
+        """Takes up a recent calibration of these trees, if there is one; with `best`, only one of that code."""
+        saved = recall_memory(self._session.spec)
+        if saved is None or metric.direction is None or (best and saved[0].tree != best.tree):
+            return False
+        self._referee = self._new_referee(metric.direction)
+        self._knows, self._referee.memory = saved
+        return True
+
+    def remember(self, best: Revision) -> None:
+        self._adopt(best)
+        if self._referee and self._knows:
+            save_memory(self._session.spec, self._knows, self._referee.memory)
+
+    def measure(self, best: Revision, attempt: Revision, metric: MetricSpec) -> Measurement:
+        if self._referee is None:
+            self.take_baseline(best, metric)
+        session, measurement = self._session, Measurement()
+        self._read_as(metric)
+        session.benchmark.outputs = measurement.outputs
+        session.workspace.assign(Side.BEST, best)
+        session.workspace.assign(Side.CANDIDATE, attempt)
+        try:
+            self._judge(best, measurement)
+        except MetricError as problem:
+            measurement.rejection = Rejected(Outcome.BENCHMARK_FAILED, str(problem))
+        except Rejected as rejection:
+            measurement.rejection = rejection
+        except (UserError, OSError):
+            if not self._reject_damage(measurement):
+                raise
+        self._reject_damage(measurement)
+        if measurement.is_gain and measurement.verdict:
+            self._last_gain = attempt.tree, measurement.verdict
+        return measurement
+
+    def _reject_damage(self, measurement: Measurement) -> bool:
+        """Damage to a tree is the cause of whatever else went wrong."""
+        if damage := self._session.workspace.mend_after_measuring():
+            error = measurement.rejection.error if measurement.rejection else ""
+            measurement.rejection = Rejected(
+                Outcome.DAMAGED, f"The check or benchmark {damage}.", error=error
+            )
+        return bool(damage)
+
+    def try_out(self, revision: Revision, metric: MetricSpec) -> None:
+        self._read_as(metric)
+        self._fresh.try_out(revision)
+
+    def check_limits(self, base: Revision, revision: Revision, metric: MetricSpec) -> None:
+        assert metric.direction
+        self._read_as(metric)
+        self._fresh.check_limits(base, revision, self._new_referee(metric.direction).rules)
+
+    def audit(
+        self,
+        baseline: Revision,
+        best: Revision,
+        metric: MetricSpec,
+        seconds: float,
+        exact: bool,
+        fresh: bool = False,
+    ) -> Audit:
+        session = self._session
+        assert metric.direction
+        self._read_as(metric)
+        hold = self._fresh.hold if fresh else session.workspace.assign
+        hold(Side.BEST, baseline)
+        hold(Side.CANDIDATE, best)
+        sampler = self._fresh if fresh else session.benchmark
+        return audit(sampler, metric.direction, random.Random(), seconds, session.status.progress, exact)
+
+    def _read_as(self, metric: MetricSpec) -> None:
+        benchmark = self._session.benchmark
+        benchmark.metric, benchmark.direction = metric.name, metric.direction
+        benchmark.unit = metric.unit or benchmark.unit
+
+    def _judge(self, best: Revision, measurement: Measurement) -> None:
+        session, referee = self._session, self._referee
+        assert referee is not None
+        session.status.enter(Phase.CHECKING)
+        session.benchmark.check(Side.CANDIDATE)
+        session.status.enter(Phase.MEASURING)
+        if not self._adopt(best):
+            referee.meet_best(session.benchmark)
+            self._knows = best
+        measurement.verdict = referee.judge(session.benchmark, session.status.progress)
+        if not measurement.verdict.keep:
+            return
+        if session.spec.settings.holdout:
+            session.status.enter(Phase.HOLDOUT)
+            holdout = referee.judge_holdout(Holdout(session.benchmark), session.status.progress)
+            if not holdout.keep:
+                raise Rejected(Outcome.HOLDOUT, holdout.reason)
+        if written := session.workspace.written_while_measuring():
+            raise Rejected(
+                Outcome.ALTERED,
+                f"The commit is not what was measured: {listed(written)} changed while it ran.",
+            )
+
+    def _adopt(self, best: Revision) -> bool:
+        """Whether the referee knows this best. It does not after an undo, or a keep at another station."""
+        if self._referee and self._last_gain and self._last_gain[0] == best.tree:
+            self._referee.adopt(self._last_gain[1])
+            self._knows, self._last_gain = best, None
+        return self._knows is not None and self._knows.tree == best.tree
+
+    def _new_referee(self, direction: Direction) -> Referee:
+        settings = self._session.spec.settings
+        rules = Rules(
+            direction,
+            settings.min_effect,
+            settings.measuring_budget,
+            settings.guardrails,
+            settings.noise_floor,
+        )
+        return Referee(rules, random.Random())
+
+
+def _broken_start(session: OpenSession, failure: Rejected | MetricError) -> UserError:
+    output = f"\n{failure.error}\n" if isinstance(failure, Rejected) else ""
+    hint = (
+        ""
+        if session.spec.settings.in_place
+        else " Commands run in a private worktree that holds only committed files: share ignored ones with "
+        "`--link PATH`, or install with `--setup CMD`."
+    )
+    if hint and session.spec.files.folder.name == SESSION_FOLDER:  # A security session never works in place.
+        hint += " Or use `--in-place`."
+    return UserError(
+        f"The unchanged code gives no baseline. {failure}{output}", f"Mend that, then start again.{hint}"
+    )

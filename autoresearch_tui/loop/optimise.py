@@ -1,0 +1,143 @@
+"""The job of `start` and `ralph`: experiments until a rule says stop, then an audit."""
+
+import os
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from autoresearch_tui.agents.base import Agent
+from autoresearch_tui.agents.choice import choose_agent
+from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.jobs.handover import read_handover
+from autoresearch_tui.jobs.lock import check_no_other_loop
+from autoresearch_tui.jobs.stop_rules import Stop, StopRule, halt_for
+from autoresearch_tui.journal.live import Mode, Worker
+from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.agent.prompt import build_prompt
+from autoresearch_tui.loop.agent.turn import AgentTurns
+from autoresearch_tui.loop.control import notes_for_turn
+from autoresearch_tui.loop.guards.trust import is_trusted, settle_terms, terms_have_changed, trust
+from autoresearch_tui.loop.job import LoopJob
+from autoresearch_tui.loop.measure.audit import audit_if_time_allows
+from autoresearch_tui.loop.measure.baseline import open_experiments
+from autoresearch_tui.loop.measure.environment import with_uncommitted_programs
+from autoresearch_tui.loop.parallel import Workers
+from autoresearch_tui.loop.record.recovery import reconcile
+from autoresearch_tui.loop.record.undo import undo_as_asked
+from autoresearch_tui.loop.runner import AfterRun, run_loop, run_steps
+from autoresearch_tui.loop.session import OpenSession, open_session
+from autoresearch_tui.loop.spec import SessionSpec
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    mode: Mode = Mode.ASSISTED
+    runs: int | None = None
+    minutes: float | None = None
+    overrides: dict[str, object] = field(default_factory=dict)
+    """Settings for this start alone."""
+    allow_dirty: bool = False
+
+
+class Optimise(LoopJob):
+    def __init__(self, spec: SessionSpec, overrides: dict[str, object]) -> None:
+        self._agent = agent_for(spec)
+        super().__init__(spec, self._agent.name)
+        self._overrides = overrides
+        self._notices: list[str] = []
+        if spec.settings.parallel > 1:
+            self.status.live.workers = (Worker(),) * spec.settings.parallel
+        self.trusted = is_trusted(spec)
+
+    @classmethod
+    def prepare(cls, files: SessionFiles, options: Options) -> "Optimise":
+        """Passes every start-up check, and writes or runs nothing."""
+        if os.name != "posix":
+            raise UserError("The loop needs Linux or macOS.", "On Windows, run it in WSL.")
+        spec = preflight.read_spec(files, options.overrides, options.mode, options.runs, options.minutes)
+        check_no_other_loop(files)
+        preflight.check_not_paused(files)
+        history = preflight.check_ready(spec)
+        # A session under way goes on from its own branch, whatever the user is doing meanwhile.
+        is_first_start = not history.segment.config.ours
+        uncommitted = preflight.check_clean(spec, strict=is_first_start and not options.allow_dirty)
+        job = cls(spec, options.overrides)
+        if isinstance(job._agent, Tuner) and is_first_start and spec.limits.runs != 0:
+            job._agent.check(files.project, spec.files_in_scope(spec.repository.head()))
+        job._notices = [*spec.contract.notices, *([uncommitted] if uncommitted else [])]
+        job.prompt = build_prompt(spec, history, job.budget, notes_for_turn(files))
+        return job
+
+    @classmethod
+    def taking_over(cls, note: Path) -> "Optimise":
+        """Its predecessor has passed the checks, and still holds the lock."""
+        left = read_handover(note)
+        project, folder, mode, overrides = (
+            left.options[key] for key in ("project", "folder", "mode", "overrides")
+        )
+        spec = preflight.read_spec(SessionFiles(Path(project), Path(folder)), overrides, Mode(mode))
+        preflight.check_commands(spec)
+        job = cls(replace(spec, limits=left.limits), overrides)
+        job.is_taking_over, job.status.budget = True, left.budget()
+        return job
+
+    def succession(self) -> tuple[str, dict[str, Any]]:
+        now = {"headless": True, "ask_before_keep": self.status.live.asks_before_keep}
+        place = {"project": self.files.project, "folder": self.files.folder}
+        return "start", {**place, "mode": self.spec.mode, "overrides": self._overrides | now}
+
+    def work(self) -> Stop:
+        try:
+            with open_session(self.spec, self) as session:
+                _check_seal_after_a_kill(session)
+                trust(self.spec)
+                settle_terms(self.spec)
+                for notice in self._notices:
+                    self.warn(notice)
+                self.warn_if_cost_is_unknown(self._agent)
+                return run_loop(self, session, partial(optimise, session), branch=self.spec.refs.branch)
+        except OSError as error:
+            return halt_for(error)
+
+
+def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
+    job, spec = session.job, session.spec
+    job.takes = ("budget", "ask")
+    start = reconcile(spec, session.recorder, job.warn)
+    experiments = open_experiments(session, start, from_memory=job.is_taking_over)
+    job.undo_as_asked = partial(undo_as_asked, session)
+    if spec.settings.parallel > 1:
+        stop = Workers(session, experiments, partial(agent_for, spec)).run()
+    else:
+        stop = run_steps(
+            session, partial(experiments.run, AgentTurns(session, agent_for(spec)).propose), after
+        )
+    job.takes, job.undo_as_asked = (), None
+    if stop.rule is StopRule.HANDED_OVER:
+        experiments.save_memory()
+    elif not stop.halted and stop.rule is not StopRule.QUIT:
+        audit_if_time_allows(session, experiments.measurers.first)
+    return stop
+
+
+def agent_for(spec: SessionSpec) -> Agent:
+    settings, repository = spec.settings, spec.repository
+    if settings.agent_cmd and not settings.in_place:
+        committed = repository.modes(spec.refs.tip() or repository.head())
+        command = with_uncommitted_programs(settings.agent_cmd, spec.files.project, committed)
+        settings = settings.overridden(agent_cmd=command)
+    return choose_agent(settings)
+
+
+def _check_seal_after_a_kill(session: OpenSession) -> None:
+    """A killed loop had no chance to see whether its agent touched the sealed files."""
+    last = session.history.record.last_start_or_stop
+    if last and last.kind == "start" and terms_have_changed(session.spec):
+        settle_terms(session.spec)
+        raise UserError(
+            "A sealed file has changed since the last loop, which was killed: the benchmark, contract or settings.",
+            f"See that the change in {session.spec.files.folder} is yours. Starting again accepts it.",
+        )

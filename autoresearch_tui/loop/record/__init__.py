@@ -1,0 +1,1 @@
+"""Writes down what happened, recovers from a kill, and undoes a keep."""

@@ -1,0 +1,83 @@
+"""How one experiment ended."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from autoresearch_tui.agents.base import NO_USAGE, Usage
+from autoresearch_tui.jobs.stop_rules import Stop
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.journal.inbox import Request
+from autoresearch_tui.metric import format_value
+from autoresearch_tui.outcomes import Outcome, Trait
+from autoresearch_tui.referee.verdict import Verdict
+from autoresearch_tui.workspace.repository import Revision
+
+_BAR_CELLS = 10
+
+
+class Count(NamedTuple):
+    """What a step that changes and measures nothing has counted in the code as it is."""
+
+    revision: Revision
+    value: float
+    secondary: Mapping[str, float]
+
+
+@dataclass(slots=True)
+class Result:
+    run: int
+    outcome: Outcome = Outcome.INTERRUPTED
+    reason: str = ""
+    description: str = ""
+    worker: int = 0
+    attempt: Revision | None = None
+    parent: Revision | None = None
+    """The best that the attempt was made on."""
+    verdict: Verdict | None = None
+    """None if the change was never measured."""
+    count: Count | None = None
+    is_free: bool = False
+    """Whether it leaves the budget of runs untouched."""
+    error: str = ""
+    flag: str = ""
+    seconds: float = 0.0
+    usage: Usage = NO_USAGE
+    halt: Stop | None = None
+    outputs: dict[str, str] = field(default_factory=dict)
+    """Texts for the run's folder, by file name."""
+    notes: list[Request] = field(default_factory=list)
+    """The user's notes that this run answers."""
+    notices: list[str] = field(default_factory=list)
+    """What happened to the user's files and refs meanwhile. For the log, and not for the commit."""
+
+    @property
+    def status(self) -> Status:
+        if Trait.KEPT in self.outcome.traits:
+            return Status.KEEP
+        return Status.CRASH if Trait.CRASH in self.outcome.traits else Status.DISCARD
+
+    def line(self, done: int, total: int | None, unit: str) -> str:
+        """For a terminal, with the progress so far."""
+        progress = f"[{done}]"
+        if total:
+            filled = _BAR_CELLS * done // total
+            progress = f"[{'█' * filled}{'░' * (_BAR_CELLS - filled)}] {done:>{len(str(total))}}/{total}"
+        value = ""
+        if verdict := self.verdict:
+            value = f" {format_value(verdict.value, unit, among=[verdict.evidence.get('reference')])}"
+        flag = f" Review this: {self.flag}" if self.flag else ""
+        return f"{progress} run {self.run} {self.status}{value}: {self.description}\n    {self.reason}{flag}"
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "run": self.run,
+            "action": self.status.value,
+            "outcome": self.outcome,
+            "reason": self.reason,
+            "description": self.description,
+            "value": self.verdict and self.verdict.value,
+            "improvement_pct": self.verdict and self.verdict.gain_pct,
+            "error": self.error or None,
+            "flag": self.flag or None,
+        }
