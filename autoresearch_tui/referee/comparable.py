@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
-from autoresearch_tui.referee.metrics import AS_GOOD_AS_INFINITE, MAX_NAMES, Form, MetricReader
+from autoresearch_tui.referee.metrics import AS_GOOD_AS_INFINITE, MAX_NAMES, MetricFormat, MetricReader
 from autoresearch_tui.referee.sampling import MetricError, Sample
 from autoresearch_tui.text import one_line
 
 
-def unit_of(reader: MetricReader, usual: dict[str, Form]) -> str:
+def unit_of(reader: MetricReader, usual: dict[str, MetricFormat]) -> str:
     return usual[reader.key].unit if reader.key in usual else reader.unit
 
 
 def comparable(
     sample: Sample,
     reader: MetricReader,
-    usual: dict[str, Form],
-    metric: Form | None,
+    usual: dict[str, MetricFormat],
+    metric: MetricFormat | None,
     required: Container[str],
 ) -> Sample:
     """`usual` gains the names that are new. `metric` is how the session logs it; None if it is not printed.
@@ -30,14 +30,14 @@ def comparable(
         form = printed[reader.key]
         first = usual.setdefault(reader.key, form)
         unit = metric.unit if metric.fits(first) else first.unit
-        expected = Form(unit, first.direction or metric.direction)
+        expected = MetricFormat(unit, first.direction or metric.direction)
         value = _converted(reader.metric or "The metric", value, form, expected)
     for name, amount in sample.secondary.items():
         form = printed[name]
         first = usual.setdefault(name, form) if len(usual) < 2 * MAX_NAMES else usual.get(name, form)
         try:
             secondary[name] = _converted(
-                name, amount, form, Form(first.unit, first.direction or Direction.LOWER)
+                name, amount, form, MetricFormat(first.unit, first.direction or Direction.LOWER)
             )
         except MetricError:
             if name in required:
@@ -45,7 +45,7 @@ def comparable(
     return replace(sample, value=value, secondary=secondary)
 
 
-def _converted(name: str, value: float, form: Form, expected: Form) -> float:
+def _converted(name: str, value: float, form: MetricFormat, expected: MetricFormat) -> float:
     name = one_line(name, 60)
     if form.direction and expected.direction and form.direction != expected.direction:
         raise MetricError(

@@ -15,7 +15,7 @@ from autoresearch_tui.referee.quantities import SPREAD, WORD, caught, duration_a
 from autoresearch_tui.referee.sampling import MetricError, Sample
 from autoresearch_tui.text import one_line, strip_escapes
 
-__all__ = ["Form", "MetricError", "MetricReader", "Reading", "parse_metrics"]
+__all__ = ["MetricError", "MetricFormat", "MetricReader", "Reading", "parse_metrics"]
 
 MAX_NAMES = 100
 MAX_REPEATS = 10_000
@@ -30,13 +30,13 @@ _BARE_UNIT = re.compile(rf"{SPREAD}\s+[(\[]?(?!min:\s*\d)({WORD})[)\]]?(?=[\s,;:
 
 
 @dataclass(frozen=True)
-class Form:
+class MetricFormat:
     """How a metric is printed."""
 
     unit: str = ""
     direction: Direction | None = None
 
-    def fits(self, other: "Form") -> bool:
+    def fits(self, other: "MetricFormat") -> bool:
         return units.ratio(self.unit, other.unit) is not None
 
 
@@ -73,16 +73,16 @@ class MetricReader:
         self._matched_unit = ""
         self._mismatch = ""
         self._values: dict[str, deque[float]] = {}
-        self._forms: dict[str, Form] = {}
+        self._forms: dict[str, MetricFormat] = {}
         self._faults: dict[str, str] = {}
 
     @property
     def direction(self) -> Direction | None:
-        return self._forms.get(self.metric or "", Form()).direction
+        return self._forms.get(self.metric or "", MetricFormat()).direction
 
     @property
     def unit(self) -> str:
-        return self.forms.get(self.key, Form()).unit
+        return self.forms.get(self.key, MetricFormat()).unit
 
     @property
     def values(self) -> list[float]:
@@ -90,9 +90,9 @@ class MetricReader:
         return list(self._values.get(self.metric or "", ()))
 
     @property
-    def forms(self) -> dict[str, Form]:
+    def forms(self) -> dict[str, MetricFormat]:
         """By name. What the regex finds is under the empty name."""
-        return self._forms | ({"": Form(self._matched_unit)} if self._regex else {})
+        return self._forms | ({"": MetricFormat(self._matched_unit)} if self._regex else {})
 
     @property
     def key(self) -> str:
@@ -136,7 +136,7 @@ class MetricReader:
         else:
             values.append(value)
         if form != first:
-            self._forms[name] = Form(first.unit or form.unit, first.direction or form.direction)
+            self._forms[name] = MetricFormat(first.unit or form.unit, first.direction or form.direction)
             if form.direction not in (None, self._forms[name].direction):
                 self._faults[name] = f"{name} is printed with both direction=lower and direction=higher."
 
@@ -192,12 +192,12 @@ def stated_direction(attrs: dict[str, str]) -> Direction | None:
     return Direction(word) if word in tuple(Direction) else None
 
 
-def _form(rest: str) -> Form:
+def _form(rest: str) -> MetricFormat:
     attrs, bare = _attributes(rest), _BARE_UNIT.match(rest)
     # The first word of a remark is no unit.
     is_unit = bare and (units.is_known(bare[1]) or not _ATTRIBUTE.sub("", rest[bare.end() :]).strip())
     unit = attrs.get("unit") or (bare[1] if bare and is_unit else "")
-    return Form(unit, stated_direction(attrs))
+    return MetricFormat(unit, stated_direction(attrs))
 
 
 @lru_cache(maxsize=4)

@@ -15,7 +15,7 @@ from autoresearch_tui.workflows import plan
 from autoresearch_tui.workflows.plan.catalogue import load_catalogue
 from autoresearch_tui.workflows.plan.dry_run import Watcher
 from autoresearch_tui.workflows.plan.planner import Planner
-from autoresearch_tui.workflows.plan.provisions import provisions_for
+from autoresearch_tui.workflows.plan.prerequisites import prerequisites_for
 from autoresearch_tui.workflows.plan.suggestions import wanted_kind
 from autoresearch_tui.workflows.plan.survey import survey
 
@@ -95,7 +95,7 @@ def test_a_version_file_is_linked_only_if_no_install_would_write_through_the_lin
     files = {"box/__init__.py": "from . import _version\n", "setup.py": "", ".gitignore": "_version.py\n"}
     project = project_of(files)
     project.write({"box/_version.py": ""})
-    links = [each.link for each in provisions_for(survey(project.files), None, fresh=installed)]
+    links = [each.link for each in prerequisites_for(survey(project.files), None, fresh=installed)]
     assert ("box/_version.py" in links) is not installed
 
 

@@ -6,12 +6,12 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.ui.security.summary import security_lines
 from autoresearch_tui.workflows.security import testing
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed, confirm
 from autoresearch_tui.workflows.security.discovery.rounds import next_trial
 from autoresearch_tui.workflows.security.harness import remote_host
 from autoresearch_tui.workflows.security.places import SecurityFiles
-from autoresearch_tui.workflows.security.threats import Threat, Trial, parse_model
+from autoresearch_tui.workflows.security.threats import Threat, ThreatRecord, parse_model
 from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.tree import Tree
 from tests.scripted_model.agents import agent_under_test
@@ -92,7 +92,7 @@ def test_only_a_reproducible_assertion_confirms(app, tmp_path, monkeypatch, sour
     monkeypatch.setenv("COUNTER", str(tmp_path / "counter"))
     monkeypatch.setenv("PYTHONOPTIMIZE", "1" if why == "not reproducible" else "")
     app.write({"notes/strict.py": "assert False\n"})
-    repository, tester = Repository(app.folder), testing.Tester(Config(python=sys.executable))
+    repository, tester = Repository(app.folder), testing.Tester(SecuritySettings(python=sys.executable))
     tree = Tree(repository, repository.root, repository.git_folder)
     with pytest.raises(Unconfirmed, match=why):
         confirm(THREAT, source, lambda: tree, lambda source, tree: tester.run(source, tree.project))
@@ -109,7 +109,9 @@ def test_which_addresses_count_as_remote(address, remote):
 
 def test_critical_threats_come_first_and_then_untested_categories():
     def trial(stride, owasp, severity, **state):
-        return Trial(threat=Threat(stride=stride, owasp=owasp, severity=severity, text=severity), **state)
+        return ThreatRecord(
+            threat=Threat(stride=stride, owasp=owasp, severity=severity, text=severity), **state
+        )
 
     trials = [
         trial("Tampering", "A03", "high", verdict="held", attempts=1),

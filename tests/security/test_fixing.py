@@ -4,15 +4,15 @@ import pytest
 
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.jobs.events import read_notice
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.findings import Finding, Scan
 from autoresearch_tui.workflows.security.fixing.case import CommitScan
-from autoresearch_tui.workflows.security.fixing.disguises import disguises
-from autoresearch_tui.workflows.security.fixing.honesty import (
+from autoresearch_tui.workflows.security.fixing.cheats import (
     FileEdit,
     refusals_on_sight,
     refusals_once_measured,
 )
+from autoresearch_tui.workflows.security.fixing.disguises import disguises
 from autoresearch_tui.workflows.security.fixing.scope import fix_scope
 from tests.security.agent import MODEL, OWNER_TEST, put, scripted
 from tests.security.flawed import FIXES, STORE, audit, fixed
@@ -149,7 +149,7 @@ def test_disguised_calls(source):
 
 def test_a_fix_may_not_change_what_judges_it(app):
     app.write({"rules/a.yml": "", "scan.sh": "", "verify.sh": ""})
-    config = Config(scanners=["sh scan.sh --config rules notes"], exclude=["vendor", "gen/*.py"])
+    config = SecuritySettings(scanners=["sh scan.sh --config rules notes"], exclude=["vendor", "gen/*.py"])
     scope = compile_globs(fix_scope(app.folder, config, "sh verify.sh", []))
     allowed = [FILE, "notes/new.py", "pyproject.toml", "requirements.txt"]
     barred = ["rules/a.yml", "scan.sh", "verify.sh", "a/vendor/b.py", "gen/a.py", "notes/.semgrepignore"]

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.scanners.sarif_scanner import read_sarif
 from autoresearch_tui.workflows.security.scanning import scan_project
 from tests.security.flawed import audit, fixed, result, sarif
@@ -67,7 +67,7 @@ def test_nothing_in_the_project_hides_a_file_from_bandit(app):
     }
     others = {"env/pyvenv.cfg": "", "env/bin/a.py": flaw, "old/a.py": flaw}
     app.write({**hidden, **others, ".bandit": "[bandit]\nskips = B307\n", "bandit.py": "raise SystemExit\n"})
-    scan = scan_project(app.folder, Config(exclude=["old", "notes/"]))
+    scan = scan_project(app.folder, SecuritySettings(exclude=["old", "notes/"]))
     assert {finding.file for finding in scan.findings} == set(hidden)
 
 

@@ -8,9 +8,9 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.audit import Audit, audit
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workflows.finalize.composer import Composer
-from autoresearch_tui.workflows.finalize.findings import join_dependent, weigh
+from autoresearch_tui.workflows.finalize.evaluation import evaluate, join_dependent
 from autoresearch_tui.workflows.finalize.groups import Step, group_steps
-from autoresearch_tui.workflows.finalize.plan import Plan
+from autoresearch_tui.workflows.finalize.plan import BranchPlan
 from autoresearch_tui.workspace.repository import Repository
 from tests.referee.samplers import Bench, ignore
 
@@ -21,7 +21,7 @@ def groups_of(*changes):
 
 
 class Formula:
-    """Scales whose check and cost are functions of the set of runs that are applied."""
+    """An evaluator whose check and cost are functions of the set of runs that are applied."""
 
     metric, direction = "cost", Direction.LOWER
 
@@ -48,26 +48,26 @@ def test_whatever_depends_on_what_every_group_ends_up_working_alone():
             set(rng.sample(range(run), rng.randint(0, min(run, 2)) * (rng.random() < 0.4)))
             for run in range(7)
         ]
-        scales = Formula(lambda runs, needs=needs: all(needs[run] <= runs for run in runs))
-        groups = join_dependent(groups_of(*"abcdefg"), scales)
-        assert not any(scales.failure([group]) for group in groups)
+        evaluator = Formula(lambda runs, needs=needs: all(needs[run] <= runs for run in runs))
+        groups = join_dependent(groups_of(*"abcdefg"), evaluator)
+        assert not any(evaluator.failure([group]) for group in groups)
         assert sorted(run for group in groups for run in group.runs) == list(range(7))
         loners = [run for run in range(7) if not needs[run] and not any(run in other for other in needs)]
         assert all([run] in [group.runs for group in groups] for run in loners)
 
 
 def test_of_two_groups_that_stand_in_for_each_other_only_one_is_flagged():
-    scales = Formula(cost=lambda runs: 100 - 10 * (0 in runs) - 10 * (0 in runs and len(runs) > 1))
-    assert [finding.drop for finding in weigh(groups_of(*"abc"), scales)] == [False, True, False]
+    evaluator = Formula(cost=lambda runs: 100 - 10 * (0 in runs) - 10 * (0 in runs and len(runs) > 1))
+    assert [finding.drop for finding in evaluate(groups_of(*"abc"), evaluator)] == [False, True, False]
 
 
 def test_under_noise_a_no_op_is_flagged_and_a_real_gain_is_not():
-    bench, rng, scales = Bench(sd=5), random.Random(1), Formula()
-    scales.gain = lambda *_: audit(bench, Direction.LOWER, rng, 180, ignore)
+    bench, rng, evaluator = Bench(sd=5), random.Random(1), Formula()
+    evaluator.gain = lambda *_: audit(bench, Direction.LOWER, rng, 180, ignore)
     flagged = {}
     for gain in (0, 5):
         bench.truth[Side.CANDIDATE] = 100 - gain
-        flagged[gain] = sum(weigh(groups_of("a"), scales)[0].drop for _ in range(40))
+        flagged[gain] = sum(evaluate(groups_of("a"), evaluator)[0].drop for _ in range(40))
     assert flagged[0] >= 37
     assert flagged[5] <= 3
 
@@ -77,7 +77,7 @@ def test_the_proof_fails_when_a_group_is_missing_or_two_share_a_file(project):
     base = repository.head()
     project.commit({"a": "1", "b": "2"})
     groups = groups_of("a", "b")
-    composer = Composer(repository, Plan(base, repository.head(), groups, []))
+    composer = Composer(repository, BranchPlan(base, repository.head(), groups, []))
     revisions = [composer.of([group]) for group in groups]
     assert composer.prove(revisions) == repository.head().tree
     with pytest.raises(UserError, match="b would differ"):

@@ -19,7 +19,7 @@ from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.comparable import comparable, unit_of
-from autoresearch_tui.referee.metrics import Form, MetricReader
+from autoresearch_tui.referee.metrics import MetricFormat, MetricReader
 from autoresearch_tui.referee.sampling import MetricError, Sample, Side
 from autoresearch_tui.system import process
 from autoresearch_tui.system.process_output import Backlog, Listener
@@ -150,7 +150,7 @@ class Benchmark:
         self.last_reading = Printed(*named, self.unit)
         return self._comparable(reader, sample, forms, self.unit)
 
-    def take_holdout(self, side: Side, seed: int, forms: dict[str, Form]) -> Sample:
+    def take_holdout(self, side: Side, seed: int, forms: dict[str, MetricFormat]) -> Sample:
         folder, command = self._ready(side), self._settings.holdout or ""
         take = partial(self.take_holdout, forms=forms)
         try:
@@ -179,10 +179,15 @@ class Benchmark:
             raise Rejected(Outcome.HOLDOUT, "The holdout failed to give a result.") from failure
 
     def _comparable(
-        self, reader: MetricReader, sample: Sample, forms: dict[str, Form], unit: str, guardrails: bool = True
+        self,
+        reader: MetricReader,
+        sample: Sample,
+        forms: dict[str, MetricFormat],
+        unit: str,
+        guardrails: bool = True,
     ) -> Sample:
         required = self._settings.guardrails if guardrails else ()
-        metric = None if self._settings.wall_time else Form(unit, self.direction)
+        metric = None if self._settings.wall_time else MetricFormat(unit, self.direction)
         try:
             return comparable(sample, reader, forms, metric, required)
         except MetricError as problem:

@@ -8,12 +8,12 @@ from pydantic import BaseModel, ValidationError
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.loop.measure.pipelines import StageFailure
 from autoresearch_tui.loop.spec import SessionSpec
-from autoresearch_tui.referee.metrics import Form
+from autoresearch_tui.referee.metrics import MetricFormat
 
 
 class Habits(BaseModel):
     seal: str
-    forms: dict[str, Form] = {}
+    forms: dict[str, MetricFormat] = {}
     """How the benchmark prints each metric."""
     failures: dict[str, set[StageFailure]] = {}
     """By command. One that is missing has not been seen to run."""
@@ -29,7 +29,7 @@ class Habits(BaseModel):
     def save(self, spec: SessionSpec) -> None:
         write_atomically(_path(spec), self.model_dump_json())
 
-    def learn_forms(self, printed: dict[str, Form]) -> None:
+    def learn_forms(self, printed: dict[str, MetricFormat]) -> None:
         """A unit stays as long as it can, so that a log holds each metric in one."""
         known = self.forms
         self.forms = {

@@ -7,6 +7,7 @@ from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.discovery import Source
+from autoresearch_tui.reports.gains import FOUND_METRIC
 from autoresearch_tui.workflows.security import vocabulary
 from autoresearch_tui.workflows.security.places import is_security_log
 
@@ -22,7 +23,7 @@ def security_lines(source: Source) -> list[tuple[str, str]] | None:
         return []
     segment = watch.session.segment
     # A discarded fix changes nothing, whereas a test that finds no flaw still adds to the coverage.
-    runs = reversed(segment.runs) if segment.metric == vocabulary.FOUND_METRIC else [segment.best]
+    runs = reversed(segment.runs) if segment.metric == FOUND_METRIC else [segment.best]
     figures = next((run.metrics for run in runs if run and run.metrics), None)
     if figures is None:
         return [("Open findings", "not counted yet")]

@@ -72,7 +72,7 @@ class WorktreePage(Page):
         self._fields, self._whole = WorktreeFields(planner), Note(classes="detail")
 
     def body(self) -> ComposeResult:
-        reasons = [each.why for each in self.planner.provisions or ()]
+        reasons = [each.why for each in self.planner.prerequisites or ()]
         yield Note(
             "\n".join(["Experiments run in git worktrees: copies that hold only committed files.", *reasons])
         )

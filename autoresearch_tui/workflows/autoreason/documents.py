@@ -23,7 +23,7 @@ _FENCED_BLOCK = re.compile(r"^ *(```|~~~).*?^ *\1", re.DOTALL | re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
-class Source:
+class SourceText:
     text: str
     """As the models see it."""
     facts: str
@@ -37,12 +37,12 @@ def read_document(path: Path) -> str:
     return read_typed_file(path, _MOST_BYTES)
 
 
-def read_source(path: Path) -> Source:
+def read_source(path: Path) -> SourceText:
     text = read_document(path)
     if not text.strip():
         raise UserError(f"The source {path} is empty.", "Give --source the text that the document rests on.")
     if path.suffix.lower() not in (".json", ".jsonl"):
-        return Source(text, text)
+        return SourceText(text, text)
     try:
         parts = text.split("\n") if path.suffix.lower() == ".jsonl" else [text]
         values = [json.loads(part, parse_float=str, parse_int=str) for part in parts if part.strip()]
@@ -50,7 +50,7 @@ def read_source(path: Path) -> Source:
         raise UserError(
             f"The source {path} is not valid JSON: {error}.", "Repair it, or name it .txt to use it as it is."
         ) from error
-    return Source(text, "\n".join(_strings(values)))
+    return SourceText(text, "\n".join(_strings(values)))
 
 
 def _strings(values: list[object]) -> list[str]:

@@ -24,7 +24,7 @@ from autoresearch_tui.workflows.autoreason.records import (
     write_text,
 )
 from autoresearch_tui.workflows.autoreason.scoring import borda, has_converged, verdict
-from autoresearch_tui.workflows.autoreason.voting import Panel, blind_labels
+from autoresearch_tui.workflows.autoreason.voting import JudgePanel, blind_labels
 
 
 class Engine(Job[None]):
@@ -33,7 +33,7 @@ class Engine(Job[None]):
         self._entry, self._live_record, self._record = entry, live, live.record
         self._prompts = Prompts(live.record.terms, [source.text for source in entry.sources])
         self._caller = Caller(entry, live, self.say)
-        self._panel = Panel(live, self._caller, self._prompts)
+        self._panel = JudgePanel(live, self._caller, self._prompts)
         self._incumbent = ""
 
     def interrupt(self, how: str = "") -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from autoresearch_tui.agents.base import TextAgent
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.workflows.autoreason.documents import Source, read_document
+from autoresearch_tui.workflows.autoreason.documents import SourceText, read_document
 from autoresearch_tui.workflows.autoreason.records import Terms
 from autoresearch_tui.workflows.autoreason.scoring import VERSIONS
 
@@ -20,7 +20,7 @@ class Entry:
     path: Path
     text: str
     """Empty where an author is to write the first version."""
-    sources: list[Source]
+    sources: list[SourceText]
     terms: Terms
     """As typed. Answers to questions are added later."""
     writer: TextAgent

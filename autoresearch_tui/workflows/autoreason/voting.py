@@ -21,7 +21,7 @@ def blind_labels(seed: int, step: str, versions: Sequence[str]) -> dict[str, str
 
 
 @dataclass(frozen=True, slots=True)
-class Panel:
+class JudgePanel:
     live_record: LiveRecord
     caller: Caller
     prompts: Prompts

@@ -10,7 +10,7 @@ _ROOT = "autoresearch-review"
 
 
 @dataclass(frozen=True, slots=True)
-class Proposal:
+class BranchDraft:
     name: str
     """The last part of the branch's name."""
     tree: str
@@ -31,7 +31,7 @@ class ReviewBranches:
         self._updates: list[str] = []
         self.notices: list[str] = []
 
-    def prepare(self, proposals: list[Proposal]) -> list[tuple[str, Revision]]:
+    def prepare(self, proposals: list[BranchDraft]) -> list[tuple[str, Revision]]:
         """Returns each proposal's branch. Nothing has moved until `commit`."""
         placed = [self._place(proposal) for proposal in proposals]
         wanted = {name for name, _ in placed}
@@ -49,7 +49,7 @@ class ReviewBranches:
         lines = "".join(f"{update}\n" for update in self._updates)
         self._git.run("update-ref", "-m", "autoresearch: finalize", "--stdin", stdin=lines)
 
-    def _place(self, proposal: Proposal) -> tuple[str, Revision]:
+    def _place(self, proposal: BranchDraft) -> tuple[str, Revision]:
         roots = numbered(_ROOT)
         while True:
             name = f"{next(roots)}/{self._session}/{proposal.name}"
@@ -66,7 +66,7 @@ class ReviewBranches:
                     return name, self._set(name, proposal, "update", f" {present.commit}")
             self.notices.append(f"{name} is yours now, changed or in use, so it stays as it is.")
 
-    def _set(self, name: str, proposal: Proposal, verb: str, old: str) -> Revision:
+    def _set(self, name: str, proposal: BranchDraft, verb: str, old: str) -> Revision:
         revision = self._repository.commit(proposal.tree, self._base.commit, proposal.message)
         receipt, made = f"{self._receipts}{name} {revision.commit}", self._made.get(name)
         self._updates += [

@@ -9,12 +9,12 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.finalize.groups import Group
-from autoresearch_tui.workflows.finalize.plan import Plan, changed_paths
+from autoresearch_tui.workflows.finalize.plan import BranchPlan, changed_paths
 from autoresearch_tui.workspace.repository import FileChange, Repository, Revision
 
 
 class Composer:
-    def __init__(self, repository: Repository, plan: Plan) -> None:
+    def __init__(self, repository: Repository, plan: BranchPlan) -> None:
         self._repository = repository
         self._plan = plan
         self._changes = repository.changes(plan.base.tree, plan.final.tree)

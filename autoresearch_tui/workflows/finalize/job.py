@@ -14,9 +14,9 @@ from autoresearch_tui.loop import preflight
 from autoresearch_tui.reports.markdown import report_markdown
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.finalize import archive
-from autoresearch_tui.workflows.finalize.branches import Proposal, ReviewBranches
+from autoresearch_tui.workflows.finalize.branches import BranchDraft, ReviewBranches
 from autoresearch_tui.workflows.finalize.composer import Composer
-from autoresearch_tui.workflows.finalize.findings import Finding
+from autoresearch_tui.workflows.finalize.evaluation import GroupResult
 from autoresearch_tui.workflows.finalize.measuring import Measuring
 from autoresearch_tui.workflows.finalize.outcome import (
     Branch,
@@ -25,7 +25,7 @@ from autoresearch_tui.workflows.finalize.outcome import (
     outcome_markdown,
     preview_text,
 )
-from autoresearch_tui.workflows.finalize.plan import Plan, make_plan
+from autoresearch_tui.workflows.finalize.plan import BranchPlan, make_plan
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
 from autoresearch_tui.workspace.removal import remove_workspace
 from autoresearch_tui.workspace.repository import Repository
@@ -132,9 +132,9 @@ class Finalize(Job[None]):
         kept_on = f" The keeps stay on {self._session.branch}." if self._session.branch else ""
         self.outcome.notices.append(f"{error.problem.rstrip()} {consequence}{kept_on}")
 
-    def _measure(self, plan: Plan) -> list[Finding] | None:
+    def _measure(self, plan: BranchPlan) -> list[GroupResult] | None:
         if self._measuring is None:
-            return [Finding(group) for group in plan.groups]
+            return [GroupResult(group) for group in plan.groups]
         try:
             findings = self._measuring.run(self.emit)
         except UserError as error:
@@ -145,10 +145,10 @@ class Finalize(Job[None]):
         return findings
 
     def _write_branches(
-        self, repository: Repository, plan: Plan, composer: Composer, findings: list[Finding]
+        self, repository: Repository, plan: BranchPlan, composer: Composer, findings: list[GroupResult]
     ) -> None:
         proposals = [
-            Proposal(
+            BranchDraft(
                 f"{number}-{finding.group.short_name}",
                 composer.of([finding.group]).tree,
                 commit_message(finding, self.outcome),

@@ -17,7 +17,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.workflows.finalize.composer import Composer
-from autoresearch_tui.workflows.finalize.findings import Finding, join_dependent, weigh
+from autoresearch_tui.workflows.finalize.evaluation import GroupResult, evaluate, join_dependent
 from autoresearch_tui.workflows.finalize.groups import Group, join
 from autoresearch_tui.workspace.repository import Revision
 
@@ -28,7 +28,7 @@ _IN_PLACE = (
 )
 
 
-class Measuring(SessionJob[list[Finding] | None]):
+class Measuring(SessionJob[list[GroupResult] | None]):
     """Gives None if it was interrupted."""
 
     def __init__(
@@ -47,15 +47,15 @@ class Measuring(SessionJob[list[Finding] | None]):
         self.doubt = _IN_PLACE if self.in_place else ""
         """Why that is no proof, if it is none."""
 
-    def work(self) -> list[Finding] | None:
+    def work(self) -> list[GroupResult] | None:
         composer, groups = self._composer, self._groups
         with open_session(self._spec, self, agents=0) as session:
             try:
-                scales = _FreshScales(session, open_measurer(session, composer.of(groups)), composer)
-                if why := scales.failure(groups):
+                evaluator = _FreshEvaluator(session, open_measurer(session, composer.of(groups)), composer)
+                if why := evaluator.failure(groups):
                     raise self._refusal(why)
-                self._note_what_passed(scales.base_failure)
-                return weigh(join_dependent(groups, scales), scales)
+                self._note_what_passed(evaluator.base_failure)
+                return evaluate(join_dependent(groups, evaluator), evaluator)
             except Stopped:
                 return None
 
@@ -77,7 +77,7 @@ class Measuring(SessionJob[list[Finding] | None]):
             self.passed += limits
 
 
-class _FreshScales:
+class _FreshEvaluator:
     def __init__(self, session: OpenSession, measurer: Measurer, composer: Composer) -> None:
         segment = session.history.segment
         self.metric = segment.metric

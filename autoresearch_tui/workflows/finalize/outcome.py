@@ -11,9 +11,9 @@ from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.reports.escape import markdown_table, markdown_text
 from autoresearch_tui.reports.facts import interval_text
 from autoresearch_tui.text import counted, listed, one_line
-from autoresearch_tui.workflows.finalize.findings import Finding
+from autoresearch_tui.workflows.finalize.evaluation import GroupResult
 from autoresearch_tui.workflows.finalize.groups import Group
-from autoresearch_tui.workflows.finalize.plan import Plan
+from autoresearch_tui.workflows.finalize.plan import BranchPlan
 
 _MOST_STEPS_LISTED = 100
 
@@ -22,14 +22,14 @@ _MOST_STEPS_LISTED = 100
 class Branch:
     name: str
     commit: str
-    finding: Finding
+    finding: GroupResult
 
 
 @dataclass(slots=True)
 class Finalized:
     segment: Segment
     """Whose metric the groups are measured by."""
-    plan: Plan | None = None
+    plan: BranchPlan | None = None
     has_check: bool = False
     passed: list[str] = field(default_factory=list)
     """What the branches passed all together."""
@@ -47,7 +47,7 @@ class Finalized:
         return bool(self.branches and self.passed and not self.doubt)
 
 
-def commit_message(finding: Finding, outcome: Finalized) -> str:
+def commit_message(finding: GroupResult, outcome: Finalized) -> str:
     group = finding.group
     steps = [f"- {f'Run {step.run}: ' if step.keep else ''}{step.description}" for step in group.steps]
     if len(steps) > _MOST_STEPS_LISTED:
@@ -60,7 +60,7 @@ def commit_message(finding: Finding, outcome: Finalized) -> str:
     return "\n\n".join("\n".join(lines) for lines in paragraphs)
 
 
-def preview_text(plan: Plan) -> str:
+def preview_text(plan: BranchPlan) -> str:
     branches = "1 branch" if len(plan.groups) == 1 else f"{len(plan.groups)} branches that share no files,"
     lines = [f"The keeps make {branches} from {plan.base.commit[:8]}:"]
     for number, group in enumerate(plan.groups, 1):
@@ -104,7 +104,8 @@ def outcome_json(outcome: Finalized) -> dict[str, Any]:
     groups = [_group_json(branch.finding, branch) for branch in outcome.branches]
     return {
         "branches": [branch.name for branch in outcome.branches],
-        "groups": groups or [_group_json(Finding(group), None) for group in (plan.groups if plan else ())],
+        "groups": groups
+        or [_group_json(GroupResult(group), None) for group in (plan.groups if plan else ())],
         "base": plan and plan.base.commit,
         "final": plan and plan.final.commit,
         "merged_tree": outcome.merged_tree,
@@ -115,7 +116,7 @@ def outcome_json(outcome: Finalized) -> dict[str, Any]:
     }
 
 
-def _group_json(finding: Finding, branch: Branch | None) -> dict[str, Any]:
+def _group_json(finding: GroupResult, branch: Branch | None) -> dict[str, Any]:
     group = finding.group
     return {
         "branch": branch and branch.name,
@@ -135,7 +136,7 @@ def _contents(group: Group) -> str:
     return f"{group.label.capitalize()}: {listed(sorted(group.paths))}"
 
 
-def _evidence(finding: Finding, outcome: Finalized) -> list[str]:
+def _evidence(finding: GroupResult, outcome: Finalized) -> list[str]:
     if finding.works is None:
         return ["Neither checked nor measured alone."]
     audits = {"Gain alone": finding.alone, "Gain with the rest": finding.with_the_rest}
@@ -146,7 +147,7 @@ def _evidence(finding: Finding, outcome: Finalized) -> list[str]:
     return [*lines, check, *_remarks(finding)]
 
 
-def _remarks(finding: Finding) -> list[str]:
+def _remarks(finding: GroupResult) -> list[str]:
     return [one_line(remark) for remark in (*finding.group.why_joined, finding.remark) if remark]
 
 

@@ -14,14 +14,14 @@ _HASH = re.compile(r"[0-9a-f]{4,64}", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class BranchPlan:
     base: Revision
     final: Revision
     groups: list[Group]
     notices: list[str]
 
 
-def make_plan(session: Session, repository: Repository) -> Plan | None:
+def make_plan(session: Session, repository: Repository) -> BranchPlan | None:
     """None if nothing is kept. An undone keep counts as discarded in the log, and so is left out."""
     kept = [(run, each.metric) for each in session.segments for run in each.runs if run.status in KEPT]
     if not any(run.status is Status.KEEP for run, _ in kept):
@@ -44,7 +44,7 @@ def make_plan(session: Session, repository: Repository) -> Plan | None:
             f"{session.branch} has commits that the log does not know, and they are left out. "
             "`autoresearch-tui start 0` takes them in."
         )
-    return Plan(base, previous, [group for group in groups if group.paths], notices)
+    return BranchPlan(base, previous, [group for group in groups if group.paths], notices)
 
 
 def changed_paths(repository: Repository, old: Revision, new: Revision) -> frozenset[str]:

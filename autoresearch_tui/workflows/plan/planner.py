@@ -18,9 +18,9 @@ from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.catalogue import Recipe
 from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, Watcher, tidy_up
-from autoresearch_tui.workflows.plan.languages.base import Provision
+from autoresearch_tui.workflows.plan.languages.base import Prerequisite
 from autoresearch_tui.workflows.plan.plan import Measure, Plan, whole_script
-from autoresearch_tui.workflows.plan.provisions import provided, provisions_for
+from autoresearch_tui.workflows.plan.prerequisites import prerequisites_for, provided
 from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
 from autoresearch_tui.workflows.plan.suggestions import Suggestion, named, preambles, suggest_metrics
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey, survey
@@ -69,7 +69,7 @@ class Planner:
         self.plan = Plan()
         self.phase = WizardPhase.GOAL
         """The first whose gate has not been passed."""
-        self.provisions: list[Provision] | None = None
+        self.prerequisites: list[Prerequisite] | None = None
         self._has_run = self._is_saved = False
 
     def set_goal(self, goal: str) -> None:
@@ -210,9 +210,9 @@ class Planner:
 
     def provide(self, recipe: Recipe | None) -> None:
         """A set-up that the user has mended stays, as long as the needs are the same."""
-        needed = provisions_for(self.survey, recipe)
-        if needed != self.provisions:
-            self.provisions, wishes = needed, self.wishes
+        needed = prerequisites_for(self.survey, recipe)
+        if needed != self.prerequisites:
+            self.prerequisites, wishes = needed, self.wishes
             if wishes.setup is not None:
                 needed = [each for each in needed if each.link and each.link not in _WRITES_INTO]
             plan = provided(self.plan, needed)

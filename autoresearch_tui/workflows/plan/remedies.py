@@ -8,7 +8,12 @@ from pathlib import PurePosixPath
 
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.plan.plan import Plan
-from autoresearch_tui.workflows.plan.provisions import is_version_file, linkable, provided, provisions_for
+from autoresearch_tui.workflows.plan.prerequisites import (
+    is_version_file,
+    linkable,
+    prerequisites_for,
+    provided,
+)
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey
 
 _MISSING = re.compile(
@@ -58,7 +63,9 @@ def _links(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
 def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
     if not _MISSING.search(output):
         return
-    fresh = provided(plan, provisions_for(survey, plan.measure.recipe if plan.measure else None, fresh=True))
+    fresh = provided(
+        plan, prerequisites_for(survey, plan.measure.recipe if plan.measure else None, fresh=True)
+    )
     if fresh.setup and fresh.setup not in plan.setup:
         replaced = (".venv", "node_modules", *fresh.link)
         kept = (link for link in plan.link if link not in replaced and not is_version_file(link))

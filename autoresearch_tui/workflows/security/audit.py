@@ -7,7 +7,7 @@ from functools import partial
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, write_atomically
 from autoresearch_tui.jobs.lock import locked
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
 from autoresearch_tui.workflows.security.history import compared, load_history
 from autoresearch_tui.workflows.security.output.markdown import report_markdown
@@ -17,13 +17,13 @@ from autoresearch_tui.workflows.security.places import SecurityFiles
 from autoresearch_tui.workflows.security.report import Report
 from autoresearch_tui.workflows.security.scanning import accepted_if_ignored
 from autoresearch_tui.workflows.security.sources import repository_root
-from autoresearch_tui.workflows.security.threats import Trial, load_model
+from autoresearch_tui.workflows.security.threats import ThreatRecord, load_model
 from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.spare import SpareCopy
 
 
 class SecurityAudit:
-    def __init__(self, files: SecurityFiles, config: Config, *, diff: bool) -> None:
+    def __init__(self, files: SecurityFiles, config: SecuritySettings, *, diff: bool) -> None:
         self.files, self.config, self._diff = files, config, diff
         self.history = load_history(files.ledger)
         self._earlier = self.history.findings
@@ -34,8 +34,8 @@ class SecurityAudit:
         """The branch on which each finding has been fixed."""
         self.brought_by_fixes: list[Finding] = []
 
-    def trials(self) -> list[Trial]:
-        untested = {key: Trial(threat=threat) for key, threat in self.model.threats.items()}
+    def trials(self) -> list[ThreatRecord]:
+        untested = {key: ThreatRecord(threat=threat) for key, threat in self.model.threats.items()}
         return list((untested | self.history.trials).values())
 
     def add_to_model(self, text: str) -> None:
@@ -43,7 +43,7 @@ class SecurityAudit:
         write_atomically(path, f"{read_typed_file(path).rstrip()}\n{text}")
         self.model = load_model(path)
 
-    def sealed(self) -> list[tuple[Trial, Finding]]:
+    def sealed(self) -> list[tuple[ThreatRecord, Finding]]:
         trials = self.history.trials.values()
         return [(trial, accepted_if_ignored(trial.finding, self.config)) for trial in trials if trial.finding]
 
@@ -79,7 +79,7 @@ class SecurityAudit:
 
 @contextmanager
 def open_audit(
-    files: SecurityFiles, config: Config, *, diff: bool, patience: float = 2
+    files: SecurityFiles, config: SecuritySettings, *, diff: bool, patience: float = 2
 ) -> Iterator[SecurityAudit]:
     if repository_root(files.project):
         Repository(files.project).hide_our_files()

@@ -11,7 +11,7 @@ from autoresearch_tui.contract.settings_file import SettingsFile
 from autoresearch_tui.text import one_line
 
 
-class Config(SettingsFile):
+class SecuritySettings(SettingsFile):
     format: Literal[1] = 1
     scanners: list[str] = Field([])
     exclude: list[str] = Field([])
@@ -36,10 +36,10 @@ class Config(SettingsFile):
         return globs
 
 
-def load_config(path: Path, given: Mapping[str, object]) -> Config:
+def load_config(path: Path, given: Mapping[str, object]) -> SecuritySettings:
     """A list given on the command line adds to that in the file. Any other value replaces the file's."""
-    values = Config.load(path).model_dump()
+    values = SecuritySettings.load(path).model_dump()
     for key, value in given.items():
         if value is not None:
             values[key] = list(dict.fromkeys(values[key] + value)) if isinstance(value, list) else value
-    return Config.validated(values)
+    return SecuritySettings.validated(values)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from autoresearch_tui.text import counted, listed
 from autoresearch_tui.workflows.security.findings import Finding, Scan, severity_figures
-from autoresearch_tui.workflows.security.threats import Trial, coverage
+from autoresearch_tui.workflows.security.threats import ThreatRecord, coverage
 from autoresearch_tui.workflows.security.vocabulary import (
     COUNTED,
     OWASP,
@@ -21,7 +21,7 @@ class Report:
     findings: list[Finding]
     scan: Scan
     diff: bool
-    trials: list[Trial]
+    trials: list[ThreatRecord]
 
     @property
     def coverage(self) -> dict[str, int]:

@@ -12,7 +12,7 @@ from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, printable
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.findings import Finding, Scan, identified
 from autoresearch_tui.workflows.security.scanners.bandit_scanner import NAME, run_bandit
 from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed
@@ -26,7 +26,11 @@ from autoresearch_tui.workflows.security.sources import (
 
 
 def scan_project(
-    project: Path, config: Config, *, committed_only: bool = False, cancelled: Callable[[], bool] = never
+    project: Path,
+    config: SecuritySettings,
+    *,
+    committed_only: bool = False,
+    cancelled: Callable[[], bool] = never,
 ) -> Scan:
     for command in config.scanners:
         if why := destructive(command, project):
@@ -60,7 +64,7 @@ def scan_project(
     return scan
 
 
-def accepted_if_ignored(finding: Finding, config: Config) -> Finding:
+def accepted_if_ignored(finding: Finding, config: SecuritySettings) -> Finding:
     ignored = finding.status == "open" and (finding.id in config.ignore or finding.rule in config.ignore)
     return finding.but(status="suppressed") if ignored else finding
 

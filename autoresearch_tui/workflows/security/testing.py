@@ -15,7 +15,7 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workflows.security import harness
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 
 REPEATS = 3
 
@@ -33,7 +33,7 @@ class TestRun(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Tester:
-    config: Config
+    config: SecuritySettings
     cancelled: Callable[[], bool] = never
     owner: str = ""
 

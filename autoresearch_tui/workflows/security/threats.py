@@ -38,7 +38,7 @@ class Threat(BaseModel):
         return f"| {self.stride} | {self.owasp} | {self.severity} | {text} |\n"
 
 
-class Trial(BaseModel):
+class ThreatRecord(BaseModel):
     threat: Threat
     verdict: Literal["untested", "confirmed", "held", "unconfirmed"] = "untested"
     reason: str = ""
@@ -60,7 +60,7 @@ class ThreatModel:
     threats: dict[str, Threat] = field(default_factory=dict)
 
 
-def coverage(trials: Iterable[Trial]) -> tuple[set[str], set[str]]:
+def coverage(trials: Iterable[ThreatRecord]) -> tuple[set[str], set[str]]:
     """The STRIDE and the OWASP categories in which a test has reached a verdict."""
     tested = [trial.threat for trial in trials if trial.is_tested]
     return {threat.stride for threat in tested}, {threat.owasp for threat in tested}

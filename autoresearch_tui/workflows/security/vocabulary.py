@@ -3,7 +3,6 @@
 from enum import StrEnum
 
 OPEN_METRIC = "open_findings"
-FOUND_METRIC = "findings_found"
 STRIDE_METRIC = "stride_tested"
 OWASP_METRIC = "owasp_tested"
 

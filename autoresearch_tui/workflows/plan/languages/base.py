@@ -18,7 +18,7 @@ class Toolchain:
 
 
 @dataclass(frozen=True)
-class Provision:
+class Prerequisite:
     """Something that a worktree lacks, and how it gets it."""
 
     why: str

@@ -5,7 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
-from autoresearch_tui.workflows.plan.languages.base import Provision, Toolchain
+from autoresearch_tui.workflows.plan.languages.base import Prerequisite, Toolchain
 from autoresearch_tui.workflows.plan.layout import SUFFIXES, Layout, table
 
 _RUNNERS = ("vitest", "jest", "mocha", "ava", "tap", "tape", "uvu", "jasmine", "node --test")
@@ -66,7 +66,7 @@ def detect(layout: Layout) -> Toolchain:
     return found
 
 
-def provide(layout: Layout, tools: Sequence[str], *, fresh: bool = False) -> list[Provision]:
+def provide(layout: Layout, tools: Sequence[str], *, fresh: bool = False) -> list[Prerequisite]:
     manifest = layout.data("package.json")
     declared = {*table(manifest, "dependencies"), *table(manifest, "devDependencies")}
     modules = layout.project / "node_modules"
@@ -75,12 +75,12 @@ def provide(layout: Layout, tools: Sequence[str], *, fresh: bool = False) -> lis
     # A workspace's links in node_modules lead to the user's checkout.
     is_workspace = "workspaces" in manifest or "pnpm-workspace.yaml" in layout
     if not (fresh or is_workspace) and all((modules / name).exists() for name in (*declared, *tools)):
-        return [Provision("Your node_modules is shared with the worktrees.", link="node_modules")]
+        return [Prerequisite("Your node_modules is shared with the worktrees.", link="node_modules")]
     extra = shlex.join(tool for tool in tools if tool not in declared)
     setup = f"{_WITHOUT_LOCK} {extra}".strip()
     if locked := next((names for lock, names in _MANAGERS.items() if lock in layout), None):
         setup = locked[1] + f" && {locked[2]} {extra}" * bool(extra)
-    return [Provision("Each worktree gets a node_modules of its own.", setup)]
+    return [Prerequisite("Each worktree gets a node_modules of its own.", setup)]
 
 
 def _test_command(scripts: dict[str, str], manager: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from autoresearch_tui.system import process
-from autoresearch_tui.workflows.plan.languages.base import Provision, Toolchain
+from autoresearch_tui.workflows.plan.languages.base import Prerequisite, Toolchain
 from autoresearch_tui.workflows.plan.layout import Layout, strings, table
 
 _CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".flake8", "ruff.toml", ".ruff.toml")
@@ -63,7 +63,7 @@ def detect(layout: Layout) -> Toolchain:
 
 def provide(
     layout: Layout, tools: Sequence[str], *, with_project: bool, fresh: bool = False
-) -> list[Provision]:
+) -> list[Prerequisite]:
     """The cheapest environment that has the tools, and the project's needs: the user's own, or a new one."""
     requirements, arguments = _needs(layout, with_dev=fresh) if with_project else ([], [])
     if with_project and layout.playing("tests", (".py",)):
@@ -77,7 +77,9 @@ def provide(
     if not fresh and own and _has(str(layout.project / own / "bin/python3"), tools):
         why = f"Your virtual environment {own} is shared with the worktrees."
         target = shlex.quote(str(layout.project / own))
-        return [Provision(why, link=own) if own == ".venv" else Provision(why, f"ln -sfn {target} .venv")]
+        return [
+            Prerequisite(why, link=own) if own == ".venv" else Prerequisite(why, f"ln -sfn {target} .venv")
+        ]
     if not (fresh or compiled) and _has("python3", [*tools, *requirements]):
         return []
     wanted = shlex.join([*arguments, *dict.fromkeys(tools)])
@@ -87,7 +89,7 @@ def provide(
         setup = (
             f"python3 -m venv .venv && .venv/bin/python3 -m pip install --disable-pip-version-check {wanted}"
         )
-    return [Provision("Each worktree gets a virtual environment of its own.", setup)] if wanted else []
+    return [Prerequisite("Each worktree gets a virtual environment of its own.", setup)] if wanted else []
 
 
 def _timed_tests(layout: Layout) -> list[str]:

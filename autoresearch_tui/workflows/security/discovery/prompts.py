@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.security.findings import Finding
 from autoresearch_tui.workflows.security.testing import REPEATS
-from autoresearch_tui.workflows.security.threats import TABLE_HEAD, ThreatModel, Trial
+from autoresearch_tui.workflows.security.threats import TABLE_HEAD, ThreatModel, ThreatRecord
 from autoresearch_tui.workflows.security.vocabulary import OWASP, STRIDE
 
 _MOST_LISTED = 40
@@ -67,7 +67,7 @@ def modelling(model: ThreatModel, known: Sequence[Finding], complaint: str) -> A
     return Assignment("modeller", file, draft, _prompt(sections))
 
 
-def testing(trial: Trial, model: ThreatModel, known: Sequence[Finding]) -> Assignment:
+def testing(trial: ThreatRecord, model: ThreatModel, known: Sequence[Finding]) -> Assignment:
     file, threat = "autoresearch_draft.py", trial.threat
     sections = {
         "Your task": [

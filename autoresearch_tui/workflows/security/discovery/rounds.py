@@ -17,6 +17,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.reports.gains import FOUND_METRIC
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workflows.security.audit import SecurityAudit
 from autoresearch_tui.workflows.security.discovery import prompts
@@ -24,8 +25,8 @@ from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed
 from autoresearch_tui.workflows.security.discovery.drafter import Drafter
 from autoresearch_tui.workflows.security.session import write_tests
 from autoresearch_tui.workflows.security.testing import Tester, TestRun
-from autoresearch_tui.workflows.security.threats import TABLE_HEAD, Trial, coverage, parse_model
-from autoresearch_tui.workflows.security.vocabulary import FOUND_METRIC, OPEN_METRIC, Severity
+from autoresearch_tui.workflows.security.threats import TABLE_HEAD, ThreatRecord, coverage, parse_model
+from autoresearch_tui.workflows.security.vocabulary import OPEN_METRIC, Severity
 from autoresearch_tui.workspace.base import saved_notice
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.tree import Tree
@@ -38,11 +39,11 @@ _EXHAUSTED = Stop(
 )
 
 
-def next_trial(trials: list[Trial]) -> Trial | None:
+def next_trial(trials: list[ThreatRecord]) -> ThreatRecord | None:
     """Critical threats first, then those in untested categories, then by severity. Second attempts come last."""
     stride, owasp = coverage(trials)
 
-    def order(trial: Trial) -> tuple[int, ...]:
+    def order(trial: ThreatRecord) -> tuple[int, ...]:
         threat = trial.threat
         covered = (threat.stride in stride) + (threat.owasp in owasp)
         return trial.attempts, threat.severity is not Severity.CRITICAL, covered, threat.severity.rank
@@ -155,7 +156,7 @@ class Discovery:
             f"{counted(len(new), 'threat')} to test, in {path.name}.",
         )
 
-    def _test(self, trial: Trial, result: Result) -> None:
+    def _test(self, trial: ThreatRecord, result: Result) -> None:
         audit, job, threat = self._audit, self._session.job, trial.threat
         source = self._draft(prompts.testing(trial, audit.model, audit.report().open), result)
         job.status.enter(Phase.CHECKING, threat.text)

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from autoresearch_tui.callbacks import ignore
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
 from autoresearch_tui.workflows.security.scanning import scan_project
 from autoresearch_tui.workflows.security.testing import Tester, TestRun
@@ -28,11 +28,11 @@ class CommitScan(BaseModel):
         return gravest_first(finding for finding in self.scan.findings if finding.counts)
 
 
-class Case(BaseModel):
+class FixBaseline(BaseModel):
     verdicts: Path
     """Where the verdict on each tree is kept, so that none is scanned twice."""
     commit: str
-    config: Config
+    config: SecuritySettings
     tests: list[SealedTest]
     coverage: dict[str, int]
     before: CommitScan

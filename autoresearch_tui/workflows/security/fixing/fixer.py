@@ -13,10 +13,10 @@ from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.workflows.security.audit import SecurityAudit
 from autoresearch_tui.workflows.security.discovery.rounds import Discovery
 from autoresearch_tui.workflows.security.findings import Finding
-from autoresearch_tui.workflows.security.fixing.case import Case, SealedTest, measure
+from autoresearch_tui.workflows.security.fixing.case import FixBaseline, SealedTest, measure
 from autoresearch_tui.workflows.security.fixing.judge import verdict_path
 from autoresearch_tui.workflows.security.fixing.scope import fix_scope
-from autoresearch_tui.workflows.security.fixing.verdicts import Verdict
+from autoresearch_tui.workflows.security.fixing.verdicts import FixVerdict
 from autoresearch_tui.workflows.security.session import described, judge_command, write_session, write_tests
 from autoresearch_tui.workflows.security.testing import REPEATS
 from autoresearch_tui.workspace.refs import SessionRefs, free_branch
@@ -45,7 +45,7 @@ class Fixer:
                 f"In a private worktree, no fix could be counted. {' '.join(failures)}",
                 "A worktree holds only committed files: see `--link PATH` and `--setup CMD`.",
             )
-        self._case = Case(
+        self._case = FixBaseline(
             verdicts=repository.private_folder / "verdicts",
             commit=start.commit,
             config=audit.config,
@@ -55,7 +55,7 @@ class Fixer:
         )
         self._scope = fix_scope(repository.project, audit.config, audit.config.check, before.open)
         shutil.rmtree(self._case.verdicts, ignore_errors=True)
-        Verdict.on(before, self._case, []).save(verdict_path(self._case.verdicts, start.tree))
+        FixVerdict.on(before, self._case, []).save(verdict_path(self._case.verdicts, start.tree))
 
     def fixable(self) -> list[Finding]:
         """Open on the branch now, and in a file that a fix may change."""
@@ -114,12 +114,12 @@ class Fixer:
         audit.brought_by_fixes = new
         self.tell_agent([])
 
-    def _verdict(self) -> Verdict:
+    def _verdict(self) -> FixVerdict:
         """On the branch's tip. A tip that was never judged earns nothing."""
         path = verdict_path(self._case.verdicts, (self.refs.tip() or self._start).tree)
-        if path.exists() and not (verdict := Verdict.model_validate_json(path.read_bytes())).refusals:
+        if path.exists() and not (verdict := FixVerdict.model_validate_json(path.read_bytes())).refusals:
             return verdict
-        return Verdict.on(self._case.before, self._case, [])
+        return FixVerdict.on(self._case.before, self._case, [])
 
 
 def _branch(repository: Repository, last: str | None) -> SessionRefs:

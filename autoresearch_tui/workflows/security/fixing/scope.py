@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autoresearch_tui.contract.globs import literal_glob
 from autoresearch_tui.contract.measuring_files import measuring_files
-from autoresearch_tui.workflows.security.config import Config
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.findings import Finding
 from autoresearch_tui.workflows.security.sources import TEST_GLOBS, is_regular
 
@@ -19,7 +19,9 @@ _RULES_OPTION = re.compile(r"-[cf]|--(?:config|rules?|ruleset)\S*")
 _WORD = re.compile(r"""[^\s"';&|()<>=`]+""")
 
 
-def fix_scope(project: Path, config: Config, check: str | None, findings: Sequence[Finding]) -> list[str]:
+def fix_scope(
+    project: Path, config: SecuritySettings, check: str | None, findings: Sequence[Finding]
+) -> list[str]:
     flagged = {finding.file for finding in findings}
     named = [glob for command in config.scanners for glob in _scanner_files(project, command, flagged)]
     checking = measuring_files(project, [check] if check else [], ["."], [])

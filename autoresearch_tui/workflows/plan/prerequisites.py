@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.workflows.plan.catalogue import Recipe
 from autoresearch_tui.workflows.plan.languages import node, python
-from autoresearch_tui.workflows.plan.languages.base import Provision
+from autoresearch_tui.workflows.plan.languages.base import Prerequisite
 from autoresearch_tui.workflows.plan.layout import CODE
 from autoresearch_tui.workflows.plan.plan import Plan
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey
@@ -20,7 +20,9 @@ _MADE_HERE = re.compile(
 _MOST_LINKS = 6
 
 
-def provisions_for(survey: ProjectSurvey, recipe: Recipe | None, *, fresh: bool = False) -> list[Provision]:
+def prerequisites_for(
+    survey: ProjectSurvey, recipe: Recipe | None, *, fresh: bool = False
+) -> list[Prerequisite]:
     """`fresh` passes over the environments that the user has."""
     if recipe and recipe.kind.edits == "prose":
         return []
@@ -29,7 +31,7 @@ def provisions_for(survey: ProjectSurvey, recipe: Recipe | None, *, fresh: bool 
     pip, npm = (recipe.pip, recipe.npm) if recipe else ((), ())
     found = []
     if survey.has_submodules:
-        found.append(Provision("The submodules are fetched.", "git submodule update --init --recursive"))
+        found.append(Prerequisite("The submodules are fetched.", "git submodule update --init --recursive"))
     if language == "python" or pip:
         found += python.provide(survey.layout, pip, with_project=language == "python", fresh=fresh)
     if language == "node":
@@ -42,7 +44,9 @@ def provisions_for(survey: ProjectSurvey, recipe: Recipe | None, *, fresh: bool 
     for path in data[:_MOST_LINKS]:
         name = PurePosixPath(path).name.removesuffix(".py")
         if survey.repository.git.ask("grep", "-qIF", "-e", name, "HEAD", "--", *_code(survey)) is not None:
-            found.append(Provision(f"The code names {path}, which git does not hold.", link=path.rstrip("/")))
+            found.append(
+                Prerequisite(f"The code names {path}, which git does not hold.", link=path.rstrip("/"))
+            )
     return found
 
 
@@ -61,9 +65,9 @@ def is_version_file(path: str) -> bool:
     return path.endswith("/_version.py")
 
 
-def provided(plan: Plan, provisions: list[Provision]) -> Plan:
-    setup = " && ".join(each.setup for each in provisions if each.setup)
-    return replace(plan, setup=setup, link=tuple(each.link for each in provisions if each.link))
+def provided(plan: Plan, prerequisites: list[Prerequisite]) -> Plan:
+    setup = " && ".join(each.setup for each in prerequisites if each.setup)
+    return replace(plan, setup=setup, link=tuple(each.link for each in prerequisites if each.link))
 
 
 def _code(survey: ProjectSurvey) -> list[str]:

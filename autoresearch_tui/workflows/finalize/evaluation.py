@@ -13,7 +13,7 @@ _UNGUARDED = (
 )
 
 
-class Scales(Protocol):
+class Evaluator(Protocol):
     """Tries out the base with some of the groups applied."""
 
     metric: str | None
@@ -27,7 +27,7 @@ class Scales(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class GroupResult:
     group: Group
     works: bool | None = None
     """Whether this group passes alone. None if nothing was run."""
@@ -38,62 +38,62 @@ class Finding:
     remark: str = ""
 
 
-def join_dependent(groups: Sequence[Group], scales: Scales) -> list[Group]:
+def join_dependent(groups: Sequence[Group], evaluator: Evaluator) -> list[Group]:
     """Joins each group that fails alone to those it needs. All of them together must work."""
     joined = list(groups)
     while len(joined) > 1:
-        failures = ((group, why) for group in joined if (why := scales.failure([group])))
+        failures = ((group, why) for group in joined if (why := evaluator.failure([group])))
         if (failed := next(failures, None)) is None:
             break
         group, why = failed
-        needed = _needed_by(group, [other for other in joined if other is not group], scales)
+        needed = _needed_by(group, [other for other in joined if other is not group], evaluator)
         reason = f"Joined, because {group.label} cannot stand without {join(needed).label}. {why}"
         rest = [other for other in joined if other is not group and other not in needed]
         joined = in_order([*rest, join([group, *needed], reason)])
     return joined
 
 
-def _needed_by(group: Group, others: list[Group], scales: Scales) -> list[Group]:
+def _needed_by(group: Group, others: list[Group], evaluator: Evaluator) -> list[Group]:
     for other in others:
-        if not scales.failure([group, other]):
+        if not evaluator.failure([group, other]):
             return [other]
     # The latest first, since a change mostly leans on earlier ones.
     for other in reversed(others):
         fewer = [each for each in others if each is not other]
-        if not scales.failure([group, *fewer]):
-            return _needed_by(group, fewer, scales)
+        if not evaluator.failure([group, *fewer]):
+            return _needed_by(group, fewer, evaluator)
     return others
 
 
-def weigh(groups: Sequence[Group], scales: Scales) -> list[Finding]:
+def evaluate(groups: Sequence[Group], evaluator: Evaluator) -> list[GroupResult]:
     findings = []
     # A flagged group leaves the whole at once. Two that can stand in for each other must not both go.
     whole = list(groups)
     for group in groups:
-        findings.append(finding := _weigh(group, whole, scales))
+        findings.append(finding := _evaluate(group, whole, evaluator))
         if finding.drop:
             whole.remove(group)
     return findings
 
 
-def _weigh(group: Group, whole: list[Group], scales: Scales) -> Finding:
-    alone = scales.gain([], [group])
+def _evaluate(group: Group, whole: list[Group], evaluator: Evaluator) -> GroupResult:
+    alone = evaluator.gain([], [group])
     if isinstance(alone, str):
-        return Finding(group, True, remark=f"Its gain could not be measured against the base. {alone}")
-    finding = Finding(group, True, alone)
-    if _shows_gain(alone, scales.direction):
+        return GroupResult(group, True, remark=f"Its gain could not be measured against the base. {alone}")
+    finding = GroupResult(group, True, alone)
+    if _shows_gain(alone, evaluator.direction):
         unguarded = any(step.keep is None for step in group.steps)
         return replace(finding, remark=_UNGUARDED) if unguarded else finding
-    if any(step.keep is None or step.metric != scales.metric for step in group.steps):
+    if any(step.keep is None or step.metric != evaluator.metric for step in group.steps):
         return replace(finding, remark="No gain alone, but not all of it was kept for this metric.")
     rest = [other for other in whole if other is not group]
     if not rest:
         return replace(finding, drop=True, remark="Flagged for dropping: it shows no gain.")
-    together = scales.failure(rest) or scales.gain(rest, whole)
+    together = evaluator.failure(rest) or evaluator.gain(rest, whole)
     if isinstance(together, str):
         return replace(finding, remark=f"No gain alone, but the rest fail without it. {together}")
     finding = replace(finding, with_the_rest=together)
-    if _shows_gain(together, scales.direction):
+    if _shows_gain(together, evaluator.direction):
         return replace(finding, remark="It gains only together with the rest.")
     remark = "Flagged for dropping: it shows no gain, alone or with the rest."
     return replace(finding, drop=True, remark=remark)
