@@ -71,3 +71,24 @@ def test_a_watched_script_does_the_same_and_tells_its_failed_stages(tmp_path, sh
 def test_a_script_still_finds_its_own_folder(project):
     project.new(bench='cd "$(dirname "${BASH_SOURCE[0]}")/.." && sh bench.sh | cat').start(setting(50), 1)
     assert project.outcomes()[1:] == ["gain"]
+
+
+FLOODS_AT_1 = "test $(cat value.txt) != 1 || exec seq 100000\n"
+
+
+@pytest.mark.parametrize(
+    "check",
+    ["sh floods.sh", f"{sys.executable} -c 'while int(open(\"value.txt\").read()) == 1: print(1)'"],
+)
+def test_a_check_that_is_newly_cut_off_has_not_passed(project, check):
+    project.commit({"floods.sh": FLOODS_AT_1})
+    project.new("--check", f"{check} | head -2").start(setting(1, 50), 2)
+    assert project.outcomes()[1:] == ["failed_check", "gain"]
+    assert "cut off" in project.records("decision")[1]["reason"]
+
+
+def test_a_benchmark_may_be_cut_off_and_so_may_a_check_that_always_is(project):
+    project.commit({"floods.sh": FLOODS_AT_1})
+    project.new("--check", "yes | head -1", bench="(sh bench.sh; sh floods.sh) | head -1")
+    project.start(setting(1), 1)
+    assert project.outcomes()[1:] == ["gain"]

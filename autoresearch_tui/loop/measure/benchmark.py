@@ -296,7 +296,7 @@ class Benchmark:
             on_line=None if source == "holdout" else show,
             owner=self._spec.owner,
         )
-        hidden = script.failures(finished.output)
+        hidden = script.failures(finished.output, must_finish=source == "check")
         self._job.raise_if_cancelled()
         return finished, hidden
 

@@ -36,7 +36,13 @@ class StageFailure(NamedTuple):
     stage: str
     exit_code: int
 
+    @property
+    def is_cut_off(self) -> bool:
+        return self.exit_code == _SIGPIPE
+
     def __str__(self) -> str:
+        if self.is_cut_off:
+            return f"`{one_line(self.stage, 80)}` is cut off by a later stage before it can pass or fail"
         return f"`{one_line(self.stage, 80)}` fails with exit code {self.exit_code} inside a pipeline"
 
     def is_within(self, usual: "StageFailure") -> bool:
@@ -49,12 +55,12 @@ class _Stage(NamedTuple):
     text: str
     may_be_cut_off: bool
 
-    def has_failed(self, exit_code: int, output: str) -> bool:
-        if exit_code == _SIGPIPE or (exit_code in (1, 123) and _SEARCH.match(self.text)):
-            return False  # It was cut off, or a search found nothing, which xargs reports as 123.
-        return not (
-            self.may_be_cut_off and (exit_code == _PYTHON_COULD_NOT_FLUSH or _BROKEN_PIPE.search(output))
-        )
+    def failure(self, exit_code: int, output: str) -> StageFailure | None:
+        if exit_code in (1, 123) and _SEARCH.match(self.text):
+            return None  # A search found nothing, which xargs reports as 123.
+        if self.may_be_cut_off and (exit_code == _PYTHON_COULD_NOT_FLUSH or _BROKEN_PIPE.search(output)):
+            exit_code = _SIGPIPE
+        return StageFailure(self.text, exit_code)
 
 
 class WatchedScript:
@@ -73,15 +79,15 @@ class WatchedScript:
             self.environment[_SCRIPT] = f'unset {_SCRIPT}; {_SOURCE}="$0"; {watched}'
             self.command = [shell, "-c", f'eval "${_SCRIPT}"', name]
 
-    def failures(self, output: str) -> set[StageFailure]:
-        """To be called once, after the run."""
+    def failures(self, output: str, *, must_finish: bool = False) -> set[StageFailure]:
+        """To be called once, after the run. A stage that was cut off counts only if it `must_finish`."""
         if not self._stages or not (report := Path(self.environment[_REPORT])).exists():
             return set()
         with report.open() as lines:
             notes = {note.groups() for line in lines if (note := re.fullmatch(r"(\d+) (\d+)\n", line))}
         report.unlink()
-        ends = ((self._stages[int(number)], int(code)) for number, code in notes)
-        return {StageFailure(stage.text, code) for stage, code in ends if stage.has_failed(code, output)}
+        ends = (self._stages[int(number)].failure(int(code), output) for number, code in notes)
+        return {end for end in ends if end and (must_finish or not end.is_cut_off)}
 
 
 @lru_cache(maxsize=16)
