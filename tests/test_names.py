@@ -6,7 +6,7 @@ import autoresearch_tui
 
 # Names that two classes still share. Take a name out when one of them is renamed, and add none.
 STILL_SHARED = {
-    *("Config", "Finding", "Form", "Panel", "Plan"),
+    *("Config", "Finding", "Plan"),
     *("Proposal", "Source", "Trial", "Verdict"),
 }
 

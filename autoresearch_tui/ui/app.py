@@ -64,9 +64,9 @@ class DashboardApp(FollowingApp):
     def begin(self) -> None:
         super().begin()
         if self._first_launch:
-            self._alone("loop", partial(self._run_loop, self._first_launch))
+            self._run_once("loop", partial(self._run_loop, self._first_launch))
 
-    def _alone(self, group: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
+    def _run_once(self, group: str, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         """A key that is pressed again while its work is under way does nothing."""
         if not any(worker.group == group and not worker.is_finished for worker in self.workers):
             self.run_worker(work(), group=group)
@@ -77,9 +77,9 @@ class DashboardApp(FollowingApp):
         elif is_security_log(self.source.log):
             self.notices.say("`autoresearch-tui security` starts this kind of loop.")
         elif self.view.session.total_runs or os.path.lexists(self.files.contract):
-            self._alone("loop", self._start)
+            self._run_once("loop", self._start)
         else:
-            self._alone("loop", self._plan)
+            self._run_once("loop", self._plan)
 
     async def _plan(self) -> None:
         from autoresearch_tui.ui.wizard.screen import WizardScreen
@@ -109,10 +109,10 @@ class DashboardApp(FollowingApp):
         self.follower.look_now()
 
     async def action_quit(self) -> None:
-        self._alone("quit", partial(self.driver.quit, self.view.session))
+        self._run_once("quit", partial(self.driver.quit, self.view.session))
 
     def action_show_context(self) -> None:
-        self._alone("dialog", partial(self.driver.show_context, self.view.session))
+        self._run_once("dialog", partial(self.driver.show_context, self.view.session))
 
     def action_show_notices(self) -> None:
         self.notices.show_all()
@@ -124,7 +124,7 @@ class DashboardApp(FollowingApp):
         self.theme = next(theme.name for theme in THEMES if theme.dark != self.current_theme.dark)
 
     def action_choose_log(self) -> None:
-        self._alone("dialog", self._choose_log)
+        self._run_once("dialog", self._choose_log)
 
     async def _choose_log(self) -> None:
         from autoresearch_tui.ui.picker import log_picker
@@ -141,7 +141,7 @@ class DashboardApp(FollowingApp):
             self.push_screen(BrowserScreen(self.files.project, self.commands))
 
     def action_open_tournament(self) -> None:
-        self._alone("dialog", self._open_tournament)
+        self._run_once("dialog", self._open_tournament)
 
     async def _open_tournament(self) -> None:
         from autoresearch_tui.ui.picker import tournament_picker

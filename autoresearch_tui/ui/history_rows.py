@@ -83,7 +83,7 @@ class HistoryRows:
 
 
 @dataclass(frozen=True)
-class Table:
+class HistoryColumns:
     width: int
     number_width: int
     value_width: int
@@ -91,7 +91,7 @@ class Table:
     """The width of each secondary metric that there is room for."""
 
     @classmethod
-    def fitting(cls, segment: Segment, width: int) -> "Table":
+    def fitting(cls, segment: Segment, width: int) -> "HistoryColumns":
         recent = segment.runs[-SAMPLE:]
         number_width = max([3, *(len(str(run.number)) for run in recent)])
         values = [*recent, *filter(None, [segment.baseline])]

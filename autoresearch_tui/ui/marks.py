@@ -64,7 +64,7 @@ def movement_label(word: str | None) -> Span:
     return f"{arrow} {word}", tone
 
 
-def gauge(head: Line, share: float | None, width: int, tone: Tone) -> Line:
+def percent_bar(head: Line, share: float | None, width: int, tone: Tone) -> Line:
     """`head`, a bar, and the share in figures. 0% and 100% are kept for none and all."""
     pct = "–" if share is None else f"{min(max(share, 0.01), 0.99) if 0 < share < 1 else share:.0%}"
     return [

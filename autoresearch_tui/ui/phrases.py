@@ -108,7 +108,7 @@ def countdown(seconds: float) -> str:
     return format_duration(seconds) if seconds >= 10 else f"{math.ceil(max(seconds, 0))}s"
 
 
-def standstill(session: Session) -> str:
+def idle_reason(session: Session) -> str:
     """Why nothing is happening, for a session with no live loop."""
     if session.paused:
         return (

@@ -1,11 +1,15 @@
 """The bodies of the dialogs."""
 
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from autoresearch_tui.journal.live import LiveState
-from autoresearch_tui.ui.lines import Line, cell, field, hanging, width_of, wrap
+from autoresearch_tui.ui.lines import Line, cell, field, hanging, wrap
 from autoresearch_tui.ui.live_lines import evidence
 from autoresearch_tui.ui.theme import Tone
+
+if TYPE_CHECKING:
+    from autoresearch_tui.ui.detail.diff_rows import DiffRow
 
 
 def explanation(figures: Mapping[str, str], width: int) -> list[Line]:
@@ -25,14 +29,9 @@ def plan(budget: str, commands: Sequence[tuple[str, str]], context: str, width: 
     return [*lines, [], *told] if commands else lines + told
 
 
-def waiting_keep(live: LiveState, change: list[Line], width: int) -> list[Line]:
-    whole = (piece for line in change for piece in _unabridged(line, width))
+def waiting_keep(live: LiveState, change: Sequence["DiffRow"], width: int) -> list[Line]:
+    whole = (line for row in change for line in row.lines(width))
     return [*wrap(live.detail, width), *evidence(live, width), [], *whole]
-
-
-def _unabridged(line: Line, width: int) -> list[Line]:
-    """The user judges this change, so no part of it may be cut off."""
-    return wrap(line[0][0], width, line[0][1]) if len(line) == 1 and width_of(line) > width else [line]
 
 
 def visible(command: str) -> str:

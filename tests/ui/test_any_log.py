@@ -13,9 +13,9 @@ from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import EXPERIMENT_PHASES, LiveState, Worker
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.bars import key_line, top_line
-from autoresearch_tui.ui.history_rows import HistoryRows, Table, secondary_metrics
+from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRows, secondary_metrics
 from autoresearch_tui.ui.lines import fit, width_of, wrap
-from autoresearch_tui.ui.panes.base import Pane, Panel
+from autoresearch_tui.ui.panes.base import Pane, SessionWidget
 from autoresearch_tui.ui.panes.history import History
 from autoresearch_tui.ui.panes.live import LivePane
 from autoresearch_tui.ui.theme import Tone
@@ -125,7 +125,7 @@ def assert_harmless(lines, width):
 
 
 def draw_everything(screen, session, rng):
-    for panel in screen.app.dashboard.query(Panel).exclude(History.__name__):
+    for panel in screen.app.dashboard.query(SessionWidget).exclude(History.__name__):
         panel.view = View(session, security=[(text(rng), text(rng))])
         if isinstance(panel, LivePane):
             panel.output = [f"{text(rng)}\t{text(rng)}", text(rng)]
@@ -134,7 +134,7 @@ def draw_everything(screen, session, rng):
         assert_harmless([panel.caption(), panel.note()] if isinstance(panel, Pane) else [], width)
     rows, width = HistoryRows(session), rng.randint(1, 200)
     assert_harmless([top_line(View(session), width), key_line(View(session), width, enlarged=True)], width)
-    table = Table.fitting(session.segment, width)
+    table = HistoryColumns.fitting(session.segment, width)
     assert_harmless([table.header()], width)
     for row in (rows[position] for position in rng.sample(range(len(rows)), min(len(rows), 5))):
         assert_harmless([table.line(row, selected=True, deltas=True)], width)

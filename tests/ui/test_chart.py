@@ -9,7 +9,7 @@ from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import plot
 from autoresearch_tui.ui.chart.scale import LogScale, Scale, span_without_outliers
-from autoresearch_tui.ui.chart.series import Chained, Series
+from autoresearch_tui.ui.chart.series import PairedGainSeries, Series
 from tests.ui.screen import dashboard
 
 
@@ -78,11 +78,13 @@ def test_a_keep_measured_on_a_busier_machine_still_steps_the_right_way(log):
     log.add(180, "keep", gain=10)
     log.add(60, gain=-5)
     log.add(40, "keep", gain=50)
-    series = Chained(load_session(locate(log.files.project)).segment)
+    series = PairedGainSeries(load_session(locate(log.files.project)).segment)
     series.update()
     assert series.values(0, 4) == pytest.approx([100, 90, 94.5, 45])
     assert [series.best_before(index) for index in range(1, 5)] == pytest.approx([100, 90, 90, 45])
-    assert rows_with("◆", chart(log, kind=Chained)) < rows_with("●", chart(log, kind=Chained))
+    assert rows_with("◆", chart(log, kind=PairedGainSeries)) < rows_with(
+        "●", chart(log, kind=PairedGainSeries)
+    )
     assert rows_with("◆", chart(log)) > rows_with("●", chart(log))
 
 
@@ -92,7 +94,7 @@ def test_an_undone_keep_leaves_the_chain(log):
     log.add(85, gain=-6)
     watch = Watch(locate(log.files.project))
     watch.poll()
-    series = Chained(watch.session.segment)
+    series = PairedGainSeries(watch.session.segment)
     series.update()
     log.write('{"type": "decision", "run": 2, "action": "discard", "outcome": "undone"}\n')
     log.add(95, "keep", gain=10)

@@ -4,7 +4,7 @@ import pytest
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
-from autoresearch_tui.ui.history_rows import HistoryRow, Table
+from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRow
 from tests.ui.screen import dashboard
 
 pytestmark = pytest.mark.anyio
@@ -58,7 +58,7 @@ async def test_an_undone_keep_says_so_even_where_its_description_is_cut(log):
     log.add(60, "keep", "word " * 40)
     log.write('{"type": "decision", "run": 2, "action": "discard", "outcome": "undone", "reason": "x"}\n')
     segment = load_session(locate(log.files.project)).segment
-    line = Table.fitting(segment, 76).line(HistoryRow(segment, 1), selected=False, deltas=True)
+    line = HistoryColumns.fitting(segment, 76).line(HistoryRow(segment, 1), selected=False, deltas=True)
     assert "↺ undone" in "".join(text for text, _ in line)
 
 

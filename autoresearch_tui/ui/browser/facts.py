@@ -8,9 +8,9 @@ from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.browser.overlay import MARKS
-from autoresearch_tui.ui.browser.reading import Past
+from autoresearch_tui.ui.browser.reading import PastSession
 from autoresearch_tui.ui.browser.table import kind_of
-from autoresearch_tui.ui.lines import Line, Span, field, fit, hanging, joined, leading, space, spread
+from autoresearch_tui.ui.lines import Line, Span, field, fields, fit, joined, leading, space, spread
 from autoresearch_tui.ui.marks import NOTHING, STATUS_MARKS, local_time
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.workflows.autoreason.records import Tournament
@@ -23,24 +23,24 @@ def _plain(text: str) -> Line:
     return [(text, Tone.PLAIN) if text else NOTHING]
 
 
-def _counts(past: Past) -> Line:
+def _counts(past: PastSession) -> Line:
     segment = past.segment
     counts = {Status.KEEP: segment.kept, Status.DISCARD: segment.discarded, Status.CRASH: segment.crashed}
     parts: list[Line] = [[STATUS_MARKS[status], (f" {n:,}", Tone.PLAIN)] for status, n in counts.items() if n]
     return joined(parts, space(2)) or [NOTHING]
 
 
-def _best_at(past: Past) -> Line:
+def _best_at(past: PastSession) -> Line:
     runs = len(past.segment.runs)
     return _plain(f"{max(past.steps) + 1:,} of {counted(runs, 'run')}" if past.steps else "")
 
 
-def _span(past: Past) -> Line:
+def _span(past: PastSession) -> Line:
     times = [run.timestamp for run in (*past.segment.runs[:1], *past.segment.runs[-1:]) if run.timestamp]
     return _plain(format_duration(times[1] - times[0]) if times[1:] and times[1] > times[0] else "")
 
 
-_ROWS: dict[str, Callable[[Past], Line]] = {
+_ROWS: dict[str, Callable[[PastSession], Line]] = {
     "Kind": lambda past: _plain(kind_of(past.entry)),
     "Metric": lambda past: _plain(one_line(past.segment.metric or "", 80)),
     "Direction": lambda past: phrases.direction(past.segment) or [NOTHING],
@@ -57,7 +57,7 @@ _ROWS: dict[str, Callable[[Past], Line]] = {
 }
 
 
-def figures(pasts: Sequence[Past], width: int) -> list[Line]:
+def figures(pasts: Sequence[PastSession], width: int) -> list[Line]:
     """A column for each. A figure that none of them has is left out."""
     column = max((width - LABEL_WIDTH + 1) // len(pasts) - 1, 1)
     table = {label: [value(past) for past in pasts] for label, value in _ROWS.items()}
@@ -74,11 +74,11 @@ def figures(pasts: Sequence[Past], width: int) -> list[Line]:
     return lines
 
 
-def _name(past: Past, mark: Span) -> Line:
+def _name(past: PastSession, mark: Span) -> Line:
     return [mark, (f" {one_line(past.entry.name, 200)}", Tone.STRONG)]
 
 
-def _keeps(past: Past, width: int, most: int) -> list[Line]:
+def _keeps(past: PastSession, width: int, most: int) -> list[Line]:
     segment = past.segment
     moves = list(past.steps)[1:]
     lines: list[Line] = []
@@ -90,7 +90,7 @@ def _keeps(past: Past, width: int, most: int) -> list[Line]:
     return lines
 
 
-def legend(pasts: Sequence[Past], width: int) -> list[Line]:
+def legend(pasts: Sequence[PastSession], width: int) -> list[Line]:
     """A line for each session on the chart."""
     lines = []
     for past, mark in zip(pasts, MARKS, strict=False):
@@ -114,7 +114,4 @@ def tournament_lines(record: Tournament, width: int) -> list[Line]:
         "End": record.stop.message if record.stop else record.stop_reason or "It is running.",
         "Cost": "" if record.cost_usd is None else format_money(record.cost_usd),
     }
-    shown = {label: one_line(text) for label, text in rows.items() if text}
-    return [
-        line for label, text in shown.items() for line in hanging(field(label, label_width=9), text, width)
-    ]
+    return fields({label: one_line(text) for label, text in rows.items()}, width, label_width=9)

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from enum import StrEnum
-from itertools import groupby
 from types import ModuleType
 
 from autoresearch_tui.metric import gain_pct
-from autoresearch_tui.ui.browser.reading import Past
+from autoresearch_tui.ui.browser.reading import PastSession
+from autoresearch_tui.ui.chart.axes import framed, margins, staircase, ticked
 from autoresearch_tui.ui.chart.canvas import Point, draw_canvas
 from autoresearch_tui.ui.chart.scale import Scale
-from autoresearch_tui.ui.lines import Line, Span, cell, space
+from autoresearch_tui.ui.lines import Line, Span, merged, space
 from autoresearch_tui.ui.theme import Tone
 
 MARKS: tuple[Span, Span] = (("■", Tone.WARNING), ("●", Tone.ACCENT))
@@ -25,7 +25,7 @@ class Axis(StrEnum):
     SHARE = "share of its own whole gain"
 
 
-def shared_axes(pair: Sequence[Past]) -> list[Axis]:
+def shared_axes(pair: Sequence[PastSession]) -> list[Axis]:
     """Those on which both can be drawn, the most direct first."""
     if not all(past.steps for past in pair):
         return []
@@ -34,7 +34,7 @@ def shared_axes(pair: Sequence[Past]) -> list[Axis]:
     return axes + [axis for axis in (Axis.GAIN, Axis.SHARE) if all(heights(past, axis) for past in pair)]
 
 
-def heights(past: Past, axis: Axis) -> dict[int, float]:
+def heights(past: PastSession, axis: Axis) -> dict[int, float]:
     """Its steps on that axis. Empty if that has no meaning, as for a gain over zero."""
     if axis is Axis.VALUE:
         return past.steps
@@ -51,40 +51,31 @@ def heights(past: Past, axis: Axis) -> dict[int, float]:
     return scaled
 
 
-def overlay(plotext: ModuleType, pair: Sequence[Past], axis: Axis, width: int, height: int) -> list[Line]:
+def overlay(
+    plotext: ModuleType, pair: Sequence[PastSession], axis: Axis, width: int, height: int
+) -> list[Line]:
     curves = [heights(past, axis) for past in pair]
     values = [value for curve in curves for value in curve.values()]
     scale = Scale.spanning(min(values), max(values), height - 2)
     labels = {row: label + ("" if axis is Axis.VALUE else "%") for row, label in scale.labels.items()}
-    margin = min(max(map(len, labels.values()), default=0), width // 2)
-    cells, runs = width - margin - 4, max(len(past.segment.runs) for past in pair)
+    margin, cells = margins(labels, width)
+    runs = max(len(past.segment.runs) for past in pair)
     pitch = (cells - 1) / max(runs - 1, 1)
     layers = []
     for past, curve, (mark, _) in zip(pair, curves, MARKS, strict=True):
         corners = {round(index * pitch): scale.height(value) for index, value in curve.items()}
-        line = _staircase(corners, round((len(past.segment.runs) - 1) * pitch))
+        line = staircase(corners.items())
+        line.append((round((len(past.segment.runs) - 1) * pitch), line[-1][1]))
         marks: dict[Point, str] = {(x, round(y)): mark for x, y in corners.items()}
         # Its own mark at the end tells the lines apart without colour.
         marks[line[-1][0], round(line[-1][1])] = mark
         layers.append(draw_canvas(plotext, cells, scale.rows, line, marks))
-    lines: list[Line] = []
-    for row, pinned, selected in zip(reversed(range(scale.rows)), *layers, strict=True):
-        label, edge = cell(labels.get(row, ""), margin, right=True), " ┤ " if row in labels else " │ "
-        lines.append([(label, Tone.MUTED), (edge, Tone.FAINT), *_merged(pinned, selected)])
-    ticks, numbers = _run_axis(runs, pitch, cells)
-    return [*lines, [space(margin), (f" ╰─{ticks}─", Tone.FAINT)], [space(margin + 3), (numbers, Tone.MUTED)]]
-
-
-def _staircase(corners: dict[int, float], end: int) -> list[Point]:
-    points: list[Point] = []
-    for x, y in corners.items():
-        points += [(x, points[-1][1]), (x, y)] if points else [(x, y)]
-    return [*points, (end, points[-1][1])]
-
-
-def _merged(pinned: str, selected: str) -> Line:
-    spans = (_cell(x, *both) for x, both in enumerate(zip(pinned, selected, strict=False)))
-    return [("".join(text for text, _ in run), tone) for tone, run in groupby(spans, lambda span: span[1])]
+    rows = [
+        merged(_cell(x, *both) for x, both in enumerate(zip(pinned, selected, strict=False)))
+        for pinned, selected in zip(*layers, strict=True)
+    ]
+    ticks, numbers = ticked(_run_labels(runs, pitch), cells)
+    return framed(rows, labels, margin, [("".join(ticks), Tone.FAINT)], numbers)
 
 
 def _cell(x: int, pinned: str, selected: str) -> Span:
@@ -98,16 +89,10 @@ def _cell(x: int, pinned: str, selected: str) -> Span:
     return chr(_BLANK_BRAILLE + (first | second)), MARKS[x % 2 if first and second else bool(second)][1]
 
 
-def _run_axis(runs: int, pitch: float, cells: int) -> tuple[str, str]:
+def _run_labels(runs: int, pitch: float) -> dict[int, str]:
     """Runs are counted from each session's own start."""
     room = len(str(runs)) + 4
     step = next(
         size * 10**power for power in range(12) for size in (1, 2, 5) if size * 10**power * pitch >= room
     )
-    ticks, numbers = ["─"] * cells, ""
-    for count in sorted({1, *range(step, runs + 1, step)}):
-        x, label = round((count - 1) * pitch), str(count)
-        start = max(0, min(x - (len(label) - 1) // 2, cells + 1 - len(label)))
-        if start > len(numbers) or not numbers:
-            numbers, ticks[x] = numbers.ljust(start) + label, "┬"
-    return "".join(ticks), numbers
+    return {round((count - 1) * pitch): str(count) for count in (1, *range(step, runs + 1, step))}

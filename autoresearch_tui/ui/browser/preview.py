@@ -7,10 +7,10 @@ from types import ModuleType
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.ui.browser import facts
 from autoresearch_tui.ui.browser.overlay import Axis, overlay, shared_axes
-from autoresearch_tui.ui.browser.reading import Past, Reading
+from autoresearch_tui.ui.browser.reading import LoadedEntry, PastSession
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, plot, sparkline
-from autoresearch_tui.ui.chart.series import drifts
+from autoresearch_tui.ui.chart.series import judged_in_pairs
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line, wrap
 from autoresearch_tui.ui.theme import Tone
@@ -21,10 +21,10 @@ class Preview(LineView, can_focus=False):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pasts: list[Past] = []
+        self.pasts: list[PastSession] = []
         """Those on the chart."""
         self.axes: list[Axis] = []
-        self._reading: Reading | None = None
+        self._reading: LoadedEntry | None = None
         self._waiting = False
         self._wanted_axis: Axis | None = None
         self._plotext: ModuleType | None = None
@@ -36,12 +36,12 @@ class Preview(LineView, can_focus=False):
         self._plotext = await asyncio.to_thread(load_plotext)
         self.redraw()
 
-    def show(self, readings: Sequence[Reading] | None) -> None:
+    def show(self, readings: Sequence[LoadedEntry] | None) -> None:
         """The selected one comes last, after any that is pinned. None while they are being read."""
         self._waiting = readings is None
         self._reading = readings[-1] if readings else None
-        charted = isinstance(self._reading, Past)
-        self.pasts = [reading for reading in readings or () if charted and isinstance(reading, Past)]
+        charted = isinstance(self._reading, PastSession)
+        self.pasts = [reading for reading in readings or () if charted and isinstance(reading, PastSession)]
         self.axes = shared_axes(self.pasts) if self.pasts[1:] else []
         self.redraw()
 
@@ -58,7 +58,9 @@ class Preview(LineView, can_focus=False):
         if self.pasts[1:]:
             self.border_title = f"Comparison · {self._axis}" if self.axes else "Comparison"
         elif self.pasts:
-            self.border_title = "Progress" + (" · paired gains" if drifts(self.pasts[0].segment) else "")
+            self.border_title = "Progress" + (
+                " · paired gains" if judged_in_pairs(self.pasts[0].segment) else ""
+            )
         else:
             self.border_title = "" if isinstance(self._reading, UserError | None) else "Tournament"
         super().redraw()
@@ -69,7 +71,7 @@ class Preview(LineView, can_focus=False):
             return [[("Reading the log…", Tone.MUTED)]] if self._waiting else []
         if isinstance(reading, UserError):
             return wrap(str(reading), width, Tone.BAD, height)
-        if not isinstance(reading, Past):
+        if not isinstance(reading, PastSession):
             return facts.tournament_lines(reading, width)[:height]
         legend = facts.legend(self.pasts, width)
         return [*legend, *self._chart(width, height - len(legend))][:height]

@@ -6,13 +6,13 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.ui.chart.series import Chained, Series, drifts
+from autoresearch_tui.ui.chart.series import PairedGainSeries, Series, judged_in_pairs
 from autoresearch_tui.workflows.autoreason.records import Tournament, read_tournament
 from autoresearch_tui.workflows.sessions import SessionEntry
 
 
 @dataclass(frozen=True)
-class Past:
+class PastSession:
     entry: SessionEntry
     session: Session
     segment: Segment
@@ -21,10 +21,10 @@ class Past:
     """The best so far, by the index of each run that moved it."""
 
     @classmethod
-    def of(cls, entry: SessionEntry, session: Session) -> "Past":
+    def of(cls, entry: SessionEntry, session: Session) -> "PastSession":
         earlier = session.segments[entry.segment :] if entry.segment is not None else []
         segment = earlier[0] if earlier else session.segment
-        series = (Chained if drifts(segment) else Series)(segment)
+        series = (PairedGainSeries if judged_in_pairs(segment) else Series)(segment)
         series.update()
         steps: dict[int, float] = {}
         level = None
@@ -34,11 +34,13 @@ class Past:
         return cls(entry, session, segment, series, steps)
 
 
-Reading = Past | Tournament | UserError
+LoadedEntry = PastSession | Tournament | UserError
 
 
-def read_entry(entry: SessionEntry) -> Reading:
+def read_entry(entry: SessionEntry) -> LoadedEntry:
     try:
-        return Past.of(entry, load_session(entry.source)) if entry.source else read_tournament(entry.path)
+        return (
+            PastSession.of(entry, load_session(entry.source)) if entry.source else read_tournament(entry.path)
+        )
     except UserError as error:
         return error

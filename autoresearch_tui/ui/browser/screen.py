@@ -18,7 +18,7 @@ from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.browser import facts
 from autoresearch_tui.ui.browser.keys import BROWSER_KEYS, EXPLANATION
 from autoresearch_tui.ui.browser.preview import Preview
-from autoresearch_tui.ui.browser.reading import Reading, read_entry
+from autoresearch_tui.ui.browser.reading import LoadedEntry, read_entry
 from autoresearch_tui.ui.browser.replay_screen import ReplayScreen
 from autoresearch_tui.ui.browser.table import SessionTable, can_compare, kind_of, place_of
 from autoresearch_tui.ui.keys import bindings
@@ -122,7 +122,7 @@ class BrowserScreen(ActionScreen[None]):
         finally:
             notice.cancel()
 
-    def _show(self, readings: Sequence[Reading] | None) -> None:
+    def _show(self, readings: Sequence[LoadedEntry] | None) -> None:
         self._preview.show(readings)
         self.set_class(bool(self._preview.pasts), "charted")
         self.set_class(len(self._preview.pasts) > 1, "comparing")

@@ -8,11 +8,12 @@ from types import ModuleType
 
 from autoresearch_tui.journal.events import KEPT, Status
 from autoresearch_tui.metric import format_value
+from autoresearch_tui.ui.chart.axes import framed, margins, staircase, ticked
 from autoresearch_tui.ui.chart.canvas import Point, draw_canvas
 from autoresearch_tui.ui.chart.points import Column, columns, placed
 from autoresearch_tui.ui.chart.scale import LogScale, Scale, span_without_outliers
 from autoresearch_tui.ui.chart.series import Series
-from autoresearch_tui.ui.lines import Line, cell, space
+from autoresearch_tui.ui.lines import Line
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.theme import Tone
 
@@ -53,21 +54,19 @@ def plot(
     shown = columns(series, window, width - _LABEL_ROOM, cursor)
     scale = _scale(shown, rows, best_line=best_line, logarithmic=logarithmic)
     labels = scale.labels if scale else {}
-    margin = min(max(map(len, labels.values()), default=0), width // 2)
-    canvas_width = width - margin - 4
+    margin, canvas_width = margins(labels, width)
     cells = placed(shown, canvas_width)
 
     canvas = [" " * canvas_width] * rows
     if scale:
-        line = _steps(cells, scale) if best_line else []
+        bests = ((x, scale.height(column.best)) for x, column in cells.items() if column.best is not None)
+        line = staircase(bests) if best_line else []
         canvas = draw_canvas(plotext, canvas_width, rows, line, _marks(cells, scale))
         _name_outliers(canvas, cells, scale)
-    lines: list[Line] = []
-    for row, text in zip(reversed(range(rows)), _with_cursor(canvas, cells), strict=True):
-        label, axis = cell(labels.get(row, ""), margin, right=True), " ┤ " if row in labels else " │ "
-        lines.append([(label, Tone.MUTED), (axis, Tone.FAINT), *_toned(text)])
     axis, numbers = _run_axis(cells, canvas_width)
-    lines += [[space(margin), *_toned(f" ╰─{axis}─")], [space(margin + 3), (numbers, Tone.MUTED)]]
+    lines = framed(
+        [_toned(row) for row in _with_cursor(canvas, cells)], labels, margin, _toned(axis), numbers
+    )
     return Plot(lines, {margin + 3 + x: column.index for x, column in cells.items()})
 
 
@@ -125,16 +124,6 @@ def _with_cursor(canvas: list[str], cells: dict[int, Column]) -> list[str]:
     ]
 
 
-def _steps(cells: dict[int, Column], scale: Scale) -> list[Point]:
-    points: list[Point] = []
-    for x, column in cells.items():
-        if column.best is not None:
-            if points:
-                points.append((x, points[-1][1]))
-            points.append((x, scale.height(column.best)))
-    return points
-
-
 def _name_outliers(canvas: list[str], cells: dict[int, Column], scale: Scale) -> None:
     """Writes the value beside each mark that is off the scale, where that hides no other mark."""
     for x, _, value in _measured(cells):
@@ -151,16 +140,10 @@ def _name_outliers(canvas: list[str], cells: dict[int, Column], scale: Scale) ->
 
 def _run_axis(cells: dict[int, Column], width: int) -> tuple[str, str]:
     """The axis with its marks, and the run numbers below it."""
-    axis, numbers = ["─"] * width, ""
     room = max(len(str(column.number)) for column in cells.values()) + 4
     pitch = max(max(cells) / max(len(cells) - 1, 1), 1)
     # Counted from the newest run, so that it always has its number.
-    for x in sorted(list(cells)[:: -math.ceil(room / pitch)]):
-        label = str(cells[x].number)
-        start = max(0, min(x - (len(label) - 1) // 2, width + 1 - len(label)))
-        if start > len(numbers) or not numbers:
-            numbers = numbers.ljust(start) + label
-            axis[x] = "┬"
+    axis, numbers = ticked({x: str(cells[x].number) for x in list(cells)[:: -math.ceil(room / pitch)]}, width)
     for x, column in cells.items():
         if column.has_cursor:
             axis[x] = _CURSOR_FOOT
@@ -178,7 +161,7 @@ def _is_braille(character: str) -> bool:
 def _tone(character: str) -> Tone:
     if _is_braille(character):
         return Tone.GOOD
-    return _TONES.get(character, Tone.FAINT if character in "─┬╰" else Tone.MUTED)
+    return _TONES.get(character, Tone.FAINT if character in "─┬" else Tone.MUTED)
 
 
 def _toned(text: str) -> Line:

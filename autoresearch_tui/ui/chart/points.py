@@ -31,7 +31,7 @@ def columns(series: Series, window: range, most: int, cursor: int | None = None)
     shown = []
     for start, end in pairwise(edges):
         statuses, values = [run.status for run in runs[start:end]], series.values(start, end)
-        marks, named = _telling(statuses, values), end - 1
+        marks, named = _representative(statuses, values), end - 1
         if cursor is not None and start <= cursor < end:
             marks, named = [*marks, Mark(statuses[cursor - start], values[cursor - start])], cursor
         shown.append(Column(named, runs[named].number, marks, series.best_before(end), named == cursor))
@@ -47,7 +47,7 @@ def placed(shown: list[Column], width: int) -> dict[int, Column]:
     return {round(index * pitch): column for index, column in enumerate(shown)}
 
 
-def _telling(statuses: list[Status], values: list[float | None]) -> list[Mark]:
+def _representative(statuses: list[Status], values: list[float | None]) -> list[Mark]:
     """The extremes, and the last run of each status, in the order in which to draw them."""
     last = [Mark(statuses[-1], values[-1])]
     if len(values) == 1:

@@ -7,7 +7,7 @@ from autoresearch_tui.journal.events import KEPT, Run
 from autoresearch_tui.metric import MAX_VALUE
 
 
-def drifts(segment: Segment) -> bool:
+def judged_in_pairs(segment: Segment) -> bool:
     """Whether its runs were judged in pairs, so that their logged values need not compare with each other."""
     exact = segment.calibration is not None and segment.calibration.kind == "exact"
     judged_this_way = segment.direction is not None and segment.direction is segment.config.direction
@@ -64,7 +64,7 @@ class _FollowingKeeps(Series):
         return self._values[self._keeps[earlier - 1]] if earlier else None
 
 
-class Chained(_FollowingKeeps):
+class PairedGainSeries(_FollowingKeeps):
     """Each run's gain over the best of its time, applied to that best's own place. Drift cancels out."""
 
     def _value(self, index: int, run: Run, level: float | None) -> float | None:
@@ -79,7 +79,7 @@ class Chained(_FollowingKeeps):
         return value if abs(value) <= MAX_VALUE else run.value
 
 
-class Secondary(_FollowingKeeps):
+class SecondarySeries(_FollowingKeeps):
     def __init__(self, segment: Segment, metric: str) -> None:
         super().__init__(segment)
         self._metric = metric

@@ -22,7 +22,7 @@ from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.detail.plots import LABEL_WIDTH, Side, dot_plot, interval_plot, pair_marks
-from autoresearch_tui.ui.lines import Line, Span, bar, cell, field, flow, hanging, wrap
+from autoresearch_tui.ui.lines import Line, Span, bar, cell, field, fields, flow, hanging, wrap
 from autoresearch_tui.ui.marks import gain_label, local_time, status_label
 from autoresearch_tui.ui.theme import Tone
 
@@ -31,12 +31,12 @@ MOST_METRICS = 40
 _STRENGTHS = {"exact": Tone.GOOD, "strong": Tone.GOOD, "weak": Tone.WARNING}
 
 
-def _row(label: str, *value: Span) -> Line:
-    return field(label, *value, label_width=LABEL_WIDTH)
-
-
 def _rows(label: str, lines: list[Line]) -> list[Line]:
-    return [_row("" if index else label, *line) for index, line in enumerate(lines) if line]
+    return [
+        field("" if index else label, *line, label_width=LABEL_WIDTH)
+        for index, line in enumerate(lines)
+        if line
+    ]
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class RunFacts:
             ("Error", tail(run.error), Tone.BAD),
         ):
             if text:
-                lines += hanging(_row(label), text, width, tone)
+                lines += hanging(field(label, label_width=LABEL_WIDTH), text, width, tone)
         return lines
 
     def evidence(self, width: int) -> list[Line]:
@@ -167,4 +167,4 @@ class RunFacts:
             "Tokens": " · ".join(f"{count:,} {way}" for way, count in tokens.items() if count is not None),
             "Commit": one_line(run.commit, 80),
         }
-        return [line for label, text in rows.items() if text for line in hanging(_row(label), text, width)]
+        return fields(rows, width, LABEL_WIDTH)

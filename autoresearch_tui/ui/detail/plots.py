@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.ui.chart.axes import ticked
 from autoresearch_tui.ui.chart.scale import Scale, span_without_outliers
 from autoresearch_tui.ui.lines import Line, Span, cell, shortened, space
 from autoresearch_tui.ui.theme import Tone
@@ -64,14 +65,10 @@ def _dot(pile: int, level: int, tallest: int, mark: Span) -> Span:
 
 def _axis(labels: dict[int, str], cells: int) -> tuple[str, str]:
     """The axis with its ticks, and as many evenly spaced labels as fit below it."""
-    axis, numbers = ["─"] * cells, ""
     ticks = sorted(labels)
     gap = ticks[1] - ticks[0] if len(ticks) > 1 else cells
-    for x in ticks[:: (max(map(len, labels.values()), default=0) + 3) // gap + 1]:
-        start = max(0, min(x - len(labels[x]) // 2, cells - len(labels[x])))
-        if start > len(numbers) or not numbers:
-            numbers = numbers.ljust(start) + labels[x]
-            axis[x] = "┬"
+    spaced = ticks[:: (max(map(len, labels.values()), default=0) + 3) // gap + 1]
+    axis, numbers = ticked({x: labels[x] for x in spaced}, cells, overhang=0)
     return "".join(axis), numbers
 
 

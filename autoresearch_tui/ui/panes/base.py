@@ -14,7 +14,7 @@ _BORDER_INSET = 3
 """The cells between a corner and the words in its border."""
 
 
-class Panel(LineView):
+class SessionWidget(LineView):
     """A part of the dashboard that follows the session."""
 
     def __init__(self, view: View) -> None:
@@ -26,7 +26,7 @@ class Panel(LineView):
         self.redraw()
 
 
-class Pane(Panel):
+class Pane(SessionWidget):
     DEFAULT_CLASSES = "box"
     KEY: ClassVar[str]
     TITLE: ClassVar[str]

@@ -1,7 +1,7 @@
 from typing import ClassVar
 
 from autoresearch_tui.ui.lines import Line, field, wrap
-from autoresearch_tui.ui.marks import gauge
+from autoresearch_tui.ui.marks import percent_bar
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
@@ -23,10 +23,10 @@ class HealthPane(Pane):
         health = self.view.figures.health
         score = None if health.score is None else health.score / 100
         lines = [
-            gauge([("Score".ljust(LABELS), Tone.STRONG)], score, width, _tone(score)),
-            gauge(field("Integrity", label_width=LABELS), health.integrity, width, Tone.MUTED),
-            gauge(field("Stability", label_width=LABELS), health.stability, width, Tone.MUTED),
-            gauge(field("Progress", label_width=LABELS), health.progress, width, Tone.MUTED),
+            percent_bar([("Score".ljust(LABELS), Tone.STRONG)], score, width, _tone(score)),
+            percent_bar(field("Integrity", label_width=LABELS), health.integrity, width, Tone.MUTED),
+            percent_bar(field("Stability", label_width=LABELS), health.stability, width, Tone.MUTED),
+            percent_bar(field("Progress", label_width=LABELS), health.progress, width, Tone.MUTED),
         ]
         if health.score == 100:
             return [*lines, [("✓ Nothing lowers the score.", Tone.GOOD)]]

@@ -5,7 +5,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui.history_rows import HistoryRow, HistoryRows, Table
+from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRow, HistoryRows
 from autoresearch_tui.ui.line_view import RowList
 from autoresearch_tui.ui.lines import Line, hint, joined, space
 from autoresearch_tui.ui.panes.base import Pane
@@ -49,7 +49,7 @@ class History(Pane, RowList):
         self.search = Search()
         self._told: HistoryRow | None = None
         self._rows = HistoryRows(view.newest)
-        self._table: Table | None = None
+        self._table: HistoryColumns | None = None
         self._cursor: int | None = None
         self._unseen = 0
 
@@ -130,7 +130,7 @@ class History(Pane, RowList):
 
     def line_at(self, index: int) -> Line:
         # Less the scrollbar, and a cell of air before it.
-        self._table = self._table or Table.fitting(self.view.newest.segment, self.size.width - 2)
+        self._table = self._table or HistoryColumns.fitting(self.view.newest.segment, self.size.width - 2)
         if index == 0:
             return self._table.header()
         if (position := len(self._rows) - index) < 0:

@@ -6,7 +6,7 @@ from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pc
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import DOT, LABEL_WIDTH, Line, cell, field, hanging, leading, space
-from autoresearch_tui.ui.marks import STATUS_MARKS, gauge
+from autoresearch_tui.ui.marks import STATUS_MARKS, percent_bar
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
@@ -56,7 +56,7 @@ def _share(label: str, status: Status, count: int, total: int, width: int) -> Li
     mark, tone = STATUS_MARKS[status]
     number = f"{count:,}".ljust(len(f"{total:,}") + 1)
     head: Line = [(f"{mark} ", tone), *field(label, (number, Tone.PLAIN), label_width=LABEL_WIDTH - 2)]
-    return gauge(head, count / total if total else None, width, tone)
+    return percent_bar(head, count / total if total else None, width, tone)
 
 
 def _details(segment: Segment, width: int) -> list[Line]:

@@ -2,12 +2,12 @@ from textual.geometry import Size
 
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.lines import Line, flow, space
-from autoresearch_tui.ui.panes.base import Panel
+from autoresearch_tui.ui.panes.base import SessionWidget
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 
 
-class SecurityStrip(Panel, can_focus=False):
+class SecurityStrip(SessionWidget, can_focus=False):
     """The figures of a security session, above its chart."""
 
     def show(self, view: View) -> None:

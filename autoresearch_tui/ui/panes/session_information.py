@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, hanging, wrap
+from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, fields, wrap
 from autoresearch_tui.ui.marks import NOTHING, local_time, movement_label
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -40,11 +40,9 @@ class SessionInformation(Pane):
             lines.append(field("Phase", *phrases.phase(live)))
             lines.append(field("Budget", (phrases.budget_left(live, self.view.now), Tone.PLAIN)))
         else:
-            why = phrases.standstill(session)
+            why = phrases.idle_reason(session)
             lines += wrap(why, width, Tone.MUTED, most=None if self.is_maximized else height - len(lines))
         if self.is_maximized:
             more = {"Log": session.source.log, "Format": session.dialect, "Branch": session.branch}
-            lines.append([])
-            for label, text in more.items():
-                lines += hanging(field(label), str(text or NOTHING[0]), width)
+            lines += [[], *fields({label: str(text or NOTHING[0]) for label, text in more.items()}, width)]
         return lines

@@ -3,7 +3,7 @@ from typing import ClassVar
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.text import counted
 from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, leading
-from autoresearch_tui.ui.marks import NOTHING, gauge, movement_label
+from autoresearch_tui.ui.marks import NOTHING, movement_label, percent_bar
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
@@ -32,9 +32,9 @@ class Success(Pane):
             streak = counted(figures.discard_streak, "discard"), Tone.PLAIN
         longest: Line = [(f"best {counted(figures.longest_keep_streak, 'keep')}", Tone.MUTED)]
         return [
-            gauge(field("Success"), figures.success_rate, width, Tone.GOOD),
-            gauge(field("Improvement"), figures.improvement_rate, width, Tone.ACCENT),
-            gauge(field("Consistency"), figures.consistency, width, Tone.ACCENT),
+            percent_bar(field("Success"), figures.success_rate, width, Tone.GOOD),
+            percent_bar(field("Improvement"), figures.improvement_rate, width, Tone.ACCENT),
+            percent_bar(field("Consistency"), figures.consistency, width, Tone.ACCENT),
             field("Volatility", (format_pct(figures.volatility_pct, signed=False), Tone.PLAIN)),
             field("Trend", movement_label(figures.trend)),
             field(

@@ -4,16 +4,16 @@ from autoresearch_tui.text import counted
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import Line, leading, space
 from autoresearch_tui.ui.marks import STATUS_MARKS
-from autoresearch_tui.ui.panes.base import Panel
+from autoresearch_tui.ui.panes.base import SessionWidget
 from autoresearch_tui.ui.theme import Tone
 
 
-class Summary(Panel, can_focus=False):
+class Summary(SessionWidget, can_focus=False):
     """The standard view's stand-in for the eight text panes: the result, the counts, and why it stands."""
 
     def draw(self, width: int, height: int) -> list[Line]:
         session = self.view.session
-        why: Line = [(phrases.standstill(session), Tone.WARNING if session.paused else Tone.MUTED)]
+        why: Line = [(phrases.idle_reason(session), Tone.WARNING if session.paused else Tone.MUTED)]
         return [self._result(width), self._counts(width), *([] if session.live else [why])]
 
     def _result(self, width: int) -> Line:

@@ -13,7 +13,7 @@ from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, plot, sparkline
-from autoresearch_tui.ui.chart.series import Chained, Secondary, Series, drifts
+from autoresearch_tui.ui.chart.series import PairedGainSeries, SecondarySeries, Series, judged_in_pairs
 from autoresearch_tui.ui.history_rows import HistoryRow, secondary_metrics
 from autoresearch_tui.ui.lines import Line, hint, joined, leading, space, width_of
 from autoresearch_tui.ui.marks import STATUS_MARKS
@@ -126,7 +126,9 @@ class TrendChart(Pane):
     @property
     def _chained(self) -> bool:
         # A preview skips the middle of the log, and so cannot know the best.
-        return drifts(self.segment) and not (self.as_measured or self._secondary or self.view.preview)
+        return judged_in_pairs(self.segment) and not (
+            self.as_measured or self._secondary or self.view.preview
+        )
 
     @property
     def _count(self) -> int:
@@ -143,7 +145,11 @@ class TrendChart(Pane):
     def _current_series(self) -> Series:
         if self._series is None or self._series[0] != self._subject():
             segment, metric = self.segment, self._secondary
-            series = Secondary(segment, metric) if metric else (Chained if self._chained else Series)(segment)
+            series = (
+                SecondarySeries(segment, metric)
+                if metric
+                else (PairedGainSeries if self._chained else Series)(segment)
+            )
             self._series = self._subject(), series
         self._series[1].update()
         return self._series[1]
@@ -161,7 +167,7 @@ class TrendChart(Pane):
         segment, metric, index = self.segment, self._secondary, self._cursor_index
         if not segment.runs:
             return []
-        kind = ("paired gains" if self._chained else "as measured") if drifts(segment) else ""
+        kind = ("paired gains" if self._chained else "as measured") if judged_in_pairs(segment) else ""
         parts: list[Line] = []
         if index is not None:
             run = segment.runs[index]
@@ -181,7 +187,7 @@ class TrendChart(Pane):
         keys = []
         if runs > RECENT_RUNS:
             keys.append(hint("a", f"last {RECENT_RUNS}" if self.all_runs else f"all {runs:,}"))
-        if drifts(segment) and not self._secondary:
+        if judged_in_pairs(segment) and not self._secondary:
             keys.append(hint("r", "paired" if self.as_measured else "measured"))
         if runs > ZOOMS[0]:
             keys.append([("+", Tone.KEY), space(1), *hint("-", "zoom")])

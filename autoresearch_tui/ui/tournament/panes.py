@@ -10,7 +10,7 @@ from textual.geometry import Region
 from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.line_view import LineView, RowList
-from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, cell, field, hanging, space, wrap
+from autoresearch_tui.ui.lines import Line, cell, field, hanging, space, wrap
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.view import TournamentView, streak_marks
 from autoresearch_tui.workflows.autoreason.records import FINAL, Pass
@@ -129,7 +129,7 @@ class TournamentFacts(TournamentPane):
         ]
         for label, text in facts:
             if text:
-                lines += hanging([(cell(label, LABEL_WIDTH), Tone.MUTED)], one_line(text, 2000), width)
+                lines += hanging(field(label), one_line(text, 2000), width)
         return lines
 
     def _stop_and_warnings(self, width: int) -> list[Line]:

@@ -1,1 +1,1 @@
-"""The wizard of `plan`. Its pages only ask and show: the gates are in workflows/plan."""
+"""The wizard of `plan`. Its pages only ask and show: the checks are in workflows/plan."""

@@ -16,7 +16,7 @@ from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 from autoresearch_tui.workflows.plan.scope import Scope, join_globs, other_globs, split_globs
 
 
-class Ticks(Menu):
+class CheckList(Menu):
     BINDINGS: ClassVar = [("space", "select")]
 
 
@@ -29,7 +29,7 @@ class ScopePage(Page):
     def __init__(self, planner: Planner) -> None:
         super().__init__(planner)
         self._ticked: dict[str, bool] = {}
-        self._menu = Ticks(classes="long")
+        self._menu = CheckList(classes="long")
         self._more, self._off_limits = (
             LabelledInput("More globs", example="such as lib/**/*.c"),
             LabelledInput("Off limits"),

@@ -1,4 +1,4 @@
-"""The wizard's frame: the phases above, one page at a time, what its gate said, and the keys."""
+"""The wizard's frame: the phases above, one page at a time, why it was refused, and the keys."""
 
 import asyncio
 import threading
@@ -38,7 +38,7 @@ class WizardScreen(Screen[Planned | None]):
     """Takes the user from a goal to a saved session. Any app can push it: `WizardScreen(files)`.
 
     It dismisses with None if the user left, and otherwise with `Planned`. If `Planned.launch` is set, the user
-    chose to start: that loop has passed its gates and has consent, and the app is to run it. If it is None,
+    chose to start: that loop has passed its checks and has consent, and the app is to run it. If it is None,
     the session is only saved.
     """
 
@@ -64,18 +64,18 @@ class WizardScreen(Screen[Planned | None]):
         self._doing, self._since = "", 0.0
         self._phases, self._keys = Static(id="wizard-phases"), Static(id="wizard-keys")
         self._keys.auto_links = False  # Or the hints that can be clicked lose their colours.
-        self._book = Container(id="wizard-pages")
+        self._page_area = Container(id="wizard-pages")
         self._so_far = Static(id="wizard-so-far")
         self._status, self._refusal = Note(classes="status"), Note(classes="refusal")
 
     def compose(self) -> ComposeResult:
         yield self._phases
-        yield Container(self._book, self._status, self._refusal, self._so_far, id="wizard-body")
+        yield Container(self._page_area, self._status, self._refusal, self._so_far, id="wizard-body")
         yield self._keys
 
     def on_mount(self) -> None:
         self._frames = self.set_interval(_FRAME_SECONDS, self._show_progress, pause=True)
-        self._act(lambda: self.go_to(GoalPage(self.planner, self._goal)))
+        self._run_in_turn(lambda: self.go_to(GoalPage(self.planner, self._goal)))
 
     def on_unmount(self) -> None:
         self._cancelled.set()
@@ -89,7 +89,7 @@ class WizardScreen(Screen[Planned | None]):
         for earlier in self._pages:
             earlier.display = False
         self._pages.append(page)
-        await self._book.mount(page)
+        await self._page_area.mount(page)
         self._turn_to(page)
         await page.begin()
 
@@ -129,7 +129,7 @@ class WizardScreen(Screen[Planned | None]):
             if page is self._pages[-1] and meaning == page.enter_does:
                 await page.submit()
 
-        self._act(submit)
+        self._run_in_turn(submit)
 
     def on_option_list_option_selected(self, _: OptionList.OptionSelected) -> None:
         self.action_submit()
@@ -141,11 +141,11 @@ class WizardScreen(Screen[Planned | None]):
         if self._doing:
             self._cancelled.set()
         else:
-            self._act(self._back)
+            self._run_in_turn(self._back)
 
     def action_leave(self) -> None:
         self._cancelled.set()
-        self._act(self._leave)
+        self._run_in_turn(self._leave)
 
     def show_frame(self) -> None:
         if not self._pages:
@@ -182,7 +182,7 @@ class WizardScreen(Screen[Planned | None]):
         if self.is_active:
             self.dismiss(planned)
 
-    def _act(self, action: Callable[[], Awaitable[None]]) -> None:
+    def _run_in_turn(self, action: Callable[[], Awaitable[None]]) -> None:
         async def guarded() -> None:
             async with self._turn:
                 self._refusal.say()
