@@ -16,8 +16,7 @@ from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.dashboard import Dashboard
 from autoresearch_tui.ui.following_app import FollowingApp
 from autoresearch_tui.ui.keys import PALETTE
-from autoresearch_tui.ui.styles import STYLES
-from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
+from autoresearch_tui.ui.termination import on_termination
 from autoresearch_tui.ui.theme import THEMES
 from autoresearch_tui.workflows.security.places import is_security_log
 
@@ -28,8 +27,6 @@ if TYPE_CHECKING:
 
 class DashboardApp(FollowingApp):
     TITLE = "autoresearch"
-    CSS_PATH = STYLES / "dashboard.tcss"
-    ALLOW_SELECT = False
     ESCAPE_TO_MINIMIZE = False
 
     def __init__(
@@ -50,16 +47,11 @@ class DashboardApp(FollowingApp):
         """How the last loop that ran in this app ended."""
         return self.driver.stop
 
-    async def run_async(self, **options: Any) -> None:
-        with surviving_hang_up():
-            try:
-                await super().run_async(**options)
-            finally:
-                await self.driver.outlast_loop()
+    async def finish_work(self) -> None:
+        await self.driver.outlast_loop()
 
-    def on_mount(self) -> None:
-        if not self.is_headless:
-            on_termination(self.driver.leave, self.driver.hang_up)
+    def handle_signals(self) -> None:
+        on_termination(self.driver.leave, self.driver.hang_up)
 
     def begin(self) -> None:
         super().begin()

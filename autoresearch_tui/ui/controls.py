@@ -19,7 +19,7 @@ from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
 from autoresearch_tui.ui.notices import Notices
-from autoresearch_tui.ui.prompts import Form
+from autoresearch_tui.ui.prompts import FormDialog
 
 KEEP, DISCARD, LATER = Choice(("y",), "keep"), Choice(("n",), "discard"), Choice(("escape", "q"), "later")
 
@@ -50,12 +50,12 @@ class Controls:
     async def steer(self) -> None:
         about = "It goes at the top of the next experiment's context." + self._unheard
         send = partial(self._send, control.steer, self._files)
-        await self._app.push_screen(Form("Steer the agent", about, {"›": ""}, send))
+        await self._app.push_screen(FormDialog("Steer the agent", about, {"›": ""}, send))
 
     async def add_idea(self) -> None:
         about = "It joins the backlog, which every experiment's context shows." + self._unheard
         send = partial(self._send, control.add_idea, self._files)
-        await self._app.push_screen(Form("Add an idea", about, {"›": ""}, send))
+        await self._app.push_screen(FormDialog("Add an idea", about, {"›": ""}, send))
 
     async def change_budget(self) -> None:
         live = self._live
@@ -67,7 +67,7 @@ class Controls:
         about = (
             f"Totals for this start, which has made {counted(live.runs_done, 'run')}. Blank changes nothing."
         )
-        await self._app.push_screen(Form("Change the budget", about, fields, self._set_budget))
+        await self._app.push_screen(FormDialog("Change the budget", about, fields, self._set_budget))
 
     def _set_budget(self, *typed: str) -> None:
         runs, minutes, dollars = map(amount, typed)
@@ -82,7 +82,7 @@ class Controls:
         text = "The loop gives it up and goes on. It is logged, and its change stays reachable."
         if sum(worker.run > 0 for worker in live.workers) > 1:
             text = f"Under way: {', '.join(str(worker.run) for worker in live.workers if worker.run)}. {text}"
-            await self._app.push_screen(Form("Skip which run?", text, {"›": str(live.run)}, self._skip))
+            await self._app.push_screen(FormDialog("Skip which run?", text, {"›": str(live.run)}, self._skip))
         else:
             self._confirm(f"Skip run {live.run}?", text, "skip", partial(control.skip, self._files, live.run))
 

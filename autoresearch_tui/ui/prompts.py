@@ -25,7 +25,7 @@ class PromptInput(Input):
         event.text = " ".join(printable(event.text).split("\n"))
 
 
-class Form(ModalScreen[None]):
+class FormDialog(ModalScreen[None]):
     """Stays open, with what was typed, for as long as `submit` refuses it."""
 
     BINDINGS: ClassVar = [

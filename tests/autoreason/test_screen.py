@@ -32,7 +32,7 @@ async def test_a_past_tournament(stage):
         await screen.shows("B (won) against A")
         for expected in (MARKUP, "Judge 3 B > A > AB", "+ Ship the importer in May. Ops owns it."):
             assert expected in screen.prose
-        await screen.press("v")
+        await screen.click("v other challenger")
         await screen.shows("+ Ship the importer soon.")
         await screen.press("q")
         await screen.until(lambda: not isinstance(screen.app.screen, TournamentScreen))

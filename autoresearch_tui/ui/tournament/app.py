@@ -2,14 +2,13 @@
 
 import asyncio
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.binding import Binding
 
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
 from autoresearch_tui.ui.styles import STYLES
-from autoresearch_tui.ui.termination import on_termination, surviving_hang_up
 from autoresearch_tui.ui.themed_app import ThemedApp
 from autoresearch_tui.ui.tournament.screen import TournamentScreen
 from autoresearch_tui.workflows.autoreason.engine import Engine
@@ -20,7 +19,7 @@ _STOP_QUESTION = (
 )
 
 
-class LiveScreen(TournamentScreen):
+class LiveTournamentScreen(TournamentScreen):
     LEAVE_LABEL = "quit"
 
     def action_close(self) -> None:
@@ -31,7 +30,6 @@ class TournamentApp(ThemedApp[None]):
     TITLE = "autoreason"
     # Textual loads a screen's own stylesheet only when that screen is pushed.
     CSS_PATH: ClassVar = [STYLES / "dashboard.tcss", STYLES / "tournament.tcss"]
-    ALLOW_SELECT = False
     ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar = [Binding("ctrl+c", "quit", priority=True)]
 
@@ -40,22 +38,16 @@ class TournamentApp(ThemedApp[None]):
         self._engine = engine
         self._playing: asyncio.Future[object] | None = None
 
-    async def run_async(self, **options: Any) -> None:
-        """Returns once the tournament has ended too, and raises what it raised."""
-        with surviving_hang_up():
-            try:
-                await super().run_async(**options)
-            finally:
-                self._engine.interrupt()
-                if self._playing:
-                    await self._playing
+    async def finish_work(self) -> None:
+        """Waits for the tournament to end too, and raises what it raised."""
+        self._engine.interrupt()
+        if self._playing:
+            await self._playing
 
-    def get_default_screen(self) -> LiveScreen:
-        return LiveScreen(self._engine.folder)
+    def get_default_screen(self) -> LiveTournamentScreen:
+        return LiveTournamentScreen(self._engine.folder)
 
     def on_mount(self) -> None:
-        if not self.is_headless:
-            on_termination(partial(self.call_later, self.exit))
         self._playing = asyncio.get_running_loop().run_in_executor(None, self._engine.run)
         self._playing.add_done_callback(lambda done: self.exit() if done.exception() else self.bell())
 
