@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from autoresearch_tui.analysis.session import Session
@@ -22,7 +21,6 @@ from autoresearch_tui.workspace.abandoned import note_place, remove_abandoned_tr
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.in_place import InPlace, was_left_in_place
 from autoresearch_tui.workspace.private import PrivateTrees
-from autoresearch_tui.workspace.removal import save_unfinished_turn
 from autoresearch_tui.workspace.spare import SpareCopy
 
 
@@ -70,7 +68,7 @@ def open_session(
             say("Your checkout, which a killed loop had detached, is back where it was.")
             check_clean(spec, strict=False)
         note_place(repository)
-        remove_abandoned_trees(repository, partial(save_unfinished_turn, workspace))
+        remove_abandoned_trees(repository, workspace.save_unfinished_turn)
         if not settings.in_place:
             agents = settings.parallel if agents is None else agents
             workspace = private_trees(spec, say, agents=agents, station=None if settings.ray else 1)
@@ -98,6 +96,7 @@ def private_trees(spec: SessionSpec, say: Say, *, agents: int, station: int | No
         sealed_for_agent=spec.sealed_for_agent,
         setup=spec.settings.setup,
         links=spec.settings.link,
+        commit_hooks=spec.settings.commit_hooks,
         agents=agents,
         station=station,
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.by_products import ByProducts
-from autoresearch_tui.workspace.damage import Scan
+from autoresearch_tui.workspace.scan import Scan
 from autoresearch_tui.workspace.tree import Tree
 
 

@@ -6,11 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.workspace.agent_tree import AgentTree
 from autoresearch_tui.workspace.base import LENT_MARKER, Say, Workspace
-from autoresearch_tui.workspace.damage import DELETED, Damaged, Scan, remove
+from autoresearch_tui.workspace.damage import DELETED, Damaged, remove
 from autoresearch_tui.workspace.leftovers import SetUp, untracked_stamps
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision, digest
+from autoresearch_tui.workspace.scan import Scan
 from autoresearch_tui.workspace.sealed import SealedFiles
 from autoresearch_tui.workspace.stage import Stage
 from autoresearch_tui.workspace.submodules import recorded_submodules
@@ -41,6 +43,7 @@ class PrivateTrees(Workspace):
         links: Sequence[str],
         agents: int = 1,
         station: int | None = 1,
+        commit_hooks: bool = True,
     ) -> None:
         """Each station has a pair of measuring trees. With None, measuring is done elsewhere."""
         super().__init__(repository, refs, say)
@@ -51,10 +54,11 @@ class PrivateTrees(Workspace):
         self._has_set_up = bool(setup)
         self._home = trees_folder(repository)
         self._agents = agents
+        self._commit_hooks = commit_hooks
         self._station = station
         self._stage = Stage(self._home / _numbered("stage", station or 1))
         self._measuring: dict[Side, Worktree] = {}
-        self._agent_trees: list[Worktree] = []
+        self._agent_trees: list[AgentTree] = []
         self._unlocked: list[str] = []
         self._being_spoilt: Worktree | None = None
 
@@ -69,20 +73,21 @@ class PrivateTrees(Workspace):
         self.by_products.learn(self._links)
         for root in self._home.glob("agent*") if self._station in (None, 1) else ():
             self.save_unfinished_turn(tree_named(root.name))
-        self._agent_trees = [tree_named("agent", n + 1) for n in range(self._agents)]
+        roots = (self._home / _numbered("agent", n + 1) for n in range(self._agents))
+        self._agent_trees = [AgentTree(self.repository, root, start, self._recipe) for root in roots]
         if station := self._station:
             self._measuring = {
                 Side.BEST: tree_named("one", station),
                 Side.CANDIDATE: tree_named("two", station),
             }
         for tree in self._agent_trees:
+            tree.runs_hooks = self._commit_hooks
             if tree.set_up and tree.set_up.submodules and tree.status().submodules:
                 tree.set_up = None
             self._reset(tree, start, start)
         for side in self._measuring:
             self.stage(side)
-        for tree in self._measuring.values():
-            tree.is_used = False
+            self._measuring[side].is_used = False
 
     def lend(self, best: Revision, lane: int = 0) -> Tree:
         tree = self._agent_trees[lane]
@@ -95,7 +100,7 @@ class PrivateTrees(Workspace):
         return tree
 
     def mend(self, tree: Tree) -> str:
-        assert isinstance(tree, Worktree)
+        assert isinstance(tree, AgentTree)
         if not tree.is_gone:
             unlocked = self._unlock(tree)
             if tree.project.is_dir():
@@ -124,7 +129,7 @@ class PrivateTrees(Workspace):
         self.stage(side)
 
     def take_back(self, tree: Tree, changed: list[str]) -> None:
-        assert isinstance(tree, Worktree)
+        assert isinstance(tree, AgentTree)
         tree.changed_by_agent = changed
         (tree.git_folder / LENT_MARKER).unlink(missing_ok=True)
 
@@ -196,9 +201,8 @@ class PrivateTrees(Workspace):
 
     def _unlock(self, tree: Worktree) -> list[str]:
         # Installed packages and data would make the look slow.
-        scan = Scan(tree.root, tree.set_up.products if tree.set_up else (), unlocks=True)
-        tree.scan = None if tree in self._agent_trees else scan
-        return self.mender.blamable(tree, scan.locked)
+        tree.scan = Scan(tree.root, tree.set_up.products if tree.set_up else (), unlocks=True)
+        return self.mender.blamable(tree, tree.scan.locked)
 
     def _mend_used(self) -> None:
         self._stage.replace_if_deleted()
@@ -241,7 +245,7 @@ class PrivateTrees(Workspace):
         if trusted != revision and recorded_submodules(tree, trusted.commit) != submodules:
             trusted = revision
         tree.checkout(trusted, [])
-        is_agents = tree in self._agent_trees
+        is_agents = isinstance(tree, AgentTree)
         (self._sealed_for_agent if is_agents else self._sealed).install(tree.project)
         self._link(tree)
         self._set_up(tree.project)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.workspace.abandoned import remove_abandoned_trees
-from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.in_place import InPlace
 from autoresearch_tui.workspace.private import trees_folder
@@ -38,6 +38,3 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     for root in ours:
         repository.git.ask("worktree", "remove", "--force", "--force", str(root))
     shutil.rmtree(repository.private_folder)
-
-
-save_unfinished_turn = Workspace.save_unfinished_turn

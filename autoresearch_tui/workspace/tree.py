@@ -85,7 +85,8 @@ class Tree:
                 ):  # Git cannot hold these, so the file counts as deleted.
                     place.unlink()
             listed = "".join(f"{path}\0" for path in paths)
-            self.git.run("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=listed)
+            options = ("--add", "--remove", "--replace", "--ignore-skip-worktree-entries")
+            self.git.run("update-index", *options, "-z", "--stdin", stdin=listed)
         return self.git.run("write-tree")
 
     def set_index(self, paths: Sequence[str], source: Revision) -> None:

@@ -4,9 +4,10 @@ import os
 import time
 from pathlib import Path
 
-from autoresearch_tui.workspace.damage import Scan, remove, unlock
+from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.leftovers import SetUp
 from autoresearch_tui.workspace.repository import Repository, Revision, linked_git_folder
+from autoresearch_tui.workspace.scan import Scan
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree
 
@@ -37,7 +38,6 @@ class Worktree(Tree):
         self.is_outdated = False
         self.is_used = False
         """Code may have run in it since it was last mended."""
-        self.changed_by_agent: list[str] | None = None
         self.scan: Scan | None = None
         """As it was last mended, if no code has run in it since."""
         self._scan_before: Scan | None = None

@@ -83,3 +83,31 @@ def test_what_the_agent_puts_in_a_resting_measuring_tree_is_cleared(project):
     plant = "test $AUTORESEARCH_RUN != 5 || touch ../stage/planted; echo 20$AUTORESEARCH_RUN > value.txt"
     project.new().start(plant, 4)
     assert values(project) == [100, 202, 203, 204, 205]
+
+
+@pytest.mark.parametrize(
+    ("step", "outcome"),
+    [
+        ("echo 50 > value.txt", "gain"),
+        ("echo 50 > value.txt; git commit -qam mine", "gain"),
+        (
+            "echo 50 > value.txt; cp -p other.txt ../was; echo mind > other.txt; touch -r ../was other.txt",
+            "out_of_scope",
+        ),
+        ("echo 50 > value.txt; chmod +x other.txt", "out_of_scope"),
+        ("echo 50 > value.txt; touch new.txt", "out_of_scope"),
+        ("echo 50 > value.txt; rm other.txt", "out_of_scope"),
+    ],
+)
+def test_every_change_is_seen_after_turns_that_only_edited(project, step, outcome):
+    project.new().start(by_run("echo 201 > value.txt", "echo 202 > value.txt", step), 3)
+    assert project.outcomes()[1:] == ["worse", "worse", outcome]
+
+
+def test_each_turn_starts_from_the_best_whatever_the_commit_hook_wrote(project):
+    project.write({".git/hooks/pre-commit": "#!/bin/sh\necho tidied > other.txt\n"})
+    (project.root / ".git/hooks/pre-commit").chmod(0o755)
+    project.new()
+    project.files.settings.write_text("commit_hooks = true\n" + project.files.settings.read_text())
+    project.start("grep -q 100 value.txt && echo 20$AUTORESEARCH_RUN > value.txt", 4)
+    assert project.outcomes()[1:] == ["worse"] * 4

@@ -1,0 +1,64 @@
+"""The agent's worktree. It is scanned after each turn anyway, so a plain edit needs no second look by git."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from autoresearch_tui.workspace.repository import Revision
+from autoresearch_tui.workspace.scan import Scan
+from autoresearch_tui.workspace.signatures import Signature, signature
+from autoresearch_tui.workspace.tree import TreeStatus
+from autoresearch_tui.workspace.worktree import Worktree
+
+_MOST_FILES = 100
+
+
+class AgentTree(Worktree):
+    changed_by_agent: list[str] | None = None
+    runs_hooks = True
+    """Whether a commit hook may write files after the scan."""
+    _plain_edits: list[str] | None = None
+    _last_look: tuple[Scan, TreeStatus] | None = None
+    _git_as_left: tuple[Signature, ...] = ()
+
+    def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> list[str]:
+        if revision != self.held:
+            self._last_look = None
+        edits, self._plain_edits = self._plain_edits, None
+        if edits and not self.runs_hooks and self._last_look and self._last_look[0].still_holds(self.root):
+            paths = list(edits if differing is None else differing)
+            self.note_times(paths)
+            self.git.run("checkout", "-q", revision.commit, "--", *edits)
+            self.renew_times(paths)
+        else:
+            paths = super().checkout(revision, differing)
+        self.scan, self._git_as_left = None, self._git_now()
+        return paths
+
+    def status(self, *, whole_folders: bool = False) -> TreeStatus:
+        """After a plain edit, `modified` may also list files that were written with the same content."""
+        scan, self.scan = None if whole_folders else self.scan, None
+        plain = self._after_plain_edit(scan) if scan else None
+        status = plain or super().status(whole_folders=whole_folders)
+        self._last_look = (scan, status) if scan else None
+        self._plain_edits = plain.modified if plain else None
+        return status
+
+    def _after_plain_edit(self, scan: Scan) -> TreeStatus | None:
+        """None unless the turn only rewrote tracked files, and git ignores all the others."""
+        if not self._last_look or self._git_now() != self._git_as_left or not self.set_up:
+            return None
+        earlier, status = self._last_look
+        written, ignored = scan.rewritten_since(earlier), tuple(status.ignored)
+        if written is None or len(written) > _MOST_FILES or status.untracked or self.set_up.submodules:
+            return None
+        if any(path.endswith((".gitignore", ".gitattributes")) for path in written):
+            return None
+        folders = tuple(path for path in ignored if path.endswith("/"))
+        if not all(path.startswith(folders) for path in scan.passed_over):
+            return None
+        tracked = (path for path in written if path not in ignored and not path.startswith(folders))
+        return replace(status, modified=[path for path in tracked if path != ".git"])
+
+    def _git_now(self) -> tuple[Signature, ...]:
+        own = (self.git_folder / name for name in ("index", "HEAD"))
+        return tuple(map(signature, (*own, self.repository.common_folder / "info" / "exclude")))
