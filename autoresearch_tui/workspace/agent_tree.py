@@ -51,7 +51,8 @@ class AgentTree(Worktree):
         written, ignored = scan.rewritten_since(earlier), tuple(status.ignored)
         if written is None or len(written) > _MOST_FILES or status.untracked or self.set_up.submodules:
             return None
-        if any(path.endswith((".gitignore", ".gitattributes")) for path in written):
+        # Git may spell a name beyond ASCII otherwise than the file system does.
+        if any(path.endswith((".gitignore", ".gitattributes")) or not path.isascii() for path in written):
             return None
         folders = tuple(path for path in ignored if path.endswith("/"))
         if not all(path.startswith(folders) for path in scan.passed_over):
