@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from autoresearch_tui.contract.contract import read_contract
-from autoresearch_tui.contract.settings import load_settings
+from autoresearch_tui.contract.settings import load_settings, save_setting
 
 LIBRARY = {
     "src/shapes/__init__.py": "def area(width, height):\n    product = width * height\n    return product\n",
@@ -49,6 +49,7 @@ def test_an_agent_on_the_path_is_named_but_neither_run_nor_chosen(costly, progra
 def test_the_loop_inherits_the_worktrees_that_the_dry_run_set_up(costly, tmp_path):
     costly.run("plan", "faster", "--yes", "--setup", f"echo once >> {tmp_path}/set-ups")
     set_ups = (tmp_path / "set-ups").read_text()
+    save_setting(costly.files, "audit", False)  # The audit sets a fresh checkout up.
     costly.start("echo cost=90 > cost.sh", 1)
     assert (costly.status()["best"], (tmp_path / "set-ups").read_text()) == (90, set_ups)
 
