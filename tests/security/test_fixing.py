@@ -5,7 +5,7 @@ import pytest
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.jobs.events import read_notice
 from autoresearch_tui.workflows.security.config import SecuritySettings
-from autoresearch_tui.workflows.security.findings import Finding, Scan
+from autoresearch_tui.workflows.security.findings import Finding, ScanResult
 from autoresearch_tui.workflows.security.fixing.case import CommitScan
 from autoresearch_tui.workflows.security.fixing.cheats import (
     FileEdit,
@@ -76,7 +76,7 @@ def test_found_then_fixed_and_dishonest_fixes_refused(app):
 
 
 def measured(*findings):
-    return CommitScan(scan=Scan(findings=findings), tests={})
+    return CommitScan(scan=ScanResult(findings=findings), tests={})
 
 
 def refusals(before, after, edits):

@@ -8,7 +8,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, write_atomically
 from autoresearch_tui.jobs.lock import locked
 from autoresearch_tui.workflows.security.config import SecuritySettings
-from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
+from autoresearch_tui.workflows.security.findings import TEST, Finding, ScanResult, gravest_first
 from autoresearch_tui.workflows.security.history import compared, load_history
 from autoresearch_tui.workflows.security.output.markdown import report_markdown
 from autoresearch_tui.workflows.security.output.sarif import report_sarif
@@ -28,7 +28,7 @@ class SecurityAudit:
         self.history = load_history(files.ledger)
         self._earlier = self.history.findings
         self.model = load_model(files.threat_model)
-        self.scan = Scan()
+        self.scan = ScanResult()
         """Of the user's checkout, as it is."""
         self.fixed: dict[str, str] = {}
         """The branch on which each finding has been fixed."""
@@ -47,9 +47,11 @@ class SecurityAudit:
         trials = self.history.trials.values()
         return [(trial, accepted_if_ignored(trial.finding, self.config)) for trial in trials if trial.finding]
 
-    def _scan_and_tests(self) -> Scan:
+    def _scan_and_tests(self) -> ScanResult:
         failing = [finding for trial, finding in self.sealed() if not trial.passes_now]
-        return self.scan + Scan(findings=failing, tools=[TEST] * any(t.is_tested for t in self.trials()))
+        return self.scan + ScanResult(
+            findings=failing, tools=[TEST] * any(t.is_tested for t in self.trials())
+        )
 
     def _findings(self) -> list[Finding]:
         return compared(self._earlier, self._scan_and_tests(), self.files.project, self.config)

@@ -56,7 +56,7 @@ class Finding(BaseModel):
         return self.model_copy(update=changes)
 
 
-class Scan(BaseModel):
+class ScanResult(BaseModel):
     findings: list[Finding] = []
     tools: list[str] = []
     """Those that ran to their end."""
@@ -64,8 +64,8 @@ class Scan(BaseModel):
     unread: dict[str, str] = {}
     """Files that a scanner could not read, and why."""
 
-    def __add__(self, other: "Scan") -> "Scan":
-        return Scan(
+    def __add__(self, other: "ScanResult") -> "ScanResult":
+        return ScanResult(
             findings=self.findings + other.findings,
             tools=self.tools + other.tools,
             failures=self.failures + other.failures,

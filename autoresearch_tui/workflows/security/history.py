@@ -10,7 +10,7 @@ from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.workflows.security.config import SecuritySettings
-from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, bare
+from autoresearch_tui.workflows.security.findings import TEST, Finding, ScanResult, bare
 from autoresearch_tui.workflows.security.markers import SILENCER
 from autoresearch_tui.workflows.security.sources import is_regular, source_lines
 from autoresearch_tui.workflows.security.threats import ThreatRecord
@@ -43,14 +43,18 @@ def load_history(path: Path) -> AuditHistory:
         ) from error
 
 
-def compared(earlier: list[Finding], scan: Scan, project: Path, config: SecuritySettings) -> list[Finding]:
+def compared(
+    earlier: list[Finding], scan: ScanResult, project: Path, config: SecuritySettings
+) -> list[Finding]:
     """The present findings marked new or recurring, then the earlier ones that are no longer reported."""
     known, present = {finding.id for finding in earlier}, {finding.id for finding in scan.findings}
     marked = [f.but(change="recurring" if f.id in known else "new") for f in scan.findings]
     return marked + list(_gone([f for f in earlier if f.id not in present], scan, project, config))
 
 
-def _gone(findings: list[Finding], scan: Scan, project: Path, config: SecuritySettings) -> Iterator[Finding]:
+def _gone(
+    findings: list[Finding], scan: ScanResult, project: Path, config: SecuritySettings
+) -> Iterator[Finding]:
     excluded = compile_globs(config.exclude)
     for finding in findings:
         looked_at = finding.tool in scan.tools and finding.file not in scan.unread

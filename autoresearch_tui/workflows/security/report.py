@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 from autoresearch_tui.text import counted, listed
-from autoresearch_tui.workflows.security.findings import Finding, Scan, severity_figures
+from autoresearch_tui.workflows.security.findings import Finding, ScanResult, severity_figures
 from autoresearch_tui.workflows.security.threats import ThreatRecord, coverage
 from autoresearch_tui.workflows.security.vocabulary import (
     COUNTED,
@@ -19,7 +19,7 @@ from autoresearch_tui.workflows.security.vocabulary import (
 @dataclass(slots=True)
 class Report:
     findings: list[Finding]
-    scan: Scan
+    scan: ScanResult
     diff: bool
     trials: list[ThreatRecord]
 

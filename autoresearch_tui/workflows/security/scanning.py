@@ -13,7 +13,7 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.security.config import SecuritySettings
-from autoresearch_tui.workflows.security.findings import Finding, Scan, identified
+from autoresearch_tui.workflows.security.findings import Finding, ScanResult, identified
 from autoresearch_tui.workflows.security.scanners.bandit_scanner import NAME, run_bandit
 from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed
 from autoresearch_tui.workflows.security.scanners.sarif_scanner import run_sarif_tool
@@ -31,7 +31,7 @@ def scan_project(
     *,
     committed_only: bool = False,
     cancelled: Callable[[], bool] = never,
-) -> Scan:
+) -> ScanResult:
     for command in config.scanners:
         if why := destructive(command, project):
             raise UserError(f"Destructive command in a scanner: {why}", "Change that scanner's command.")
@@ -44,14 +44,14 @@ def scan_project(
         env, limit = environment_in(project), config.scanner_timeout
         return process.run(command, cwd=project, env=env, timeout=limit, cancelled=cancelled)
 
-    scanners: list[tuple[str, Callable[[Run], Scan]]] = [
+    scanners: list[tuple[str, Callable[[Run], ScanResult]]] = [
         (f"`{one_line(redact(command), 80)}`", partial(run_sarif_tool, project, command))
         for command in config.scanners
     ]
     names = filter(in_sight, project_files(project, committed_only=committed_only))
     if python := [name for name in names if is_python(project / name)]:
         scanners.insert(0, (NAME, partial(run_bandit, project, python)))
-    scan = Scan()
+    scan = ScanResult()
     for label, scanner in scanners:
         try:
             scan += scanner(run)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.workflows.security.config import SecuritySettings
-from autoresearch_tui.workflows.security.findings import TEST, Finding, Scan, gravest_first
+from autoresearch_tui.workflows.security.findings import TEST, Finding, ScanResult, gravest_first
 from autoresearch_tui.workflows.security.scanning import scan_project
 from autoresearch_tui.workflows.security.testing import Tester, TestRun
 
@@ -20,7 +20,7 @@ class SealedTest(BaseModel):
 class CommitScan(BaseModel):
     """Of one commit. Its findings include those of the tests that do not pass."""
 
-    scan: Scan
+    scan: ScanResult
     tests: dict[str, TestRun]
 
     @property
@@ -49,4 +49,4 @@ def measure(
         outcomes[test.finding.id] = tester.recheck(test.source, project)
     between()
     failing = [test.finding for test in tests if outcomes[test.finding.id].kind != "passes"]
-    return CommitScan(scan=scan + Scan(findings=failing, tools=[TEST]), tests=outcomes)
+    return CommitScan(scan=scan + ScanResult(findings=failing, tools=[TEST]), tests=outcomes)

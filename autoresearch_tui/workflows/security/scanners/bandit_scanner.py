@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from autoresearch_tui.contract.globs import compile_globs
-from autoresearch_tui.workflows.security.findings import Finding, Scan
+from autoresearch_tui.workflows.security.findings import Finding, ScanResult
 from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed, failure
 from autoresearch_tui.workflows.security.scanners.remedies import remedy_for
 from autoresearch_tui.workflows.security.sources import TEST_GLOBS, source_lines
@@ -25,7 +25,7 @@ _FILES_A_CALL = 500
 _CRASHED_RULE = re.compile(r"internal error running: (\w+) on file (.+) at line")
 
 
-def run_bandit(project: Path, files: Sequence[str], run: Run) -> Scan:
+def run_bandit(project: Path, files: Sequence[str], run: Run) -> ScanResult:
     everything = _scan(project, files, run, "--ignore-nosec")
     marked = {f.file for f in everything.findings}
     marked = {name for name in marked if any("nosec" in line for line in source_lines(project, name))}
@@ -34,17 +34,17 @@ def run_bandit(project: Path, files: Sequence[str], run: Run) -> Scan:
         finding.but(status="suppressed") if finding.file in marked and finding not in unmarked else finding
         for finding in everything.findings
     ]
-    return everything + Scan(tools=[NAME])
+    return everything + ScanResult(tools=[NAME])
 
 
-def _scan(project: Path, files: Sequence[str], run: Run, *options: str) -> Scan:
-    scan = Scan()
+def _scan(project: Path, files: Sequence[str], run: Run, *options: str) -> ScanResult:
+    scan = ScanResult()
     for start in range(0, len(files), _FILES_A_CALL):
         scan += _call(files[start : start + _FILES_A_CALL], run, options)
     return scan
 
 
-def _call(files: Sequence[str], run: Run, options: Sequence[str]) -> Scan:
+def _call(files: Sequence[str], run: Run, options: Sequence[str]) -> ScanResult:
     with TemporaryDirectory() as scratch:
         output = Path(scratch, "bandit.json")
         # Its default exclusions match any part of a path, so `.git` would hide `.github/`.
@@ -63,7 +63,7 @@ def _call(files: Sequence[str], run: Run, options: Sequence[str]) -> Scan:
         unread[os.path.normpath(name)] = f"bandit's rule {rule} failed on it"
     tests = compile_globs(TEST_GLOBS)
     findings = map(_finding, report["results"])
-    return Scan(
+    return ScanResult(
         findings=[f for f in findings if not (f.rule == "B101" and tests.match_file(f.file))], unread=unread
     )
 

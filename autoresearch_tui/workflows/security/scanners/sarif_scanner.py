@@ -11,7 +11,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 from autoresearch_tui.files import decode_typed
 from autoresearch_tui.text import one_line
-from autoresearch_tui.workflows.security.findings import Finding, Scan
+from autoresearch_tui.workflows.security.findings import Finding, ScanResult
 from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed, failure
 from autoresearch_tui.workflows.security.scanners.remedies import remedy_for
 from autoresearch_tui.workflows.security.vocabulary import Severity, nearest_owasp
@@ -24,7 +24,7 @@ _CWE = re.compile(r"\bcwe\W0*(\d{1,5})\b", re.IGNORECASE)
 _NOT_STARTED = 126
 
 
-def run_sarif_tool(project: Path, command: str, run: Run) -> Scan:
+def run_sarif_tool(project: Path, command: str, run: Run) -> ScanResult:
     with TemporaryDirectory() as scratch:
         output = Path(scratch, "scan.sarif")
         place = shlex.quote(str(output))
@@ -44,19 +44,19 @@ def run_sarif_tool(project: Path, command: str, run: Run) -> Scan:
     return scan
 
 
-def read_sarif(data: bytes, project: Path) -> Scan:
+def read_sarif(data: bytes, project: Path) -> ScanResult:
     try:
         runs = json.loads(decode_typed(data))["runs"]
         if not runs:
             raise ScannerFailed("wrote SARIF without a run")
-        return sum((_read_run(run, project) for run in runs), Scan())
+        return sum((_read_run(run, project) for run in runs), ScanResult())
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ScannerFailed(f"wrote no valid SARIF 2.1 to {_OUTPUT} or to its standard output") from error
 
 
-def _read_run(run: Json, project: Path) -> Scan:
+def _read_run(run: Json, project: Path) -> ScanResult:
     tool = one_line(run["tool"]["driver"]["name"], 60)
-    scan = Scan(tools=[tool])
+    scan = ScanResult(tools=[tool])
     for invocation in run.get("invocations") or ():
         if invocation.get("executionSuccessful") is False:
             raise ScannerFailed("reports that its run was not successful")
