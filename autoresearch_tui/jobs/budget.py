@@ -2,13 +2,15 @@
 
 import time
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.metric import format_money
 from autoresearch_tui.outcomes import Trait, having
 from autoresearch_tui.text import counted
+
+if TYPE_CHECKING:
+    from autoresearch_tui.contract.settings import Settings
 
 _T = TypeVar("_T")
 
@@ -31,7 +33,7 @@ class Limits:
     changed_lines: int | None
 
     @classmethod
-    def of(cls, settings: Settings, mode: Mode, runs: int | None, minutes: float | None) -> "Limits":
+    def of(cls, settings: "Settings", mode: Mode, runs: int | None, minutes: float | None) -> "Limits":
         bounded = not settings.unbounded and mode != Mode.CHAT
         if not settings.unbounded:
             runs = _first(runs, settings.max_runs, DEFAULT_RUNS.get(mode))

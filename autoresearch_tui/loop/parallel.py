@@ -34,7 +34,7 @@ class Workers:
 
     def run(self) -> Stop:
         session = self._session
-        with ThreadPoolExecutor(len(self._steps), "lane") as pool, session.lock.held():
+        with ThreadPoolExecutor(len(self._steps), "worker") as pool, session.lock.held():
             try:
                 while True:
                     if not self._running and (stop := self._ending or self._winding_down or self._rest()):

@@ -65,22 +65,22 @@ def _project_problems(source: Source) -> list[str]:
     return problems or list(_refusals(lambda: list(_git_problems(preflight.read_spec(files, {}), source))))
 
 
-def _git_problems(brief: SessionSpec, source: Source) -> Iterator[str]:
-    repository, session = brief.repository, load_session(source)
+def _git_problems(spec: SessionSpec, source: Source) -> Iterator[str]:
+    repository, session = spec.repository, load_session(source)
     is_ours = session.segment.config.ours
-    yield from _refusals(lambda: preflight.check_commands(brief))
-    yield from _refusals(lambda: preflight.check_project(brief, repository.modes(repository.head())))
+    yield from _refusals(lambda: preflight.check_commands(spec))
+    yield from _refusals(lambda: preflight.check_project(spec, repository.modes(repository.head())))
     if not session.live and was_left_in_place(repository):
         yield "A killed loop left your checkout detached. `start 0` saves any work there and puts it back."
     if not session.live:
-        yield from _refusals(lambda: preflight.check_clean(brief, strict=not is_ours))
+        yield from _refusals(lambda: preflight.check_clean(spec, strict=not is_ours))
     best = session.segment.best
     if is_ours and best and not session.live:
-        logged, tip = repository.find(best.commit), brief.refs.tip()
+        logged, tip = repository.find(best.commit), spec.refs.tip()
         if logged is None:
             yield f"The commit of the best run, {best.number}, is not in this repository. `start` takes a new baseline."
         elif tip != logged:
-            yield f"{brief.refs.branch} is not at the best run, {best.number}. `start` reconciles the two."
+            yield f"{spec.refs.branch} is not at the best run, {best.number}. `start` reconciles the two."
 
 
 def _refusals(check: Callable[[], object]) -> Iterator[str]:

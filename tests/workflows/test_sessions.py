@@ -1,7 +1,7 @@
 import json
 import shutil
 
-from autoresearch_tui.jobs.stop_rules import Stop
+from autoresearch_tui.workflows.autoreason.records import Ending
 from autoresearch_tui.workflows.autoreason.records import RECORD, Terms, Tournament
 from tests.journal.logs import KARPATHY, save
 from tests.reports.logs import Log
@@ -16,7 +16,7 @@ def test_every_kind_of_session_is_listed_from_any_subfolder(project):
     log.add("baseline", 8).add("keep", 2)
     save(project.folder, KARPATHY, "ml/results.tsv")
     fixed = {"key": "", "seed": 1, "created_at": "", "terms": Terms(), "judges": 3}
-    stop = Stop(reason="max_passes", message="")
+    stop = Ending(reason="max_passes", message="")
     Tournament(name="plan.md", stop=stop, **fixed).save(files.tournaments / "one" / RECORD)
 
     listed = json.loads(project.run("sessions", "-C", "ml", "--json").stdout)

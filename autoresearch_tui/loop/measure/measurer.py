@@ -1,4 +1,4 @@
-"""A place to measure: two trees, and a referee that knows their noise. Both sides always run at one station."""
+"""A place to measure: two trees, and a referee that knows their noise. Both sides always run on one measurer."""
 
 import random
 from dataclasses import dataclass, field
@@ -81,7 +81,7 @@ class Measurer(Protocol):
 
 
 class LocalMeasurer:
-    """Its lab's workspace must be open."""
+    """The session's workspace must be open."""
 
     def __init__(self, session: OpenSession) -> None:
         self._session = session
@@ -227,7 +227,7 @@ class LocalMeasurer:
             )
 
     def _adopt(self, best: Revision) -> bool:
-        """Whether the referee knows this best. It does not after an undo, or a keep at another station."""
+        """Whether the referee knows this best. It does not after an undo, or a keep at another measurer."""
         if self._referee and self._last_gain and self._last_gain[0] == best.tree:
             self._referee.adopt(self._last_gain[1])
             self._knows, self._last_gain = best, None

@@ -1,4 +1,4 @@
-"""The stations of one loop, and the queue for them."""
+"""The measurers of one loop, and the queue for them."""
 
 from collections import deque
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Asks an agent for a draft of the plan. The draft is only a wish: it passes the gates as typed text would."""
+"""Asks an agent for a draft of the plan. The draft is only a wish: it passes the same checks as typed text would."""
 
 import json
 import re

@@ -43,7 +43,7 @@ class WizardPhase(IntEnum):
 
 @dataclass(frozen=True)
 class Wishes:
-    """From the command line or an agent's draft. They replace suggestions, and pass the same gates."""
+    """From the command line or an agent's draft. They replace suggestions, and pass the same checks."""
 
     recipe: str | None = None
     measure: Measure | None = None
@@ -186,7 +186,7 @@ class Planner:
             self._has_run = False
 
     def _enter(self, phase: WizardPhase) -> None:
-        """Going back to a phase reopens the gates of all that follow."""
+        """Going back to a phase reopens the checks of all that follow."""
         if self.phase < phase:
             raise UserError(
                 f"The {self.phase.name.title()} phase comes before {phase.name.title()}.", "Finish it first."

@@ -1,4 +1,4 @@
-"""The task's side: a warm copy of the project on this node, and the ordinary station in it."""
+"""The task's side: a warm copy of the project on this node, and the ordinary measurer in it."""
 
 import itertools
 import os

@@ -1,4 +1,4 @@
-"""A station whose every job is one Ray task, so that both sides of a comparison run on one node."""
+"""A measurer whose every job is one Ray task, so that both sides of a comparison run on one node."""
 
 import os
 import socket
