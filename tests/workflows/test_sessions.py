@@ -1,8 +1,7 @@
 import json
 import shutil
 
-from autoresearch_tui.workflows.autoreason.records import Ending
-from autoresearch_tui.workflows.autoreason.records import RECORD, Terms, Tournament
+from autoresearch_tui.workflows.autoreason.records import RECORD, Ending, Terms, Tournament
 from tests.journal.logs import KARPATHY, save
 from tests.reports.logs import Log
 
