@@ -2,6 +2,7 @@
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import replace
 
 from autoresearch_tui.files import SessionFiles
@@ -93,7 +94,8 @@ class LiveStatus:
             self.publish()
 
     def publish(self) -> None:
-        with self.lock:
+        # In place, the agent or the benchmark may lock the checkout. That is mended once it has ended.
+        with self.lock, suppress(PermissionError):
             if not self.is_open:
                 return
             self._published = time.monotonic()

@@ -86,6 +86,8 @@ class Checkout:
         """Makes these files those of `revision`, except any edited since they were staged, which it returns."""
         git = self._tree.git
         edited = set(git.paths("diff", "--name-only", "-z")) & set(paths)
+        in_the_way = tuple(f"{path}/" for path in self._tree.untracked_in_the_way(revision))
+        edited |= {path for path in paths if f"{path}/".startswith(in_the_way)}
         if settled := [path for path in paths if path not in edited]:
             self._tree.note_times(settled)
             source = (f"--source={revision.commit}", "--staged", "--worktree")

@@ -1,13 +1,11 @@
 """The user's own checkout as the only tree, for projects that can be measured nowhere else."""
 
-import os
+import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.referee.sampling import Side
-from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.damage import unlock
 from autoresearch_tui.workspace.mending import UsersLocks
@@ -41,6 +39,7 @@ class InPlace(Workspace):
         self._users_locks = UsersLocks(repository.private_folder)
         self._unlocked: list[str] = []
         self._head_as_left: bytes | None = None
+        self._root_mode = repository.root.stat().st_mode
 
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
         place = self.repository.current_branch() or self.repository.head().commit
@@ -95,7 +94,7 @@ class InPlace(Workspace):
         way_back = _way_back(self.repository)
         if was_left_in_place(self.repository):
             self._save_changes()
-            if not self._agent_work_is_saved:  # After a kill, the user may have committed here.
+            if self._head_as_left is None:  # After a kill, the user may have committed here.
                 self.rescue(self._tree, [])
             place = way_back.read_text()
             if target := self.repository.find(place):
@@ -104,7 +103,13 @@ class InPlace(Workspace):
         way_back.unlink(missing_ok=True)
 
     def _unlock(self) -> None:
-        unlocked = unlock(self._tree.root, *self._users_locks.read(self._tree))
+        root = self._tree.root
+        if (
+            self._root_mode & ~root.stat().st_mode & stat.S_IRWXU
+        ):  # The note of the user's locks lies below it.
+            root.chmod(self._root_mode)
+            self._unlocked.append("./")
+        unlocked = unlock(root, *self._users_locks.read(self._tree))
         self._unlocked += self.mender.blamable(self._tree, unlocked)
 
     def _modified(self) -> list[str]:
@@ -128,13 +133,5 @@ class InPlace(Workspace):
 
     def _switch(self, revision: Revision) -> None:
         self._save_changes()
-        arriving = self._tree.git.paths(
-            "diff-index", "--cached", "--diff-filter=D", "--name-only", "-z", revision.tree
-        )
-        if in_the_way := [path for path in arriving if os.path.lexists(self._tree.root / path)]:
-            raise UserError(
-                f"Working in place would overwrite {listed(in_the_way)}, which git does not track here.",
-                "Move it away, or leave out `--in-place`.",
-            )
         checkout_with_submodules(self._tree, revision, self.say)
         self._agent_work_is_saved, self._head_as_left = False, self._head()

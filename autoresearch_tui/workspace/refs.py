@@ -8,8 +8,9 @@ from pathlib import Path
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.system.git import Git, GitError
 from autoresearch_tui.system.git_batch import GitBatch
-from autoresearch_tui.text import numbered, one_line
+from autoresearch_tui.text import listed, numbered, one_line
 from autoresearch_tui.workspace.repository import Repository, Revision
+from autoresearch_tui.workspace.tree import Tree
 
 BRANCH_PREFIX = "autoresearch/"
 
@@ -68,6 +69,13 @@ class SessionRefs:
         """Moves the branch back. As with `advance`, a checkout of it follows, or else git refuses."""
         folder = self.checked_out_in()
         if folder is not None and folder.is_dir():
+            there = Repository(folder)
+            if in_the_way := Tree(there, there.root, there.git_folder).untracked_in_the_way(earlier):
+                raise UserError(
+                    f"Moving {self.branch} back would overwrite {listed(in_the_way)}, "
+                    f"which git does not track in {folder}.",
+                    "Move it away, or switch to another branch, and try again.",
+                )
             Git(folder).run("update-index", "-q", "--refresh")
             Git(folder).run("read-tree", "-m", "-u", tip.commit, earlier.commit)
         self.move(earlier, expected=tip)

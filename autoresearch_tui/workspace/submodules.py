@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, Revision, digest
 from autoresearch_tui.workspace.tree import Tree, TreeStatus
@@ -39,6 +40,11 @@ def changes_in_submodules(tree: Tree, status: TreeStatus) -> tuple[list[str], li
 
 
 def checkout_with_submodules(tree: Tree, revision: Revision, say: Say) -> None:
+    if in_the_way := tree.untracked_in_the_way(revision):
+        raise UserError(
+            f"Working in place would overwrite {listed(in_the_way)}, which git does not track in {tree.root}.",
+            "Move it away, or leave out `--in-place`.",
+        )
     differing = tree.differences(revision)
     new = [path for path in differing if not os.path.lexists(tree.root / path)]
     if any((tree.root / path).is_dir() for path in differing):

@@ -99,6 +99,18 @@ class Tree:
         """A submodule counts if it is on another commit."""
         return self.git.paths("diff-index", "--name-only", "--ignore-submodules=dirty", "-z", revision.tree)
 
+    def untracked_in_the_way(self, revision: Revision) -> list[str]:
+        """What writing the files of `revision` would destroy. Git itself does not spare what is ignored."""
+        arriving = self.git.paths(
+            "diff-index", "--cached", "--diff-filter=D", "--name-only", "-z", revision.tree
+        )
+        above = {str(folder) for path in arriving for folder in Path(path).parents}
+        files = {p for p in {*arriving, *above} if (self.root / p).is_symlink() or (self.root / p).is_file()}
+        # A file where a folder must go, or the reverse, may well be tracked.
+        clashing = (files & above) | {path for path in arriving if (self.root / path).is_dir()}
+        untracked = {path for path in clashing if self.git.paths("ls-files", "--others", "-z", "--", path)}
+        return sorted(untracked | (files - above))
+
     def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> list[str]:
         """Makes the tracked files those of `revision`, submodules aside, and returns which differed.
 

@@ -85,3 +85,12 @@ def test_a_pipe_in_place_of_a_file_costs_one_run(project):
 def test_only_a_full_disk_is_blamed_on_space(number):
     stop = halt_for(OSError(number, os.strerror(number), "file"))
     assert ("space" in stop.cure) == (number in (errno.ENOSPC, errno.EDQUOT))
+
+
+@pytest.mark.parametrize("step", ["{}", "echo '{}' > run.sh"], ids=["agent", "benchmark"])
+def test_locking_the_whole_checkout_in_place_costs_one_run(project, step):
+    project.commit({"run.sh": "", "bench.sh": f"{BENCH.strip()} && . ./run.sh\n"})
+    mode = project.root.stat().st_mode
+    lock = step.format("chmod 000 .; echo IDEA: more; sleep 0.6")
+    start(project.new("--in-place", scope="."), by_run(lock, "echo 90 > value.txt"), 2)
+    assert (project.outcomes(), project.root.stat().st_mode) == (["baseline", "damaged", "gain"], mode)

@@ -83,3 +83,12 @@ def test_experiment_names_settings_for_flags_and_follows_the_last_start(project)
     project.start("true", 0, "--skip-proof")
     project.write({"value.txt": "90\n"})
     project.run("experiment", "-m", "lower it")
+
+
+def test_in_place_our_own_commits_are_not_saved_as_unfinished_work(project, monkeypatch):
+    turns = by_run("echo 90 > value.txt", "mv other.txt moved.txt; echo 80 > value.txt")
+    project.new("--in-place", "--check", "sleep ${NAP:-0}", scope=".").start(turns, 2)
+    monkeypatch.setenv("NAP", "1")  # A commit made a second later has another id.
+    done = project.run("finalize")
+    assert "Unfinished" not in done.stdout + done.stderr
+    assert "unverified" not in project.git("for-each-ref")

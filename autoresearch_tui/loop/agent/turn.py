@@ -48,6 +48,7 @@ class AgentTurns:
         self._checkout = CheckoutNotices(session)
         private = not spec.settings.in_place
         self._capture = EditCapture(session.workspace.by_products, spec.guard, tree_is_private=private)
+        self._reply = ""
         self._in_scope: tuple[str, list[str]] = ("", [])
 
     def propose(self, result: Result, best: Revision) -> Edit:
@@ -74,6 +75,7 @@ class AgentTurns:
         if (damage := session.workspace.mend(tree)) and not isinstance(failure, Stopped):
             failure = Rejected(Outcome.DAMAGED, f"The agent {damage}.")
         breach = self._guard.after_turn(tree, best, result)
+        take_from_reply(session.spec.files, self._reply, result.run)
         take_from_worktree(session.spec.files, tree.project)
         edit = self._capture.after_turn(tree, best)
         if edit.changes:
@@ -126,7 +128,7 @@ class AgentTurns:
         """Returns a failure and does not raise it, because the agent's work must be saved first."""
         job = self._session.job
         result.outputs["prompt.md"] = task.prompt
-        result.description = "the agent did not finish"
+        result.description, self._reply = "the agent did not finish", ""
         failure: Failure | None = None
         try:
             # The tuner answers at once, and must see what it has proposed in the other workers.
@@ -135,7 +137,7 @@ class AgentTurns:
             result.description = one_line(redact(proposal.description), 300) or "no description"
             job.status.tell(result.description)
             result.usage, result.outputs["agent.log"] = result.usage + proposal.usage, proposal.output
-            take_from_reply(self._session.spec.files, proposal.reply, result.run)
+            self._reply = proposal.reply
         except AgentFailed as error:
             result.usage, result.outputs["agent.log"] = result.usage + error.usage, error.output
             failure = _failure_of(error)
