@@ -36,6 +36,7 @@ class Outcome(StrEnum):
     WORSE = "worse", Trait.RULES_OUT
     INCONCLUSIVE = "inconclusive"
     TOO_SMALL = "too_small"
+    STOPPED_EARLY = "stopped_early"
     GUARDRAIL = "guardrail", Trait.RULES_OUT
     HOLDOUT = "holdout", Trait.RULES_OUT
     ALTERED = "altered"

@@ -76,6 +76,9 @@ class LiveState:
     """From 0 to 1: how far the measurements have come towards a keep."""
     pair_gains_pct: str = ""
     """The gain of each pair so far, separated by spaces."""
+    curves: str = ""
+    """`Curves`, as JSON, while the run `curves_run` is measured."""
+    curves_run: int = 0
     waiting_until: float | None = None
     """When a rate limit is expected to lift."""
     max_minutes: float | None = None

@@ -29,6 +29,11 @@ def comparable(
     if metric:
         form = printed[reader.key]
         first = usual.setdefault(reader.key, form)
+        if form.in_passing != first.in_passing:
+            now, before = (
+                "ordinary output" if each.in_passing else "a METRIC line" for each in (form, first)
+            )
+            raise MetricError(f"The metric is printed in {now}, but was measured in {before}. Keep to one.")
         unit = metric.unit if metric.fits(first) else first.unit
         expected = MetricFormat(unit, first.direction or metric.direction)
         value = _converted(reader.metric or "The metric", value, form, expected)

@@ -13,6 +13,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
 from autoresearch_tui.referee.quantities import SPREAD, WORD, caught, duration_at
 from autoresearch_tui.referee.sampling import MetricError, Sample
+from autoresearch_tui.referee.training_output import LastMention, step_in
 from autoresearch_tui.text import one_line, strip_escapes
 
 __all__ = ["MetricError", "MetricFormat", "MetricReader", "Reading", "parse_metrics"]
@@ -35,6 +36,8 @@ class MetricFormat:
 
     unit: str = ""
     direction: Direction | None = None
+    in_passing: bool = False
+    """In ordinary output, with no METRIC line."""
 
     def fits(self, other: "MetricFormat") -> bool:
         return units.ratio(self.unit, other.unit) is not None
@@ -75,6 +78,8 @@ class MetricReader:
         self._values: dict[str, deque[float]] = {}
         self._forms: dict[str, MetricFormat] = {}
         self._faults: dict[str, str] = {}
+        self._last_steps: dict[str, float] = {}
+        self._mention = LastMention(metric) if metric and not regex else None
 
     @property
     def direction(self) -> Direction | None:
@@ -109,6 +114,12 @@ class MetricReader:
             for line in text.splitlines():
                 if "METRIC" in line and (fields := _fields(line)):
                     self._take_line(*fields)
+        if self._mention is not None and self.metric not in self._values:
+            self._mention.feed(text)
+
+    @property
+    def has_metric_line(self) -> bool:
+        return self.metric in self._values
 
     def sample(self, seconds: float, wall_time: bool = False) -> Sample:
         """The run's result. Repeated METRIC lines count as their median."""
@@ -125,6 +136,8 @@ class MetricReader:
         if name not in self._values and len(self._values) >= MAX_NAMES and name != self.metric:
             return
         values = self._values.setdefault(name, deque(maxlen=MAX_REPEATS))
+        if (rest or self._last_steps) and not self._is_latest(name, step_in(rest)):
+            return
         if rest and (duration := duration_at(number + rest, 0)):
             number, rest = str(duration[0]), f" {duration[1]}{rest}"
         form = _form(rest)
@@ -139,6 +152,20 @@ class MetricReader:
             self._forms[name] = MetricFormat(first.unit or form.unit, first.direction or form.direction)
             if form.direction not in (None, self._forms[name].direction):
                 self._faults[name] = f"{name} is printed with both direction=lower and direction=higher."
+
+    def _is_latest(self, name: str, step: float | None) -> bool:
+        """A later step replaces what came before it, and so does a line without a step after a curve."""
+        last = self._last_steps.get(name)
+        if step is not None and last is not None and step < last:
+            return False
+        if step != last:
+            self._values[name].clear()
+            self._faults.pop(name, None)
+            if step is None:
+                del self._last_steps[name]
+            else:
+                self._last_steps[name] = step
+        return True
 
     def _take_match(self, match: re.Match[str]) -> None:
         unit_group = match.re.groupindex.get("unit")
@@ -169,6 +196,11 @@ class MetricReader:
             return sound[self.metric]
         if self.metric in self._faults:
             raise MetricError(self._faults[self.metric])
+        if self.metric and self._mention:
+            value, unit = self._mention.read()
+            self._values[self.metric] = deque([value])
+            self._forms[self.metric] = MetricFormat(unit, in_passing=True)
+            return value
         others = f" It printed: {one_line(', '.join(self._values), 200)}." if self._values else ""
         raise MetricError(f"The benchmark printed no line METRIC {self.metric or 'name'}=number.{others}")
 

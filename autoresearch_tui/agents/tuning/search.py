@@ -29,6 +29,7 @@ _FINDINGS = {
     "worse": TrialResult.WORSE,
     "repeat": TrialResult.WORSE,
     "timeout": TrialResult.WORSE,
+    "stopped_early": TrialResult.WORSE,
     "guardrail": TrialResult.WORSE,
     "inconclusive": TrialResult.UNCLEAR,
     "too_small": TrialResult.UNCLEAR,
