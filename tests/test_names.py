@@ -4,12 +4,6 @@ from pathlib import Path
 
 import autoresearch_tui
 
-# Names that two classes still share. Take a name out when one of them is renamed, and add none.
-STILL_SHARED = {
-    *("Config", "Finding", "Plan"),
-    *("Proposal", "Source", "Trial", "Verdict"),
-}
-
 
 def test_no_class_name_is_used_twice():
     modules = (ast.parse(path.read_bytes()) for path in Path(autoresearch_tui.__file__).parent.rglob("*.py"))
@@ -17,4 +11,4 @@ def test_no_class_name_is_used_twice():
         node.name for module in modules for node in ast.walk(module) if isinstance(node, ast.ClassDef)
     )
     assert names["UserError"] == 1
-    assert {name for name, count in names.items() if count > 1} - STILL_SHARED == set()
+    assert {name for name, count in names.items() if count > 1} == set()
