@@ -71,7 +71,7 @@ def open_session(
         remove_abandoned_trees(repository, workspace.save_unfinished_turn)
         if not settings.in_place:
             agents = settings.parallel if agents is None else agents
-            workspace = private_trees(spec, say, agents=agents, station=None if settings.ray else 1)
+            workspace = private_trees(spec, say, agents=agents, measurer=None if settings.ray else 1)
         stack.callback(workspace.close)
         recorder = Recorder(spec)
         recorder.open()
@@ -87,7 +87,7 @@ def _save_notes(spare: SpareCopy) -> None:
         spare.save_notes()
 
 
-def private_trees(spec: SessionSpec, say: Say, *, agents: int, station: int | None = 1) -> PrivateTrees:
+def private_trees(spec: SessionSpec, say: Say, *, agents: int, measurer: int | None = 1) -> PrivateTrees:
     return PrivateTrees(
         spec.repository,
         spec.refs,
@@ -98,5 +98,5 @@ def private_trees(spec: SessionSpec, say: Say, *, agents: int, station: int | No
         links=spec.settings.link,
         commit_hooks=spec.settings.commit_hooks,
         agents=agents,
-        station=station,
+        measurer=measurer,
     )

@@ -32,7 +32,7 @@ class Workspace(ABC):
         """Readies the trees, calling `set_up` on the project folder of each that has never been set up."""
 
     @abstractmethod
-    def lend(self, best: Revision, lane: int = 0) -> Tree:
+    def lend(self, best: Revision, worker: int = 0) -> Tree:
         """A tree that holds `best`, for the agent to edit."""
 
     @abstractmethod

@@ -50,7 +50,7 @@ class InPlace(Workspace):
         self._users_locks.note(self._tree)
         self._sides = dict.fromkeys(Side, start)
 
-    def lend(self, best: Revision, lane: int = 0) -> Tree:
+    def lend(self, best: Revision, worker: int = 0) -> Tree:
         self._switch(best)
         self._unlocked.clear()
         return self._tree

@@ -42,10 +42,10 @@ class PrivateTrees(Workspace):
         setup: str | None,
         links: Sequence[str],
         agents: int = 1,
-        station: int | None = 1,
+        measurer: int | None = 1,
         commit_hooks: bool = True,
     ) -> None:
-        """Each station has a pair of measuring trees. With None, measuring is done elsewhere."""
+        """`measurer` is the number, from 1, of the pair of measuring trees. With None, measuring is done elsewhere."""
         super().__init__(repository, refs, say)
         self._sealed = sealed
         self._sealed_for_agent = sealed_for_agent
@@ -55,8 +55,8 @@ class PrivateTrees(Workspace):
         self._home = trees_folder(repository)
         self._agents = agents
         self._commit_hooks = commit_hooks
-        self._station = station
-        self._stage = Stage(self._home / _numbered("stage", station or 1))
+        self._measurer = measurer
+        self._stage = Stage(self._home / _numbered("stage", measurer or 1))
         self._measuring: dict[Side, Worktree] = {}
         self._agent_trees: list[AgentTree] = []
         self._unlocked: list[str] = []
@@ -71,14 +71,14 @@ class PrivateTrees(Workspace):
         self._home.mkdir(parents=True, exist_ok=True)
         self._stage.clear_after_a_kill()
         self.by_products.learn(self._links)
-        for root in self._home.glob("agent*") if self._station in (None, 1) else ():
+        for root in self._home.glob("agent*") if self._measurer in (None, 1) else ():
             self.save_unfinished_turn(tree_named(root.name))
         roots = (self._home / _numbered("agent", n + 1) for n in range(self._agents))
         self._agent_trees = [AgentTree(self.repository, root, start, self._recipe) for root in roots]
-        if station := self._station:
+        if number := self._measurer:
             self._measuring = {
-                Side.BEST: tree_named("one", station),
-                Side.CANDIDATE: tree_named("two", station),
+                Side.BEST: tree_named("one", number),
+                Side.CANDIDATE: tree_named("two", number),
             }
         for tree in self._agent_trees:
             tree.runs_hooks = self._commit_hooks
@@ -89,8 +89,8 @@ class PrivateTrees(Workspace):
             self.stage(side)
             self._measuring[side].is_used = False
 
-    def lend(self, best: Revision, lane: int = 0) -> Tree:
-        tree = self._agent_trees[lane]
+    def lend(self, best: Revision, worker: int = 0) -> Tree:
+        tree = self._agent_trees[worker]
         known = tree.changed_by_agent if tree.held and tree.held.tree == best.tree else None
         is_unfit = not tree.set_up or tree.has_changed_submodules or tree.is_gone
         if is_unfit or tree.moves_submodule(best, tree.checkout(best, known)):

@@ -64,7 +64,7 @@ def test_a_conflict_goes_back_to_the_backlog(project, tmp_path):
     assert "lower it" in project.files.ideas.read_text()
 
 
-def test_a_halt_in_one_lane_ends_the_others_and_saves_their_work(project, tmp_path):
+def test_a_halt_in_one_worker_ends_the_others_and_saves_their_work(project, tmp_path):
     agent = by_run(
         f"echo 90 > value.txt; {all_at_once(tmp_path, 2)}; sleep 300",
         f"{all_at_once(tmp_path, 2)}; touch .env",
@@ -74,7 +74,7 @@ def test_a_halt_in_one_lane_ends_the_others_and_saves_their_work(project, tmp_pa
     assert [project.git("show", f"{ref}:value.txt") for ref in project.unverified()] == ["90"]
 
 
-def test_a_pause_lets_every_lane_finish_and_starts_no_other(parts, tmp_path):
+def test_a_pause_lets_every_worker_finish_and_starts_no_other(parts, tmp_path):
     agent = f"{gate(tmp_path / 'go')}; echo 90 > parts/$AUTORESEARCH_RUN"
     with running(parts.new(bench=SUM, scope="parts/"), agent, runs=4, parallel=3) as (loop, _):
         wait_until(lambda: [worker.phase for worker in loop.status.live.workers] == ["proposing"] * 3)
@@ -86,7 +86,7 @@ def test_a_pause_lets_every_lane_finish_and_starts_no_other(parts, tmp_path):
     assert parts.status()["best"] == 760
 
 
-def test_a_kill_loses_no_lanes_work(parts, tmp_path):
+def test_a_kill_loses_no_workers_work(parts, tmp_path):
     agent = parts.script(
         f"echo 90 > parts/$AUTORESEARCH_RUN; touch {tmp_path}/at-$AUTORESEARCH_RUN; sleep 300"
     )
@@ -97,7 +97,7 @@ def test_a_kill_loses_no_lanes_work(parts, tmp_path):
     assert len(parts.unverified()) == 3
 
 
-def test_lanes_of_the_tuner_try_different_things(project):
+def test_workers_of_the_tuner_try_different_things(project):
     knobs = "".join(f"{name}=10  # tune: 10, 5\n" for name in "ABC")
     project.commit({"knobs.sh": knobs})
     project.new(bench=". ./knobs.sh && echo METRIC cost=$((A + B + C))", scope="knobs.sh")
@@ -106,5 +106,5 @@ def test_lanes_of_the_tuner_try_different_things(project):
     assert "repeat" not in project.outcomes()
 
 
-def test_in_place_has_no_room_for_lanes(project):
+def test_in_place_has_no_room_for_workers(project):
     assert "--parallel" in project.new().start("true", "--parallel", 2, "--in-place", code=1).stderr

@@ -43,9 +43,9 @@ class Benchmark:
     """The referee's sampler for the main benchmark."""
 
     def __init__(
-        self, spec: SessionSpec, workspace: Workspace, job: SessionJob[Any], station: int = 1
+        self, spec: SessionSpec, workspace: Workspace, job: SessionJob[Any], measurer: int = 1
     ) -> None:
-        self.station = station
+        self.measurer = measurer
         self._spec = spec
         self._settings = spec.settings
         self._workspace = workspace
@@ -283,7 +283,7 @@ class Benchmark:
             cwd=folder,
             env={
                 "AUTORESEARCH_RUN": str(run),
-                "AUTORESEARCH_STATION": str(self.station),
+                "AUTORESEARCH_STATION": str(self.measurer),
                 "AUTORESEARCH_SESSION": str(self._spec.files.project),
                 **environment_in(folder),
                 **script.environment,

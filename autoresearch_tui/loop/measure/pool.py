@@ -26,9 +26,9 @@ class MeasurerPool:
             if settings.ray:
                 self._free.append(self.first)
             elif settings.measure_in_parallel:
-                trees = private_trees(session.spec, session.job.warn, agents=0, station=number)
+                trees = private_trees(session.spec, session.job.warn, agents=0, measurer=number)
                 session.on_exit.callback(trees.close)
-                benchmark = Benchmark(session.spec, trees, session.job, station=number)
+                benchmark = Benchmark(session.spec, trees, session.job, measurer=number)
                 trees.open(best, benchmark.set_up)
                 self._free.append(LocalMeasurer(replace(session, workspace=trees, benchmark=benchmark)))
 

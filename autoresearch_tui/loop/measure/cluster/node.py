@@ -57,7 +57,7 @@ class _NodeJob(SessionJob[object]):
 
     def work(self) -> object:
         with open_session(self._spec, self, agents=0) as session:
-            session.benchmark.station = self._slot
+            session.benchmark.measurer = self._slot
             session.workspace.open(self._revisions[0], session.benchmark.set_up)
             measurer = LocalMeasurer(session)
             measurer.recall(self._metric)
