@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from autoresearch_tui.cli.output import has_terminal, say
 from autoresearch_tui.cli.watching import open_app
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.job import Answer, Job
+from autoresearch_tui.jobs.stop_rules import Stop, Stopped
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import format_duration, format_pct
@@ -17,17 +19,19 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import counted, one_line
 
 if TYPE_CHECKING:
-    from autoresearch_tui.jobs.stop_rules import Stop
     from autoresearch_tui.loop.job import LoopJob
 
 
 def run_job(job: Job[Answer]) -> Answer:
     """Prints its events, and interrupts it on a signal."""
     with signals_handled_by(job.interrupt):
-        return job.run(lambda event: say(event.text))
+        try:
+            return job.run(lambda event: say(event.text))
+        except Stopped as stopped:
+            raise UserError(f"It did not finish. {stopped}", "Run it again.") from stopped
 
 
-def run_loop_job(job: "LoopJob", opening: str, *, headless: bool) -> "Stop | None":
+def run_loop_job(job: "LoopJob", opening: str, *, headless: bool) -> Stop | None:
     """In the dashboard or without it. None if the user left the dashboard with no loop having ended."""
     if has_terminal() and not headless:
         return open_app(Source(job.files, job.files.log), launch=job)

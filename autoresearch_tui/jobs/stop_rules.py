@@ -36,7 +36,8 @@ class StopRule(StrEnum):
     PROTECTED = auto()
     DESTRUCTIVE = auto()
     GIT_DAMAGED = auto()
-    # Ralph mode names the breach.
+    # Ralph mode names the breach, where a rule has its name.
+    BREACH = auto()
     OUT_OF_SCOPE = auto()
     TOO_LARGE = auto()
     FAILED_CHECK = auto()
@@ -91,7 +92,8 @@ class Stopped(Exception):
 
 def ralph_halt(breach: str, reason: str) -> Stop:
     cure = "Steer the agent and run `ralph` again, or use `start`, which discards such a change and goes on."
-    return halt(StopRule(breach), f"Ralph mode halts at the first breach. {reason}", cure)
+    rule = next((rule for rule in StopRule if rule == breach), StopRule.BREACH)
+    return halt(rule, f"Ralph mode halts at the first breach. {reason}", cure)
 
 
 def out_of_time(limits: Limits) -> Stop:
