@@ -40,6 +40,7 @@ _INHERITED = (*_AGENT, "check_timeout", "notify")
 
 
 def security(args: Namespace) -> int:
+    args.fix_minutes = args.minutes  # A successor may have less left for one phase than for the other.
     if args.take_over:
         from autoresearch_tui.jobs.handover import read_handover
 
@@ -76,7 +77,9 @@ def security(args: Namespace) -> int:
             passed_on = {name: getattr(args, name) for name in _PASSED_ON}
             job = SecurityJob(
                 audit,
-                SecurityOptions(runs, args.fix, args.fix_runs, settings, passed_on, bool(args.take_over)),
+                SecurityOptions(
+                    runs, args.fix, args.fix_runs, args.fix_minutes, settings, passed_on, bool(args.take_over)
+                ),
             )
         say(f"Scanning {files.project}" + "".join(f"\n  $ {one_line(redact(c))}" for c in config.scanners))
         audit.scan = scan_project(files.project, config)

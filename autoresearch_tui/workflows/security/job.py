@@ -36,6 +36,7 @@ class SecurityOptions:
     runs: int
     fix: bool
     fix_runs: int | None
+    fix_minutes: float | None
     settings: Settings
     """The agent, and the budgets of time and money."""
     arguments: dict[str, Any]
@@ -60,11 +61,12 @@ class SecurityJob(LoopJob):
         )
         write_tests(files, audit.history.sealed_tests)
         files.case.unlink(missing_ok=True)
-        spec = self._read_spec(options.runs)
+        spec = self._read_spec(options.runs, self._settings.max_minutes)
         self._agent = agent_for(spec) if options.runs or options.fix else None
         super().__init__(spec, self._agent.name if self._agent else "")
         self.is_taking_over = options.takes_over
         self._fixer: Fixer | None = None
+        self._has_discovered = False
         self.commands = [(label, command) for label, command in self.commands if label != "benchmark"]
         self.commands += [("scanner", command) for command in config.scanners]
         steps = [f"test up to {counted(options.runs, 'threat')}"] * bool(options.runs)
@@ -75,9 +77,13 @@ class SecurityJob(LoopJob):
 
     def succession(self) -> tuple[str, dict[str, Any]]:
         runs, seconds = self.budget.runs_left, self.budget.seconds_left
-        left = {"runs": 0, "fix_runs": runs} if self._fixer else {"runs": runs}
-        left_too = {"max_cost": self._cost_left(), "minutes": seconds / 60 if seconds else None}
-        return "security", self._options.arguments | left | left_too
+        minutes = None if seconds is None else max(seconds / 60, 1e-6)
+        left = {"runs": 0, "max_cost": self._cost_left(), "fix_minutes": self._options.fix_minutes}
+        if self._fixer:
+            left |= {"fix_runs": runs, "fix_minutes": minutes}
+        elif not self._has_discovered:
+            left |= {"runs": runs, "minutes": minutes}
+        return "security", self._options.arguments | left
 
     def work(self) -> Stop:
         if preflight.check_clean(self.spec, strict=False):
@@ -91,10 +97,8 @@ class SecurityJob(LoopJob):
         finally:
             self._audit.save()
 
-    def _read_spec(self, runs: int) -> SessionSpec:
-        spec = preflight.read_spec(
-            self._audit.files.session, {}, runs=runs, minutes=self._settings.max_minutes
-        )
+    def _read_spec(self, runs: int, minutes: float | None) -> SessionSpec:
+        spec = preflight.read_spec(self._audit.files.session, {}, runs=runs, minutes=minutes)
         preflight.check_ready(spec)
         return spec
 
@@ -107,6 +111,7 @@ class SecurityJob(LoopJob):
             stop = discovery.run(self._agent) if self._agent and self._options.runs else _SCANNED
             if self._options.fix and stop.rule in _GOES_ON_TO_FIX:
                 self.takes = ()  # Fixing has a budget of its own.
+                self._has_discovered = True
                 self.status.enter(Phase.CALIBRATING, "counting the findings to fix")
                 fixer = Fixer(self._audit, session, discovery)
                 wait_while_paused(session)
@@ -124,9 +129,10 @@ class SecurityJob(LoopJob):
             self.warn(
                 "Warning: nothing checks that a fix leaves the project working. Name its tests with `--check CMD`."
             )
-        fixer.write_session(self._settings.overridden(max_cost=self._cost_left()))
+        minutes = self._options.fix_minutes
+        fixer.write_session(self._settings.overridden(max_cost=self._cost_left(), max_minutes=minutes))
         runs = self._options.fix_runs
-        self.spec = spec = self._read_spec(TRIES_FOR_EACH * len(findings) if runs is None else runs)
+        self.spec = spec = self._read_spec(TRIES_FOR_EACH * len(findings) if runs is None else runs, minutes)
         self.status.budget, self.is_taking_over = Budget(spec.limits), False
         agent, goal = self.status.live.agent, f"Fixing {counted(len(findings), 'finding')}"
         self.say(f"{goal}: {spec.mode} mode with the {agent} agent, on {spec.refs.branch}.")
