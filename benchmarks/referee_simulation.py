@@ -13,8 +13,9 @@ from statistics import median
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.referee.audit import audit
 from autoresearch_tui.referee.referee import Referee
+from autoresearch_tui.referee.retest import PROMISING_LEAD, Retest, lead
 from autoresearch_tui.referee.sampling import Progress, Side
-from autoresearch_tui.referee.verdict import BenchmarkKind, Rules
+from autoresearch_tui.referee.verdict import BenchmarkKind, Rules, Verdict
 from benchmarks.noise_models import AWKWARD, BASELINE, EXACT, STANDARD, Machine, Model
 
 EXPERIMENTS = 100
@@ -36,10 +37,28 @@ class RefereeRule:
         self.referee.calibrate(machine, ignore)
 
     def keeps(self) -> bool:
-        verdict = self.referee.judge(self.machine, ignore)
+        return self.judge().keep
+
+    def judge(self, retest: Retest | None = None) -> Verdict:
+        verdict = self.referee.judge(self.machine, ignore, retest)
         if verdict.keep:
             self.referee.adopt(verdict)
-        return verdict.keep
+        return verdict
+
+
+class RetestRule(RefereeRule):
+    """Retests every near miss. The loop retests at most one in five experiments."""
+
+    name = "with retests"
+
+    def keeps(self) -> bool:
+        verdict = self.judge()
+        promise = lead(verdict.gain_pct, verdict.evidence["low_pct"], verdict.evidence["high_pct"])
+        wealth = verdict.evidence.get("wealth")
+        if verdict.outcome != "inconclusive" or promise < PROMISING_LEAD or not wealth:
+            return verdict.keep
+        self.machine.propose(self.machine.costs[Side.CANDIDATE])
+        return self.judge(Retest(wealth, RULES.budget_seconds)).keep
 
 
 class OneRunRule:
@@ -125,9 +144,11 @@ def at_pace(seconds: float, models: Iterable[Model]) -> list[Model]:
 
 
 SLOW = [*STANDARD, *(model for model in AWKWARD if model.tree_bias or model.jumps or model.warm_up)]
+RETESTED = [Model("1.5%", sd=0.015), Model("2.5%", sd=0.025), *STANDARD[2:], Model("10%", sd=0.1)]
 TABLES: dict[str, list[tuple[Model, Rule]]] = {
     "standard": [(model, rule) for model in STANDARD for rule in (RefereeRule, OneRunRule, MedianRule)]
     + [(EXACT, RefereeRule)],
+    "retests": [(model, rule) for model in at_pace(0.2, RETESTED) for rule in (RefereeRule, RetestRule)],
     "awkward": [(model, RefereeRule) for model in AWKWARD],
     "slow": [(model, RefereeRule) for model in at_pace(10, STANDARD) + at_pace(300, SLOW)],
 }

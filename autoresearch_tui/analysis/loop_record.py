@@ -34,6 +34,7 @@ class LoopRecord:
     def clear(self) -> None:
         self.audits: dict[int, AuditRecord] = {}
         self.calibrations: dict[int, CalibrationRecord] = {}
+        self.retested: set[int | None] = set()
         self.last_start_or_stop: SideEvent | None = None
         self.branch: str | None = None
         self.chat_began: float | None = None
@@ -50,6 +51,8 @@ class LoopRecord:
             self.chat_began = event.timestamp
         elif event.kind == "stop":
             self.last_start_or_stop = event
+        elif event.kind == "retest":
+            self.retested.add(whole_number(get("run")))
         elif event.kind == "calibration":
             self.calibrations[segment] = CalibrationRecord(
                 label(get("kind")),

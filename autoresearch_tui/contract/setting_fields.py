@@ -146,6 +146,7 @@ class SettingFields:
         10,
         flag=Flag("measuring", "PCT", reads="positive"),
     )
+    retest: bool = _setting(True, "Measure promising inconclusive changes again later, for longer.")
     audit: bool = _setting(True, "When the loop stops, measure the baseline against the best afresh.")
 
     agent: str | None = _setting(

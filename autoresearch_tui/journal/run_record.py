@@ -34,6 +34,8 @@ class RunRecord:
     seconds: float | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
+    guardrails: dict[str, dict[str, float]] = field(default_factory=dict)
+    """Of a keep: each one's `loss_pct` and `margin_pct`."""
 
 
 def read_run_record(log: Path, run: Run) -> RunRecord:
@@ -65,6 +67,10 @@ def read_run_record(log: Path, run: Run) -> RunRecord:
         number(result.get("seconds")),
         whole_number(tokens.get("input")),
         whole_number(tokens.get("output")),
+        guardrails={
+            name: {key: number(_members(change).get(key)) or 0.0 for key in ("loss_pct", "margin_pct")}
+            for name, change in _members(evidence.get("guardrails")).items()
+        },
     )
 
 

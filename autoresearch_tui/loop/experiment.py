@@ -1,20 +1,25 @@
 """One experiment: the agent proposes a change, and code commits, inspects, checks and measures it."""
 
+import math
 from collections.abc import Callable
 
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.notebook import add_ideas
 from autoresearch_tui.loop.guards.diff import check_protection, check_scope, check_size, only_changes_a_seed
+from autoresearch_tui.loop.measure.guardrails import total_loss_flag
 from autoresearch_tui.loop.measure.measurer import LocalMeasurer, Measurer, MetricSpec
 from autoresearch_tui.loop.measure.pool import MeasurerPool
 from autoresearch_tui.loop.measure.proof import BLIND_CHECK
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.verdict import Verdict
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision
+
+_NOTABLE_CHANGE = 0.2
 
 Propose = Callable[[Result, Revision], Edit]
 """Gets a change to the best, and notes its description and commit in the result. May raise Rejected."""
@@ -43,7 +48,7 @@ class Experiments:
                 attempt = self._on_top_of(best, result)
                 verdict = self._measure(measurer, best, attempt, result)
                 if verdict.keep and self._recorder.best == best:
-                    result.flag = self._flag(best, attempt) or verdict.flag
+                    result.flag = self._flag(best, attempt, verdict)
                     self._ask_if_wanted(result, verdict.reason)
                 # If the best has changed meanwhile, a gain must be shown again on top of it.
                 if not verdict.keep or self._recorder.best == best:
@@ -75,20 +80,38 @@ class Experiments:
             raise Rejected(
                 Outcome.REPEAT, f"A repeat of run {earlier}, which was found worse or turned down."
             )
-        self._session.status.enter(Phase.CHECKING, result.description)
+        again = f"run {result.retest_of} again: " if result.retest else ""
+        self._session.status.enter(Phase.CHECKING, again + result.description)
         with self._session.lock.released():
-            measurement = measurer.measure(best, attempt, self._metric)
+            measurement = measurer.measure(best, attempt, self._metric, result.retest)
         result.verdict = measurement.verdict
         result.outputs |= measurement.outputs
+        self._update_noise(measurement.noise)
         if measurement.rejection:
             raise measurement.rejection
         assert result.verdict
         return result.verdict
 
-    def _flag(self, best: Revision, attempt: Revision) -> str:
-        if only_changes_a_seed(self._session.spec, best, attempt):
-            return "Only a seed changed, so this gain may be luck."
-        return BLIND_CHECK if self._check_is_blind else ""
+    def _update_noise(self, now: Calibration | None) -> None:
+        """So that the screen and the agent are told of the noise as it is."""
+        shown = self._session.history.segment.calibration
+        before = (shown and shown.detectable_pct) or 0
+        if (
+            now
+            and now.detectable_pct
+            and not math.isclose(now.detectable_pct, before, rel_tol=_NOTABLE_CHANGE)
+        ):
+            self._recorder.calibration(now)
+
+    def _flag(self, best: Revision, attempt: Revision, verdict: Verdict) -> str:
+        spec, segment = self._session.spec, self._session.history.segment
+        if only_changes_a_seed(spec, best, attempt):
+            doubt = "Only a seed changed, so this gain may be luck."
+        else:
+            doubt = BLIND_CHECK if self._check_is_blind else verdict.flag
+        return (
+            f"{doubt} {total_loss_flag(spec.files.log, segment, verdict, spec.settings.guardrails)}".strip()
+        )
 
     def _ask_if_wanted(self, result: Result, reason: str) -> None:
         session = self._session

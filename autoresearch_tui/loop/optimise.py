@@ -24,6 +24,7 @@ from autoresearch_tui.loop.job import LoopJob
 from autoresearch_tui.loop.measure.audit import audit_if_time_allows
 from autoresearch_tui.loop.measure.baseline import open_experiments
 from autoresearch_tui.loop.measure.environment import with_uncommitted_programs
+from autoresearch_tui.loop.near_misses import NearMisses
 from autoresearch_tui.loop.parallel import Workers
 from autoresearch_tui.loop.record.recovery import reconcile
 from autoresearch_tui.loop.record.undo import undo_as_asked
@@ -109,12 +110,14 @@ def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
     start = reconcile(spec, session.recorder, job.warn)
     experiments = open_experiments(session, start, from_memory=job.is_taking_over)
     job.undo_as_asked = partial(undo_as_asked, session)
+    near_misses = NearMisses(session, experiments)
     if spec.settings.parallel > 1:
         stop = Workers(session, experiments, partial(agent_for, spec)).run()
     else:
-        stop = run_steps(
-            session, partial(experiments.run, AgentTurns(session, agent_for(spec)).propose), after
-        )
+        step = partial(experiments.run, AgentTurns(session, agent_for(spec)).propose)
+        stop = run_steps(session, step, after or (lambda _: near_misses.retest_if_due()))
+    if not stop.halted and stop.rule not in (StopRule.QUIT, StopRule.HANDED_OVER):
+        stop = near_misses.retest() or stop
     job.takes, job.undo_as_asked = (), None
     if stop.rule is StopRule.HANDED_OVER:
         experiments.save_memory()

@@ -66,12 +66,14 @@ def run_steps(session: OpenSession, step: Step, after: AfterRun | None = None) -
 
 def run_step(session: OpenSession, step: Step, result: Result, after: AfterRun | None = None) -> Stop | None:
     conduct(session, step, result)
+    if not result.is_logged:
+        session.job.say(result.reason)
+        return None
     budget = session.budget
     budget.counts.count(result.outcome, result.reason, result.usage.cost_usd, is_free=result.is_free)
     session.job.say(result.line(budget.counts.runs, budget.limits.runs, session.history.segment.unit))
     hooks.after_experiment(session, result, budget.counts)
-    stop = after(result) if after else None
-    return result.halt or stop
+    return result.halt or (after(result) if after else None)
 
 
 def conduct(session: OpenSession, step: Step, result: Result) -> None:

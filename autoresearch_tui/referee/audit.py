@@ -2,11 +2,11 @@
 
 import math
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 from autoresearch_tui.metric import MAX_VALUE, Direction
-from autoresearch_tui.referee.estimates import difference, interval, relative_change, short_of_zero
+from autoresearch_tui.referee.estimates import difference, interval, relative_change, short_of_zero, tick_of
 from autoresearch_tui.referee.sampling import OnProgress, Pair, Sampler, Side, Trial
 
 MIN_PAIRS = 4
@@ -46,7 +46,7 @@ def audit(
     if trial.pairs_left(budget_seconds) < 2 * MIN_PAIRS:
         pairs = max(MIN_PAIRS, 2 * int((trial.pairs_left(budget_seconds) + len(trial.pairs)) / 2))
         _run_round(trial, rng, 0, pairs, warm_up=False)
-        return _summarise(trial.pairs, direction)
+        return _allowing_for_ticks(trial.pairs, direction)
     start = len(trial.pairs)  # There is time to count the runs so far as a warm-up.
     for _ in range(MAX_ROUNDS):
         pairs = 2 * int(min(ROUND_PAIRS, trial.pairs_left(budget_seconds) - 1) / 2)
@@ -55,7 +55,24 @@ def audit(
         _run_round(trial, rng, len(trial.pairs), pairs, warm_up=True)
         if _is_tight(_summarise(trial.pairs[start:], direction)):
             break
-    return _summarise(trial.pairs[start:], direction)
+    return _allowing_for_ticks(trial.pairs[start:], direction)
+
+
+def _allowing_for_ticks(pairs: list[Pair], direction: Direction) -> Audit:
+    """Where most samples tie, a coarse timer has rounded them all one way, and no number of them shows how far."""
+    result = _summarise(pairs, direction)
+    before, after = ([sample.value for sample in side] for side in zip(*pairs, strict=True))
+    mostly_tied = min(len(set(before)), len(set(after))) <= len(pairs) / 2
+    return widened(result, tick_of(before + after), direction) if mostly_tied else result
+
+
+def widened(result: Audit, tick: float, direction: Direction) -> Audit:
+    if result.low_pct is None or result.high_pct is None:
+        return result
+    tick_pct = min(100 * tick / abs(result.baseline), MAX_VALUE)
+    all_gone = 100 if direction is Direction.LOWER and min(result.baseline, result.best) >= 0 else MAX_VALUE
+    high = min(result.high_pct + tick_pct, max(result.high_pct, all_gone))
+    return replace(result, low_pct=max(result.low_pct - tick_pct, -MAX_VALUE), high_pct=high)
 
 
 def _run_round(trial: Trial, rng: random.Random, start: int, pairs: int, *, warm_up: bool) -> None:

@@ -65,15 +65,15 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
     if _all_equal(samples) and not slow:
         run_until(EXACT_RUNS)
     if _all_equal(samples):
-        return _describe(BenchmarkKind.EXACT, samples, 0.0, rules)
+        return describe_noise(BenchmarkKind.EXACT, samples, 0.0, rules)
     if slow:
-        if _describe(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules).too_noisy:
+        if describe_noise(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules).too_noisy:
             run_until(SLOW_RUNS_BEFORE_HALTING)
         noise.learn_best(_values(samples))
-        return _describe(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules)
+        return describe_noise(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules)
     pairs_that_fit = rules.budget_seconds / (2 * seconds) if seconds > 0 else math.inf
     warm = _measure_pairs(trial, noise, int(min(PAIRS_PER_TREE, pairs_that_fit / 2)), cold=samples[1])
-    return _describe(BenchmarkKind.NOISY, warm, noise.of_run or noise.of_level, rules)
+    return describe_noise(BenchmarkKind.NOISY, warm, noise.of_run or noise.of_level, rules)
 
 
 def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
@@ -83,7 +83,7 @@ def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
         if _all_equal(samples)
         else inexact_kind(min(run.seconds for run in samples), rules)
     )
-    return _describe(kind, samples, scatter(_values(samples)), rules)
+    return describe_noise(kind, samples, scatter(_values(samples)), rules)
 
 
 def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> list[Sample]:
@@ -102,7 +102,7 @@ def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> list[
     return warm
 
 
-def _describe(kind: BenchmarkKind, samples: list[Sample], deviation: float, rules: Rules) -> Calibration:
+def describe_noise(kind: BenchmarkKind, samples: list[Sample], deviation: float, rules: Rules) -> Calibration:
     values = _values(samples)
     value, seconds = median(values), median(sample.seconds for sample in samples)
     detectable = deviation * _detectable_sds(kind, seconds, rules)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from functools import cache
 from statistics import median
 from typing import NamedTuple
@@ -101,6 +103,18 @@ def short_of_zero(
     if estimate == -reference:
         estimate = median(after) - reference
     return Interval(estimate, min(low, estimate), max(high, estimate))
+
+
+def tick_of(values: Iterable[float]) -> float:
+    """The largest step of which every value is a multiple."""
+    exact = [Fraction(f"{value:.12g}") for value in set(values)]
+    common = math.lcm(*(value.denominator for value in exact))
+    return float(Fraction(math.gcd(*(int(value * common) for value in exact)), common))
+
+
+def last_place(values: Iterable[float]) -> float:
+    """The worth of the finest digit among them: 0.01 for 0.25, and 1 for whole numbers."""
+    return 10.0 ** min(0, *(int(Decimal(f"{value:.12g}").as_tuple().exponent) for value in values))
 
 
 @cache

@@ -1,13 +1,16 @@
 """Checks that something has not got worse by more than it may: guardrails and the holdout."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from statistics import median
+from typing import Any
 
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.estimates import ROUNDING_ERROR, difference, interval, short_of_zero
 from autoresearch_tui.referee.sampling import Sample, Trial
-from autoresearch_tui.referee.verdict import Rules, describe_amount
+from autoresearch_tui.referee.verdict import Rules, describe_amount, percent_of
 
 MIN_PAIRS_TO_FAIL = 3
 MAX_PAIRS = 16
@@ -20,6 +23,8 @@ class Worsening:
     amount: float
     reference: float
     over_limit: bool
+    margin: float
+    """Half the width of its interval."""
 
 
 def measure_worsening(
@@ -38,26 +43,32 @@ def measure_worsening(
         amount, low, high = short_of_zero(change, reference, before, after).times(-direction.sign)
         last_look = len(losses) >= MAX_PAIRS or trial.pairs_left(budget) < 1
         if high <= limit or (last_look and amount <= limit):
-            return Worsening(amount, reference, over_limit=False)
+            return Worsening(amount, reference, over_limit=False, margin=(high - low) / 2)
         if len(losses) >= MIN_PAIRS_TO_FAIL and (last_look or interval(losses, EARLY_CONFIDENCE).low > limit):
-            return Worsening(amount, reference, over_limit=low > 0)
+            return Worsening(amount, reference, over_limit=low > 0, margin=(high - low) / 2)
         trial.report(1.0)
         trial.run_pair()
 
 
-def broken_guardrail(trial: Trial, rules: Rules) -> str | None:
-    """Says which guardrail the candidate breaks, if any."""
+def broken_guardrail(trial: Trial, rules: Rules, evidence: dict[str, Any] | None = None) -> str | None:
+    """Says which guardrail the candidate breaks, if any. Each one's loss is added to `evidence`."""
     for name, limit_pct in rules.guardrails.items():
-        worsening = _guardrail_worsening(trial, name, limit_pct, rules.budget_seconds)
+        if not trial.pairs:
+            trial.run_pair()
+        # The best's word counts, so that a candidate cannot turn the guardrail around.
+        direction = trial.pairs[0].best.directions.get(name, Direction.LOWER)
+        worsening = measure_worsening(trial, partial(_read, name), direction, limit_pct, rules.budget_seconds)
         if worsening.over_limit:
             size = describe_amount(worsening.amount, worsening.reference, against=limit_pct)
             return f"{name} is {size} worse; its guardrail allows {limit_pct:g}%."
+        if evidence is not None and worsening.reference > 0 and math.isfinite(worsening.margin):
+            evidence.setdefault("guardrails", {})[name] = {
+                "loss_pct": percent_of(worsening.amount, worsening.reference) or 0.0,
+                "margin_pct": percent_of(worsening.margin, worsening.reference) or 0.0,
+                "higher_is_better": direction is Direction.HIGHER,
+            }
     return None
 
 
-def _guardrail_worsening(trial: Trial, name: str, limit_pct: float, budget: float) -> Worsening:
-    if not trial.pairs:
-        trial.run_pair()
-    # The best's word counts, so that a candidate cannot turn the guardrail around.
-    direction = trial.pairs[0].best.directions.get(name, Direction.LOWER)
-    return measure_worsening(trial, lambda sample: sample.secondary[name], direction, limit_pct, budget)
+def _read(name: str, sample: Sample) -> float:
+    return sample.secondary[name]

@@ -6,6 +6,7 @@ from statistics import median, median_high
 
 from autoresearch_tui.referee.estimates import Interval, centre, interval, relative_change, scatter
 from autoresearch_tui.referee.noise import Noise
+from autoresearch_tui.referee.retest import MOST_WEALTH_CARRIED, RETEST_PAIRS, RETEST_TARGET, Retest
 from autoresearch_tui.referee.sampling import Side, Trial
 from autoresearch_tui.referee.verdict import LOSS_SDS, PrimaryFinding, Rules, Strength, is_wrecked
 from autoresearch_tui.referee.wager import KEEP_WEALTH, payout
@@ -36,11 +37,12 @@ LEVEL_DRIFT = 0.03  # Variance allowed for drift since the best's older runs, as
 
 
 class PairedTest:
-    def __init__(self, trial: Trial, noise: Noise, rules: Rules) -> None:
+    def __init__(self, trial: Trial, noise: Noise, rules: Rules, retest: Retest | None = None) -> None:
         self._trial = trial
         self._noise = noise
         self._rules = rules
-        self._wealth = 1.0
+        self._retest = retest
+        self._wealth = min(retest.wealth, MOST_WEALTH_CARRIED) if retest else 1.0
 
     def run(self) -> PrimaryFinding:
         trial = self._trial
@@ -48,11 +50,11 @@ class PairedTest:
             trial.warm_up(Side.CANDIDATE)
         self._bet()
         self._screen()
-        while self._wealth < KEEP_WEALTH and len(trial.pairs) < MAX_PAIRS:
+        while self._wealth < KEEP_WEALTH and len(trial.pairs) < (RETEST_PAIRS if self._retest else MAX_PAIRS):
             if self._promise() <= GIVE_UP_PROMISE:
                 break
             if self._pairs_left() < 1:
-                return self._finding(self._wins_on_points(), Strength.WEAK)
+                return self._finding(not self._retest and self._wins_on_points(), Strength.WEAK)
             if trial.exchanged_after is None and self._time_to_exchange():
                 trial.exchange_trees()
                 if self._noise.cold_start:
@@ -84,7 +86,7 @@ class PairedTest:
         return self._wealth >= EXCHANGE_WEALTH or self._pairs_left() < len(self._trial.pairs) + 1
 
     def _pairs_left(self) -> float:
-        return self._trial.pairs_left(self._rules.budget_seconds)
+        return self._trial.pairs_left((self._retest or self._rules).budget_seconds)
 
     def _pair_noise(self) -> float:
         """The remembered noise, unless this candidate is plainly noisier."""
@@ -94,12 +96,13 @@ class PairedTest:
 
     def _target(self, pair_noise: float) -> float:
         minimum = abs(self._noise.level) * self._rules.min_effect_pct / 100
-        return max(minimum, pair_noise * (STEADY_TARGET if self._noise.steady else DRIFTING_TARGET))
+        usual = STEADY_TARGET if self._noise.steady else DRIFTING_TARGET
+        return max(minimum, pair_noise * (RETEST_TARGET if self._retest else usual))
 
     def _best_level(self) -> tuple[float, float] | None:
         """The best's value and its variance, in runs' variances. None if older runs no longer apply."""
         noise, fresh = self._noise, self._trial.values(Side.BEST)
-        if not noise.steady or not fresh:
+        if not noise.steady or not fresh or self._retest:
             return None
         variance = 1 / len(noise.best_values) + LEVEL_DRIFT
         shift = centre(fresh) - noise.level

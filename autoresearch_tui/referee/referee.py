@@ -6,11 +6,12 @@ from statistics import median
 
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.referee.calibration import Calibration, calibrate, inexact_kind
+from autoresearch_tui.referee.calibration import Calibration, calibrate, describe_noise, inexact_kind
 from autoresearch_tui.referee.exact import ExactTest
 from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.paired import PairedTest
+from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side, Trial, median_secondary
 from autoresearch_tui.referee.slow import judge_slow
 from autoresearch_tui.referee.verdict import (
@@ -61,16 +62,25 @@ class Referee:
         )
         return calibration
 
-    def judge(self, sampler: Sampler, on_progress: OnProgress) -> Verdict:
+    def judge(self, sampler: Sampler, on_progress: OnProgress, retest: Retest | None = None) -> Verdict:
         trial = self._trial(sampler, on_progress)
-        finding = self._find(trial)
+        finding = self._find(trial, retest)
         verdict = verdict_on(finding, trial, self.kind, self.rules.min_effect_pct)
-        if verdict.keep and (breach := broken_guardrail(trial, self.rules)):
+        if verdict.keep and (breach := broken_guardrail(trial, self.rules, verdict.evidence)):
             secondary = median_secondary(trial.samples[Side.CANDIDATE])
             return replace(
                 verdict, keep=False, outcome=Outcome.GUARDRAIL, reason=breach, secondary=secondary, flag=""
             )
         return verdict
+
+    def noise_now(self, run_seconds: float) -> Calibration | None:
+        """What a calibration would say, from all that has been measured since the last."""
+        noise = self.memory.noise
+        if self.kind is BenchmarkKind.EXACT or not noise.best_values:
+            return None
+        deviation = noise.of_level if self.kind is BenchmarkKind.SLOW else noise.of_run or noise.of_level
+        samples = [Sample(value, run_seconds) for value in noise.best_values]
+        return describe_noise(self.kind, samples, deviation, self.rules)
 
     def adopt(self, verdict: Verdict) -> None:
         """That candidate is now the best."""
@@ -111,18 +121,18 @@ class Referee:
     def _trial(self, sampler: Sampler, on_progress: OnProgress) -> Trial:
         return Trial(sampler, self.rules.direction, self._rng, on_progress, required=self.rules.guardrails)
 
-    def _find(self, trial: Trial) -> PrimaryFinding:
+    def _find(self, trial: Trial, retest: Retest | None) -> PrimaryFinding:
         memory = self.memory
         if self.kind is BenchmarkKind.EXACT:
             if finding := memory.exact.run(trial):
                 return finding
             self._become_noisy(trial)
-        if self.kind is BenchmarkKind.SLOW:
+        if self.kind is BenchmarkKind.SLOW and not retest:
             refresh = memory.since_best_ran >= REFRESH_BEST_AFTER or memory.noise.strays > 0
             finding = judge_slow(trial, memory.noise, self.rules, refresh_best=refresh)
             memory.since_best_ran = 0 if trial.samples[Side.BEST] else memory.since_best_ran + 1
         else:
-            finding = PairedTest(trial, memory.noise, self.rules).run()
+            finding = PairedTest(trial, memory.noise, self.rules, retest).run()
         memory.noise.learn_pairs(trial.gains)
         memory.noise.learn_best(trial.values(Side.BEST))
         return finding

@@ -9,7 +9,8 @@ from autoresearch_tui.curves import MAX_POINTS, Curves
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.comparable import comparable
 from autoresearch_tui.referee.early_stop import why_hopeless
-from autoresearch_tui.referee.metrics import MetricError, MetricFormat, MetricReader
+from autoresearch_tui.referee.metrics import MetricFormat, MetricReader
+from autoresearch_tui.referee.sampling import MetricError
 from autoresearch_tui.referee.training_output import CurveReader
 from benchmarks.early_stopping import read_curves, replay, stalling, stopped_at
 

@@ -7,10 +7,10 @@ from autoresearch_tui.jobs.events import Progressed, Warned, notice_line
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import LiveState, start_time
 from autoresearch_tui.reports.facts import latest_runs, result_facts
+from autoresearch_tui.reports.gains import FOUND_METRIC
 from autoresearch_tui.ui.milestones import NoticeKind, Standing, milestones
 from autoresearch_tui.ui.notices import notification
 from autoresearch_tui.ui.phrases import total_gain
-from autoresearch_tui.workflows.security.vocabulary import FOUND_METRIC
 from autoresearch_tui.workflows.sessions import list_sessions
 from tests.ui.screen import dashboard
 

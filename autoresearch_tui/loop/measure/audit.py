@@ -9,7 +9,9 @@ from autoresearch_tui.journal.events import Run
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.measure.measurer import Measurer, MetricSpec
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.referee.audit import MIN_PAIRS, Audit
+from autoresearch_tui.referee.audit import MIN_PAIRS, Audit, widened
+from autoresearch_tui.referee.estimates import last_place
+from autoresearch_tui.referee.units import ratio
 from autoresearch_tui.workspace.repository import Revision
 
 _FEWEST_RUNS = 2 * MIN_PAIRS
@@ -68,6 +70,9 @@ def measure_gain(session: OpenSession, measurer: Measurer, budget_seconds: float
         raise UserError(
             f"The audit failed. {failure}\n{failure.error}\n", "Mend that, then run `autoresearch-tui audit`."
         ) from failure
+    if result.low_pct == result.high_pct and segment.direction and ratio(segment.unit, "s"):
+        # No time is exact: its timer is too coarse to show the noise.
+        result = widened(result, last_place((result.baseline, result.best)), segment.direction)
     session.recorder.event("audit", **asdict(result), best_run=segment.best.number)
     return result
 

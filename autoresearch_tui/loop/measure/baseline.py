@@ -65,14 +65,7 @@ def _record(session: OpenSession, start: StartingPoint, baseline: Baseline) -> N
         session.job.say(
             f"Baseline: {baseline.metric} = {format_value(calibration.value, baseline.unit, digits)}."
         )
-    session.recorder.event(
-        "calibration",
-        kind=calibration.kind,
-        noise_pct=calibration.noise_pct,
-        detectable_pct=calibration.detectable_pct,
-        run_seconds=calibration.run_seconds,
-        summary=calibration.summary,
-    )
+    session.recorder.calibration(calibration)
     session.job.say(calibration.summary)
     if calibration.too_noisy:
         finding, _, advice = calibration.too_noisy.partition(". ")

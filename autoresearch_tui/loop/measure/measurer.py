@@ -18,6 +18,7 @@ from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.audit import Audit, audit
 from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.referee import Referee
+from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.sampling import MetricError, Side
 from autoresearch_tui.referee.verdict import Rules, Verdict
 from autoresearch_tui.text import listed
@@ -50,6 +51,7 @@ class Baseline:
 @dataclass(slots=True)
 class Measurement:
     verdict: Verdict | None = None
+    noise: Calibration | None = None
     rejection: Rejected | None = None
     outputs: dict[str, str] = field(default_factory=dict)
 
@@ -61,7 +63,9 @@ class Measurement:
 class Measurer(Protocol):
     def take_baseline(self, best: Revision, metric: MetricSpec) -> Baseline: ...
 
-    def measure(self, best: Revision, attempt: Revision, metric: MetricSpec) -> Measurement: ...
+    def measure(
+        self, best: Revision, attempt: Revision, metric: MetricSpec, retest: Retest | None = None
+    ) -> Measurement: ...
 
     def try_out(self, revision: Revision, metric: MetricSpec) -> None:
         """Raises Rejected unless, on a fresh checkout, the check passes and the benchmark gives a value."""
@@ -140,7 +144,9 @@ class LocalMeasurer:
         if self._referee and self._knows:
             save_memory(self._session.spec, self._knows, self._referee.memory)
 
-    def measure(self, best: Revision, attempt: Revision, metric: MetricSpec) -> Measurement:
+    def measure(
+        self, best: Revision, attempt: Revision, metric: MetricSpec, retest: Retest | None = None
+    ) -> Measurement:
         if self._referee is None:
             self.take_baseline(best, metric)
         session, measurement = self._session, Measurement()
@@ -149,7 +155,7 @@ class LocalMeasurer:
         session.workspace.assign(Side.BEST, best)
         session.workspace.assign(Side.CANDIDATE, attempt)
         try:
-            self._judge(best, measurement)
+            self._judge(best, measurement, retest)
         except MetricError as problem:
             measurement.rejection = Rejected(Outcome.BENCHMARK_FAILED, str(problem))
         except Rejected as rejection:
@@ -203,7 +209,7 @@ class LocalMeasurer:
         benchmark.metric, benchmark.direction = metric.name, metric.direction
         benchmark.unit = metric.unit or benchmark.unit
 
-    def _judge(self, best: Revision, measurement: Measurement) -> None:
+    def _judge(self, best: Revision, measurement: Measurement, retest: Retest | None) -> None:
         session, referee = self._session, self._referee
         assert referee is not None
         session.status.enter(Phase.CHECKING)
@@ -212,7 +218,8 @@ class LocalMeasurer:
         if not self._adopt(best):
             referee.meet_best(session.benchmark)
             self._knows = best
-        measurement.verdict = referee.judge(session.benchmark, session.status.progress)
+        measurement.verdict = referee.judge(session.benchmark, session.status.progress, retest)
+        measurement.noise = referee.noise_now(measurement.verdict.evidence["run_seconds"])
         if not measurement.verdict.keep:
             return
         if session.spec.settings.holdout:

@@ -20,6 +20,7 @@ from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome, Trait, having
 from autoresearch_tui.redaction import redact
+from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.workspace.refs import BranchMoved
 from autoresearch_tui.workspace.repository import Revision
@@ -132,7 +133,20 @@ class Recorder:
         self._files.results.unlink(missing_ok=True)  # Its rows are only ever appended.
         self.refresh_derived()
 
+    def calibration(self, calibration: Calibration) -> None:
+        fields = ("kind", "noise_pct", "detectable_pct", "run_seconds", "summary")
+        self.event("calibration", **{name: getattr(calibration, name) for name in fields})
+
     def result(self, result: Result) -> None:
+        if result.retest:
+            self.event("retest", run=result.retest_of, outcome=result.outcome, reason=result.reason)
+            result.reason = f"Run {result.retest_of}, measured again: {result.reason}"
+        if result.is_logged:
+            self._log_result(result)
+        elif result.attempt:
+            self._spec.refs.withdraw(result.run, result.attempt)
+
+    def _log_result(self, result: Result) -> None:
         self._save_outputs(result)
         segment, verdict, now = self.history.segment, result.verdict, timestamp()
         metric = segment.metric or ""

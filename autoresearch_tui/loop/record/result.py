@@ -10,6 +10,7 @@ from autoresearch_tui.journal.events import Status
 from autoresearch_tui.journal.inbox import Request
 from autoresearch_tui.metric import format_value
 from autoresearch_tui.outcomes import Outcome, Trait
+from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.verdict import Verdict
 from autoresearch_tui.workspace.repository import Revision
 
@@ -39,6 +40,8 @@ class Result:
     count: Count | None = None
     is_free: bool = False
     """Whether it leaves the budget of runs untouched."""
+    retest_of: int = 0
+    retest: Retest | None = None
     error: str = ""
     flag: str = ""
     seconds: float = 0.0
@@ -56,6 +59,11 @@ class Result:
         if Trait.KEPT in self.outcome.traits:
             return Status.KEEP
         return Status.CRASH if Trait.CRASH in self.outcome.traits else Status.DISCARD
+
+    @property
+    def is_logged(self) -> bool:
+        """A retest that earns no keep is only an event: its change is in the log already."""
+        return not self.retest or self.status is Status.KEEP or self.halt is not None
 
     def line(self, done: int, total: int | None, unit: str) -> str:
         """For a terminal, with the progress so far."""

@@ -17,6 +17,7 @@ from autoresearch_tui.loop.measure.cluster.parcel import Parcel, pack
 from autoresearch_tui.loop.measure.measurer import Baseline, Measurement, MetricSpec
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.referee.audit import Audit
+from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.text import tail
 from autoresearch_tui.workspace.repository import Revision, digest
 
@@ -57,9 +58,11 @@ class RayMeasurer:
         self._session.status.enter(Phase.CALIBRATING, "measuring the unchanged code on a Ray node")
         return cast(Baseline, self._call("take_baseline", [best], metric))
 
-    def measure(self, best: Revision, attempt: Revision, metric: MetricSpec) -> Measurement:
+    def measure(
+        self, best: Revision, attempt: Revision, metric: MetricSpec, retest: Retest | None = None
+    ) -> Measurement:
         self._session.status.enter(Phase.MEASURING)
-        return cast(Measurement, self._call("measure", [best, attempt], metric))
+        return cast(Measurement, self._call("measure", [best, attempt], metric, retest))
 
     def try_out(self, revision: Revision, metric: MetricSpec) -> None:
         self._call("try_out", [revision], metric)
