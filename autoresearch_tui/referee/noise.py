@@ -100,6 +100,21 @@ class Noise:
         self.strays = 0
 
 
+@dataclass
+class RatioNoise(Noise):
+    """Of pairs taken side by side and scaled to a mean of 1. A run means nothing without the other of its pair."""
+
+    level: float = 1.0
+
+    @property
+    def of_pair(self) -> float:
+        return self._pair_spread
+
+    @property
+    def steady(self) -> bool:
+        return False
+
+
 def _surprises(values: Sequence[float]) -> list[float]:
     """Residuals that are as large as the noise whatever the true value, one fewer than the values."""
     if len(values) == 2:

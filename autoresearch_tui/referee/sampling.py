@@ -20,12 +20,21 @@ class Side(StrEnum):
     CANDIDATE = "candidate"
 
 
+class Activity(NamedTuple):
+    """How a run used the machine."""
+
+    cpu_seconds: float
+    waiting_seconds: float
+    parallel_share: float
+
+
 @dataclass(frozen=True)
 class Sample:
     value: float
     seconds: float
     secondary: Mapping[str, float] = field(default_factory=dict)
     directions: Mapping[str, Direction] = field(default_factory=dict)
+    activity: Activity | None = None
 
 
 class Sampler(Protocol):
@@ -74,6 +83,10 @@ class Trial:
         self._rng = rng
         self._on_progress = on_progress
         self._required = tuple(required)
+
+    def like(self, sampler: Sampler) -> "Trial":
+        """An empty one, with another sampler."""
+        return Trial(sampler, self.direction, self._rng, self._on_progress, self._required)
 
     def run(self, side: Side) -> Sample:
         sample = self._take(side, self._seed())

@@ -14,7 +14,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from autoresearch_tui.callbacks import never
+from autoresearch_tui.callbacks import ignore, never
 from autoresearch_tui.system.process_family import Family, end_orphans
 from autoresearch_tui.system.process_output import (
     OUTPUT_HEAD,
@@ -64,12 +64,13 @@ def run(
     cancelled: Callable[[], bool] | None = None,
     on_text: Listener | None = None,
     on_line: Listener | None = None,
+    on_start: Callable[[int], object] = ignore,
     owner: str = "",
 ) -> Finished:
     """Runs a list of arguments, or a string through the shell, with `env` added to our environment.
 
     `on_text` gets all of the output, in blocks of whole lines without the last ending. `on_line` is for display:
-    it gets single lines, and of a flood only the newest.
+    it gets single lines, and of a flood only the newest. `on_start` gets the process's id.
     If we are killed meanwhile, `end_orphans(owner)` ends what is left.
     """
     family = Family(owner)
@@ -80,6 +81,7 @@ def run(
             return _not_started(error, cwd)
         family.leader = child.pid
         try:
+            on_start(child.pid)
             watch = _Watch(child, on_text, on_line, cleanup)
             deadline = math.inf if timeout is None else started + timeout
             timed_out, was_cancelled = watch.until_exit(deadline, cancelled or never)

@@ -8,7 +8,7 @@ from autoresearch_tui.workspace.worktree import Worktree, unlocked_git_folder, v
 
 class Stage:
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         self._tree: Worktree | None = None
         self.was_deleted = False
         """By code that ran on it."""
@@ -23,7 +23,7 @@ class Stage:
         if tree is not None:
             if tree.is_gone:
                 tree.empty()
-            tree.root = tree.root.rename(self._path)
+            tree.root = tree.root.rename(self.path)
             self._tree = tree
 
     def replace_if_deleted(self) -> None:
@@ -32,10 +32,10 @@ class Stage:
             self._tree.empty()
 
     def clear_after_a_kill(self) -> None:
-        if os.path.lexists(self._path):
-            git_folder = unlocked_git_folder(self._path)
+        if os.path.lexists(self.path):
+            git_folder = unlocked_git_folder(self.path)
             name = Path((git_folder / "gitdir").read_text().rstrip("\n")).parent.name if git_folder else ""
-            if name and not self._path.with_name(name).exists():
-                self._path.rename(self._path.with_name(name))
+            if name and not self.path.with_name(name).exists():
+                self.path.rename(self.path.with_name(name))
             else:
-                vacate(self._path)
+                vacate(self.path)

@@ -30,6 +30,9 @@ from autoresearch_tui.workspace.repository import digest
 from autoresearch_tui.workspace.signatures import Signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
 
+Launcher = Callable[..., process.Finished]
+"""`process.run`, or something that takes its arguments."""
+
 
 class Printed(NamedTuple):
     """What a run of the benchmark said of the metric."""
@@ -105,14 +108,19 @@ class Benchmark:
                 self.check_builds = True
                 self._builds_marker.write_text(self._settings.check)
 
-    def _ready(self, side: Side) -> Path:
+    def ready(self, side: Side) -> Path:
         tree = self._workspace.stage(side)
         if self.check_builds and tree.held and tree.built != tree.held.tree:
             self.check(side)  # Or this side would be measured with the other's build.
         return tree.project
 
-    def take(self, side: Side, seed: int) -> Sample:
-        sample = self.measure(self._ready(side), seed, f"benchmark-{side.name.lower()}.log", side=side)
+    def take(self, side: Side, seed: int, launch: Launcher = process.run) -> Sample:
+        return self.take_in(self.ready(side), side, seed, launch)
+
+    def take_in(
+        self, folder: Path, side: Side, seed: int, launch: Launcher, timeout: float | None = None
+    ) -> Sample:
+        sample = self.measure(folder, seed, f"benchmark-{side.name.lower()}.log", timeout, side, launch)
         self._show_pair(side, seed, sample.value)
         return sample
 
@@ -131,13 +139,21 @@ class Benchmark:
         self._workspace.exchange()
 
     def measure(
-        self, folder: Path, seed: int, log: str, timeout: float | None = None, side: Side = Side.CANDIDATE
+        self,
+        folder: Path,
+        seed: int,
+        log: str,
+        timeout: float | None = None,
+        side: Side = Side.CANDIDATE,
+        launch: Launcher = process.run,
     ) -> Sample:
         name = self._spec.files.benchmark.name
         text = self._spec.sealed.files[name].content.decode(errors="surrogateescape")
         script = WatchedScript(text, "bash", f"{SESSION_FOLDER}/{name}")
         shown = f"bash {SESSION_FOLDER}/{name}"
-        reader, sample = self._sample(script, shown, folder, side, seed, log, timeout, self.take)
+        reader, sample = self._sample(
+            script, shown, folder, side, seed, log, timeout, self.take, launch=launch
+        )
         if self._is_learning:
             self._is_learning = False
             self._habits.learn_forms(reader.forms)
@@ -151,7 +167,7 @@ class Benchmark:
         return self._comparable(reader, sample, forms, self.unit)
 
     def take_holdout(self, side: Side, seed: int, forms: dict[str, MetricFormat]) -> Sample:
-        folder, command = self._ready(side), self._settings.holdout or ""
+        folder, command = self.ready(side), self._settings.holdout or ""
         take = partial(self.take_holdout, forms=forms)
         try:
             reader, sample = self._sample(
@@ -226,6 +242,7 @@ class Benchmark:
         timeout: float | None,
         take: Callable[[Side, int], object],
         any_metric: bool = False,
+        launch: Launcher = process.run,
     ) -> tuple[MetricReader, Sample]:
         timeout = timeout or self._settings.timeout
         readers = [MetricReader(name, self._settings.regex) for name in (self.metric, None)[: 1 + any_metric]]
@@ -236,7 +253,13 @@ class Benchmark:
 
         backlog = Backlog(read)
         finished, hidden = self._run(
-            log.removesuffix(".log"), script, folder, timeout, {"AUTORESEARCH_SEED": str(seed)}, backlog.add
+            log.removesuffix(".log"),
+            script,
+            folder,
+            timeout,
+            {"AUTORESEARCH_SEED": str(seed)},
+            backlog.add,
+            launch,
         )
         self.outputs[log] = f"$ {shown}\n{finished.output}"
         error = _report(shown, finished)
@@ -270,6 +293,7 @@ class Benchmark:
         timeout: float | None,
         env: dict[str, str] | None = None,
         on_text: Listener | None = None,
+        launch: Launcher = process.run,
     ) -> tuple[process.Finished, set[StageFailure]]:
         """How it ended, and the failures that its pipelines hid."""
         run = self._job.status.run
@@ -278,7 +302,7 @@ class Benchmark:
             self._job.status.relay(source, line, run)
 
         self._job.raise_if_cancelled()
-        finished = process.run(
+        finished = launch(
             script.command,
             cwd=folder,
             env={

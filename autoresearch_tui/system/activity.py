@@ -1,0 +1,104 @@
+"""Watches whether a command computes in one thread, waits, or computes in several. Linux only.
+
+CPU time against wall time cannot tell, because a busy machine lowers that ratio just as a sleep does, and hides
+a second thread. So this counts the threads that are ready to run, whether or not they have a core.
+"""
+
+import os
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Self
+
+_PAUSE_SECONDS = 0.003
+_PAUSE_SHARE = 0.01  # Of the time so far, so that a long run is looked at less often.
+
+
+class ActivityWatch:
+    """For one command: enter it before the command starts, then call `follow`."""
+
+    def __init__(self, *, notes_files: bool = False) -> None:
+        self.written: set[Path] = set()
+        """With `notes_files`, those that it was seen to hold open for writing."""
+        self._notes_files = notes_files
+        self._strangers = set(os.listdir("/proc"))  # noqa: PTH208 - paths would cost more than the look
+        self._leader = ""
+        self._ticks: dict[str, int] = {}
+        self._seconds_with = [0.0, 0.0, 0.0]  # No thread ready, one, and several.
+        self._is_over = threading.Event()
+        self._thread = threading.Thread(target=self._watch, daemon=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._is_over.set()
+        if self._leader:
+            self._thread.join()
+
+    def follow(self, pid: int, counts: Callable[[], bool] = lambda: True) -> None:
+        """`counts` says whether this moment is part of the command's own work."""
+        self._leader, self._counts = str(pid), counts
+        self._ticks[self._leader] = 0
+        self._thread.start()
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Roughly, and one tick at least."""
+        return max(1, sum(self._ticks.values())) / os.sysconf("SC_CLK_TCK")
+
+    @property
+    def waiting_seconds(self) -> float:
+        return self._seconds_with[0]
+
+    @property
+    def parallel_share(self) -> float:
+        """Of the time in which it computed."""
+        return self._seconds_with[2] / (sum(self._seconds_with[1:]) or 1)
+
+    def _watch(self) -> None:
+        began = last = time.perf_counter()
+        pause = _PAUSE_SECONDS
+        while not self._is_over.wait(pause):
+            if not self._counts():
+                last = time.perf_counter()
+                continue
+            # A look can miss the moment at which one process hands over to another, so the odd ones are repeated.
+            ready = self._count_ready()
+            if ready != 1:
+                ready = again if (again := self._count_ready()) == 1 else min(ready, again, 2)
+            if _stat(self._leader)[0] == "Z" or not self._counts():
+                return
+            now = time.perf_counter()
+            # If we were kept from looking, what we see now says little of all that time.
+            self._seconds_with[ready] += min(now - last, 2 * pause)
+            last, pause = now, max(_PAUSE_SECONDS, _PAUSE_SHARE * (now - began))
+
+    def _count_ready(self) -> int:
+        pids = set(os.listdir("/proc")) - self._strangers  # noqa: PTH208
+        ready = 0
+        for pid in sorted(filter(str.isdigit, pids), key=int):
+            state, parent, session, ticks, threads = _stat(pid)
+            if pid not in self._ticks and parent not in self._ticks and session != self._leader:
+                self._strangers.add(pid)
+                continue
+            self._ticks[pid] = max(ticks, self._ticks.get(pid, 0))
+            with suppress(OSError):
+                tasks = os.listdir(f"/proc/{pid}/task") if threads > 1 else ()  # noqa: PTH208
+                ready += ([_stat(f"{pid}/task/{task}")[0] for task in tasks] or [state]).count("R")
+                if self._notes_files:
+                    links = Path(f"/proc/{pid}/fd").iterdir()
+                    self.written.update(link.readlink() for link in links if link.lstat().st_mode & 0o200)
+        return ready
+
+
+def _stat(task: str) -> tuple[str, str, str, int, int]:
+    """Its state, parent, session, CPU time in ticks and number of threads. One that is gone reads as a zombie."""
+    try:
+        with open(f"/proc/{task}/stat", "rb", buffering=0) as file:  # noqa: PTH123
+            fields = file.read(1024).rpartition(b")")[2].decode().split()
+        return fields[0], fields[1], fields[3], int(fields[11]) + int(fields[12]), int(fields[17])
+    except (OSError, IndexError):
+        return "Z", "", "", 0, 0
