@@ -41,6 +41,8 @@ class Calibration:
     run_seconds: float
     summary: str
     too_noisy: str | None
+    not_side_by_side: str = ""
+    """Why not, as a clause, if that was asked for."""
 
 
 def inexact_kind(run_seconds: float, rules: Rules) -> BenchmarkKind:

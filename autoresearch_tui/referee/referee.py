@@ -9,7 +9,7 @@ from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.calibration import Calibration, calibrate, describe_noise, inexact_kind
 from autoresearch_tui.referee.exact import ExactTest
 from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
-from autoresearch_tui.referee.noise import Noise
+from autoresearch_tui.referee.noise import Noise, RatioNoise
 from autoresearch_tui.referee.paired import PairedTest
 from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side, Trial, median_secondary
@@ -37,6 +37,8 @@ class Memory:
     noise: Noise
     exact: ExactTest
     since_best_ran: int
+    at_once: RatioNoise | None = None
+    """Set if the benchmark can be measured side by side."""
 
 
 class Referee:
