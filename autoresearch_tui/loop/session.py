@@ -21,6 +21,7 @@ from autoresearch_tui.workspace.abandoned import note_place, remove_abandoned_tr
 from autoresearch_tui.workspace.base import Say, Workspace
 from autoresearch_tui.workspace.in_place import InPlace, was_left_in_place
 from autoresearch_tui.workspace.private import PrivateTrees
+from autoresearch_tui.workspace.shared_venv import SharedVenv
 from autoresearch_tui.workspace.spare import SpareCopy
 
 
@@ -88,6 +89,7 @@ def _save_notes(spare: SpareCopy) -> None:
 
 
 def private_trees(spec: SessionSpec, say: Say, *, agents: int, measurer: int | None = 1) -> PrivateTrees:
+    commands = "\n".join(command for label, command in spec.commands() if label != "agent")
     return PrivateTrees(
         spec.repository,
         spec.refs,
@@ -96,6 +98,7 @@ def private_trees(spec: SessionSpec, say: Say, *, agents: int, measurer: int | N
         sealed_for_agent=spec.sealed_for_agent,
         setup=spec.settings.setup,
         links=spec.settings.link,
+        venv=SharedVenv.find(spec.repository, spec.settings.setup or "", spec.settings.link, commands),
         commit_hooks=spec.settings.commit_hooks,
         agents=agents,
         measurer=measurer,

@@ -14,6 +14,7 @@ from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision, digest
 from autoresearch_tui.workspace.scan import Scan
 from autoresearch_tui.workspace.sealed import SealedFiles
+from autoresearch_tui.workspace.shared_venv import SharedVenv
 from autoresearch_tui.workspace.stage import Stage
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree
@@ -41,6 +42,7 @@ class PrivateTrees(Workspace):
         sealed_for_agent: SealedFiles,
         setup: str | None,
         links: Sequence[str],
+        venv: SharedVenv | None = None,
         agents: int = 1,
         measurer: int | None = 1,
         commit_hooks: bool = True,
@@ -50,7 +52,10 @@ class PrivateTrees(Workspace):
         self._sealed = sealed
         self._sealed_for_agent = sealed_for_agent
         self._links = [repository.from_root(link) for link in sorted(links)]
-        self._recipe = digest(setup, self._links)
+        self._recipe = digest(setup, self._links, *([venv.stamp] if venv else []))
+        self._venv = venv
+        if venv and venv.link in self._links:
+            self._links.remove(venv.link)
         self._has_set_up = bool(setup)
         self._home = trees_folder(repository)
         self._agents = agents
@@ -69,6 +74,8 @@ class PrivateTrees(Workspace):
         self._set_up = set_up
         self._sides = dict.fromkeys(Side, start)
         self._home.mkdir(parents=True, exist_ok=True)
+        if self._venv:
+            self._venv.mirror_in(self._home)
         self._stage.clear_after_a_kill()
         self.by_products.learn(self._links)
         for root in self._home.glob("agent*") if self._measurer in (None, 1) else ():
@@ -248,6 +255,8 @@ class PrivateTrees(Workspace):
         is_agents = isinstance(tree, AgentTree)
         (self._sealed_for_agent if is_agents else self._sealed).install(tree.project)
         self._link(tree)
+        if self._venv:
+            self._venv.install(tree, self._home)
         self._set_up(tree.project)
         self.mender.usual.learn(self._unlock(tree))
         self._learn_from(tree)

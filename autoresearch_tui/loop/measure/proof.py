@@ -63,7 +63,7 @@ def prove_benchmark(
     if not benchmark_noticed:
         raise UserError(
             "The benchmark gives the same result when the files in scope are broken, so it does not run the "
-            "code under test. It may skip a build, or reach your own checkout by an editable install or a path.",
+            "code under test. It may skip a build, or reach your own checkout by a path or an install outside `.venv`.",
             f"Let it build, install in each worktree (for Python: {PYTHON_RECIPE}), measure in your checkout "
             "with `--in-place`, or pass `--skip-proof` if this is as it should be.",
         )
