@@ -107,6 +107,8 @@ def format_money(usd: float | None) -> str:
 
 
 def format_duration(seconds: float) -> str:
+    if 0 < seconds < 0.0995:
+        return f"{max(round(seconds * 1000), 1)}ms"
     if seconds < 10:
         return f"{max(seconds, 0):.1f}s"
     minutes, rest = divmod(round(seconds), 60)

@@ -40,7 +40,10 @@ from autoresearch_tui.referee.verdict import Rules
 from autoresearch_tui.system import process
 from autoresearch_tui.text import printable
 from autoresearch_tui.workflows.new import check_no_session
+from autoresearch_tui.workflows.plan import flaky
+from autoresearch_tui.workflows.plan.layout import Layout
 from autoresearch_tui.workflows.plan.plan import Plan
+from autoresearch_tui.workflows.plan.scope import computing_metric
 from autoresearch_tui.workspace.private import PrivateTrees
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
 from autoresearch_tui.workspace.removal import remove_workspace
@@ -68,6 +71,8 @@ class Findings:
     check_seconds: float
     check_is_blind: bool
     notices: list[str]
+    metric_files: list[str]
+    """Those in scope that compute the metric."""
 
 
 @dataclass(frozen=True)
@@ -130,13 +135,15 @@ class DryRun(SessionJob[Findings]):
 
     def work(self) -> Findings:
         with self._opened() as (spec, trees, benchmark):
+            # A benchmark that fails need not wait for the tests, unless they may build what it runs.
+            samples = [self._sample(benchmark, 1)] if "-m pytest" in self.plan.check else []
             began = time.monotonic()
             if spec.settings.check:
                 self._step("Running the check")
-                benchmark.check_first()
+                self._check(benchmark)
             check_seconds = time.monotonic() - began
             rules = Rules(self.plan.direction or Direction.LOWER, 0, spec.settings.measuring_budget, {}, None)
-            calibration = first_impression(self._samples(benchmark), rules)
+            calibration = first_impression(self._samples(benchmark, samples), rules)
             metric = benchmark.metric or (benchmark.last_reading and benchmark.last_reading.metric) or ""
             trees.learn_by_products()
             self._step("Breaking the files in scope, to see that the metric notices")
@@ -150,13 +157,29 @@ class DryRun(SessionJob[Findings]):
                     "",
                     "scope",
                 ) from error
-            return Findings(
-                calibration, metric, check_seconds, bool(self.plan.check) and not noticed, self._notices
-            )
+            assert self.plan.measure is not None
+            in_scope = Layout(self._files.project, spec.files_in_scope(head))
+            is_blind = bool(self.plan.check) and not noticed
+            metric_files = computing_metric(in_scope, self.plan.measure.body, metric)
+            return Findings(calibration, metric, check_seconds, is_blind, self._notices, metric_files)
 
-    def _samples(self, benchmark: Benchmark) -> list[Sample]:
-        samples: list[Sample] = []
+    def _check(self, benchmark: Benchmark) -> None:
+        try:
+            benchmark.check_first()
+        except Rejected:
+            output = "\n".join(self._output.lines)
+            for _ in range(flaky.retries(self.plan.check, output)):
+                self._step("The check failed. Running it again, in case it is flaky")
+                with suppress(Rejected):
+                    benchmark.check(Side.BEST)
+                    raise flaky.FlakyCheck(output) from None
+            raise
 
+    def _sample(self, benchmark: Benchmark, number: int) -> Sample:
+        self._step(f"Measuring, run {number}")
+        return benchmark.take(Side.BEST, number)
+
+    def _samples(self, benchmark: Benchmark, samples: list[Sample]) -> list[Sample]:
         def is_enough() -> bool:
             warm = samples[1:]
             if warm and min(sample.seconds for sample in samples) > _LONG_RUN_SECONDS:
@@ -167,8 +190,7 @@ class DryRun(SessionJob[Findings]):
             return len(warm) >= (_FEWEST_RUNS if is_time_up else _MOST_RUNS)
 
         while not is_enough():
-            self._step(f"Measuring, run {len(samples) + 1}")
-            samples.append(benchmark.take(Side.BEST, len(samples) + 1))
+            samples.append(self._sample(benchmark, len(samples) + 1))
         # The first run may have had to build, or to fill a cache.
         return samples[1:] if len(samples) > _FEWEST_RUNS else samples
 

@@ -2,7 +2,8 @@
 
 from autoresearch_tui.metric import format_duration, format_pct, format_value
 from autoresearch_tui.referee.verdict import BenchmarkKind
-from autoresearch_tui.text import counted
+from autoresearch_tui.text import counted, listed
+from autoresearch_tui.workflows.plan import flaky
 from autoresearch_tui.workflows.plan.dry_run import Findings
 from autoresearch_tui.workflows.plan.plan import Plan
 
@@ -64,6 +65,17 @@ def warnings(plan: Plan, findings: Findings) -> list[str]:
         found.append(calibration.too_noisy)
     if calibration.run_seconds > _SLOW_SECONDS:
         found.append("A run is slow, so keeps will rest on few of them. A smaller workload would help.")
+    if findings.metric_files:
+        found.append(
+            f"The scope holds code that computes the metric: {listed(findings.metric_files)}. An agent could "
+            "improve the number and not the work. Keep that code in a file that is off limits."
+        )
+    if flaky.is_retried(plan.check):
+        which = f" ({listed(plan.flaky_tests)})" * bool(plan.flaky_tests)
+        found.append(
+            f"The check is flaky{which}, so it gets {flaky.TRIES} tries. "
+            "A change that fails it only at times may be kept."
+        )
     if not plan.check:
         found.append("There is no check, so a change that improves the metric by breaking things is kept.")
     elif findings.check_is_blind:

@@ -41,6 +41,7 @@ class Plan:
     direction: Direction | None = None
     setup: str = ""
     link: tuple[str, ...] = ()
+    flaky_tests: tuple[str, ...] = ()
 
     def settings(self, given: Settings) -> Settings:
         measure = self.measure

@@ -18,6 +18,7 @@ from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.catalogue import Recipe
 from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, Watcher, tidy_up
+from autoresearch_tui.workflows.plan.flaky import FlakyCheck, with_retries
 from autoresearch_tui.workflows.plan.languages.base import Prerequisite
 from autoresearch_tui.workflows.plan.plan import Measure, Plan, whole_script
 from autoresearch_tui.workflows.plan.prerequisites import prerequisites_for, provided
@@ -105,8 +106,9 @@ class Planner:
         recipe = measure.recipe
         if self.wishes.check is not None:
             return self.wishes.check
-        toolchain = self.survey.toolchain(recipe.language if recipe else None)
-        return toolchain.check if toolchain and not (recipe and recipe.kind.edits == "prose") else ""
+        if recipe and recipe.kind.edits == "prose":
+            return ""
+        return self.survey.check(recipe.language if recipe else None)
 
     def try_command(self, command: str, watcher: Watcher) -> list[numbers.Pick]:
         """Runs the user's own command once in a worktree, and offers the numbers that it prints."""
@@ -157,7 +159,11 @@ class Planner:
 
     def verify(self, watcher: Watcher) -> None:
         self._enter(WizardPhase.VERIFY)
-        self.findings = self._new_run(self.plan, watcher).run()
+        try:
+            self.findings = self._new_run(self.plan, watcher).run()
+        except FlakyCheck as flaky:
+            self.plan = with_retries(self.plan, flaky.output)
+            self.findings = self._new_run(self.plan, watcher).run()
         assert self.plan.measure is not None
         self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
 

@@ -15,10 +15,13 @@ from autoresearch_tui.workflows.plan.prerequisites import (
     provided,
 )
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey
+from autoresearch_tui.workspace.shared_venv import VENV_NAMES
 
-_MISSING = re.compile(
-    r"No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|not found\b|NotFound"
+MISSING_PACKAGE = re.compile(
+    r"No module named|Cannot find (?:module|package)|ERR_MODULE_NOT_FOUND|(?:Package|Distribution)NotFound"
+    r"|command not found|: \d+: \S+: not found|fixture '\w+' not found"
 )
+_MANIFEST = re.compile(r"pyproject\.toml|setup\.(?:py|cfg)|tox\.ini|.*requirements.*\.txt")
 _NOT_THERE = re.compile(
     r"No such file|ENOENT|[Nn]ot ?[Ff]ound|does not exist|cannot (?:open|find)", re.IGNORECASE
 )
@@ -61,20 +64,31 @@ def _links(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
 
 
 def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
-    if not _MISSING.search(output):
+    if not MISSING_PACKAGE.search(output):
         return
+    layout = survey.layout
+    modules = dict.fromkeys(re.findall(r"No module named '?([A-Za-z_]\w*)", output))
+    own = {part for path in layout.files for part in path.removesuffix(".py").split("/")}
+    declared = "\n".join(layout.text(path) for path in layout.files if _MANIFEST.fullmatch(path))
+    declared = declared.lower().replace("-", "_")
+    # Installing takes minutes, and cannot bring a module that the project never asks for.
+    may_help = not modules or any(
+        name in own or name == "pytest" or _PACKAGES.get(name, name).lower().replace("-", "_") in declared
+        for name in modules
+    )
     fresh = provided(
         plan, prerequisites_for(survey, plan.measure.recipe if plan.measure else None, fresh=True)
     )
     if fresh.setup and fresh.setup not in plan.setup:
-        replaced = (".venv", "node_modules", *fresh.link)
+        replaced = (*VENV_NAMES, "node_modules", *fresh.link)
         kept = (link for link in plan.link if link not in replaced and not is_version_file(link))
         yield Remedy(
-            "Install what the project needs in each worktree", replace(fresh, link=(*fresh.link, *kept)), True
+            "Install what the project needs in each worktree",
+            replace(fresh, link=(*fresh.link, *kept)),
+            may_help,
         )
     elif "pip install" in plan.setup.rpartition("&&")[2]:
-        own = {part for path in survey.layout.files for part in path.removesuffix(".py").split("/")}
-        for module in dict.fromkeys(re.findall(r"No module named '?([A-Za-z]\w*)", output)):
+        for module in (name for name in modules if not name.startswith("_")):
             package = _PACKAGES.get(module, module)
             if module not in own and package not in plan.setup.split():
                 yield Remedy(
@@ -84,17 +98,23 @@ def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy
                 )
 
 
-def _without_failing_tests(plan: Plan, output: str) -> Iterator[Remedy]:
+def failing_tests(output: str) -> list[str]:
+    """From pytest's summary."""
     summary = re.findall(
         r"^(?:\| )?(?:FAILED|ERROR) (\S+\.py(?:::[\w:]+(?:\[.*?\])?)?)(?: - |$)", output, re.MULTILINE
     )
-    failing = list(dict.fromkeys(summary))
+    return list(dict.fromkeys(summary))
+
+
+def leaving_out(tests: list[str], command: str) -> str:
+    options = shlex.join(f"--deselect={name}" if "::" in name else f"--ignore={name}" for name in tests)
+    return command.replace("-m pytest -q", f"-m pytest -q {options}".rstrip())
+
+
+def _without_failing_tests(plan: Plan, output: str) -> Iterator[Remedy]:
+    failing = failing_tests(output)
     if plan.measure and "-m pytest" in plan.check and 0 < len(failing) <= _MOST_LEFT_OUT:
-        options = shlex.join(f"--deselect={name}" if "::" in name else f"--ignore={name}" for name in failing)
-        check, script = (
-            text.replace("-m pytest -q", f"-m pytest -q {options}")
-            for text in (plan.check, plan.measure.script)
-        )
+        check, script = (leaving_out(failing, text) for text in (plan.check, plan.measure.script))
         yield Remedy(
             f"Leave out the {counted(len(failing), 'test')} that the unchanged code fails",
             replace(plan, check=check, measure=replace(plan.measure, script=script)),

@@ -19,6 +19,7 @@ from autoresearch_tui.workflows.plan.layout import Layout
 
 _MANY_FILES, _TOO_MANY_FILES = 50, 100
 _MOST_LITERAL_FILES = 4
+_PRINTS = re.compile(r"(?i)print|echo|console\.log|logg")
 _TYPED_GLOB = re.compile(r'"[^"]+"|(?:\{[^{}]*\}|[^\s,"])+')
 
 
@@ -81,6 +82,23 @@ def _matching(scope: Scope, layout: Layout) -> list[str]:
             raise UserError(f"The glob `{one_line(glob, 80)}` {fault}")
     guard = PathGuard(Contract("", scope=scope.globs, off_limits=scope.off_limits))
     return [path for path in layout.files if guard.judge(path) is Access.ALLOWED]
+
+
+def computing_metric(in_scope: Layout, script: str, metric: str) -> list[str]:
+    """The files that print the metric, or that the script runs to read a number from."""
+    if re.search(rf"^measure (?!read)\w+ {re.escape(metric)}\b", script, re.MULTILINE):
+        return []  # The number is taken from outside.
+    words = {word.removeprefix("./") for word in re.findall(r"[\w./-]+", script)}
+    signs = [r"METRIC +[^\s=]+="]
+    if "_" in metric:  # A plain word such as `time` is in any code.
+        signs.append(rf"\b{re.escape(metric).replace('_', '[_ ]')}\b")
+    sign = re.compile("|".join(signs))
+    return [
+        path
+        for path in in_scope.files
+        if path.endswith(parts.CODE)
+        and (sign.search(text := in_scope.text(path)) or (path in words and _PRINTS.search(text)))
+    ]
 
 
 def split_globs(text: str) -> tuple[str, ...]:

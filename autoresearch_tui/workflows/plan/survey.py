@@ -26,6 +26,7 @@ _LANGUAGES = {
     "go": (compiled.detect_go, "go.mod"),
 }
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "bash"}
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _ONLY_DEFINES = re.compile(r"\bdef (?:test|time)_|^\s*(?:module\.exports|export )", re.MULTILINE)
 
 
@@ -42,10 +43,17 @@ class ProjectSurvey:
     left_behind: list[str]
     """Ignored or untracked, so not in a worktree. A folder ends in a slash."""
     has_submodules: bool
+    make_test: str
+    """The command, if the Makefile has a target for tests."""
 
     def toolchain(self, language: str | None) -> Toolchain | None:
         """Of this language, or with None of the main one."""
         return next((found for found in self.toolchains if language in (None, found.language)), None)
+
+    def check(self, language: str | None) -> str:
+        """The language's own tests; failing those, the Makefile's; failing that, a command that compiles."""
+        found = self.toolchain(language)
+        return found.check if found and (found.runner or not self.make_test) else self.make_test
 
     def findings(self) -> dict[str, str]:
         def size(language: str) -> str:
@@ -53,7 +61,7 @@ class ProjectSurvey:
 
         found = {
             "Languages": [f"{each.language.title()} ({size(each.language)})" for each in self.toolchains],
-            "Test runner": [each.runner for each in self.toolchains],
+            "Test runner": [each.runner for each in self.toolchains if each.runner] or [self.make_test],
             "Linter": [each.linter for each in self.toolchains],
             "Benchmarks": self.benchmarks,
             "Agents": self.agents,
@@ -103,7 +111,15 @@ def survey(files: SessionFiles) -> ProjectSurvey:
         in_project([*status.modified, *status.untracked]),
         in_project([*status.ignored, *status.untracked]),
         SUBMODULE_MODE in modes.values(),
+        _make_command(layout, "test", "tests", "check"),
     )
+
+
+def _make_command(layout: Layout, *targets: str) -> str:
+    """For the first of these targets that has a rule."""
+    text = layout.text(next((name for name in _MAKEFILES if name in layout), ""))
+    ruled = " ".join(re.findall(r"^([^\s#:=][^\n#:=]*):(?!:*=)", text, re.MULTILINE)).split()
+    return next((f"make {target}" for target in targets if target in ruled), "")
 
 
 def _benchmark_scripts(layout: Layout) -> dict[str, str]:
@@ -114,8 +130,8 @@ def _benchmark_scripts(layout: Layout) -> dict[str, str]:
         is_helper = pure.stem in ("__init__", "conftest") or _ONLY_DEFINES.search(text)
         if text.strip() and ("METRIC " in text or not is_helper):
             scripts[shlex.join([_INTERPRETERS[pure.suffix], path if path[0] != "-" else f"./{path}"])] = text
-    if target := re.search(r"^(bench(?:marks?)?):", layout.text("Makefile"), re.MULTILINE):
-        scripts[f"make {target[1]}"] = ""
+    if command := _make_command(layout, "bench", "benchmark", "benchmarks"):
+        scripts[command] = ""
     return scripts
 
 

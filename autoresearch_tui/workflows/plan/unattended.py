@@ -62,7 +62,7 @@ def verify(planner: Planner, say: Say, cancelled: Callable[[], bool]) -> None:
                     f"The dry run failed. {failure.problem}\n{tail(failure.output, 25, 4000)}",
                     f"{failure.cure} See --recipe, --scope, --check, --setup and --link. Nothing is saved.{offers}",
                 ) from failure
-            say(f"{failure.problem} Trying this: {safe[0].label}.")
+            say(f"{failure.problem}\n{tail(failure.output, 10, 2000)}\nTrying this: {safe[0].label}.")
             planner.mend(safe[0].plan)
 
 

@@ -10,6 +10,8 @@ from pathlib import Path, PurePosixPath
 from autoresearch_tui.system import process
 from autoresearch_tui.workflows.plan.languages.base import Prerequisite, Toolchain
 from autoresearch_tui.workflows.plan.layout import Layout, strings, table
+from autoresearch_tui.workspace.repository import Repository
+from autoresearch_tui.workspace.shared_venv import VENV_NAMES, SharedVenv
 
 _CONFIGS = ("pyproject.toml", "setup.cfg", "tox.ini", "pytest.ini", ".flake8", "ruff.toml", ".ruff.toml")
 _TEST_GROUPS = ("test", "tests", "testing", "dev")
@@ -71,16 +73,13 @@ def provide(
         tools = [*tools, "pytest", *(plugin for flag, plugin in _PLUGIN_OPTIONS.items() if flag in config)]
         tools += ["pytest-benchmark"] * bool(_timed_tests(layout))
     compiled = with_project and bool(layout.playing("source", (".c", ".pyx", ".cpp")))
-    own = next(
-        (name for name in (".venv", "venv", "env") if (layout.project / name / "pyvenv.cfg").exists()), ""
-    )
-    if not fresh and own and _has(str(layout.project / own / "bin/python3"), tools):
-        why = f"Your virtual environment {own} is shared with the worktrees."
-        target = shlex.quote(str(layout.project / own))
-        return [
-            Prerequisite(why, link=own) if own == ".venv" else Prerequisite(why, f"ln -sfn {target} .venv")
-        ]
-    if not (fresh or compiled) and _has("python3", [*tools, *requirements]):
+    own = next((name for name in VENV_NAMES if (layout.project / name / "pyvenv.cfg").exists()), "")
+    editable = SharedVenv.find(Repository(layout.project))
+    if editable and not fresh and (shared := _with_tools(editable.folder, tools)):
+        return [shared]
+    if own and not (fresh or editable or _lacking(str(layout.project / own / "bin/python3"), tools)):
+        return [Prerequisite(f"Your virtual environment {own} is shared with the worktrees.", link=own)]
+    if not (fresh or compiled or editable or _lacking("python3", [*tools, *requirements])):
         return []
     wanted = shlex.join([*arguments, *dict.fromkeys(tools)])
     if shutil.which("uv"):
@@ -90,6 +89,18 @@ def provide(
             f"python3 -m venv .venv && .venv/bin/python3 -m pip install --disable-pip-version-check {wanted}"
         )
     return [Prerequisite("Each worktree gets a virtual environment of its own.", setup)] if wanted else []
+
+
+def _with_tools(venv: Path, tools: Sequence[str]) -> Prerequisite | None:
+    """The loop shares this environment by itself. What it lacks is installed in the worktrees, if it can be."""
+    why = f"Your virtual environment {venv.name} is shared with the worktrees."
+    lacking = _lacking(str(venv / "bin/python"), [*tools, "pip"])
+    if not (wanted := shlex.join(name for name in lacking if name != "pip")):
+        return Prerequisite(why)
+    why += f" Each adds {wanted}, outside your environment."
+    if "pip" not in lacking:
+        return Prerequisite(why, f"python3 -m pip install --disable-pip-version-check {wanted}")
+    return Prerequisite(why, f"uv pip install {wanted}") if shutil.which("uv") else None
 
 
 def _timed_tests(layout: Layout) -> list[str]:
@@ -168,14 +179,15 @@ def _lines(text: str) -> list[str]:
     return [line for raw in text.splitlines() if (line := raw.partition("#")[0].strip())]
 
 
-def _has(python: str, requirements: Iterable[str]) -> bool:
+def _lacking(python: str, requirements: Iterable[str]) -> list[str]:
     """By name alone. One that holds only on some platforms is passed over."""
     names = (re.match(r"\w[\w.-]*", line) for line in requirements if ";" not in line)
-    wanted = {_normal(name[0]) for name in names if name}
+    wanted = {_normal(name[0]): name.string for name in names if name}
     if not wanted:
-        return True
-    listing = process.run([python, "-I", "-c", _LIST_INSTALLED], cwd=Path("/"), timeout=30)
-    return listing.ok and wanted <= set(map(_normal, listing.stdout.split()))
+        return []
+    listing = process.run([python, "-IB", "-c", _LIST_INSTALLED], cwd=Path("/"), timeout=30)
+    installed = set(map(_normal, listing.stdout.split() if listing.ok else ()))
+    return [line for name, line in wanted.items() if name not in installed]
 
 
 def _normal(name: str) -> str:
