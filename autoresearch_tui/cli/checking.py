@@ -36,10 +36,18 @@ def validate(args: Namespace) -> int:
 
 def parse_metrics(args: Namespace) -> int:
     output = sys.stdin.buffer.read() if args.file == "-" else Path(args.file).read_bytes()
-    readings = [r for r in metrics.parse_metrics(decode_typed(output)) if args.metric in (None, r.name)]
+    text, readings = decode_typed(output), []
+    problem = f"No line of the form `METRIC {args.metric or 'name'}=number` was found."
+    if args.format == "auto":
+        try:
+            readings = metrics.parse_any(text, args.metric)
+        except metrics.MetricError as error:
+            problem = str(error)
+    else:
+        readings = [r for r in metrics.parse_metrics(text) if args.metric in (None, r.name)]
     show_json([asdict(reading) for reading in readings])
     if not readings:
-        say(f"No line of the form `METRIC {args.metric or 'name'}=number` was found.")
+        say(problem)
     return 0 if readings else 1
 
 

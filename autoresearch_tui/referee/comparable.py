@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
+from autoresearch_tui.referee.harnesses.suite import GEOMEAN
 from autoresearch_tui.referee.metrics import AS_GOOD_AS_INFINITE, MAX_NAMES, MetricFormat, MetricReader
 from autoresearch_tui.referee.sampling import MetricError, Sample
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import listed, one_line
 
 
 def unit_of(reader: MetricReader, usual: dict[str, MetricFormat]) -> str:
@@ -29,6 +30,7 @@ def comparable(
     if metric:
         form = printed[reader.key]
         first = usual.setdefault(reader.key, form)
+        _check_benchmarks(form.benchmarks, first.benchmarks, reader.metric == GEOMEAN)
         if form.in_passing != first.in_passing:
             now, before = (
                 "ordinary output" if each.in_passing else "a METRIC line" for each in (form, first)
@@ -48,6 +50,14 @@ def comparable(
             if name in required:
                 raise
     return replace(sample, value=value, secondary=secondary)
+
+
+def _check_benchmarks(now: tuple[str, ...], before: tuple[str, ...], is_mean: bool) -> None:
+    """A mean is moved by dropping a slow benchmark, and as well by adding a quick one."""
+    if gone := sorted({*before} - {*now}):
+        raise MetricError(f"A benchmark has disappeared: {listed(gone)}. Every one must run.")
+    if is_mean and (new := sorted({*now} - {*before})):
+        raise MetricError(f"A benchmark has appeared: {listed(new)}. A mean of others cannot be compared.")
 
 
 def _converted(name: str, value: float, form: MetricFormat, expected: MetricFormat) -> float:

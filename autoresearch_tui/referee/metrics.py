@@ -11,9 +11,12 @@ from statistics import median
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
+from autoresearch_tui.referee.harnesses.exported import plain_numbers
+from autoresearch_tui.referee.harnesses.suite import GEOMEAN, Suite, ToolOutput, primary_of, read_suite
 from autoresearch_tui.referee.quantities import SPREAD, WORD, caught, duration_at
 from autoresearch_tui.referee.sampling import MetricError, Sample
 from autoresearch_tui.referee.training_output import LastMention, step_in
+from autoresearch_tui.referee.unread import nearest_name, nearest_way
 from autoresearch_tui.text import one_line, strip_escapes
 
 __all__ = ["MetricError", "MetricFormat", "MetricReader", "Reading", "parse_metrics"]
@@ -38,6 +41,8 @@ class MetricFormat:
     direction: Direction | None = None
     in_passing: bool = False
     """In ordinary output, with no METRIC line."""
+    benchmarks: tuple[str, ...] = ()
+    """All that a benchmark tool reported, where the metric comes from one."""
 
     def fits(self, other: "MetricFormat") -> bool:
         return units.ratio(self.unit, other.unit) is not None
@@ -61,10 +66,31 @@ def parse_metrics(text: str) -> list[Reading]:
     ]
 
 
+def parse_any(text: str, metric: str | None = None) -> list[Reading]:
+    """METRIC lines and then tools' results, or the one named. Raises MetricError rather than find nothing."""
+    lines = parse_metrics(text)
+    if named := [each for each in lines if each.name == metric]:
+        return named
+    text = _plain(text)
+    suite = read_suite(text)
+    if metric and (primary := primary_of(suite, metric)):
+        suite = {metric: primary[1]}
+    found = lines + [
+        Reading(name, score.value, {"unit": score.unit, "direction": score.direction})
+        for name, score in suite.items()
+    ]
+    found = found or [Reading(name, value, {}) for name, value in plain_numbers(text).items()]
+    if wanted := [each for each in found if metric in (None, each.name)]:
+        return wanted
+    names = [each.name for each in found]
+    hint = nearest_name(metric, names) if metric and names else nearest_way(text, metric)
+    raise MetricError(f"Found no {metric or 'metric'}. {hint}")
+
+
 class MetricReader:
     """Turns the output of one run, fed in whole lines, into a sample."""
 
-    def __init__(self, metric: str | None, regex: str | None) -> None:
+    def __init__(self, metric: str | None, regex: str | None, folder: str = "") -> None:
         self.metric = metric
         self._named = metric is not None
         try:
@@ -80,6 +106,9 @@ class MetricReader:
         self._faults: dict[str, str] = {}
         self._last_steps: dict[str, float] = {}
         self._mention = LastMention(metric) if metric and not regex else None
+        self._folder = folder
+        self._output = ToolOutput()
+        self._results: str | None = None
 
     @property
     def direction(self) -> Direction | None:
@@ -116,6 +145,22 @@ class MetricReader:
                     self._take_line(*fields)
         if self._mention is not None and self.metric not in self._values:
             self._mention.feed(text)
+        if self._regex or not self.has_metric_line:
+            self._output.feed(text, is_wanted=not self._regex)
+        else:
+            self._output = ToolOutput()
+
+    def feed_results(self, text: str) -> None:
+        """The whole of the results file. Of the output, only METRIC lines and the regex still count."""
+        self._results = text = _plain(text)
+        if self._mention is not None:
+            self._mention = LastMention(self.metric or "")
+        self.feed(text)
+        numbers = {} if read_suite(text) else plain_numbers(text)
+        if len(numbers) > 1 and self.metric is None and not self._regex:
+            raise MetricError(f"The results file holds several numbers. {nearest_name('', numbers)}")
+        for name in [name for name in numbers if name not in self._values]:
+            self._take_line(name, str(numbers[name]), "")
 
     @property
     def has_metric_line(self) -> bool:
@@ -123,12 +168,34 @@ class MetricReader:
 
     def sample(self, seconds: float, wall_time: bool = False) -> Sample:
         """The run's result. Repeated METRIC lines count as their median."""
+        if not (wall_time or self._regex or self.has_metric_line):
+            self._take_suite()
         sound = {name: median(values) for name, values in self._values.items() if name not in self._faults}
         value = seconds if wall_time else self._from_regex() if self._regex else self._from_lines(sound)
         if self.metric and (self._named or not wall_time):
             sound.pop(self.metric, None)
         directions = {name: form.direction for name, form in self._forms.items() if form.direction}
         return Sample(value, seconds, sound, directions)
+
+    @property
+    def _text(self) -> str:
+        return self._output.text if self._results is None else self._results
+
+    def _take_suite(self) -> None:
+        suite: Suite = read_suite(self._text, self._folder)
+        if suite and self._results is None:
+            self._output.check_whole()
+        if not (primary := primary_of(suite, self.metric)):
+            if suite and self.metric and not self._mention:
+                names = [*suite, *self._values]
+                raise MetricError(f"No benchmark is named {self.metric}. {nearest_name(self.metric, names)}")
+            return
+        own, self.metric = primary[0], self.metric or primary[0]
+        others = [each for each in suite.items() if each[0] != own and each[0] not in self._values]
+        for name, score in [(self.metric, primary[1]), *others[:MAX_NAMES]]:
+            self._values[name] = deque([score.value])
+            benchmarks = tuple(sorted(suite)) if name == self.metric else ()
+            self._forms[name] = MetricFormat(score.unit, score.direction, benchmarks=benchmarks)
 
     def _take_line(self, name: str, number: str, rest: str) -> None:
         if self.metric is None and not self._regex:
@@ -188,7 +255,8 @@ class MetricReader:
 
     def _from_regex(self) -> float:
         if self._mismatch or self._matched is None:
-            raise MetricError(self._mismatch or "The regex matched nothing in the benchmark's output.")
+            nothing = "The regex matched nothing in the benchmark's output."
+            raise MetricError(self._mismatch or f"{nothing} {nearest_way(self._text, self.metric)}")
         return self._matched
 
     def _from_lines(self, sound: dict[str, float]) -> float:
@@ -201,8 +269,10 @@ class MetricReader:
             self._values[self.metric] = deque([value])
             self._forms[self.metric] = MetricFormat(unit, in_passing=True)
             return value
-        others = f" It printed: {one_line(', '.join(self._values), 200)}." if self._values else ""
-        raise MetricError(f"The benchmark printed no line METRIC {self.metric or 'name'}=number.{others}")
+        metric = "" if self.metric == GEOMEAN else self.metric or ""
+        hint = nearest_name(metric, self._values) if self._values else nearest_way(self._text, metric)
+        source = "The benchmark printed" if self._results is None else "The results file holds"
+        raise MetricError(f"{source} no line METRIC {metric or 'name'}=number, and no tool's results. {hint}")
 
 
 def _plain(text: str) -> str:

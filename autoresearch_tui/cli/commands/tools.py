@@ -14,6 +14,7 @@ COMMANDS = (
         [
             argument("[FILE]", "benchmark output (default: stdin)", default="-"),
             argument("--metric NAME", "list only this metric"),
+            argument("--format auto", "also read benchmark tools' own output", choices=["auto"]),
         ],
     ),
     Command(

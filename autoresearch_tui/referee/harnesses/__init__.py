@@ -1,0 +1,1 @@
+"""Reads what benchmark tools print or export. Start at `suite.py`."""
