@@ -14,7 +14,7 @@ from autoresearch_tui.referee.audit import Audit, audit
 from autoresearch_tui.referee.calibration import Calibration, describe_noise
 from autoresearch_tui.referee.estimates import interval, relative_change
 from autoresearch_tui.referee.noise import RatioNoise
-from autoresearch_tui.referee.paired import PairedTest
+from autoresearch_tui.referee.paired import STEADY_TARGET, PairedTest
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.sampling import Activity, OnProgress, Pair, Sample, Sampler, Side, Trial
@@ -27,7 +27,8 @@ CHANGE_CONFIDENCE = 0.98
 PAIRS_ALONE = 4
 PAIRS_TO_CALIBRATE = 12
 RUNS_TO_WATCH = 3
-TARGET_SDS = 0.85
+WORTH_CHASING = 0.03
+LOWEST_TARGET = 0.5  # In standard deviations of a pair.
 
 
 class Unfit(Exception):
@@ -94,9 +95,9 @@ class _Test(PairedTest):
 
 class _TestAtOnce(_Test):
     def _target(self, pair_noise: float) -> float:
-        return min(
-            super()._target(pair_noise), max(self._rules.min_effect_pct / 100, TARGET_SDS * pair_noise)
-        )
+        """A short run is only a few of the scheduler's slices long, which leaves noise that is worth more pairs."""
+        target = max(LOWEST_TARGET * pair_noise, min(WORTH_CHASING, STEADY_TARGET * pair_noise))
+        return min(super()._target(pair_noise), max(self._rules.min_effect_pct / 100, target))
 
 
 class SideBySideReferee(Referee):
