@@ -18,7 +18,7 @@ from autoresearch_tui.workspace.shared_venv import SharedVenv
 from autoresearch_tui.workspace.stage import Stage
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree
-from autoresearch_tui.workspace.worktree import Worktree
+from autoresearch_tui.workspace.worktree import Worktree, vacate
 
 _SPOILT = "autoresearch-spoilt"
 
@@ -158,6 +158,17 @@ class PrivateTrees(Workspace):
         tree.is_used, tree.scan = True, None
         self._sealed.install(tree.project)
         return tree
+
+    @contextmanager
+    def off_stage(self, *, mount_point: bool) -> Iterator[tuple[dict[Side, Worktree], Path | None]]:
+        """Both trees at their own paths and, if asked for, an empty folder in place of the stage."""
+        self._stage.put(None)
+        try:
+            if mount_point:
+                self._stage.path.mkdir()
+            yield self._measuring, self._stage.path if mount_point else None
+        finally:
+            vacate(self._stage.path)
 
     def renew(self, side: Side, set_up: Callable[[Path], None]) -> None:
         """Leaves in this side's tree only its commit, the links, and what `set_up` makes of them."""
