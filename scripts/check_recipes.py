@@ -19,7 +19,7 @@ from pathlib import Path
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.loop.measure.environment import environment_in
-from autoresearch_tui.referee.metrics import parse_metrics
+from autoresearch_tui.referee.metrics import MetricError, MetricReader
 from autoresearch_tui.workflows.plan.catalogue import load_catalogue
 from autoresearch_tui.workflows.plan.dry_run import Watcher
 from autoresearch_tui.workflows.plan.planner import Planner, Wishes
@@ -112,8 +112,12 @@ def reading(folder, metric, path=None):
     environment = {**os.environ, **({"PATH": str(path)} if path else environment_in(folder))}
     command = [shutil.which("bash"), ".autoresearch/autoresearch.sh"]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, check=False)
-    values = [each.value for each in parse_metrics(done.stdout) if each.name == metric]
-    return values[0] if values else None
+    reader = MetricReader(metric, None)
+    reader.feed(done.stdout)
+    try:
+        return None if done.returncode else reader.sample(0).value
+    except MetricError:
+        return None
 
 
 def check(work, folder, project, recipe):

@@ -36,6 +36,8 @@ class RunRecord:
     output_tokens: int | None = None
     guardrails: dict[str, dict[str, float]] = field(default_factory=dict)
     """Of a keep: each one's `loss_pct` and `margin_pct`."""
+    secondary_gains: dict[str, float] = field(default_factory=dict)
+    """In percent, from the pairs."""
 
 
 def read_run_record(log: Path, run: Run) -> RunRecord:
@@ -67,6 +69,11 @@ def read_run_record(log: Path, run: Run) -> RunRecord:
         number(result.get("seconds")),
         whole_number(tokens.get("input")),
         whole_number(tokens.get("output")),
+        secondary_gains={
+            name: gain
+            for name, logged in _members(evidence.get("secondary_gains_pct")).items()
+            if (gain := number(logged)) is not None
+        },
         guardrails={
             name: {key: number(_members(change).get(key)) or 0.0 for key in ("loss_pct", "margin_pct")}
             for name, change in _members(evidence.get("guardrails")).items()

@@ -10,6 +10,7 @@ from typing import Any
 from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pct
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.estimates import Interval
+from autoresearch_tui.referee.moves import secondary_gains
 from autoresearch_tui.referee.sampling import Side, Trial, median_secondary
 from autoresearch_tui.text import counted
 
@@ -77,7 +78,7 @@ def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_e
     else:
         outcome = Outcome.WORSE if finding.loss_shown else Outcome.INCONCLUSIVE
     values = trial.values(Side.CANDIDATE)
-    evidence = {
+    evidence: dict[str, Any] = {
         "kind": kind.value,
         "strength": finding.strength.value,
         "runs": trial.runs,
@@ -91,6 +92,8 @@ def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_e
     }
     if finding.wealth is not None:
         evidence["wealth"] = round(finding.wealth, 3)
+    if moves := secondary_gains(trial.pairs):
+        evidence["secondary_gains_pct"] = moves
     return Verdict(
         keep=outcome == Outcome.GAIN,
         outcome=outcome,

@@ -7,6 +7,7 @@ from autoresearch_tui.metric import format_duration, format_pct
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.escape import markdown_text
 from autoresearch_tui.reports.gains import gain_of_run
+from autoresearch_tui.reports.moves import moves_of
 from autoresearch_tui.reports.story import Story, segment_line
 
 _DASHBOARD_RUNS = 15
@@ -88,7 +89,7 @@ def _what_worked(story: Story, most: int) -> list[str]:
         return ["## What worked", "No change was kept."] if story.failures else []
     cut = f"The {most:,} largest of {len(story.keeps):,} keeps. " if len(story.keeps) > most else ""
     note = f"{cut}Each gain is against the best of its time, as logged."
-    return ["## What worked", note, _items(story.session.segment, story.largest(story.keeps, most))]
+    return ["## What worked", note, _items(story.session, story.largest(story.keeps, most))]
 
 
 def _what_did_not(story: Story, most: int) -> list[str]:
@@ -96,11 +97,11 @@ def _what_did_not(story: Story, most: int) -> list[str]:
         return []
     cut = f" The {most:,} that came closest:" if len(story.failures) > most else ""
     note = f"Not kept: {markdown_text(story.causes())}.{cut}"
-    return ["## What did not work", note, _items(story.session.segment, story.largest(story.failures, most))]
+    return ["## What did not work", note, _items(story.session, story.largest(story.failures, most))]
 
 
-def _items(segment: Segment, indices: list[int]) -> str:
-    lines = []
+def _items(session: Session, indices: list[int]) -> str:
+    segment, lines = session.segment, []
     for index in indices:
         run, gain = segment.runs[index], gain_of_run(segment, index)
         line = f"- **Run {run.number}, {run.status if gain is None else format_pct(gain)}:** "
@@ -108,6 +109,8 @@ def _items(segment: Segment, indices: list[int]) -> str:
         if run.reason and run.status is not Status.KEEP:
             line += f" — {markdown_text(run.reason)}"
         lines.append(line + (f" **Review:** {markdown_text(run.flag)}" if run.flag else ""))
+        if moves := moves_of(session, index):
+            lines.append(f"  - {markdown_text(moves, 600)}")
     return "\n".join(lines)
 
 

@@ -47,8 +47,6 @@ def reading(recipe, output, code):
         ("node-lint", '[{"messages":[{"ruleId":"semi"},{"ruleId":"eqeqeq"}]}]', 1, 2),
         ("node-types", "a.ts(1,1): error TS1005: ';' expected.", 2, None),
         ("node-coverage", "Lines        : 100% ( 0/0 )", 0, None),
-        ("go-benchmark", "BenchmarkA-2  10  2.0 ns/op\nBenchmarkB-2  10  8.0 ns/op", 0, 4),
-        ("rust-criterion", "a  time:   [900 ns 1.0 µs 1.1 µs]\nb  time:   [9 ms 10 ms 11 ms]", 0, 100),
         ("validation-loss", "val loss 0.9\ntrain loss 0.1, val_loss: 0.5", 0, 0.5),
         ("validation-loss", "val loss 0.9\nval loss nan", 0, None),
     ],

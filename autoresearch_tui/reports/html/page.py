@@ -11,6 +11,7 @@ from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.reports.html.chart import Chart
 from autoresearch_tui.reports.html.diffs import Diffs
 from autoresearch_tui.reports.html.templating import fill
+from autoresearch_tui.reports.moves import moves_of
 from autoresearch_tui.reports.story import Story, segment_line
 from autoresearch_tui.text import counted
 
@@ -33,7 +34,7 @@ def report_html(session: Session) -> str:
     keeps, failures = story.largest(story.keeps, _MOST_KEEPS), story.largest(story.failures, _MOST_FAILURES)
     diffs, opened = Diffs(session.source), story.largest(keeps, _OPEN_DIFFS)
 
-    def change(index: int, has_diff: bool) -> tuple[int, Run, float | None, str, bool]:
+    def change(index: int, has_diff: bool) -> tuple[int, Run, float | None, str, bool, str]:
         run = segment.runs[index]
         return (
             index,
@@ -41,6 +42,7 @@ def report_html(session: Session) -> str:
             gain_of_run(segment, index),
             diffs.of(run.commit) if has_diff else "",
             index in opened,
+            moves_of(session, index),
         )
 
     page = fill(

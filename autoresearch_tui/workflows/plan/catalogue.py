@@ -52,6 +52,8 @@ class Recipe:
     unit: str | None = None
     prints_its_own: bool = False
     """The script is the project's own, and names the metric."""
+    untimed: str = ""
+    """Replaces a script that times a command, if that turns out to print a benchmark tool's results."""
     timeout: float | None = None
     silencer: str | None = None
     """What tells the tool to look away. More of it is never a gain."""

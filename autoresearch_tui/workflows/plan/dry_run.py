@@ -44,6 +44,7 @@ from autoresearch_tui.workflows.plan import flaky
 from autoresearch_tui.workflows.plan.layout import Layout
 from autoresearch_tui.workflows.plan.plan import Plan
 from autoresearch_tui.workflows.plan.scope import computing_metric
+from autoresearch_tui.workflows.plan.tool_results import check_not_timing_a_tool
 from autoresearch_tui.workspace.private import PrivateTrees
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
 from autoresearch_tui.workspace.removal import remove_workspace
@@ -177,7 +178,10 @@ class DryRun(SessionJob[Findings]):
 
     def _sample(self, benchmark: Benchmark, number: int) -> Sample:
         self._step(f"Measuring, run {number}")
-        return benchmark.take(Side.BEST, number)
+        sample = benchmark.take(Side.BEST, number)
+        if number == 1 and self.plan.measure:
+            check_not_timing_a_tool(self.plan.measure, benchmark.outputs["benchmark-best.log"])
+        return sample
 
     def _samples(self, benchmark: Benchmark, samples: list[Sample]) -> list[Sample]:
         def is_enough() -> bool:

@@ -9,6 +9,7 @@ from autoresearch_tui.metric import Direction, format_value
 from autoresearch_tui.referee.metrics import parse_metrics, stated_direction
 from autoresearch_tui.text import one_line, strip_escapes
 from autoresearch_tui.workflows.plan.plan import Measure, whole_script
+from autoresearch_tui.workflows.plan.tool_results import scores_in
 
 _NUMBER = r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d]\w*|\s+|.")
@@ -51,13 +52,16 @@ def read_by(command: str, pattern: str, options: str = "", *, name: str, exit_co
 
 
 def picks(command: str, output: str, exit_code: int, preambles: list[str]) -> list[Pick]:
-    """Its METRIC lines, its other numbers from the end back, then what it costs to run."""
+    """Its METRIC lines and benchmarks, or its other numbers from the end back, then what it costs to run."""
     found = []
     readings = {reading.name: reading for reading in parse_metrics(output) if not exit_code}
     for name, reading in readings.items():
         direction = stated_direction(reading.attrs) or guess_direction(name)
         measure = Measure(whole_script(command, preambles), name, reading.attrs.get("unit", ""), direction)
         found.append(Pick(f"METRIC {name}=", format_value(reading.value), "", measure))
+    for name, score in list(scores_in(output).items())[: 0 if exit_code else _MOST_NUMBERS]:
+        measure = Measure(whole_script(command, preambles), name, score.unit, score.direction)
+        found.append(Pick(f"{name}: ", format_value(score.value), f" {score.unit}", measure))
     if not found:
         found = list(_numbers(command, strip_escapes(output), exit_code, preambles))[:_MOST_NUMBERS]
     for how, name, unit, label in (

@@ -25,6 +25,8 @@ class Measure:
     """The suggestion. The plan has the choice."""
     recipe: Recipe | None = None
     guardrails: dict[str, float] = field(default_factory=dict)
+    untimed: str = ""
+    """The script to use if the command that this one times prints a benchmark tool's results."""
 
     @property
     def body(self) -> str:

@@ -25,6 +25,7 @@ from autoresearch_tui.workflows.plan.prerequisites import prerequisites_for, pro
 from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
 from autoresearch_tui.workflows.plan.suggestions import Suggestion, named, preambles, suggest_metrics
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey, survey
+from autoresearch_tui.workflows.plan.tool_results import TimesATool
 
 _WRITES_INTO = {
     ".venv": r"\bpip[\d.]* install|\bvenv\b|\buv sync",
@@ -160,10 +161,10 @@ class Planner:
     def verify(self, watcher: Watcher) -> None:
         self._enter(WizardPhase.VERIFY)
         try:
-            self.findings = self._new_run(self.plan, watcher).run()
+            self.findings = self._dry_run(watcher)
         except FlakyCheck as flaky:
             self.plan = with_retries(self.plan, flaky.output)
-            self.findings = self._new_run(self.plan, watcher).run()
+            self.findings = self._dry_run(watcher)
         assert self.plan.measure is not None
         self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
 
@@ -190,6 +191,14 @@ class Planner:
         if self._has_run:
             tidy_up(self.files, keep_trees=self._is_saved)
             self._has_run = False
+
+    def _dry_run(self, watcher: Watcher) -> Findings:
+        try:
+            return self._new_run(self.plan, watcher).run()
+        except TimesATool as found:
+            watcher.on_step("It prints a benchmark tool's results. Measuring those, and not its duration")
+            self.plan = replace(self.plan, measure=found.instead, direction=found.instead.direction)
+            return self._new_run(self.plan, watcher).run()
 
     def _enter(self, phase: WizardPhase) -> None:
         """Going back to a phase reopens the checks of all that follow."""

@@ -69,7 +69,8 @@ class Suggestion:
             )
         guardrails = {"silenced": 0.0} if "occurrences silenced" in body else {}
         unit = recipe.unit or recipe.kind.unit
-        return Measure(script, recipe.metric or "", unit, recipe.kind.direction, recipe, guardrails)
+        untimed = recipe.untimed and whole_script(fill(recipe.untimed, facts), preambles(survey))
+        return Measure(script, recipe.metric or "", unit, recipe.kind.direction, recipe, guardrails, untimed)
 
 
 def preambles(survey: ProjectSurvey) -> list[str]:

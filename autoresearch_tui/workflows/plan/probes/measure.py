@@ -29,7 +29,6 @@ _COMBINE: dict[str, Callable[[Sequence[float]], float]] = {
     "last": lambda values: values[-1],
     "sum": math.fsum,
     "max": max,
-    "geomean": statistics.geometric_mean,
 }
 
 
