@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autoresearch_tui.analysis.commit_diff import CommitDiff, read_commit_diff
 from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.curves import CURVES_FILE, Curves
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import last_bytes
 from autoresearch_tui.journal.discovery import Source
@@ -30,6 +31,7 @@ class RunStory:
     """The best run before this one."""
     outputs: dict[str, str]
     """The files that hold any text, by name."""
+    curves: Curves = Curves()  # noqa: RUF009 - it is immutable
 
 
 def read_story(source: Source, segment: Segment, index: int) -> RunStory:
@@ -39,7 +41,8 @@ def read_story(source: Source, segment: Segment, index: int) -> RunStory:
     names = [name for files in OUTPUTS.values() for name in files] if segment.config.ours else []
     outputs = {name: _tail_of(folder / name) for name in names}
     said = {name: text for name, text in outputs.items() if text.strip()}
-    return RunStory(read_run_record(source.log, run), _rival(segment, index), said)
+    curves = Curves.from_json(_tail_of(folder / CURVES_FILE) if segment.config.ours else "")
+    return RunStory(read_run_record(source.log, run), _rival(segment, index), said, curves)
 
 
 def read_change(source: Source, segment: Segment, index: int) -> CommitDiff | str:

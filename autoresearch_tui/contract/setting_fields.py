@@ -147,6 +147,11 @@ class SettingFields:
         flag=Flag("measuring", "PCT", reads="positive"),
     )
     retest: bool = _setting(True, "Measure promising inconclusive changes again later, for longer.")
+    stop_early: bool = _setting(
+        False,
+        "End a training run whose curve is hopeless beside the best's, as a discard.",
+        flag=Flag("loop", help="end a training run whose curve is hopeless beside the best's"),
+    )
     audit: bool = _setting(True, "When the loop stops, measure the baseline against the best afresh.")
 
     agent: str | None = _setting(

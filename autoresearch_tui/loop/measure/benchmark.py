@@ -6,11 +6,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from autoresearch_tui.callbacks import never
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.measure.curve_watch import CurveWatch
 from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.measure.habits import Habits
 from autoresearch_tui.loop.measure.pipelines import StageFailure, WatchedScript
@@ -58,6 +60,7 @@ class Benchmark:
         self.unit = spec.contract.unit
         self._warned: set[str] = set()
         self._habits = Habits.recall(spec)
+        self.curves = CurveWatch(spec, job.status, self._warn)
         self._is_learning = False
         self._last_taken: tuple[Side, int, float] | None = None
         self._builds_marker = marker = spec.repository.private_folder / "check-builds"
@@ -252,17 +255,30 @@ class Benchmark:
                 reader.feed(text)
 
         backlog = Backlog(read)
+        # Neither the holdout nor the proof may leave a curve.
+        run = self.curves.follow(side if log.startswith("benchmark") else None, self.metric, self.direction)
+
+        def hear(text: str, from_stderr: bool) -> None:
+            backlog.add(text, from_stderr)
+            run.feed(text)
+
         finished, hidden = self._run(
             log.removesuffix(".log"),
             script,
             folder,
             timeout,
-            {"AUTORESEARCH_SEED": str(seed)},
-            backlog.add,
+            {"AUTORESEARCH_SEED": str(seed), **self.curves.environment},
+            hear,
             launch,
+            run.should_stop,
         )
+        run.end()
         self.outputs[log] = f"$ {shown}\n{finished.output}"
         error = _report(shown, finished)
+        if run.hopeless:
+            raise Rejected(
+                Outcome.STOPPED_EARLY, f"Stopped early, after {finished.seconds:,.1f} s: {run.hopeless}."
+            )
         if finished.timed_out:
             raise Rejected(Outcome.TIMEOUT, f"The benchmark timed out after {timeout:g} s.", error=error)
         if not finished.ok:
@@ -278,11 +294,14 @@ class Benchmark:
             )
         backlog.flush()
         problems = []
-        for reader in readers:
+        for reader in sorted(readers, key=lambda each: not each.has_metric_line):
             try:
-                return reader, reader.sample(finished.seconds, self._settings.wall_time)
+                sample = reader.sample(finished.seconds, self._settings.wall_time)
             except MetricError as problem:
                 problems.append(str(problem))
+            else:
+                run.led_to(sample.value)
+                return reader, sample
         raise Rejected(Outcome.BENCHMARK_FAILED, problems[0], error=error)
 
     def _run(
@@ -294,6 +313,7 @@ class Benchmark:
         env: dict[str, str] | None = None,
         on_text: Listener | None = None,
         launch: Launcher = process.run,
+        should_stop: Callable[[], bool] = never,
     ) -> tuple[process.Finished, set[StageFailure]]:
         """How it ended, and the failures that its pipelines hid."""
         run = self._job.status.run
@@ -314,7 +334,7 @@ class Benchmark:
                 **(env or {}),
             },
             timeout=timeout,
-            cancelled=self._job.cancelled,
+            cancelled=lambda: should_stop() or self._job.cancelled(),
             on_text=on_text,
             # An agent in the user's checkout can read the live output.
             on_line=None if source == "holdout" else show,

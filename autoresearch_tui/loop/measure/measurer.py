@@ -102,7 +102,8 @@ class LocalMeasurer:
             session.workspace.assign(side, best)
         try:
             benchmark.check_first()
-            first = benchmark.take(Side.BEST, random.randrange(1 << 31))
+            with benchmark.curves.comparing(best, None, benchmark.outputs):
+                first = benchmark.take(Side.BEST, random.randrange(1 << 31))
             printed = benchmark.last_reading
             assert printed is not None
             name = benchmark.metric = (
@@ -155,7 +156,8 @@ class LocalMeasurer:
         session.workspace.assign(Side.BEST, best)
         session.workspace.assign(Side.CANDIDATE, attempt)
         try:
-            self._judge(best, measurement, retest)
+            with session.benchmark.curves.comparing(best, attempt, measurement.outputs):
+                self._judge(best, measurement, retest)
         except MetricError as problem:
             measurement.rejection = Rejected(Outcome.BENCHMARK_FAILED, str(problem))
         except Rejected as rejection:

@@ -21,6 +21,7 @@ from autoresearch_tui.referee.wager import KEEP_WEALTH
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.chart.curve_plot import curve_legend, curve_plot
 from autoresearch_tui.ui.detail.plots import LABEL_WIDTH, Side, dot_plot, interval_plot, pair_marks
 from autoresearch_tui.ui.lines import Line, Span, bar, cell, field, fields, flow, hanging, wrap
 from autoresearch_tui.ui.marks import gain_label, local_time, status_label
@@ -127,6 +128,10 @@ class RunFacts:
         values = [*record.best_samples, *record.samples]
         ends = min(values), max(values)
         return dot_plot(sides, width, tallest, lambda value: self.segment.format(value, among=ends))
+
+    def curve(self, width: int, rows: int) -> list[Line]:
+        curves = self.story.curves
+        return [curve_legend(curves), *curve_plot(curves, width, rows)] if any(curves) else []
 
     def metrics(self, width: int) -> list[Line]:
         rival = self.story.rival

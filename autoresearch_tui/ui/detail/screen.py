@@ -37,6 +37,7 @@ EXPLANATION = {
     "Strength": "Strong: a change that does nothing gets this far at most once in 100 times. Weak: too few "
     "runs fitted the measuring budget for that. Exact: the metric has no noise.",
     "Samples": "A dot for each measurement. A digit is a pile of that many; ◀ ▶ mark any far off the axis.",
+    "Curve": "The metric at each step of this run's last measurement, over the best's.",
     "Metrics": "Secondary metrics beside those logged for the best run of the time.",
     "↑ ↓": "Scroll the tab, as do Page Up, Page Down and the wheel.",
 }
@@ -92,6 +93,7 @@ class RunScreen(ActionScreen[int]):
             "Verdict": lambda width: self._facts.verdict(width),
             "Evidence": lambda width: self._facts.evidence(width),
             "Samples": lambda width: self._facts.samples(width, 4 if self.app.size.height >= TALL else 1),
+            "Curve": lambda width: self._facts.curve(width, 8 if self.app.size.height >= TALL else 5),
             "Metrics": lambda width: self._facts.metrics(width),
             "Record": lambda width: self._facts.record(width),
         }

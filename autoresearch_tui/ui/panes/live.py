@@ -1,10 +1,12 @@
 from functools import lru_cache
 from typing import ClassVar
 
+from autoresearch_tui.curves import Curves
 from autoresearch_tui.text import printable
 from autoresearch_tui.ui import live_lines, phrases
 from autoresearch_tui.ui.actions import LIVE_KEY
-from autoresearch_tui.ui.lines import Line, cell, hint, leading, space, width_of, wrap
+from autoresearch_tui.ui.chart.curve_plot import AXIS_ROWS, curve_legend, curve_plot
+from autoresearch_tui.ui.lines import Line, cell, fit, hint, leading, space, width_of, wrap
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.tail import KEPT_LINES
 from autoresearch_tui.ui.theme import Tone
@@ -12,6 +14,8 @@ from autoresearch_tui.ui.view import View
 
 SOURCES = {"benchmark-best": "best", "benchmark-candidate": "change"}
 SOURCE_WIDTH = 6
+TEXT_WIDTH = 50
+PLOT_WIDTH, PLOT_ROWS = 24, 4
 
 
 class LivePane(Pane):
@@ -24,6 +28,7 @@ class LivePane(Pane):
         "the best. With several workers, each has a worker.",
         "Evidence": "The bar fills as pairs of runs build the evidence that a keep needs. Beside it is "
         "the gain of each pair; plus is better.",
+        "Curve": "A training run's metric, step by step, over the best's. Enlarge the pane for more.",
         "Output": "What the agent, the check and the benchmark print. `best` and `change` are the "
         "benchmark's two sides. The holdout's output is never shown.",
         "≡ queued": "That worker's change is ready, and waits for its turn to be measured.",
@@ -68,9 +73,27 @@ class LivePane(Pane):
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
+        live = self.view.session.live
+        curves = Curves.from_json(live.curves) if live and live.curves_run == live.run else Curves()
+        if self.is_maximized:
+            return self._text(curves, width, height, curve_plot(curves, width, height // 2 - AXIS_ROWS))
+        left = max(TEXT_WIDTH, width // 2)
+        plot = (
+            curve_plot(curves, width - left - 1, height)
+            if width - left >= PLOT_WIDTH and height >= PLOT_ROWS
+            else []
+        )
+        if not plot:
+            return self._text(curves, width, height, [])
+        text = self._text(curves, left, height, []) + [[]] * height
+        return [[*fit(text[row], left), space(1), *plot[row]] for row in range(height)]
+
+    def _text(self, curves: Curves, width: int, height: int, plot: list[Line]) -> list[Line]:
         live, output = self.view.session.live, self.output
         room = max(height * 2 // 3, 2) if self.is_maximized else height
         status = live_lines.status(live, self.view.now, width, room) if live else []
+        if legend := curve_legend(curves):
+            status = [*plot, *status, legend]
         if self.is_maximized:
             lines = [line for text in output for line in _output_lines(text, width)]
             lines = lines or [[("Nothing has been printed yet.", Tone.MUTED)]]
