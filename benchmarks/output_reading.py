@@ -34,7 +34,7 @@ def cpu_seconds(action):
 
 
 def readers(project, flood):
-    project.new(benchmark=f"{flood}; echo METRIC cost=1; echo took 1 ms")
+    project.new(bench=f"{flood}; echo METRIC cost=1; echo took 1 ms")
     job = AuditJob(project.files, {})
 
     def benchmark(**settings):

@@ -23,7 +23,7 @@ _COUNTERS = [
 ]
 _METRIC_NAME = re.compile(r"^\s*METRIC\s+([^\W\d][^\s=]*)\s*=", re.MULTILINE)
 _LONGEST_LINE = 2000
-_LINES_OF_A_BLOCK = 128
+_LINES_OF_A_BLOCK = 64
 
 
 def step_in(attributes: str) -> float | None:

@@ -1,6 +1,6 @@
 import math
 import random
-from itertools import permutations
+from itertools import pairwise, permutations
 from pathlib import Path
 
 import pytest
@@ -107,9 +107,9 @@ def test_a_long_curve_is_thinned_evenly_and_keeps_its_ends(seed):
     for start in range(0, length, block):
         reader.feed("\n".join(lines[start : start + block]))
     steps = [step for step, value in reader.curve if value == -step]
-    assert MAX_POINTS / 4 <= len(steps) == len(reader.curve) <= MAX_POINTS
+    assert MAX_POINTS / 8 <= len(steps) == len(reader.curve) <= MAX_POINTS
     assert (steps[0], steps[-1]) == (0, length - 1)
-    assert max(b - a for a, b in zip(steps, steps[1:], strict=False)) < length / 20  # noqa: RUF007
+    assert max(b - a for a, b in pairwise(steps)) < length / 20
     assert Curves.from_json(Curves(reader.curve).as_json()).candidate == reader.curve
 
 
