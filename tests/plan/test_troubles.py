@@ -34,6 +34,18 @@ def test_a_flaky_check_gets_more_tries_and_still_stops_a_broken_change(costly, t
     assert costly.outcomes()[-2:] == ["failed_check", "gain"]
 
 
+@pytest.mark.slow
+def test_a_flaky_test_is_left_out_of_the_timing_but_not_of_the_check(project_of, tmp_path):
+    tests = (
+        "import os, shapes\ndef test_sound(): assert shapes.COST\n"
+        f"def test_flaky(): assert os.path.exists('{tmp_path}/seen') or os.mkdir('{tmp_path}/seen')\n"
+    )
+    project = project_of({**PACKAGE, "tests/test_it.py": tests})
+    assert "flaky (tests/test_it.py::test_flaky)" in project.run("plan", "faster tests", "--yes").stderr
+    assert "--deselect=tests/test_it.py::test_flaky" in project.files.benchmark.read_text()
+    assert "deselect" not in load_settings(project.files).check
+
+
 @pytest.mark.skipif(not shutil.which("make"), reason="needs make")
 @pytest.mark.parametrize(
     ("makefile", "check"),

@@ -141,7 +141,8 @@ class DryRun(SessionJob[Findings]):
             began = time.monotonic()
             if spec.settings.check:
                 self._step("Running the check")
-                self._check(benchmark)
+                with self._telling_if_flaky(partial(benchmark.check, Side.BEST), flaky.can_mend_check):
+                    benchmark.check_first()
             check_seconds = time.monotonic() - began
             rules = Rules(self.plan.direction or Direction.LOWER, 0, spec.settings.measuring_budget, {}, None)
             calibration = first_impression(self._samples(benchmark, samples), rules)
@@ -164,21 +165,26 @@ class DryRun(SessionJob[Findings]):
             metric_files = computing_metric(in_scope, self.plan.measure.body, metric)
             return Findings(calibration, metric, check_seconds, is_blind, self._notices, metric_files)
 
-    def _check(self, benchmark: Benchmark) -> None:
+    @contextmanager
+    def _telling_if_flaky(
+        self, again: Callable[[], object], is_worth_it: Callable[[Plan, str], bool]
+    ) -> Iterator[None]:
         try:
-            benchmark.check_first()
+            yield
         except Rejected:
             output = "\n".join(self._output.lines)
-            for _ in range(flaky.retries(self.plan.check, output)):
-                self._step("The check failed. Running it again, in case it is flaky")
+            for _ in range(flaky.TRIES - 1 if is_worth_it(self.plan, output) else 0):
+                self._step("That failed. Running it again, in case a test is flaky")
                 with suppress(Rejected):
-                    benchmark.check(Side.BEST)
-                    raise flaky.FlakyCheck(output) from None
+                    again()
+                    raise flaky.FlakyTest(output) from None
             raise
 
     def _sample(self, benchmark: Benchmark, number: int) -> Sample:
         self._step(f"Measuring, run {number}")
-        sample = benchmark.take(Side.BEST, number)
+        take = partial(benchmark.take, Side.BEST, number)
+        with self._telling_if_flaky(take, flaky.can_mend_benchmark):
+            sample = take()
         if number == 1 and self.plan.measure:
             check_not_timing_a_tool(self.plan.measure, benchmark.outputs["benchmark-best.log"])
         return sample

@@ -18,7 +18,7 @@ from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.catalogue import Recipe
 from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, Watcher, tidy_up
-from autoresearch_tui.workflows.plan.flaky import FlakyCheck, with_retries
+from autoresearch_tui.workflows.plan.flaky import FlakyTest, with_retries
 from autoresearch_tui.workflows.plan.languages.base import Prerequisite
 from autoresearch_tui.workflows.plan.plan import Measure, Plan, whole_script
 from autoresearch_tui.workflows.plan.prerequisites import prerequisites_for, provided
@@ -160,11 +160,12 @@ class Planner:
 
     def verify(self, watcher: Watcher) -> None:
         self._enter(WizardPhase.VERIFY)
-        try:
-            self.findings = self._dry_run(watcher)
-        except FlakyCheck as flaky:
-            self.plan = with_retries(self.plan, flaky.output)
-            self.findings = self._dry_run(watcher)
+        while True:  # Each round mends something new, so they come to an end.
+            try:
+                self.findings = self._dry_run(watcher)
+                break
+            except FlakyTest as flaky:
+                self.plan = with_retries(self.plan, flaky.output)
         assert self.plan.measure is not None
         self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
 
