@@ -89,6 +89,12 @@ class SettingFields:
         r"took ([\d.]+)s",
         flag=Flag("measuring", "RE", "take the metric from this pattern's first group", one_of="metric"),
     )
+    results: str | None = _setting(
+        None,
+        "A file that the benchmark writes its results to.",
+        "results.json",
+        flag=Flag("measuring", "FILE", "read the metrics from this file"),
+    )
     wall_time: bool = _setting(
         False,
         "Use the benchmark's own duration, in seconds, as the metric.",

@@ -10,7 +10,7 @@ from autoresearch_tui.contract import settings_text
 from autoresearch_tui.contract.setting_fields import SettingFields
 from autoresearch_tui.contract.settings_file import SettingsFile
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SessionFiles, read_typed_file, write_atomically
+from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, read_typed_file, write_atomically
 from autoresearch_tui.text import one_line
 
 _RIVALS = {"agent": "agent_cmd", "agent_cmd": "agent"}
@@ -38,6 +38,16 @@ class Settings(SettingFields, SettingsFile):
         if command and "\u00a0" in command:
             raise ValueError("it holds a no-break space, which a shell takes for a letter, so type it again")
         return command
+
+    @field_validator("results")
+    @classmethod
+    def _own_file(cls, results: str | None) -> str | None:
+        if results is None:
+            return None
+        path = cls._inside_project([results])[0]
+        if {".git", SESSION_FOLDER} & {*path.split("/")} or not path.isprintable():
+            raise ValueError(f"it should be a plain path outside .git and {SESSION_FOLDER}")
+        return path
 
     @field_validator("link")
     @classmethod

@@ -35,7 +35,8 @@ class SessionSpec:
         """Changes whenever new measurements could not be compared with the old."""
         described = (self.files.contract.name, self.files.settings.name)
         programs = {name: file.content for name, file in self.sealed.files.items() if name not in described}
-        return digest(programs, self.settings.regex, self.settings.wall_time)
+        results = filter(None, [self.settings.results])  # Without one, stored seals still hold.
+        return digest(programs, self.settings.regex, self.settings.wall_time, *results)
 
     @property
     def terms(self) -> str:

@@ -16,6 +16,7 @@ from autoresearch_tui.loop.measure.curve_watch import CurveWatch
 from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.measure.habits import Habits
 from autoresearch_tui.loop.measure.pipelines import StageFailure, WatchedScript
+from autoresearch_tui.loop.measure.results_file import ResultsFile
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.outcomes import Outcome
@@ -248,7 +249,8 @@ class Benchmark:
         launch: Launcher = process.run,
     ) -> tuple[MetricReader, Sample]:
         timeout = timeout or self._settings.timeout
-        readers = [MetricReader(name, self._settings.regex) for name in (self.metric, None)[: 1 + any_metric]]
+        names = (self.metric, None)[: 1 + any_metric]
+        readers = [MetricReader(name, self._settings.regex, str(folder)) for name in names]
 
         def read(text: str) -> None:
             for reader in readers:
@@ -262,16 +264,18 @@ class Benchmark:
             backlog.add(text, from_stderr)
             run.feed(text)
 
-        finished, hidden = self._run(
-            log.removesuffix(".log"),
-            script,
-            folder,
-            timeout,
-            {"AUTORESEARCH_SEED": str(seed), **self.curves.environment},
-            hear,
-            launch,
-            run.should_stop,
-        )
+        results = ResultsFile(folder, self._settings.results)
+        with results.awaited():
+            finished, hidden = self._run(
+                log.removesuffix(".log"),
+                script,
+                folder,
+                timeout,
+                {"AUTORESEARCH_SEED": str(seed), **self.curves.environment},
+                hear,
+                launch,
+                run.should_stop,
+            )
         run.end()
         self.outputs[log] = f"$ {shown}\n{finished.output}"
         error = _report(shown, finished)
@@ -296,9 +300,11 @@ class Benchmark:
         problems = []
         for reader in sorted(readers, key=lambda each: not each.has_metric_line):
             try:
+                if self._settings.results and (results.is_written or not any_metric):  # A holdout may print.
+                    reader.feed_results(results.text())
                 sample = reader.sample(finished.seconds, self._settings.wall_time)
             except MetricError as problem:
-                problems.append(str(problem))
+                problems.append(redact(str(problem)))
             else:
                 run.led_to(sample.value)
                 return reader, sample

@@ -19,6 +19,7 @@ from autoresearch_tui.metric import (
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.wager import KEEP_WEALTH
 from autoresearch_tui.reports.gains import gain_of_run
+from autoresearch_tui.reports.moves import paired_moves
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.curve_plot import curve_legend, curve_plot
@@ -84,12 +85,14 @@ class RunFacts:
         against = f" {'than' if gain else 'from'} run {rival.number}" if rival else ""
         effect: list[Line] = [[shown, (against, Tone.MUTED)]]
         plotted: list[Line] = []
+        moves = paired_moves(record.secondary_gains)
         low, high, room = record.low_pct, record.high_pct, width - LABEL_WIDTH
         if low is not None and high is not None and low < high:
             effect.append([("likely ", Tone.MUTED), (format_range(low, high), Tone.PLAIN)])
             plotted.append(interval_plot(low, gain, high, room))
         return [
             *_rows("Effect", [*flow(effect, room), *plotted]),
+            *_rows("Each", wrap(moves, room, Tone.PLAIN) if moves else []),
             *_rows("Pairs", self._pairs(room)),
             *_rows("Strength", flow(self._strength(), room)),
         ]

@@ -1,0 +1,63 @@
+"""The file that the benchmark writes its results to."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from autoresearch_tui.files import decode_typed
+from autoresearch_tui.referee.sampling import MetricError
+
+MAX_BYTES = 256 << 20  # pytest-benchmark stores every round.
+
+
+class ResultsFile:
+    """For one run of the benchmark in `folder`. Without a name there is nothing to do."""
+
+    def __init__(self, folder: Path, name: str | None) -> None:
+        self._name = name
+        self._path = folder / name if name else None
+        self._data: bytes | None = None
+        self._fault = "was not written. Have the benchmark write it, or correct `results` in the settings"
+
+    @contextmanager
+    def awaited(self) -> Iterator[None]:
+        """Around the run. A file that was there before is set aside, so it cannot count, and is put back."""
+        if not (path := self._path):
+            yield
+            return
+        earlier = path.with_name(f".{path.name}.earlier")
+        try:
+            if path.is_file():
+                path.replace(earlier)
+        except OSError as error:
+            self._fault = f"is left from an earlier run, and cannot be moved: {error.strerror}"
+            yield
+            return
+        try:
+            yield
+            self._take(path)
+        finally:
+            with suppress(OSError):
+                if path.is_file():
+                    path.unlink()
+                earlier.replace(path)
+
+    @property
+    def is_written(self) -> bool:
+        return self._data is not None
+
+    def text(self) -> str:
+        if self._data is None:
+            raise MetricError(f"The results file {self._name} {self._fault}.")
+        return decode_typed(self._data)
+
+    def _take(self, path: Path) -> None:
+        try:
+            if path.is_dir():
+                self._fault = "is a folder. Name the file in it"
+            elif path.is_file() and path.stat().st_size > MAX_BYTES:
+                self._fault = f"is larger than {MAX_BYTES >> 20} MB. Have the tool write less"
+            elif path.is_file():
+                self._data = path.read_bytes()
+        except OSError as error:
+            self._fault = f"cannot be read: {error.strerror}"
