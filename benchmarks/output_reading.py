@@ -16,6 +16,7 @@ from autoresearch_tui.agents.shell import ShellAgent
 from autoresearch_tui.loop.audit import AuditJob
 from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.preflight import read_spec
+from autoresearch_tui.workspace.repository import Revision
 from benchmarks.workbench import scratch_project
 
 DONE = '{"type": "result", "subtype": "success", "is_error": false, "result": "done"}'
@@ -39,11 +40,17 @@ def readers(project, flood):
 
     def benchmark(**settings):
         benchmark = Benchmark(read_spec(project.files, settings), None, job)
-        return partial(benchmark.measure, project.folder, 1, "benchmark.log")
+        benchmark.metric, code = "cost", Revision("", "")
+
+        def measure():
+            with benchmark.curves.comparing(code, code, {}):  # As in a verdict.
+                benchmark.measure(project.folder, 1, "benchmark.log")
+
+        return measure
 
     def show(line):
         job.status.relay("agent", line, 1)
-        job.tell(line, 1)
+        job.status.tell(line, 1)
 
     stand_in = project.root.parent / "bin" / Claude.name
     stand_in.parent.mkdir()
