@@ -153,6 +153,8 @@ class MetricReader:
     def feed_results(self, text: str) -> None:
         """The whole of the results file. Of the output, only METRIC lines and the regex still count."""
         self._results = text = _plain(text)
+        if not text.strip():
+            raise MetricError("The results file is empty. Check that the tool ran a benchmark.")
         if self._mention is not None:
             self._mention = LastMention(self.metric or "")
         self.feed(text)

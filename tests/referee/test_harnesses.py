@@ -128,6 +128,20 @@ def test_a_failed_benchmark_leaves_no_result(text):
         read(text)
 
 
+@pytest.mark.parametrize(
+    ("text", "said"), [("\n", "is empty"), ('{"a": 1,}', "damaged at line 1"), ('{"a": 1, "b": 2}', "a, b")]
+)
+def test_a_results_file_that_gives_no_one_result_says_why(text, said):
+    def result():
+        reader = MetricReader(None, None)
+        reader.feed(go(A=1))
+        reader.feed_results(text)
+        return reader.sample(1)
+
+    with pytest.raises(MetricError, match=said):
+        result()
+
+
 def test_results_that_may_have_been_missed_are_refused():
     with pytest.raises(MetricError, match="over 16 MB"):
         read(go(A=2) + "x" * MAX_TEXT + "\n" + go(B=8))

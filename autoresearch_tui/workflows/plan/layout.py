@@ -20,7 +20,10 @@ SUFFIXES = {
     "rust": (".rs",),
     "go": (".go",),
 }
-_OTHER_CODE = ".c .h .cc .cpp .hpp .pyx .java .kt .cs .rb .php .swift .zig .lua .jl .sh .sql .vue .svelte"
+_OTHER_CODE = (
+    ".c .h .cc .cpp .cxx .hpp .cu .s .S .asm .f90 .pyx .java .kt .scala .cs .fs .rb .php .swift .zig .nim .hs .ml "
+    ".ex .lua .jl .sh .sql .vue .svelte"
+)
 CODE = (*(suffix for suffixes in SUFFIXES.values() for suffix in suffixes), *_OTHER_CODE.split())
 PROSE = (".md", ".rst", ".adoc")
 
