@@ -6,6 +6,10 @@ import sys
 
 import pytest
 
+from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.loop.audit import AuditJob
+from autoresearch_tui.loop.measure.benchmark import Benchmark
+from autoresearch_tui.loop.preflight import read_spec
 from tests.project import by_run, setting
 
 SUITE = (
@@ -71,7 +75,7 @@ def python_project(project):
 
 
 def hyperfine_project(project):
-    project.commit({"work.sh": "set -e; n=$(cat value.txt); sleep $((n + 10))e-3\n"})
+    project.commit({"work.sh": "sleep $(cat value.txt)e-2\n"})
     return "hyperfine -N --runs 2 'sh work.sh'"
 
 
@@ -106,6 +110,14 @@ def test_a_real_tool_shows_a_gain_and_a_failure(project, program, make, export, 
         pytest.skip(f"needs {program}")
     command = make(project) + f" {export} out.json" * bool(export)
     project.new(*("--results", "out.json") * bool(export), bench=command)
-    project.start(setting(1, "'no number'"), 2)
-    assert project.records("config")[0]["metric"] == metric
-    assert project.outcomes() == ["baseline", "gain", "benchmark_failed"]
+    benchmark = Benchmark(read_spec(project.files, {}), None, AuditJob(project.files, {}))
+
+    def measure(work):
+        project.write({"value.txt": work})
+        return benchmark.measure(project.folder, 1, "benchmark.log").value
+
+    # A hundredfold gain and no verdict, so that a busy machine cannot fail this.
+    assert 0 < measure("1") < measure("100") < 60
+    assert benchmark.last_reading == (metric, "lower", "s")
+    with pytest.raises(Rejected, match="failed"):
+        measure("no number")

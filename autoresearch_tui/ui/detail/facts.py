@@ -92,7 +92,7 @@ class RunFacts:
             plotted.append(interval_plot(low, gain, high, room))
         return [
             *_rows("Effect", [*flow(effect, room), *plotted]),
-            *_rows("Each", wrap(moves, room, Tone.PLAIN) if moves else []),
+            *_rows("Gains", wrap(moves, room, Tone.PLAIN) if moves else []),
             *_rows("Pairs", self._pairs(room)),
             *_rows("Strength", flow(self._strength(), room)),
         ]
