@@ -57,7 +57,7 @@ def _vitest(document: Any) -> Iterator[Timing]:
             yield Timing(each["name"], each["hz"], "ops/s", group["fullName"])
 
 
-class Format(NamedTuple):
+class JsonFormat(NamedTuple):
     tool: str
     key: str
     """Of its list of results. Empty where that is the whole document."""
@@ -77,12 +77,12 @@ class Format(NamedTuple):
 
 
 FORMATS = (
-    Format("pytest-benchmark", "benchmarks", "stats", _pytest),
-    Format("hyperfine", "results", "command", _hyperfine),
-    Format("Google Benchmark", "benchmarks", "real_time", _google),
-    Format("JMH", "", "primaryMetric", _jmh),
-    Format("BenchmarkDotNet", "Benchmarks", "FullName", _dotnet),
-    Format("Vitest", "files", "groups", _vitest),
+    JsonFormat("pytest-benchmark", "benchmarks", "stats", _pytest),
+    JsonFormat("hyperfine", "results", "command", _hyperfine),
+    JsonFormat("Google Benchmark", "benchmarks", "real_time", _google),
+    JsonFormat("JMH", "", "primaryMetric", _jmh),
+    JsonFormat("BenchmarkDotNet", "Benchmarks", "FullName", _dotnet),
+    JsonFormat("Vitest", "files", "groups", _vitest),
 )
 
 

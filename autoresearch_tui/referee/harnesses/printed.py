@@ -80,7 +80,7 @@ def _pytest(lines: list[str]) -> Iterator[Timing]:
                 yield Timing(cells[0].removesuffix(" (NOW)"), float(value[0].replace(",", "")), unit)
 
 
-class Format(NamedTuple):
+class PrintedFormat(NamedTuple):
     tool: str
     sign: str
     """Text that comes with its first result, or before. Output without it is not looked at."""
@@ -90,43 +90,45 @@ class Format(NamedTuple):
 
 
 FORMATS = (
-    Format("go test", " ns/op", _go, r".*--- FAIL: |FAIL\s|panic: "),
-    Format(
+    PrintedFormat("go test", " ns/op", _go, r".*--- FAIL: |FAIL\s|panic: "),
+    PrintedFormat(
         "cargo bench",
         "... bench:",
         _rows(rf"test {_NAME} +\.\.\. bench: +{_TIME}/iter"),
         _RUST_FAILURE,
     ),
-    Format(
+    PrintedFormat(
         "Criterion",
         "time:   [",
         # A long name has a line to itself.
         _rows(rf"{_NAME}? +time: +\[{_OTHER_TIME} {_TIME} ", r"(?!Benchmarking )(?P<name>\S.*)"),
         _RUST_FAILURE,
     ),
-    Format("pytest-benchmark", "Name (time in ", _pytest, r"(?:FAILED|ERROR) \S+\.py\b"),
-    Format(
+    PrintedFormat("pytest-benchmark", "Name (time in ", _pytest, r"(?:FAILED|ERROR) \S+\.py\b"),
+    PrintedFormat(
         "hyperfine",
         "  Time (",
         _rows(r"Benchmark #?\d+: (?P<name>.+)", rf" +Time \((?:mean|abs) .*?\): +{_TIME}"),
         r" +Warning: Ignoring non-zero exit code|Error: Command terminated",
     ),
-    Format("Google Benchmark", " Iterations", _google, r".* ERROR OCCURRED: "),
-    Format(
+    PrintedFormat("Google Benchmark", " Iterations", _google, r".* ERROR OCCURRED: "),
+    PrintedFormat(
         "Catch2",
         "benchmark name ",
         _rows(rf"{_NAME} +\d+ +\d+ +{_OTHER_TIME}$", rf"(?:\S.*?)? +{_TIME} +{_OTHER_TIME} +{_OTHER_TIME}$"),
         r".*Benchmark failed \(|\S.*: FAILED:$",
     ),
-    Format("JMH", "  Score ", _jmh, r"<failure>|<forked VM failed"),
-    Format(
+    PrintedFormat("JMH", "  Score ", _jmh, r"<failure>|<forked VM failed"),
+    PrintedFormat(
         "BenchmarkDotNet",
         " Mean ",
         _rows(rf"\|(?P<name>.+?)\| *{_TIME} \|"),
         r"Benchmarks with issues:|\|.*\| +NA \| +NA \|",
     ),
-    Format("benchmark.js", " ops/sec ", _rows(rf" *{_NAME} +x +{_VALUE} ops/sec +(?:±|\+)", unit="ops/s")),
-    Format(
+    PrintedFormat(
+        "benchmark.js", " ops/sec ", _rows(rf" *{_NAME} +x +{_VALUE} ops/sec +(?:±|\+)", unit="ops/s")
+    ),
+    PrintedFormat(
         "Vitest",
         "  hz  ",
         _rows(
