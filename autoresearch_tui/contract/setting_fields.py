@@ -145,6 +145,11 @@ class SettingFields:
         "The smallest gain, in percent, that is worth keeping.",
         flag=Flag("measuring", "PCT", "the smallest gain worth keeping (default: any)"),
     )
+    side_by_side: bool = _setting(
+        False,
+        "Run both sides of each pair at once, on one core, which cancels a busy machine's noise.",
+        flag=Flag("loop", help="run both sides of each pair at once, on one core", negatable=True),
+    )
     measuring_budget: _Positive = _setting(180, "Seconds of benchmark runs to spend on one verdict.")
     noise_floor: _Amount | None = _setting(
         None,

@@ -89,6 +89,7 @@ def run_together(
 ) -> list[process.Finished]:
     """Runs two. `place` may wrap each in what must come before the start, and so is not timed."""
     cores, stop = os.sched_getaffinity(0), threading.Event()
+    callbacks = threading.Lock()  # They are written for one thread.
 
     def run(index: int, notes: Path) -> process.Finished:
         call, done = calls[index], notes / f"done-{index}"
@@ -98,9 +99,17 @@ def run_together(
             os.sched_setaffinity(0, cores)
             call.watch.follow(pid, lambda: all(map(Path.exists, ready)) and not done.exists())
 
+        def hear(text: str, from_stderr: bool) -> None:
+            with callbacks:
+                call.options["on_text"](text, from_stderr)
+
         gate = ["bash", "-c", _GATE, "gate", *map(str, (notes, index, 1 - index, os.getpid()))]
         placed = place(index, replace(call, command=[*gate, *call.command]))
-        options: dict[str, Any] = placed.options | {"cancelled": stop.is_set, "on_start": started}
+        options: dict[str, Any] = placed.options | {
+            "cancelled": stop.is_set,
+            "on_start": started,
+            "on_text": hear,
+        }
         try:
             os.sched_setaffinity(0, {core})  # This thread's, which the command inherits.
             with call.watch:
@@ -116,8 +125,9 @@ def run_together(
         try:
             # Asked from the caller's thread, by which a job knows which experiment is meant.
             while wait(running, _POLL_SECONDS).not_done:
-                if any(call.options["cancelled"]() for call in calls):
-                    break
+                with callbacks:
+                    if any(call.options["cancelled"]() for call in calls):
+                        break
         finally:
             stop.set()
         return [each.result() for each in running]

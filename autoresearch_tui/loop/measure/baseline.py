@@ -4,6 +4,7 @@ from autoresearch_tui.jobs.stop_rules import Stopped, StopRule, halt
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.experiment import Experiments
 from autoresearch_tui.loop.last_start import remember_start
+from autoresearch_tui.loop.measure import side_by_side
 from autoresearch_tui.loop.measure.environment import PYTHON_RECIPE
 from autoresearch_tui.loop.measure.measurer import Baseline, LocalMeasurer, MetricSpec
 from autoresearch_tui.loop.measure.pool import MeasurerPool, open_measurer
@@ -51,6 +52,7 @@ def _record(session: OpenSession, start: StartingPoint, baseline: Baseline) -> N
         session.job.warn(
             f"Warning: {BLIND_CHECK} An editable install may lead it to your own checkout; if so, use {PYTHON_RECIPE}."
         )
+    advice = side_by_side.check_and_advise(session.spec, calibration)
     if start.needs_baseline:
         result = Result(session.history.next_run, Outcome.BASELINE, calibration.summary, "baseline")
         result.count, result.outputs = (
@@ -67,6 +69,8 @@ def _record(session: OpenSession, start: StartingPoint, baseline: Baseline) -> N
         )
     session.recorder.calibration(calibration)
     session.job.say(calibration.summary)
+    if advice:
+        session.job.warn(advice)
     if calibration.too_noisy:
-        finding, _, advice = calibration.too_noisy.partition(". ")
-        raise Stopped(halt(StopRule.NOISE, f"Noisy benchmark. {finding}.", f"{advice} Then start again."))
+        finding, _, cure = calibration.too_noisy.partition(". ")
+        raise Stopped(halt(StopRule.NOISE, f"Noisy benchmark. {finding}.", f"{cure} Then start again."))

@@ -8,6 +8,7 @@ from pathlib import Path
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.loop.measure.benchmark import Holdout
+from autoresearch_tui.loop.measure.side_by_side import SideBySide
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.limits import broken_guardrail
@@ -84,6 +85,23 @@ class FreshTrees:
             self._benchmark.set_up(folder)
         except UserError as error:  # One mix of changes may fail it where another passes.
             raise Rejected(Outcome.SETUP_FAILED, " ".join(error.problem.split())) from error
+
+
+class FreshSideBySide(SideBySide):
+    def __init__(self, session: OpenSession, fresh: FreshTrees) -> None:
+        super().__init__(session.spec, session.workspace, session.benchmark)
+        self._fresh = fresh
+
+    def exchange_trees(self) -> None:
+        self._fresh.exchange_trees()
+        for side in Side:
+            with _blaming(side):
+                self._fresh.warm_up(side)
+
+    def take(self, side: Side, seed: int) -> Sample:
+        with _blaming(side):
+            self._fresh.warm_up(side)
+            return super().take(side, seed)
 
 
 class _Holdout:

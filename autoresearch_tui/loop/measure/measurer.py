@@ -9,9 +9,10 @@ from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.measure.benchmark import Holdout
-from autoresearch_tui.loop.measure.fresh import FreshTrees
+from autoresearch_tui.loop.measure.fresh import FreshSideBySide, FreshTrees
 from autoresearch_tui.loop.measure.memory import recall_memory, save_memory
 from autoresearch_tui.loop.measure.proof import is_check_blind, prove_once
+from autoresearch_tui.loop.measure.side_by_side import SideBySide, obstacle
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
@@ -20,6 +21,7 @@ from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.sampling import MetricError, Side
+from autoresearch_tui.referee.side_by_side import SideBySideReferee, Unfit, audit_side_by_side
 from autoresearch_tui.referee.verdict import Rules, Verdict
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.repository import Revision
@@ -90,6 +92,9 @@ class LocalMeasurer:
     def __init__(self, session: OpenSession) -> None:
         self._session = session
         self._fresh = FreshTrees(session)
+        self._side_by_side = None
+        if session.spec.settings.side_by_side and not obstacle(session.spec):
+            self._side_by_side = SideBySide(session.spec, session.workspace, session.benchmark)
         self._referee: Referee | None = None
         self._knows: Revision | None = None
         self._last_gain: tuple[str, Verdict] | None = None
@@ -112,7 +117,7 @@ class LocalMeasurer:
             stated = metric.direction or printed.direction
             direction = benchmark.direction = stated or Direction.LOWER
             referee = self._new_referee(direction)
-            calibration = referee.calibrate(benchmark, session.status.progress, first)
+            calibration = referee.calibrate(self._side_by_side or benchmark, session.status.progress, first)
         except (Rejected, MetricError) as failure:
             raise _broken_start(session, failure) from failure
         self._referee, self._knows = referee, best
@@ -203,6 +208,13 @@ class LocalMeasurer:
         hold = self._fresh.hold if fresh else session.workspace.assign
         hold(Side.BEST, baseline)
         hold(Side.CANDIDATE, best)
+        if self._side_by_side and not exact:
+            pairs = FreshSideBySide(session, self._fresh) if fresh else self._side_by_side
+            rules = Rules(metric.direction, budget_seconds=seconds)
+            try:
+                return audit_side_by_side(pairs, rules, random.Random(), session.status.progress)
+            except Unfit as unfit:
+                session.job.warn(f"Measuring in turn, because {unfit}.")
         sampler = self._fresh if fresh else session.benchmark
         return audit(sampler, metric.direction, random.Random(), seconds, session.status.progress, exact)
 
@@ -220,7 +232,8 @@ class LocalMeasurer:
         if not self._adopt(best):
             referee.meet_best(session.benchmark)
             self._knows = best
-        measurement.verdict = referee.judge(session.benchmark, session.status.progress, retest)
+        sampler = (referee.memory.at_once and self._side_by_side) or session.benchmark
+        measurement.verdict = referee.judge(sampler, session.status.progress, retest)
         measurement.noise = referee.noise_now(measurement.verdict.evidence["run_seconds"])
         if not measurement.verdict.keep:
             return
@@ -251,7 +264,7 @@ class LocalMeasurer:
             settings.guardrails,
             settings.noise_floor,
         )
-        return Referee(rules, random.Random())
+        return (SideBySideReferee if self._side_by_side else Referee)(rules, random.Random())
 
 
 def _broken_start(session: OpenSession, failure: Rejected | MetricError) -> UserError:

@@ -1,0 +1,80 @@
+"""The referee's side of `--side-by-side`, on a simulated machine whose pace jumps from run to run."""
+
+import random
+
+import pytest
+
+from autoresearch_tui.callbacks import ignore
+from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.sampling import Activity, Pair, Sample, Side
+from autoresearch_tui.referee.side_by_side import PairSampler, SideBySideReferee, Unfit
+from autoresearch_tui.referee.verdict import Rules
+
+
+class BusyMachine(PairSampler):
+    """The side that is started first has an edge, and so may one tree."""
+
+    def __init__(self, seed, tree_edge=1.0):
+        self.rng, self.tree_edge = random.Random(seed), tree_edge
+        self.cost, self.waiting, self.pairs_until_failure = 1.0, 0.0, -1
+
+    def _sample(self, side, pace):
+        cost, waiting = (self.cost * self.tree_edge, self.waiting) if side is Side.CANDIDATE else (1, 0)
+        value = 100 * cost * pace * self.rng.lognormvariate(0, 0.02)
+        return Sample(value, value / 1000, activity=Activity(0.1, waiting, 0))
+
+    def take(self, side, seed):
+        return self._sample(side, self.rng.lognormvariate(0, 0.2))
+
+    def take_together(self, first, seed, *, is_test=False):
+        self.pairs_until_failure -= 1
+        if self.pairs_until_failure == -1:
+            raise Unfit("they fail")
+        pace = 2 * self.rng.lognormvariate(0, 0.2)
+        return Pair(*(self._sample(side, pace * (0.99 if side is first else 1)) for side in Side))
+
+    def exchange_trees(self):
+        self.tree_edge = 1 / self.tree_edge
+
+
+def calibrated(machine, direction=Direction.LOWER):
+    referee = SideBySideReferee(Rules(direction), random.Random(1))
+    assert referee.calibrate(machine, ignore).value == pytest.approx(100, rel=0.15)
+    return referee
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tree_edge", [1.0, 0.96])
+def test_no_ops_are_kept_under_one_time_in_100(tree_edge):
+    referee = calibrated(machine := BusyMachine(1, tree_edge))
+    assert sum(referee.judge(machine, ignore).keep for _ in range(500)) < 5
+
+
+@pytest.mark.parametrize(("direction", "cost"), [(Direction.LOWER, 0.96), (Direction.HIGHER, 1.04)])
+def test_small_gains_are_kept_at_their_size(direction, cost):
+    referee = calibrated(machine := BusyMachine(2), direction)
+    machine.cost = cost
+    keeps = [verdict for _ in range(100) if (verdict := referee.judge(machine, ignore)).keep]
+    assert len(keeps) >= 90
+    assert sum(verdict.gain_pct for verdict in keeps) / len(keeps) == pytest.approx(4, abs=0.4)
+    assert sum(verdict.value for verdict in keeps) / len(keeps) == pytest.approx(100 * cost, rel=0.05)
+
+
+def test_a_short_sleep_that_a_shared_core_hides_is_noticed():
+    referee = calibrated(machine := BusyMachine(3))
+    machine.cost, machine.waiting = 0.96, 0.005
+    assert "differ in their waiting" in referee.judge(machine, ignore).reason
+
+
+def test_bets_lost_at_once_stay_lost_in_turn():
+    def pairs_to_keep(cost_at_once):
+        referee = calibrated(machine := BusyMachine(4))
+        machine.cost, machine.pairs_until_failure = cost_at_once, 1
+        machine.take = lambda side, seed: Sample(
+            100 if side is Side.BEST else 50, 0.1, activity=Activity(1, 0, 0)
+        )
+        verdict = referee.judge(machine, ignore)
+        assert verdict.keep
+        return verdict.evidence["pairs"]
+
+    assert pairs_to_keep(1.06) > pairs_to_keep(0.94)
