@@ -36,6 +36,7 @@ class SessionFiles:
         self.dashboard = folder / "autoresearch-dashboard.md"
         self.results = folder / "autoresearch-results.tsv"
         self.worklog = folder / "worklog.md"
+        self.review = folder / "review.json"
         self.security = folder / "security"
         # A level down, because the loop seals every file that it finds in a session's folder.
         self.security_session = self.security / "session"

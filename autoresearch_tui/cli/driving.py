@@ -67,7 +67,11 @@ def demo(args: Namespace) -> int:
     code = _run(files, Options(overrides=args.settings))
     project = shlex.quote(str(files.project))
     say(
-        f"\nThe project stays for you to inspect:\n  autoresearch-tui {project}\n  git -C {project} log -p --branches"
+        "\nThe project stays. The morning after a real night, you would go on like this:\n"
+        f"  cd {project}\n"
+        "  autoresearch-tui                               # the dashboard again\n"
+        "  autoresearch-tui export --output report.html   # a report to read or send\n"
+        "  autoresearch-tui finalize                      # the keeps as branches for review"
     )
     return code
 

@@ -8,7 +8,8 @@ from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.escape import markdown_text
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.reports.moves import moves_of
-from autoresearch_tui.reports.story import Story, segment_line
+from autoresearch_tui.reports.review import Review, read_review
+from autoresearch_tui.reports.story import Story, cause_of, segment_line
 
 _DASHBOARD_RUNS = 15
 _SUMMARY_RUNS = 10
@@ -18,14 +19,14 @@ _PULL_REQUEST_CHARS = 65_000  # GitHub refuses a longer description.
 _EARLIER_SEGMENTS = 10
 
 
-def report_markdown(session: Session, extra: str = "") -> str:
-    """For a pull request: the gain, what worked and what did not. `extra` is Markdown to follow the gain."""
-    story = Story.of(session)
+def report_markdown(session: Session) -> str:
+    """For a pull request: the gain, what worked and what did not."""
+    story, review = Story.of(session), read_review(session)
     for rows in _REPORT_ROWS:
         report = _document(
             f"# Autoresearch: {markdown_text(facts.title(session))}",
             _fact_list(story.headlines()),
-            *([extra] if extra else []),
+            *(_review_section(review, rows) if review else []),
             *_what_worked(story, rows // 2),
             *_what_did_not(story, max(rows // 20, 3)),
             *_earlier_segments(session),
@@ -84,6 +85,18 @@ def _fact_list(rows: facts.Facts) -> str:
     return "\n".join(f"- **{label}:** {markdown_text(value, 1000)}" for label, value in rows if value)
 
 
+def _review_section(review: Review, most: int) -> list[str]:
+    items = [
+        f"- **{markdown_text(branch.name)}:** {markdown_text(branch.subject)}\n"
+        f"  - {markdown_text(branch.contents, 1000)}\n"
+        f"  - {markdown_text(branch.evidence, 1000)}"
+        for branch in review.branches[:most]
+    ]
+    items += [f"- and {len(review.branches) - most:,} more"] if review.branches[most:] else []
+    notes = (markdown_text(note, 2000) for note in review.notes[:most])
+    return ["## Branches for review", *filter(None, ["\n".join(items)]), *notes]
+
+
 def _what_worked(story: Story, most: int) -> list[str]:
     if not story.keeps:
         return ["## What worked", "No change was kept."] if story.failures else []
@@ -95,20 +108,27 @@ def _what_worked(story: Story, most: int) -> list[str]:
 def _what_did_not(story: Story, most: int) -> list[str]:
     if not story.failures:
         return []
-    cut = f" The {most:,} that came closest:" if len(story.failures) > most else ""
-    note = f"Not kept: {markdown_text(story.causes())}.{cut}"
-    return ["## What did not work", note, _items(story.session, story.largest(story.failures, most))]
+    blocks = ["## What did not work", f"Not kept: {markdown_text(story.causes())}."]
+    for heading, indices in (story.closest(most), story.failed(most)):
+        blocks += [f"### {heading}", _items(story.session, indices)] if indices else []
+    return blocks
 
 
 def _items(session: Session, indices: list[int]) -> str:
     segment, lines = session.segment, []
     for index in indices:
         run, gain = segment.runs[index], gain_of_run(segment, index)
-        line = f"- **Run {run.number}, {run.status if gain is None else format_pct(gain)}:** "
+        verdict = [] if gain is None else [format_pct(gain)]
+        if run.status is not Status.KEEP and (run.outcome or gain is None):
+            verdict.append(markdown_text(cause_of(run)))
+        line = f"- **{', '.join([f'Run {run.number}', *verdict])}:** "
         line += markdown_text(run.description) or "no description"
         if run.reason and run.status is not Status.KEEP:
             line += f" — {markdown_text(run.reason)}"
         lines.append(line + (f" **Review:** {markdown_text(run.flag)}" if run.flag else ""))
+        last_line = (run.error or "").strip().rpartition("\n")[2].strip()
+        if last_line not in run.reason:
+            lines.append(f"  - It ended with: {markdown_text(last_line)}")
         if moves := moves_of(session, index):
             lines.append(f"  - {markdown_text(moves, 600)}")
     return "\n".join(lines)

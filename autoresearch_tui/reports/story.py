@@ -9,6 +9,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import format_duration, format_money, format_pct
+from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.gains import gain_of_run, logged_gain
 from autoresearch_tui.text import counted, one_line
@@ -59,6 +60,25 @@ class Story:
     def largest(self, indices: list[int], most: int) -> list[int]:
         """Those with the highest gain, in the order in which they ran."""
         return sorted(heapq.nlargest(most, indices, key=self._gain))
+
+    def closest(self, most: int) -> tuple[str, list[int]]:
+        """A heading, and the changes that worked but lost, the best first."""
+        measured = [index for index in self.failures if self._was_measured(index)]
+        cut = f"The {most:,} of {len(measured):,} that came closest" if len(measured) > most else "Measured"
+        return f"{cut}, best first", heapq.nlargest(most, measured, key=self._gain)
+
+    def failed(self, most: int) -> tuple[str, list[int]]:
+        """A heading, and the other changes: what failed the check comes first, then crashes."""
+        runs = self.session.segment.runs
+        rest = [index for index in self.failures if not self._was_measured(index)]
+        rest.sort(key=lambda i: (runs[i].outcome != Outcome.FAILED_CHECK, runs[i].status is not Status.CRASH))
+        cut = f" ({most:,} of {len(rest):,})" if len(rest) > most else ""
+        return f"Failed or not measured{cut}", rest[:most]
+
+    def _was_measured(self, index: int) -> bool:
+        run = self.session.segment.runs[index]
+        broke = run.status is Status.CRASH or run.outcome == Outcome.FAILED_CHECK
+        return not broke and self._gain(index) > -math.inf
 
     def causes(self) -> str:
         """Why experiments were not kept, the commonest first."""

@@ -84,9 +84,12 @@ def test_report_tells_the_gain_what_worked_what_did_not_and_the_cost(tmp_path):
     assert texts[worked + 2 : failed] == ["Run 2, +20.0%: cache it", "Run 5, +25.0%: batch it"]
     assert texts[failed + 1 : runs] == [
         "Not kept: 2 discarded, 1 crashed.",
+        "Measured, best first",
         "Run 3, -12.5%: unroll — because",
-        "Run 4, crash: threads — The benchmark failed.",
         "Run 6, -16.7%: guess — because",
+        "Failed or not measured",
+        "Run 4, crashed: threads — The benchmark failed.",
+        "It ended with: Boom",
     ]
 
 
@@ -98,3 +101,19 @@ def test_a_long_nights_report_fits_a_pull_request_and_says_what_it_leaves_out(tm
     assert len(report) <= 65_536
     assert "largest of 150 keeps" in report
     assert "of 301 runs" in report
+
+
+def test_the_closest_come_first_and_what_failed_the_check_is_never_crowded_out(tmp_path):
+    log = Log(tmp_path).add("baseline", 100)
+    for value in range(130, 100, -1):
+        log.add("discard", value)
+    log.add(
+        "crash", 100, "use floats", "The check failed.", outcome="failed_check", error="a\n3 sums are wrong"
+    )
+    closest, failed = report_markdown(log.session).split("\n## ")[2].split("### ")[1:]
+    assert closest.startswith("The 10 of 30 that came closest")
+    assert [line.split(",")[0] for line in closest.splitlines()[2:5]] == [
+        f"- **Run {n}" for n in (31, 30, 29)
+    ]
+    assert "use floats" in failed
+    assert "3 sums are wrong" in failed

@@ -44,16 +44,47 @@ def test_keeps_become_measured_branches_that_share_no_files_and_add_up(tmp_path)
         for branch in result["branches"]
     ]
     assert changes == [["src/a", "src/c", 'src/ä "x"'], ["src/b"], ["src/d", "src/d/part"]]
-    assert {project.git("rev-parse", f"{name}^") for name in result["branches"]} == {result["base"]}
-    assert project.git("log", "-1", "--format=%B", result["branches"][0]) == (
-        "--shrink a (and 1 more)\n\n- Run 2: --shrink a\n- Run 4: rename a\n\n"
+    first = result["branches"][0]
+    assert [project.git("rev-list", "--count", f"main..{name}") for name in result["branches"]] == [
+        "2",
+        "1",
+        "1",
+    ]
+    assert project.git("rev-parse", f"{first}~2") == result["base"]
+    assert (
+        project.git("show", "--relative", "--name-only", "--format=%s", f"{first}^") == "--shrink a\n\nsrc/a"
+    )
+    assert "Run 2: a gain of +10.0% in cost" in project.git("log", "-1", f"{first}^")
+    message = project.git("log", "-1", "--format=%B", first)
+    assert message.startswith("rename a\n\nRun 4: a gain of +1.5% in cost")
+    assert message.endswith(
+        "The whole branch (less-cost: 2 changes in src):\n"
         "Gain alone: +11.0%.\nIn 2 fresh pairs, cost went from 400 to 356.\nThe check passes."
     )
+    assert first == "autoresearch-review/less-cost/1-src"
     assert project.users_view() == view
     assert before < refs(project)
     assert "Proved" in (project.folder / result["summary"]).read_text()
     assert_merging_gives_the_final_tree(project, result["branches"])
     project.run("validate")
+
+
+def test_later_reports_name_the_branches_and_say_when_they_are_outdated(project):
+    optimised(project, "echo 90 > src/a; echo 0 > src/x; echo one", "echo 80 > src/a; rm src/x; echo two")
+    assert "Branches for review" not in project.run("export").stdout
+    (name,) = finalize(project, "--no-measure")["branches"]
+    made = refs(project)
+    assert project.git("show", f"{name}^:src/x") == "0"
+    assert finalize(project, "--no-measure")["branches"] == [name]
+    assert refs(project) == made
+    for kind in ("md", "html"):
+        report = project.run("export", "--format", kind).stdout
+        assert name in report
+        assert "keeps have changed" not in report
+    project.run("undo")
+    assert "keeps have changed" in project.run("export").stdout
+    result = finalize(project, "--no-measure", "--archive")
+    assert result["branches"][0] in project.run("export", f"{result['archive']}/autoresearch.jsonl").stdout
 
 
 def test_a_group_that_fails_alone_joins_the_one_that_it_needs(project):

@@ -12,11 +12,12 @@ from autoresearch_tui.reports.html.chart import Chart
 from autoresearch_tui.reports.html.diffs import Diffs
 from autoresearch_tui.reports.html.templating import fill
 from autoresearch_tui.reports.moves import moves_of
+from autoresearch_tui.reports.review import read_review
 from autoresearch_tui.reports.story import Story, segment_line
 from autoresearch_tui.text import counted
 
 _MOST_KEEPS = 100
-_MOST_FAILURES = 50
+_MOST_FAILURES = 25
 _MOST_ROWS = 1000
 _MOST_SEGMENTS = 50
 _OPEN_DIFFS = 3
@@ -31,7 +32,8 @@ class _Card(NamedTuple):
 
 def report_html(session: Session) -> str:
     story, segment = Story.of(session), session.segment
-    keeps, failures = story.largest(story.keeps, _MOST_KEEPS), story.largest(story.failures, _MOST_FAILURES)
+    keeps = story.largest(story.keeps, _MOST_KEEPS)
+    failures = dict((story.closest(_MOST_FAILURES), story.failed(_MOST_FAILURES)))
     diffs, opened = Diffs(session.source), story.largest(keeps, _OPEN_DIFFS)
 
     def change(index: int, has_diff: bool) -> tuple[int, Run, float | None, str, bool, str]:
@@ -52,10 +54,15 @@ def report_html(session: Session) -> str:
         title=facts.title(session),
         cards=_cards(story),
         chart=Chart.of(segment),
-        linked={*keeps, *failures},
+        linked=set(keeps).union(*failures.values()),
+        review=read_review(session),
         keeps=[change(index, True) for index in keeps],
         # Other tools log the unchanged commit for a discard, whose diff would be another run's.
-        failures=[change(index, segment.config.ours) for index in failures],
+        failures={
+            heading: [change(index, segment.config.ours) for index in indices]
+            for heading, indices in failures.items()
+            if indices
+        },
         about=_about(story),
         rows=facts.latest_runs(segment, _MOST_ROWS),
     )

@@ -13,8 +13,8 @@ _ROOT = "autoresearch-review"
 class BranchDraft:
     name: str
     """The last part of the branch's name."""
-    tree: str
-    message: str
+    commits: list[tuple[str, str]]
+    """The tree and the message of each, oldest first."""
 
 
 class ReviewBranches:
@@ -60,14 +60,16 @@ class ReviewBranches:
                 continue
             if self._is_untouched(name):
                 in_use = self._is_in_use(name)
-                if present.tree == proposal.tree and (in_use or self._message(present) == proposal.message):
+                if present.tree == proposal.commits[-1][0] and (in_use or self._matches(present, proposal)):
                     return name, present
                 if not in_use:
                     return name, self._set(name, proposal, "update", f" {present.commit}")
             self.notices.append(f"{name} is yours now, changed or in use, so it stays as it is.")
 
     def _set(self, name: str, proposal: BranchDraft, verb: str, old: str) -> Revision:
-        revision = self._repository.commit(proposal.tree, self._base.commit, proposal.message)
+        revision = self._base
+        for tree, message in proposal.commits:
+            revision = self._repository.commit(tree, revision.commit, message)
         receipt, made = f"{self._receipts}{name} {revision.commit}", self._made.get(name)
         self._updates += [
             f"{verb} refs/heads/{name} {revision.commit}{old}",
@@ -88,5 +90,12 @@ class ReviewBranches:
         )
         return holders != f"refs/heads/{name}"
 
-    def _message(self, revision: Revision) -> str:
-        return self._git.run("cat-file", "commit", revision.commit).partition("\n\n")[2]
+    def _matches(self, tip: Revision, proposal: BranchDraft) -> bool:
+        commit = tip.commit
+        for tree, message in reversed(proposal.commits):
+            header, _, written = self._git.run("cat-file", "commit", commit).partition("\n\n")
+            tree_line, parent_line, *_ = header.split("\n")
+            if (tree_line, written) != (f"tree {tree}", message):
+                return False
+            commit = parent_line.removeprefix("parent ")
+        return commit == self._base.commit

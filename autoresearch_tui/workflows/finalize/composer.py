@@ -28,6 +28,12 @@ class Composer:
             self._made[paths] = self._repository.commit(tree, self._plan.base.commit, "finalize: on trial")
         return self._made[paths]
 
+    def trees_of(self, group: Group) -> list[str]:
+        """The base after each of the group's steps. No other group touches their files."""
+        paths = frozenset().union(*(step.paths for step in group.steps))
+        changes = (self._repository.changes(self._plan.base.tree, step.tree) for step in group.steps)
+        return [self._applied([change for change in each if change.path in paths]) for each in changes]
+
     def prove(self, revisions: Sequence[Revision]) -> str:
         """Reads each one's changes back from git and applies them all. Returns the tree, the final one."""
         repository, base, final = self._repository, self._plan.base, self._plan.final

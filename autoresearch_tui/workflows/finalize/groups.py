@@ -1,14 +1,15 @@
 """Sorts the kept changes into groups that share no files."""
 
+import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from autoresearch_tui.contract.scaffold import slug
 from autoresearch_tui.journal.events import Run
-from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.text import counted, listed, one_line
 
-_SUBJECT_LENGTH = 72
+SUBJECT_LENGTH = 72
 _WORDS_IN_NAME = 4
 _RUNS_IN_LABEL = 12
 
@@ -22,6 +23,9 @@ class Step:
     paths: frozenset[str]
     keep: Run | None = None
     metric: str | None = None
+    tree: str = ""
+    """The whole project after it."""
+    gain_pct: float | None = None
 
     @property
     def description(self) -> str:
@@ -49,18 +53,27 @@ class Group:
         )
 
     @property
-    def headline(self) -> str:
-        """The description of the keep that gained most."""
-        return max(self.steps, key=lambda step: (step.keep.gain_pct or 0) if step.keep else -1).description
+    def place(self) -> str:
+        """The one file or folder that holds all its changes. Empty if that is the whole repository."""
+        return posixpath.basename(posixpath.commonpath(list(self.paths)))
 
     @property
     def short_name(self) -> str:
-        return "-".join(slug(self.headline).split("-")[:_WORDS_IN_NAME])
+        if len(self.steps) == 1:
+            words = self.steps[0].description
+        else:
+            words = " ".join(
+                PurePosixPath(path).stem for path in ([self.place] if self.place else sorted(self.paths))
+            )
+        return "-".join(slug(words).split("-")[:_WORDS_IN_NAME])
 
-    @property
-    def subject(self) -> str:
-        more = f" (and {len(self.steps) - 1} more)" if len(self.steps) > 1 else ""
-        return one_line(self.headline, _SUBJECT_LENGTH - len(more)) + more
+    def subject(self, goal: str) -> str:
+        """One change goes by its own description, and several by the session's goal and where they are."""
+        if len(self.steps) == 1:
+            return one_line(self.steps[0].description, SUBJECT_LENGTH)
+        where = one_line(self.place, 30) or counted(len(self.paths), "file")
+        what = f": {len(self.steps):,} changes in {where}"
+        return one_line(goal, SUBJECT_LENGTH - len(what)).rstrip(".") + what
 
 
 def join(groups: Iterable[Group], why: str = "") -> Group:

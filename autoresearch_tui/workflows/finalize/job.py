@@ -12,6 +12,7 @@ from autoresearch_tui.jobs.lock import check_no_other_loop, session_locked
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.reports.markdown import report_markdown
+from autoresearch_tui.reports.review import save_review
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.finalize import archive
 from autoresearch_tui.workflows.finalize.branches import BranchDraft, ReviewBranches
@@ -21,9 +22,9 @@ from autoresearch_tui.workflows.finalize.measuring import Measuring
 from autoresearch_tui.workflows.finalize.outcome import (
     Branch,
     Finalized,
-    commit_message,
-    outcome_markdown,
+    commit_messages,
     preview_text,
+    review_of,
 )
 from autoresearch_tui.workflows.finalize.plan import BranchPlan, make_plan
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
@@ -57,7 +58,7 @@ class Finalize(Job[None]):
         self._measuring: Measuring | None = None
         self._composer: Composer | None = None
         self._interrupted = False
-        self.outcome = outcome = Finalized(self._session.segment)
+        self.outcome = outcome = Finalized(self._session)
         try:
             self._repository = Repository(files.project)
             if resuming:
@@ -82,7 +83,7 @@ class Finalize(Job[None]):
 
     def preview(self) -> str:
         plan, measuring = self.outcome.plan, self._measuring
-        lines = [preview_text(plan)] if plan and plan.groups else []
+        lines = [preview_text(plan, self._session.name)] if plan and plan.groups else []
         if measuring:
             where = "your checkout, which is put back" if measuring.in_place else "a fresh checkout"
             lines.append(f"Each is measured in {where}. One that needs another joins it.")
@@ -150,8 +151,9 @@ class Finalize(Job[None]):
         proposals = [
             BranchDraft(
                 f"{number}-{finding.group.short_name}",
-                composer.of([finding.group]).tree,
-                commit_message(finding, self.outcome),
+                list(
+                    zip(composer.trees_of(finding.group), commit_messages(finding, self.outcome), strict=True)
+                ),
             )
             for number, finding in enumerate(findings, 1)
         ]
@@ -167,9 +169,10 @@ class Finalize(Job[None]):
         ]
 
     def _write_summary(self) -> None:
+        save_review(self._session, *review_of(self.outcome))
         self._files.summaries.mkdir(exist_ok=True)
         self.outcome.summary = path = archive.timed_path(self._files.summaries, "summary-", "-review.md")
-        write_atomically(path, report_markdown(self._session, outcome_markdown(self.outcome)))
+        write_atomically(path, report_markdown(self._session))
 
     def _archive(self) -> None:
         if repository := self._repository:

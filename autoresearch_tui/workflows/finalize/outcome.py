@@ -1,4 +1,4 @@
-"""What finalize did, and how it is told: in commit messages, on a terminal, in Markdown and in JSON."""
+"""What finalize did, and how it is told: in commit messages, on a terminal, in reports and in JSON."""
 
 import textwrap
 from dataclasses import asdict, dataclass, field
@@ -6,16 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.referee.audit import Audit
-from autoresearch_tui.reports.escape import markdown_table, markdown_text
 from autoresearch_tui.reports.facts import interval_text
+from autoresearch_tui.reports.review import ReviewedBranch
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.workflows.finalize.evaluation import GroupResult
-from autoresearch_tui.workflows.finalize.groups import Group
+from autoresearch_tui.workflows.finalize.groups import SUBJECT_LENGTH, Group, Step
 from autoresearch_tui.workflows.finalize.plan import BranchPlan
-
-_MOST_STEPS_LISTED = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,8 +26,7 @@ class Branch:
 
 @dataclass(slots=True)
 class Finalized:
-    segment: Segment
-    """Whose metric the groups are measured by."""
+    session: Session
     plan: BranchPlan | None = None
     has_check: bool = False
     passed: list[str] = field(default_factory=list)
@@ -47,24 +45,41 @@ class Finalized:
         return bool(self.branches and self.passed and not self.doubt)
 
 
-def commit_message(finding: GroupResult, outcome: Finalized) -> str:
+def commit_messages(finding: GroupResult, outcome: Finalized) -> list[str]:
+    """One for each step. The last also speaks for the whole branch, since only that was measured afresh."""
     group = finding.group
-    steps = [f"- {f'Run {step.run}: ' if step.keep else ''}{step.description}" for step in group.steps]
-    if len(steps) > _MOST_STEPS_LISTED:
-        steps[_MOST_STEPS_LISTED:] = [f"- and {len(steps) - _MOST_STEPS_LISTED} more"]
-    paragraphs = (
-        [group.subject],
-        [textwrap.fill(step, 72, subsequent_indent="  ") for step in steps],
-        [textwrap.fill(line, 72) for line in _evidence(finding, outcome)],
-    )
-    return "\n\n".join("\n".join(lines) for lines in paragraphs)
+    messages = [_step_paragraphs(step) for step in group.steps]
+    if len(messages) > 1:
+        messages[-1].append([f"The whole branch ({group.subject(outcome.session.name)}):"])
+    else:
+        messages[-1].append([])
+    messages[-1][-1] += _evidence(finding, outcome)
+    return [
+        "\n\n".join("\n".join(textwrap.fill(line, SUBJECT_LENGTH) for line in lines) for lines in paragraphs)
+        for paragraphs in messages
+    ]
 
 
-def preview_text(plan: BranchPlan) -> str:
+def _step_paragraphs(step: Step) -> list[list[str]]:
+    subject = one_line(step.description, SUBJECT_LENGTH)
+    paragraphs = [[subject]] if subject == step.description else [[subject], [step.description]]
+    if keep := step.keep:
+        metric = one_line(step.metric or "the metric", 60)
+        gain = "" if step.gain_pct is None else f": a gain of {format_pct(step.gain_pct)} in {metric}"
+        lines = [
+            f"Run {step.run}{gain}{' over the best of its time' if gain else ''}.",
+            one_line(keep.reason, 500),
+        ]
+        lines += [f"Review: {one_line(keep.flag, 500)}"] if keep.flag else []
+        paragraphs.append([line for line in lines if line])
+    return paragraphs
+
+
+def preview_text(plan: BranchPlan, goal: str) -> str:
     branches = "1 branch" if len(plan.groups) == 1 else f"{len(plan.groups)} branches that share no files,"
     lines = [f"The keeps make {branches} from {plan.base.commit[:8]}:"]
     for number, group in enumerate(plan.groups, 1):
-        lines += [f"  {number}. {group.subject}", f"     {_contents(group)}"]
+        lines += [f"  {number}. {group.subject(goal)}", f"     {_contents(group)}"]
     return "\n".join(lines)
 
 
@@ -72,7 +87,7 @@ def outcome_text(outcome: Finalized) -> str:
     blocks = []
     for branch in outcome.branches:
         group = branch.finding.group
-        details = (group.subject, _contents(group), *_evidence(branch.finding, outcome))
+        details = (group.subject(outcome.session.name), _contents(group), *_evidence(branch.finding, outcome))
         blocks.append("\n  ".join((branch.name, *details)))
     closing = [_proof(outcome)] if outcome.branches else []
     if worthwhile := [branch.name for branch in outcome.branches if not branch.finding.drop]:
@@ -88,24 +103,27 @@ def outcome_text(outcome: Finalized) -> str:
     return "\n\n".join([*blocks, "\n".join(closing)]).strip()
 
 
-def outcome_markdown(outcome: Finalized) -> str:
-    rows = []
-    for branch in outcome.branches:
-        group = branch.finding.group
-        evidence = " ".join(_evidence(branch.finding, outcome))
-        rows.append((branch.name, group.subject, _contents(group), evidence))
-    table = "\n".join(markdown_table(("Branch", "Change", "Holds", "Evidence"), rows, 1000))
-    notes = [f"Note: {markdown_text(notice, 1000)}" for notice in outcome.notices]
-    return "\n\n".join(["## Branches for review", table, markdown_text(_proof(outcome), 2000), *notes])
+def review_of(outcome: Finalized) -> tuple[list[ReviewedBranch], list[str]]:
+    """The branches and the notes on them, for reports."""
+    branches = [
+        ReviewedBranch(
+            branch.name,
+            branch.finding.group.subject(outcome.session.name),
+            one_line(_contents(branch.finding.group), 1000),
+            " ".join(_evidence(branch.finding, outcome)),
+        )
+        for branch in outcome.branches
+    ]
+    return branches, [_proof(outcome), *(one_line(notice, 1000) for notice in outcome.notices)]
 
 
 def outcome_json(outcome: Finalized) -> dict[str, Any]:
-    plan = outcome.plan
-    groups = [_group_json(branch.finding, branch) for branch in outcome.branches]
+    plan, goal = outcome.plan, outcome.session.name
+    groups = [_group_json(branch.finding, branch, goal) for branch in outcome.branches]
     return {
         "branches": [branch.name for branch in outcome.branches],
         "groups": groups
-        or [_group_json(GroupResult(group), None) for group in (plan.groups if plan else ())],
+        or [_group_json(GroupResult(group), None, goal) for group in (plan.groups if plan else ())],
         "base": plan and plan.base.commit,
         "final": plan and plan.final.commit,
         "merged_tree": outcome.merged_tree,
@@ -116,12 +134,12 @@ def outcome_json(outcome: Finalized) -> dict[str, Any]:
     }
 
 
-def _group_json(finding: GroupResult, branch: Branch | None) -> dict[str, Any]:
+def _group_json(finding: GroupResult, branch: Branch | None, goal: str) -> dict[str, Any]:
     group = finding.group
     return {
         "branch": branch and branch.name,
         "commit": branch and branch.commit,
-        "subject": group.subject,
+        "subject": group.subject(goal),
         "runs": group.runs,
         "files": sorted(group.paths),
         "works_alone": finding.works,
@@ -141,7 +159,10 @@ def _evidence(finding: GroupResult, outcome: Finalized) -> list[str]:
         return ["Neither checked nor measured alone."]
     audits = {"Gain alone": finding.alone, "Gain with the rest": finding.with_the_rest}
     lines = [
-        line for label, audit in audits.items() if audit for line in _gain(label, audit, outcome.segment)
+        line
+        for label, audit in audits.items()
+        if audit
+        for line in _gain(label, audit, outcome.session.segment)
     ]
     check = "The check passes." if outcome.has_check else "The session has no check."
     return [*lines, check, *_remarks(finding)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.events import KEPT, Run, Status
+from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.workflows.finalize.groups import Group, Step, group_steps
 from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.repository import Repository, Revision
@@ -23,17 +24,23 @@ class BranchPlan:
 
 def make_plan(session: Session, repository: Repository) -> BranchPlan | None:
     """None if nothing is kept. An undone keep counts as discarded in the log, and so is left out."""
-    kept = [(run, each.metric) for each in session.segments for run in each.runs if run.status in KEPT]
-    if not any(run.status is Status.KEEP for run, _ in kept):
+    kept = [
+        (run, each.metric, gain_of_run(each, index))
+        for each in session.segments
+        for index, run in enumerate(each.runs)
+        if run.status in KEPT
+    ]
+    if not any(run.status is Status.KEEP for run, *_ in kept):
         return None
     first = kept[0][0]
     # A log that starts with a keep has lost its baseline, or its writer names no commit for one.
     base = previous = _revision(repository, first, "^" if first.status is Status.KEEP else "")
     steps = []
-    for run, metric in kept:
+    for run, metric, gain in kept:
         revision = _revision(repository, run)
         if paths := changed_paths(repository, previous, revision):
-            steps.append(Step(run.number, paths, run if run.status is Status.KEEP else None, metric))
+            keep = run if run.status is Status.KEEP else None
+            steps.append(Step(run.number, paths, keep, metric, revision.tree, gain))
         previous = revision
     net = changed_paths(repository, base, previous)
     groups = [replace(group, paths=group.paths & net) for group in group_steps(steps)]

@@ -1,0 +1,50 @@
+"""The branches that the last `finalize` made. It leaves them in a file, so that later reports can name them."""
+
+from dataclasses import dataclass, replace
+
+from pydantic import TypeAdapter, ValidationError
+
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles, read_typed_file, write_atomically
+from autoresearch_tui.journal.events import Status
+
+_OUTDATED = "The keeps have changed since these were made. `autoresearch-tui finalize` makes them anew."
+
+
+@dataclass(frozen=True, slots=True)
+class ReviewedBranch:
+    name: str
+    subject: str
+    contents: str
+    evidence: str
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    branches: list[ReviewedBranch]
+    notes: list[str]
+    keeps: list[int]
+    """The session's at that time."""
+
+
+_FILE = TypeAdapter(Review)
+
+
+def save_review(session: Session, branches: list[ReviewedBranch], notes: list[str]) -> None:
+    write_atomically(session.source.files.review, _FILE.dump_json(Review(branches, notes, _keeps(session))))
+
+
+def read_review(session: Session) -> Review | None:
+    files = SessionFiles(session.source.files.project, session.source.log.parent)  # It may be archived.
+    if session.source.log != files.log or not files.review.is_file():
+        return None
+    try:
+        review = _FILE.validate_json(read_typed_file(files.review))
+    except (UserError, ValidationError):
+        return Review([], [f"{files.review.name} cannot be read. `autoresearch-tui finalize` renews it."], [])
+    return review if review.keeps == _keeps(session) else replace(review, notes=[_OUTDATED])
+
+
+def _keeps(session: Session) -> list[int]:
+    return [run.number for segment in session.segments for run in segment.runs if run.status is Status.KEEP]
