@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -62,8 +63,12 @@ def obstacle() -> str:
     return ""
 
 
-@cache
 def can_mount() -> bool:
+    return shutil.which("bwrap") is not None and _bubblewrap_works()
+
+
+@cache
+def _bubblewrap_works() -> bool:
     return process.run(["bwrap", "--dev-bind", "/", "/", "true"], cwd="/", timeout=10).ok
 
 

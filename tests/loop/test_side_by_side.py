@@ -1,7 +1,6 @@
 """`--side-by-side` with real processes. The metric is scripted wherever a clock would make a test flaky."""
 
 import os
-import shutil
 import socket
 import sys
 
@@ -135,7 +134,7 @@ def test_an_exact_metric_is_judged_as_ever(project):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("bwrap") or not one_core.can_mount(), reason="needs bubblewrap")
+@pytest.mark.skipif(not one_core.can_mount(), reason="needs bubblewrap")
 def test_each_side_finds_its_own_code_at_the_path_that_the_set_up_recorded(project, monkeypatch):
     project.commit({".gitignore": "installed\n"})
     session(project, "", 'cd "$(cat installed)" && ', "--setup", "pwd > installed")

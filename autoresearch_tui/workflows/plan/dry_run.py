@@ -26,9 +26,11 @@ from autoresearch_tui.jobs.status import LiveStatus
 from autoresearch_tui.jobs.stop_rules import Stopped
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop import preflight
+from autoresearch_tui.loop.measure import side_by_side
 from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.measure.proof import prove_benchmark
+from autoresearch_tui.loop.measure.side_by_side import SideBySide
 from autoresearch_tui.loop.session import private_trees
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import Direction
@@ -74,6 +76,7 @@ class Findings:
     notices: list[str]
     metric_files: list[str]
     """Those in scope that compute the metric."""
+    side_by_side: bool
 
 
 @dataclass(frozen=True)
@@ -147,6 +150,10 @@ class DryRun(SessionJob[Findings]):
             rules = Rules(self.plan.direction or Direction.LOWER, 0, spec.settings.measuring_budget, {}, None)
             calibration = first_impression(self._samples(benchmark, samples), rules)
             metric = benchmark.metric or (benchmark.last_reading and benchmark.last_reading.metric) or ""
+            at_once = None
+            if side_by_side.is_worth_trying(spec, calibration):
+                self._step("Trying both sides at once, to lower the noise")
+                at_once = side_by_side.if_quieter(SideBySide(spec, trees, benchmark), calibration, rules)
             trees.learn_by_products()
             self._step("Breaking the files in scope, to see that the metric notices")
             head = self._repository.head()
@@ -163,7 +170,15 @@ class DryRun(SessionJob[Findings]):
             in_scope = Layout(self._files.project, spec.files_in_scope(head))
             is_blind = bool(self.plan.check) and not noticed
             metric_files = computing_metric(in_scope, self.plan.measure.body, metric)
-            return Findings(calibration, metric, check_seconds, is_blind, self._notices, metric_files)
+            return Findings(
+                at_once or calibration,
+                metric,
+                check_seconds,
+                is_blind,
+                self._notices,
+                metric_files,
+                at_once is not None,
+            )
 
     @contextmanager
     def _telling_if_flaky(

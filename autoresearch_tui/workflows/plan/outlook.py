@@ -38,7 +38,8 @@ def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> 
         size, smallest = (
             format_pct(pct, signed=False) for pct in (calibration.noise_pct, calibration.detectable_pct)
         )
-        noise = f"{size} in {runs}; gains from about {smallest} can be confirmed"
+        how = "side by side" if findings.side_by_side else f"in {runs}"
+        noise = f"{size} {how}; gains from about {smallest} can be confirmed"
     checking = f", and {format_duration(findings.check_seconds)} for the check" if plan.check else ""
     length = format_duration(measuring_seconds(findings, experiments, budget))
     return {

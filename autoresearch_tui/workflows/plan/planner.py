@@ -166,6 +166,7 @@ class Planner:
                 break
             except FlakyTest as flaky:
                 self.plan = with_retries(self.plan, flaky.output)
+        self.settings = self.settings.overridden(side_by_side=self.findings.side_by_side)
         assert self.plan.measure is not None
         self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
 
