@@ -106,7 +106,7 @@ class LocalMeasurer:
         for side in Side:
             session.workspace.assign(side, best)
         try:
-            benchmark.check_first()
+            self._check_unchanged_code()
             with benchmark.curves.comparing(best, None, benchmark.outputs):
                 first = benchmark.take(Side.BEST, random.randrange(1 << 31))
             printed = benchmark.last_reading
@@ -129,12 +129,25 @@ class LocalMeasurer:
             calibration,
             name,
             direction,
-            not stated,
+            not (stated or settings.wall_time),
             unit,
             is_check_blind(session.spec),
             seen,
             benchmark.outputs,
         )
+
+    def _check_unchanged_code(self) -> None:
+        """A second try, so that one flaky test does not cost a night. A change never gets one."""
+        try:
+            self._session.benchmark.check_first()
+        except Rejected as failure:
+            if failure.outcome is not Outcome.FAILED_CHECK:
+                raise
+            self._session.benchmark.check_first()
+            self._session.job.warn(
+                f"Warning: the check is flaky, so it will discard some good changes. {failure} "
+                "It passed on a second try. Leave that test out of `check` in the settings."
+            )
 
     def recall(self, metric: MetricSpec, best: Revision | None = None) -> bool:
         """Takes up a recent calibration of these trees, if there is one; with `best`, only one of that code."""
