@@ -19,6 +19,8 @@ State = Literal["idle", "running", "paused", "stopped"]
 
 MAX_PROBLEMS = 1000
 RECENT_DECISIONS = 50
+PACE_RUNS = 21
+_MAX_FLAGGED = 100
 _STATUS_OF_ACTION = {"baseline": Status.BASELINE, "keep": Status.KEEP, "discard": Status.DISCARD}
 _UNDECIDED = frozenset({Status.PENDING, Status.OTHER})
 _KILLED = ("The loop was killed before it could finish.", "Start it again to go on from the last run.")
@@ -34,6 +36,11 @@ class Session:
         self.entries = 0
         """Lines of the log that are not blank."""
         self.total_runs = 0
+        self.modified_at: float | None = None
+        self.arrivals: tuple[float, ...] = ()
+        """When the latest runs were seen to arrive, while the log was being followed."""
+        self.flagged: tuple[tuple[Segment, Run], ...] = ()
+        """The latest keeps that had a flag when they were made."""
         self.next_run = 1
         self.segments: list[Segment] = []
         self.decision_count = 0
@@ -107,6 +114,14 @@ class Session:
         stopped = self._stopped()
         return stopped[1] if stopped else ""
 
+    @property
+    def halted(self) -> bool:
+        """Whether it stands at a safety stop, or was killed."""
+        event = self.record.last_start_or_stop
+        if self._stopped() is None:
+            return False
+        return event is None or event.kind == "start" or bool(event.data.get("halted"))
+
     def _stopped(self) -> tuple[str, str] | None:
         """The reason and cure of the stop that the session now stands at."""
         if self.live:
@@ -153,6 +168,7 @@ class Session:
         self._stop = None
         if self._by_number is not None:
             self._by_number[run.number] = segment, run
+        self._note_flag(segment, run)
         if run.final and run.status not in _UNDECIDED:
             self.decision_count += 1
             self._decisions.append(run)
@@ -173,6 +189,18 @@ class Session:
         run.gain_pct = decision.gain_pct if self._direction in (None, segment.config.direction) else None
         segment.revise(run)
         touched.add(segment)
+        self._note_flag(segment, run)
+
+    def _note_flag(self, segment: Segment, run: Run) -> None:
+        if run.flag and run.status is Status.KEEP and all(run is not known for _, known in self.flagged):
+            self.flagged = (*self.flagged, (segment, run))[-_MAX_FLAGGED:]
+
+    def run_of(self, decision: Decision) -> Run | None:
+        """For one of the recent decisions. None if its run is much older."""
+        latest = (
+            run for segment in self.segments[:-3:-1] for run in segment.runs[: -2 * RECENT_DECISIONS : -1]
+        )
+        return next((run for run in latest if run.number == decision.run), None)
 
     def _find(self, number: int) -> tuple[Segment, Run]:
         """The run of a decision: nearly always the last, so most logs never need an index."""

@@ -3,7 +3,7 @@
 import os
 
 from autoresearch_tui.analysis.ideas import IdeasFile
-from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.analysis.session import PACE_RUNS, Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Problem, Run
@@ -40,6 +40,8 @@ class Watch:
         folder = source.files.folder if self._at_our_path else source.log.parent
         self._events_path = folder / source.files.events.name
         self._live_path = folder / source.files.live.name
+        self._runs_seen: int | None = None
+        self._arrivals: tuple[float, ...] = ()
         self._start_over()
 
     @property
@@ -57,6 +59,7 @@ class Watch:
             self._start_over()
             self.poll(max_bytes)
             return True
+        self._note_growth()
         self._read_surroundings()
         return self._summary() != before
 
@@ -101,6 +104,16 @@ class Watch:
             self.refusal, session.log_exists, session.open_problems = error, True, [Problem(0, str(error))]
         else:
             self.refusal, session.log_exists, session.open_problems = None, log.file.exists, log.open_problems
+
+    def _note_growth(self) -> None:
+        """Outlives a rewrite of the file, which is how some tools add a row."""
+        session, file = self.session, self._log.file
+        if file.at_end and session.total_runs:
+            if self._runs_seen is not None and session.total_runs != self._runs_seen:
+                grew = session.total_runs > self._runs_seen
+                self._arrivals = (*self._arrivals, file.modified)[-PACE_RUNS:] if grew else ()
+            self._runs_seen = session.total_runs
+        session.modified_at, session.arrivals = file.modified or None, self._arrivals
 
     def _read_surroundings(self) -> None:
         session = self.session

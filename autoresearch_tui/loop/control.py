@@ -5,6 +5,8 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.live import LiveState, Mode, Phase, read_live
 from autoresearch_tui.loop.agent.notebook import add_ideas
+from autoresearch_tui.metric import format_money
+from autoresearch_tui.text import counted
 
 NOTE_CHARS = 1000
 IDEA_CHARS = 300
@@ -85,7 +87,12 @@ def set_budget(
     if not all(0 < amount < 1e12 for amount in (minutes, cost_usd) if amount is not None) or (runs or 0) < 0:
         raise UserError("A budget must be more than 0.")
     request(files, live, "budget", runs=runs, minutes=minutes, cost_usd=cost_usd)
-    return "The new budget counts from this loop's start."
+    totals = [
+        "" if runs is None else counted(runs, "experiment"),
+        "" if minutes is None else f"{minutes:,.10g} minute{'s' * (minutes != 1)}",
+        "" if cost_usd is None else format_money(cost_usd),
+    ]
+    return f"The budget is now {', '.join(filter(None, totals))}, from this loop's start."
 
 
 def ask_before_keep(files: SessionFiles, on: bool) -> str:

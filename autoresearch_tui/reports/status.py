@@ -1,8 +1,11 @@
 """What `status` prints: for a terminal, or as JSON for scripts."""
 
+import time
 from dataclasses import asdict
 from typing import Any
 
+from autoresearch_tui.analysis.activity import Activity
+from autoresearch_tui.analysis.attention import NeedKind, attention
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
@@ -15,7 +18,9 @@ _RUNS_SHOWN = 5
 
 
 def status_json(session: Session) -> dict[str, Any]:
-    segment = session.segment
+    segment, now = session.segment, time.time()
+    activity = Activity.of(session, now)
+    needs = attention(session, activity, now)
     return {
         "name": session.name,
         "dialect": session.dialect,
@@ -40,13 +45,15 @@ def status_json(session: Session) -> dict[str, Any]:
         "problems": [asdict(problem) for problem in session.problems],
         "problem_count": session.problem_count,
         "state": session.state,
+        "activity": activity.level,
+        "attention": [{"kind": need.kind, "message": need.message} for need in needs],
         "stop_reason": session.stop_reason,
         "branch": session.branch,
     }
 
 
 def status_text(session: Session) -> str:
-    rows = facts.state_facts(session) + facts.result_facts(session)
+    rows = facts.state_facts(session) + _present_facts(session) + facts.result_facts(session)
     if not session.log_exists:
         started = session.source.files.contract.exists()
         rows.append(("Next", "autoresearch-tui start" if started else 'autoresearch-tui new "your goal"'))
@@ -55,6 +62,17 @@ def status_text(session: Session) -> str:
     if session.segment.runs:
         lines += ["", *_run_table(session.segment)]
     return "\n".join(lines)
+
+
+def _present_facts(session: Session) -> facts.Facts:
+    """True only at this moment, so no report has them."""
+    now = time.time()
+    activity = Activity.of(session, now)
+    level = "" if session.state == "stopped" else f"{activity.level} — "
+    rows = [("Activity", level + activity.summary)] if activity.summary else []
+    # The state has told of a halt already.
+    needs = (need for need in attention(session, activity, now) if need.kind is not NeedKind.HALT)
+    return rows + [("Needs you", need.message) for need in needs]
 
 
 def history_entry(run: Run) -> dict[str, Any]:

@@ -1,14 +1,21 @@
 """The lines above and below the panes."""
 
+from autoresearch_tui.analysis.activity import Level, rough_duration
+from autoresearch_tui.analysis.attention import Need, NeedKind
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.live import Phase
-from autoresearch_tui.text import counted
+from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.actions import LISTED_ACTIONS
 from autoresearch_tui.ui.lines import (
+    DOT,
     WIDE,
     Line,
+    Span,
     bar,
+    fit,
+    flow,
+    folded,
     footer,
     hint,
     joined,
@@ -21,29 +28,114 @@ from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 
 GAP = 3
+_ROOM_FOR_NAME = 18
+_LEAST_DETAIL = 16
+_MOST_LINES = 3
+_ACTIVITY_MARKS: dict[Level, Span] = {
+    "active": ("▶ active", Tone.GOOD),
+    "late": ("▷ late", Tone.WARNING),
+    "quiet": ("□ quiet", Tone.PLAIN),
+}
+_NEED_MARKS: dict[NeedKind, Span] = {
+    NeedKind.QUESTION: ("?", Tone.WARNING),
+    NeedKind.CRASHES: ("✕", Tone.BAD),
+    NeedKind.HALT: ("■", Tone.BAD),
+    NeedKind.RATE_LIMIT: ("‖", Tone.WARNING),
+    NeedKind.SILENT: ("!", Tone.WARNING),
+    NeedKind.FLAGGED: ("⚑", Tone.WARNING),
+    NeedKind.STALL: ("→", Tone.WARNING),
+}
 _LABELS = {action.key_label: action.label for action in LISTED_ACTIONS}
 
 
 def top_line(view: View, width: int) -> Line:
-    segment = view.session.segment
-    state: Line = [
-        ("▶ going to the background", Tone.WARNING) if view.handing_over else phrases.state(view.session)
-    ]
-    if view.progress < 1:
-        state = [("reading ", Tone.MUTED), *bar(view.progress, 10, Tone.ACCENT)]
-        state.append((f" {int(view.progress * 100)}%", Tone.PLAIN))
-    if view.unread:
-        state = [("!", Tone.KEY), (f" {counted(view.unread, 'warning')}", Tone.WARNING), space(GAP), *state]
+    """The age is told in fewer words before the session's name gives way."""
     brand: Line = [("autoresearch", Tone.KEY)] if width >= WIDE else []
-    metric = measure_label(segment, width // 3)
-    room = width - width_of([*brand, *metric, *state]) - 3 * GAP
-    title = shortened([(phrases.session_name(view.session), Tone.STRONG)], room) if room >= 8 else []
-    return spread(joined([brand, title, metric], space(GAP)), state, width)
+    name: Line = [(phrases.session_name(view.session), Tone.STRONG)]
+    metric = measure_label(view.session.segment, width // 3)
+    warnings: Line = [("!", Tone.KEY), (f" {counted(view.unread, 'warning')}", Tone.WARNING)]
+    for state in _states(view):
+        right = joined([warnings if view.unread else [], state], space(GAP))
+        room = width - width_of([*brand, *metric, *right]) - (3 if brand else 2) * GAP
+        if room >= min(width_of(name), _ROOM_FOR_NAME):
+            break
+    title = shortened(name, room) if room >= min(width_of(name), 8) else []
+    return spread(joined([brand, title, metric], space(GAP)), right, width)
+
+
+def state_of(view: View) -> Span:
+    """What our own loop says of itself, or else what the log's growth shows."""
+    session, activity = view.session, view.activity
+    if view.handing_over:
+        return "▶ going to the background", Tone.WARNING
+    if session.live and session.live.phase == Phase.ASKING:
+        return "? waiting for you", Tone.WARNING
+    if session.state == "running" and session.live and session.live.waiting_until is not None:
+        return "‖ waiting", Tone.WARNING
+    if session.state == "idle" and activity and activity.age is not None:
+        return _ACTIVITY_MARKS[activity.level]
+    return phrases.state(session)
+
+
+def _states(view: View) -> list[Line]:
+    """The longest first."""
+    state, activity = state_of(view), view.activity
+    if view.progress < 1:
+        share: Span = (f" {int(view.progress * 100)}%", Tone.PLAIN)
+        return [[("reading ", Tone.MUTED), *bar(view.progress, 10, Tone.ACCENT), share]]
+    if activity is None or activity.age is None:
+        return [[state]]
+    ago = f"{rough_duration(activity.age)} ago"
+    ages = [*([] if view.session.state == "stopped" else [activity.summary]), f"last run {ago}", ago]
+    return [[state, DOT, (age, Tone.MUTED)] for age in ages]
+
+
+def attention_lines(view: View, width: int) -> list[Line]:
+    """Every headline, on as many lines as it takes, and the details in the room that is left."""
+    needs = view.attention
+    # What is asked, and how to cure a halt, get lines of their own.
+    whole = [need for need in needs if need.kind in (NeedKind.QUESTION, NeedKind.HALT)]
+    lines = [line for need in whole for line in _in_full(need, width)]
+    others = [need for need in needs if need not in whole]
+    keys = {NeedKind.FLAGGED: hint("h", "filter")}
+    keys |= {NeedKind.STALL: hint("t", "steer")} if view.session.live else {}
+    packed = _packed(others, next((keys[need.kind] for need in others if need.kind in keys), []), width)
+    return packed + lines if needs and needs[0] in others else lines + packed
+
+
+def _headline(need: Need) -> Line:
+    mark, tone = _NEED_MARKS[need.kind]
+    return [(f"{mark} {need.headline}", tone)]
+
+
+def _in_full(need: Need, width: int) -> list[Line]:
+    key = [space(2), *hint("v", "review")] if need.kind is NeedKind.QUESTION else []
+    room = width - width_of(key)
+    lines = folded([*_headline(need), (f": {need.detail}" if need.detail else "", Tone.PLAIN)], room)
+    if lines[_MOST_LINES:]:
+        lines[_MOST_LINES - 1 :] = [fit([span for line in lines[_MOST_LINES - 1 :] for span in line], room)]
+    return [[*fit(lines[0], room), *key], *lines[1:]]
+
+
+def _packed(needs: list[Need], key: Line, width: int) -> list[Line]:
+    heads = [_headline(need) for need in needs]
+    room = width - width_of(joined([*heads, key], space(GAP)))
+    if room < 0 or not needs:
+        return flow(filter(None, [*heads, key]), width, space(GAP))
+    for head, need in zip(heads, needs, strict=True):
+        if need.detail and room >= _LEAST_DETAIL:
+            detail = shortened([(f": {need.detail}", Tone.PLAIN)], room)
+            head += detail
+            room -= width_of(detail)
+    return [spread(joined(heads, space(GAP)), key, width)]
 
 
 def measure_label(segment: Segment, width: int) -> Line:
     name = phrases.metric_name(segment, width) if segment.metric else []
-    return joined([name, phrases.direction(segment)], space(1))
+    direction = phrases.direction(segment)
+    if segment.metric_inferred and segment.direction_inferred:  # Once is enough, after both.
+        name = shortened([(one_line(segment.metric or "", 200), Tone.PLAIN)], width) if name else []
+    return joined([name, direction], space(1))
 
 
 def key_line(view: View, width: int, *, enlarged: bool) -> Line:

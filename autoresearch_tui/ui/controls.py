@@ -67,10 +67,14 @@ class Controls:
         about = (
             f"Totals for this start, which has made {counted(live.runs_done, 'run')}. Blank changes nothing."
         )
-        await self._app.push_screen(FormDialog("Change the budget", about, fields, self._set_budget))
+        send = partial(self._set_budget, list(fields.values()))
+        await self._app.push_screen(FormDialog("Change the budget", about, fields, send))
 
-    def _set_budget(self, *typed: str) -> None:
-        runs, minutes, dollars = map(amount, typed)
+    def _set_budget(self, shown: list[str], *typed: str) -> None:
+        changed = (new if amount(new) != amount(old) else "" for old, new in zip(shown, typed, strict=True))
+        runs, minutes, dollars = map(amount, changed)
+        if runs is None and minutes is None and dollars is None:
+            raise UserError("The budget is unchanged. Type a new total, or press Escape.")
         if runs is not None and not runs.is_integer():
             raise UserError("Runs must be a whole number.")
         self._send(control.set_budget, self._files, None if runs is None else int(runs), minutes, dollars)

@@ -13,10 +13,11 @@ from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.actions import ACTIONS, GROUPS, PANE_BINDINGS
-from autoresearch_tui.ui.bars import key_line, top_line
+from autoresearch_tui.ui.bars import attention_lines, key_line, top_line
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.history_rows import HistoryRow
 from autoresearch_tui.ui.keys import Action, bindings
+from autoresearch_tui.ui.line_view import TextBlock
 from autoresearch_tui.ui.lines import Line
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.panes.command_reference import CommandReference
@@ -36,8 +37,7 @@ from autoresearch_tui.ui.view import View
 
 TWO_COLUMNS = 140
 """The width that the ten panes need to sit side by side."""
-FULL_HEIGHT, SHORT_HEIGHT = 48, 45
-"""The height that they need with room to spare, and with a lower bottom row."""
+FULL_HEIGHT = 45
 
 
 class Dashboard(ActionScreen[None]):
@@ -45,13 +45,15 @@ class Dashboard(ActionScreen[None]):
     ACTIONS: ClassVar[Sequence[Action]] = ACTIONS
     BINDINGS: ClassVar = [*bindings(ACTIONS), *PANE_BINDINGS]
     AUTO_FOCUS = "History"
-    ALLOW_IN_MAXIMIZED_VIEW = "#top-bar, #key-bar, #transport"
+    ALLOW_IN_MAXIMIZED_VIEW = "#top-bar, #attention, #key-bar, #transport"
 
     def __init__(self, view: View, *, fullscreen: bool) -> None:
         super().__init__()
         self.view = self._bars_view = view
         self._full: bool | None = fullscreen or None
         """None leaves the choice to the terminal's size."""
+        self._attention = TextBlock(lambda width: attention_lines(self._bars_view, width), id="attention")
+        self._attention.display = False
         self.chart, self.history = TrendChart(view), History(view)
         self._side: list[Pane] = [kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries)]
         self._side.append(CommandReference(view, self.GROUPS))
@@ -62,7 +64,7 @@ class Dashboard(ActionScreen[None]):
         self._make_room()
 
     def compose(self) -> ComposeResult:
-        yield from (self.top_bar, self.bottom())
+        yield from (self.top_bar, self._attention, self.bottom())
         strip = Horizontal(*self._strip, id="strip")
         main = Vertical(self._summary, self._security, self.chart, self.live, self.history, strip, id="main")
         yield Container(Vertical(*self._side, id="side"), main, id="body")
@@ -92,6 +94,10 @@ class Dashboard(ActionScreen[None]):
     def show_bars(self, view: View) -> None:
         self._bars_view = view
         self.redraw_bars()
+        # Less its padding. Only a change of height lays the screen out again.
+        lines = len(attention_lines(view, max(self.app.size.width - 4, 1)))
+        self._attention.display, self._attention.styles.height = bool(lines), lines
+        self._attention.redraw()
 
     def _make_room(self) -> None:
         live = self.view.session.live
@@ -100,18 +106,18 @@ class Dashboard(ActionScreen[None]):
                 self.set_focus(self.history, scroll_visible=False)
             self.call_after_refresh(self._keep_focus_in_sight)
         self.set_class(live is not None, "live")
-        self.set_class(live is not None and len(live.workers) > 1, "lanes")
+        self.set_class(live is not None and len(live.workers) > 1, "parallel")
         self.live.set_class(live is not None and live.phase == Phase.ASKING, "asking")
         self.set_class(bool(self.view.security), "security")
 
     def on_resize(self, event: events.Resize) -> None:
         self._choose_layout(*event.size)
+        self.show_bars(self._bars_view)
 
     def _choose_layout(self, width: int, height: int) -> None:
-        full = width >= TWO_COLUMNS and height >= SHORT_HEIGHT if self._full is None else self._full
+        full = width >= TWO_COLUMNS and height >= FULL_HEIGHT if self._full is None else self._full
         self.set_class(not full, "standard")
         self.set_class(full and width < TWO_COLUMNS, "stacked")
-        self.set_class(width >= TWO_COLUMNS and SHORT_HEIGHT <= height < FULL_HEIGHT, "short")
         self.call_after_refresh(self._keep_focus_in_sight)
 
     def _keep_focus_in_sight(self) -> None:

@@ -18,6 +18,7 @@ from autoresearch_tui.ui.driver import Driver
 from autoresearch_tui.ui.follower import Follower
 from autoresearch_tui.ui.milestones import NoticeKind, Standing, milestones, notice_of
 from autoresearch_tui.ui.notices import Notices
+from autoresearch_tui.ui.terminal_title import TerminalTitle
 from autoresearch_tui.ui.themed_app import ThemedApp
 from autoresearch_tui.ui.view import View
 from autoresearch_tui.workflows.security.places import is_security_log
@@ -46,7 +47,8 @@ class FollowingApp(ThemedApp[None]):
         self._standing: Standing | None = None
         self._security: Sequence[tuple[str, str]] = ()
         self.follower = self._follower_of(source)
-        self.notices = Notices(self, self._show_notices)
+        self.notices = Notices(self, self._show_bars, lambda: self.source.files)
+        self._title = TerminalTitle(self)
         self.driver = Driver(self, self.notices, self._catch_up)
 
     @property
@@ -75,11 +77,16 @@ class FollowingApp(ThemedApp[None]):
 
     def on_mount(self) -> None:
         self._live_frames = self.set_interval(LIVE_FRAME_SECONDS, self._live_frame)
+        self.set_interval(1, self._show_bars)  # The last run ages even while no file changes.
         self.call_after_refresh(self.begin)
+
+    def on_unmount(self) -> None:
+        self._title.restore()
 
     def begin(self) -> None:
         """All that can wait for the first frame."""
         self._follow()
+        self._show_bars()
         self.run_worker(self._look_for_logs())
 
     def _follower_of(self, source: Source) -> Follower:
@@ -137,8 +144,11 @@ class FollowingApp(ThemedApp[None]):
         self.dashboard.show(self.view)
         self._live_frames.resume()
 
-    def _show_notices(self) -> None:
-        self.dashboard.show_bars(self.view)
+    def _show_bars(self) -> None:
+        if self.is_running:
+            view = self.view
+            self.dashboard.show_bars(view)
+            self._title.show(view)
 
     def open_log(self, log: Path | None) -> None:
         if log and log != self.source.log:

@@ -20,6 +20,7 @@ from autoresearch_tui.ui.theme import Tone
 SAMPLE = 30
 """How many of the newest runs decide the widths of the columns."""
 DESCRIPTION_ROOM = 50
+LEAST_DESCRIPTION = 12
 SECONDARY_WIDTHS = 9, 18
 UNDONE = "↺ undone", Tone.MUTED
 
@@ -147,11 +148,21 @@ class HistoryColumns:
         ]
         if run.flag:
             line.append(("⚑ review ", Tone.WARNING))
-        line.append((one_line(run.description) or one_line(run.reason), tone))
-        outcome: Line = [DOT, (one_line(run.outcome, 30).replace("_", " "), Tone.MUTED)]
-        if run.outcome not in ("", Outcome.UNDONE) and not kept and width_of(line + outcome) <= self.width:
-            return line + outcome
-        return shortened(line, self.width)
+        change = one_line(run.description) or one_line(run.reason)
+        why = "" if kept else _why(run, change, self.width - width_of(line))
+        if not why:
+            return shortened([*line, (change, tone)], self.width)
+        room = max(self.width - width_of([*line, DOT, (why, tone)]), LEAST_DESCRIPTION)
+        return shortened([*line, *shortened([(change, tone)], room), DOT, (why, Tone.MUTED)], self.width)
+
+
+def _why(run: Run, change: str, room: int) -> str:
+    """Why a run was not kept: the whole reason where both fit, or else the word for it."""
+    reason = one_line(run.reason or run.error)
+    reason = "" if reason == change else reason
+    word = "" if run.outcome == Outcome.UNDONE else one_line(run.outcome, 30).replace("_", " ")
+    fits = width_of([(change, Tone.PLAIN), DOT, (reason, Tone.PLAIN)]) <= room
+    return reason if reason and (fits or not run.outcome) else word
 
 
 def _right(text: str, width: int) -> str:

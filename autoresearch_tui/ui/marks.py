@@ -72,3 +72,7 @@ def percent_bar(head: Line, share: float | None, width: int, tone: Tone) -> Line
         *bar(share, min(width - width_of(head) - 5, LONGEST_BAR), tone),
         (pct.rjust(5), Tone.PLAIN),
     ]
+
+
+def score_tone(score: float | None) -> Tone:
+    return Tone.GOOD if score is None or score >= 0.8 else Tone.WARNING if score >= 0.5 else Tone.BAD

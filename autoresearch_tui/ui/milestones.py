@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from enum import Enum
 
+from autoresearch_tui.analysis.attention import STALL_RUNS
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.jobs.events import JobEvent, Undone, Warned
@@ -15,8 +16,6 @@ from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.marks import gain_label
 from autoresearch_tui.ui.theme import Tone
-
-STALL_RUNS = 5
 
 
 class NoticeKind(Enum):
@@ -100,9 +99,7 @@ def milestones(before: Standing, now: Standing, session: Session) -> list[Notice
     if now.asking not in (None, before.asking):
         notices.append(Notice(NoticeKind.QUESTION, f"run {now.asking} waits to be kept or discarded"))
     if session.stop_reason and now.stop != before.stop:
-        event = session.record.last_start_or_stop
-        halted = event is not None and (event.kind == "start" or bool(event.data.get("halted")))
-        notices.append(Notice.of_stop(session.stop_reason, session.stop_cure, halted=halted))
+        notices.append(Notice.of_stop(session.stop_reason, session.stop_cure, halted=session.halted))
     return notices
 
 

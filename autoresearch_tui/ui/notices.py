@@ -9,6 +9,8 @@ from functools import partial
 from textual.app import App
 from textual.timer import Timer
 
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.lines import Line, cell, hanging, space, width_of, wrap
@@ -23,16 +25,28 @@ _URGENT = (NoticeKind.QUESTION, NoticeKind.HALT, NoticeKind.STOP)
 
 
 class Notices:
-    def __init__(self, app: App[None], on_change: Callable[[], object]) -> None:
-        self._app, self._on_change = app, on_change
+    def __init__(
+        self, app: App[None], on_change: Callable[[], object], files: Callable[[], SessionFiles]
+    ) -> None:
+        """`files` gives those of the session on screen."""
+        self._app, self._on_change, self._files = app, on_change, files
         self._past: deque[Notice] = deque(maxlen=200)
         self._timer: Timer | None = None
         self._quiet_until = 0.0
-        self.rings = os.environ.get("AUTORESEARCH_BELL", "").lower() not in ("0", "off", "no", "false")
+        self._switched_to: bool | None = None
         self.flash: Line = []
         """What the footer says for a moment."""
         self.unread = 0
         """Warnings that have not been seen in the list."""
+
+    @property
+    def rings(self) -> bool:
+        """The key overrides the variable, and that the setting."""
+        if self._switched_to is not None:
+            return self._switched_to
+        if variable := os.environ.get("AUTORESEARCH_BELL"):
+            return variable.lower() not in ("0", "off", "no", "false")
+        return _notify_setting(self._files())
 
     def post(self, notice: Notice, *, silently: bool = False) -> None:
         """A notice is kept for the list."""
@@ -70,7 +84,7 @@ class Notices:
         self._app.push_screen(Dialog(title, partial(wrap, text.strip())))
 
     def switch_bell(self) -> None:
-        self.rings = not self.rings
+        self._switched_to = not self.rings
         self.say("Notices ring the bell." if self.rings else "Notices are silent.")
 
     def show_all(self) -> None:
@@ -91,13 +105,24 @@ class Notices:
         self._on_change()
 
     def _ring(self, notice: Notice) -> None:
-        if not self.rings or (notice.kind not in _URGENT and time.monotonic() < self._quiet_until):
+        if (notice.kind not in _URGENT and time.monotonic() < self._quiet_until) or not self.rings:
             return
         self._quiet_until = time.monotonic() + QUIET_SECONDS
         self._app.bell()
         # Textual has no public way to send a sequence of one's own.
         if driver := self._app._driver:
             driver.write(notification(f"{notice.kind.value[0][2:]}: {notice.text}", os.environ))
+
+
+def _notify_setting(files: SessionFiles) -> bool:
+    if not os.path.lexists(files.settings):
+        return True
+    from autoresearch_tui.contract.settings import load_settings
+
+    try:
+        return load_settings(files).notify
+    except UserError:  # A start names the mistake. Until then, a ring too many does the least harm.
+        return True
 
 
 def notification(text: str, environment: Mapping[str, str]) -> str:

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
-from textual.events import Click, Paste
+from textual.events import Click, Key, Paste
 from textual.screen import ModalScreen
 from textual.widgets import Input, Static
 
@@ -15,10 +15,22 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import printable
 from autoresearch_tui.ui.dialogs import CANCEL_HINT, clickable
 
+_EDITING_KEYS = {
+    binding.key: binding.action
+    for binding in Binding.make_bindings(Input.BINDINGS)
+    if binding.action.startswith(("delete", "cursor", "home", "end", "select", "submit"))
+}
+
 
 class PromptInput(Input):
     def on_mount(self) -> None:
         self.cursor_blink = False
+
+    async def on_key(self, event: Key) -> None:
+        """Textual runs an editing key only once it has bubbled up, by when quick typing has overtaken it."""
+        if action := _EDITING_KEYS.get(event.key):
+            event.stop().prevent_default()
+            await self.run_action(action)
 
     def on_paste(self, event: Paste) -> None:
         """Textual would drop all but the first line."""

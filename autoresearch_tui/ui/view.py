@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from autoresearch_tui.analysis.activity import Activity
+from autoresearch_tui.analysis.attention import Need, attention
 from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.ui.lines import Line
@@ -29,6 +31,8 @@ class View:
     unread: int = 0
     """Warnings that the user has not read."""
     handing_over: bool = False
+    is_past: bool = False
+    """A replay, in which nothing is alive or needs the user."""
     now: float = field(default_factory=time.time)
     runs_version: tuple[Session, int] = field(init=False)
     """Equal in two views that hold the same runs."""
@@ -40,6 +44,14 @@ class View:
     def newest(self) -> Session:
         """The session that holds the newest runs."""
         return self.preview or self.session
+
+    @property
+    def activity(self) -> Activity | None:
+        return None if self.is_past or self.progress < 1 else Activity.of(self.session, self.now)
+
+    @property
+    def attention(self) -> list[Need]:
+        return attention(self.session, activity, self.now) if (activity := self.activity) else []
 
     @cached_property
     def figures(self) -> Figures:

@@ -7,12 +7,23 @@ from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import Line, field, space, width_of, wrap
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
+from autoresearch_tui.workflows.security.places import SecurityFiles
 
 
 def welcome(view: View, width: int, height: int) -> list[Line]:
-    lines = _advice(view, min(width, 76))
+    session, scan = view.session, SecurityFiles(view.session.source.files.project)
+    if session.log_exists or session.live or not os.path.lexists(scan.ledger) or _is_planned(view):
+        lines = _advice(view, min(width, 76))
+    else:
+        from autoresearch_tui.ui.security.scan import scan_lines
+
+        lines = scan_lines(scan, width, height)
     left = max(0, (width - max(map(width_of, lines))) // 2)
     return [[] for _ in range((height - len(lines)) // 2)] + [[space(left), *line] for line in lines]
+
+
+def _is_planned(view: View) -> bool:
+    return os.path.isfile(view.session.source.files.contract)  # noqa: PTH113 - unlike Path.is_file, never raises
 
 
 def _advice(view: View, width: int) -> list[Line]:
@@ -30,7 +41,7 @@ def _advice(view: View, width: int) -> list[Line]:
             [],
             [("autoresearch-tui validate", Tone.KEY), (" lists every problem.", Tone.MUTED)],
         ]
-    if os.path.isfile(session.source.files.contract):  # noqa: PTH113 - unlike Path.is_file, never raises
+    if _is_planned(view):
         return [
             [("No runs yet", Tone.STRONG)],
             [],

@@ -33,13 +33,16 @@ def workers(count):
     return tuple(Worker(10 + n, phases[min(n, 2)], f"idea {n}") for n in range(count))
 
 
-async def test_the_live_pane_shows_evidence_a_countdown_and_lanes_and_leaves_with_the_loop(log):
+async def test_the_live_pane_shows_evidence_a_countdown_and_workers_and_leaves_with_the_loop(log):
     log.add_many(9)
     evidence = {"pairs": 3, "gain_pct": 4.2, "evidence": 0.5, "pair_gains_pct": "3 5.5 -1"}
     LiveState(phase="measuring", run=10, detail="[b]cache", **evidence).write(log.files.live)
     async with dashboard(log.files.project, (80, 24)) as screen:
         assert "run 10 · ✓ propose › ✓ check › ▶ measuring" in screen.text
-        assert screen.pane("o") == "[b]cache\nevidence ━━━━━━────── 4.2% better · 3 pairs  +3.0% +5.5% -1.0%"
+        assert (
+            screen.pane("o").rstrip()
+            == "[b]cache\nevidence ━━━━━━────── 4.2% better · 3 pairs  +3.0% +5.5% -1.0%"
+        )
 
         LiveState(phase="waiting", run=10, waiting_until=time.time() + 600).write(log.files.live)
         await screen.shows("Rate limited: trying again in")

@@ -63,6 +63,7 @@ class Benchmark:
         self._habits = Habits.recall(spec)
         self.curves = CurveWatch(spec, job.status, self._warn)
         self._is_learning = False
+        self.shows_output = True
         self._last_taken: tuple[Side, int, float] | None = None
         self._builds_marker = marker = spec.repository.private_folder / "check-builds"
         self.check_builds = marker.is_file() and marker.read_text() == self._settings.check
@@ -325,7 +326,8 @@ class Benchmark:
         run = self._job.status.run
 
         def show(line: str, _from_stderr: bool) -> None:
-            self._job.status.relay(source, line, run)
+            if self.shows_output:
+                self._job.status.relay(source, line, run)
 
         self._job.raise_if_cancelled()
         finished = launch(

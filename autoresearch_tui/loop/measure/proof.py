@@ -50,7 +50,7 @@ def prove_benchmark(
 ) -> bool:
     """Returns whether the check noticed the breakage too."""
     benchmark_noticed = check_noticed = False
-    with workspace.spoiling(Side.CANDIDATE):
+    with workspace.spoiling(Side.CANDIDATE), _unheard(benchmark):
         for breakage in _BREAKAGES:
             if benchmark_noticed and check_noticed:
                 break
@@ -77,6 +77,16 @@ def blind_check_marker(spec: SessionSpec) -> Path:
 def is_check_blind(spec: SessionSpec) -> bool:
     marker = blind_check_marker(spec)
     return not spec.settings.in_place and marker.is_file() and marker.read_text() == spec.settings.check
+
+
+@contextmanager
+def _unheard(benchmark: Benchmark) -> Iterator[None]:
+    """The errors of code that is broken on purpose would look like a crash."""
+    benchmark.shows_output = False
+    try:
+        yield
+    finally:
+        benchmark.shows_output = True
 
 
 @contextmanager

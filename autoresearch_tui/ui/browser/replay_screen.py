@@ -64,7 +64,7 @@ class ReplayScreen(Dashboard, inherit_bindings=False):
         # A security session's findings are known only as they stand at its end.
         at_end = position >= len(self._replay.runs) - 1
         security = security_lines(self._replay.source) if at_end else None
-        return View(self._replay.at(position), commands=self._usages, security=security or ())
+        return View(self._replay.at(position), commands=self._usages, security=security or (), is_past=True)
 
     def _on_move(self) -> None:
         self._set_playing(False)

@@ -5,6 +5,7 @@ from typing import ClassVar
 from rich.text import Text
 from textual import events
 from textual.content import Content
+from textual.geometry import Size
 
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import DOT, Line, hint, width_of
@@ -12,6 +13,8 @@ from autoresearch_tui.ui.view import View
 
 _BORDER_INSET = 3
 """The cells between a corner and the words in its border."""
+_TALLEST = 11
+"""The lines that a pane is offered where its height follows its text."""
 
 
 class SessionWidget(LineView):
@@ -24,6 +27,13 @@ class SessionWidget(LineView):
     def show(self, view: View) -> None:
         self.view = view
         self.redraw()
+        if self.styles.is_auto_height and self.size.width:
+            lines = len(self.draw(self.size.width, _TALLEST))
+            if lines != self.size.height:
+                self.refresh(layout=True)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self.draw(max(width, 1), _TALLEST))
 
 
 class Pane(SessionWidget):

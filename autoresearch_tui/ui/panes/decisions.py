@@ -1,8 +1,8 @@
 from typing import ClassVar
 
-from autoresearch_tui.journal.events import Status
+from autoresearch_tui.journal.events import Decision, Status
 from autoresearch_tui.text import one_line
-from autoresearch_tui.ui.lines import Line, Span, cell, flow, hanging, space
+from autoresearch_tui.ui.lines import Line, Span, cell, fit, flow, hanging, space, width_of
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -20,8 +20,7 @@ class Decisions(Pane):
         "keep, discard": "The verdicts of the latest segment. Keep includes the baseline; crashes are "
         "counted apart.",
         "stop": "How often a safety rule halted the loop.",
-        "Below": "The newest decisions, each with its run and its reason. Where a log gives no reason, the "
-        "run's description stands in.",
+        "Below": "The newest decisions, each with its change and its reason.",
         "⚑": "The run is flagged for review.",
         "Enlarged": "Shows the last 50 with their whole reasons.",
     }
@@ -38,24 +37,38 @@ class Decisions(Pane):
             [MARKS[name], (f" {n:,}", Tone.STRONG), (f" {name}", Tone.MUTED)] for name, n in counts.items()
         )
         lines = flow(parts, width, space(3))
-        decisions = session.recent_decisions[::-1][
-            : None if self.is_maximized else max(height - len(lines), 0)
-        ]
+        decisions = session.recent_decisions[::-1]
         digits = max((len(str(decision.run)) for decision in decisions), default=0)
-        # Our format logs a crash's decision as a discard.
-        recent = session.segment.runs[-len(decisions) :] if decisions and session.segment.config.ours else []
-        crashes = {(run.number, "discard") for run in recent if run.status is Status.CRASH}
-        for decision in decisions:
-            action = "crash" if (decision.run, decision.action) in crashes else decision.action
-            mark, tone = MARKS.get(action, STATUS_MARKS[Status.OTHER])
-            head: Line = [(mark, tone), (f" {decision.run:>{digits}} ", Tone.MUTED)]
-            if self.is_maximized:
-                head.append((cell(one_line(action), 9), tone))
-            if decision.flag:
-                head.append(("⚑ ", Tone.WARNING))
-            reason = one_line(
-                " · ".join(filter(None, (decision.flag, decision.reason))) or decision.action, 1000
-            )
-            tone = Tone.MUTED if decision.action == "discard" else Tone.PLAIN
-            lines += hanging(head, reason, width, tone) if self.is_maximized else [[*head, (reason, tone)]]
+        for place, decision in enumerate(decisions):
+            entry = self._entry(decision, digits, width)
+            if not self.is_maximized and len(lines) + len(entry) > height:
+                if place:
+                    break
+                # The newest is always told. For a long reason the counts give way, and only then its end.
+                lines, entry = [], entry if len(entry) <= height else _cut(entry, width, height)
+            lines += entry
         return lines
+
+    def _entry(self, decision: Decision, digits: int, width: int) -> list[Line]:
+        """The change, and under it the reason."""
+        run = self.view.session.run_of(decision)
+        # Our format logs a crash's decision as a discard.
+        is_crash = run and run.status is Status.CRASH and decision.action == "discard"
+        action = "crash" if is_crash else decision.action
+        mark, tone = MARKS.get(action, STATUS_MARKS[Status.OTHER])
+        head: Line = [(mark, tone), (f" {decision.run:>{digits}} ", Tone.MUTED)]
+        if self.is_maximized:
+            head.append((cell(one_line(action), 9), tone))
+        indent = space(width_of(head) if self.is_maximized else 2)
+        if decision.flag:
+            head.append(("⚑ ", Tone.WARNING))
+        change = one_line(run.description, 1000) if run else ""
+        reason = one_line(" · ".join(filter(None, (decision.flag, decision.reason))), 1000)
+        if not change or reason == change:
+            return hanging(head, reason or decision.action, width)
+        name = hanging(head, change, width) if self.is_maximized else [[*head, (change, Tone.PLAIN)]]
+        return name + (hanging([indent], reason, width, Tone.MUTED) if reason else [])
+
+
+def _cut(lines: list[Line], width: int, height: int) -> list[Line]:
+    return [*lines[: height - 1], fit([span for line in lines[height - 1 :] for span in line], width)]

@@ -2,6 +2,7 @@ from typing import ClassVar
 
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.bars import state_of
 from autoresearch_tui.ui.lines import LABEL_WIDTH, Line, field, fields, wrap
 from autoresearch_tui.ui.marks import NOTHING, local_time, movement_label
 from autoresearch_tui.ui.panes.base import Pane
@@ -16,8 +17,9 @@ class SessionInformation(Pane):
         "the runs suggest it; --metric and --direction override that.",
         "Momentum": "How much the best gained over the last five experiments, against the five before: "
         "accelerating, steady, slowing, or stalled if it gained nothing. It needs ten experiments.",
-        "State": "Running or paused while a loop of this tool is alive, stopped once it has ended, and "
-        "otherwise idle. Other tools do not say whether they are running.",
+        "State": "Running or paused while a loop of this tool is alive, and stopped once it has ended. "
+        "Other tools do not say, so their log is active, late or quiet: by the age of its last run, against "
+        "its usual pace.",
         "Phase": "What the loop is doing. While it measures, the bar fills as pairs of runs build the "
         "evidence that a keep needs.",
         "Budget": "The runs and the time left. The clock stands still during a pause.",
@@ -34,7 +36,7 @@ class SessionInformation(Pane):
             field("Unit", unit),
             field("Created", (local_time(session.created_at), Tone.PLAIN)),
             field("Momentum", movement_label(self.view.figures.momentum)),
-            field("State", phrases.state(session)),
+            field("State", state_of(self.view)),
         ]
         if live := session.live:
             lines.append(field("Phase", *phrases.phase(live)))

@@ -1,9 +1,10 @@
+from autoresearch_tui.analysis.activity import rough_duration
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import Line, leading, space
-from autoresearch_tui.ui.marks import STATUS_MARKS
+from autoresearch_tui.ui.lines import Line, leading, space, wrap
+from autoresearch_tui.ui.marks import STATUS_MARKS, score_tone
 from autoresearch_tui.ui.panes.base import SessionWidget
 from autoresearch_tui.ui.theme import Tone
 
@@ -13,8 +14,26 @@ class Summary(SessionWidget, can_focus=False):
 
     def draw(self, width: int, height: int) -> list[Line]:
         session = self.view.session
-        why: Line = [(phrases.idle_reason(session), Tone.WARNING if session.paused else Tone.MUTED)]
-        return [self._result(width), self._counts(width), *([] if session.live else [why])]
+        # The header tells of a halt.
+        told = session.live or (session.halted and not session.paused and not self.view.is_past)
+        reason = "" if told else phrases.idle_reason(session)
+        why = wrap(reason, width, Tone.WARNING if session.paused else Tone.MUTED, most=2)
+        return [
+            line for line in (self._result(width), self._counts(width), self._health(width), *why) if line
+        ]
+
+    def _health(self, width: int) -> Line:
+        view, segment = self.view, self.view.session.segment
+        health, since_best, activity = view.figures.health, view.figures.since_best, view.activity
+        if health.score is None or not view.figures.experiments:
+            return []
+        parts: list[Line] = [[("Health ", Tone.MUTED), (f"{health.score}%", score_tone(health.score / 100))]]
+        if not counts_flaws(segment):
+            since = f"{counted(since_best, 'run')} since best" if since_best else "the last run is the best"
+            parts.append([(since, Tone.PLAIN)])
+        if activity and activity.pace and view.session.state != "stopped":
+            parts.append([(f"usually a run every {rough_duration(activity.pace)}", Tone.MUTED)])
+        return leading([*parts, *([(why, Tone.MUTED)] for why in health.reasons)], width, space(3))
 
     def _result(self, width: int) -> Line:
         segment = self.view.session.segment

@@ -1,0 +1,120 @@
+"""What needs the user now. Each need lasts for as long as its cause does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from itertools import dropwhile, takewhile
+
+from autoresearch_tui.analysis.activity import DAY, Activity, level_after, rough_duration
+from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.journal.events import Status
+from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.text import one_line
+
+CRASHES_IN_A_ROW = 3
+STALL_RUNS = 5
+_STOPS_FOR_A_STALL = ("plateau", "discards", "idle_agent")
+
+
+class NeedKind(StrEnum):
+    """The values are public, in `status --json`."""
+
+    QUESTION = auto()
+    CRASHES = auto()
+    HALT = auto()
+    RATE_LIMIT = auto()
+    SILENT = auto()
+    FLAGGED = auto()
+    STALL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Need:
+    kind: NeedKind
+    headline: str
+    """A few words, for where there is no room for more."""
+    detail: str = ""
+
+    @property
+    def message(self) -> str:
+        return f"{self.headline}: {self.detail}" if self.detail else self.headline
+
+
+def attention(session: Session, activity: Activity, now: float) -> list[Need]:
+    """The most urgent first."""
+    crashes = list(_crashes(session))
+    return [
+        *_question(session),
+        *crashes,
+        *_halt(session, crashing=bool(crashes)),
+        *_rate_limit(session, now),
+        *_silence(session, activity, now),
+        *_flagged(session),
+        *([] if crashes else _stall(session)),
+    ]
+
+
+def _question(session: Session) -> Iterator[Need]:
+    if (live := session.live) and live.phase == Phase.ASKING:
+        yield Need(NeedKind.QUESTION, f"Run {live.run} waits for your answer", one_line(live.detail, 200))
+
+
+def _crashes(session: Session) -> Iterator[Need]:
+    judged = dropwhile(lambda run: run.status is Status.PENDING, reversed(session.segment.runs))
+    crashes = list(takewhile(lambda run: run.status is Status.CRASH, judged))
+    if len(crashes) >= CRASHES_IN_A_ROW:
+        why = crashes[0].reason or crashes[0].error
+        yield Need(NeedKind.CRASHES, f"{len(crashes):,} crashes in a row", one_line(why, 200))
+
+
+def _halt(session: Session, *, crashing: bool) -> Iterator[Need]:
+    if session.halted:
+        reason = "" if crashing and _stop_rule(session) == "crashes" else session.stop_reason
+        yield Need(NeedKind.HALT, "Halted", one_line(f"{reason} {session.stop_cure}", 600))
+
+
+def _rate_limit(session: Session, now: float) -> Iterator[Need]:
+    if (live := session.live) and live.waiting_until is not None:
+        wait = rough_duration(live.waiting_until - now)
+        yield Need(NeedKind.RATE_LIMIT, "Rate limited", f"trying again in {wait}")
+
+
+def _silence(session: Session, activity: Activity, now: float) -> Iterator[Need]:
+    if activity.level == "active" or session.state in ("paused", "stopped"):
+        return
+    if live := session.live:
+        still = now - live.updated_at
+        waits = live.phase == Phase.ASKING or live.waiting_until is not None
+        if live.updated_at and not waits and level_after(still, activity.pace) != "active":
+            doing = f"the loop is still {one_line(live.phase, 20)}"
+            yield Need(NeedKind.SILENT, f"Silent for {rough_duration(still)}", doing)
+    # After days of silence a log is a record, and no longer a loop that someone waits for.
+    elif activity.age is not None and activity.age < 3 * DAY:
+        headline = f"Silent for {rough_duration(activity.age)}"
+        yield Need(NeedKind.SILENT, headline, "see whether the agent still runs")
+
+
+def _flagged(session: Session) -> Iterator[Need]:
+    runs = [run for segment, run in session.flagged if segment is session.segment]
+    if keeps := [run for run in runs if run.flag and run.status is Status.KEEP]:
+        last = keeps[-1]
+        if keeps[1:]:
+            numbers = ", ".join(str(run.number) for run in keeps)
+            yield Need(NeedKind.FLAGGED, f"{len(keeps)} keeps are flagged", f"review runs {numbers}")
+        else:
+            yield Need(NeedKind.FLAGGED, f"Kept run {last.number} is flagged", one_line(last.flag, 200))
+
+
+def _stall(session: Session) -> Iterator[Need]:
+    since_best = session.segment.tally.since_best
+    is_over = session.state == "stopped" and _stop_rule(session) not in _STOPS_FOR_A_STALL
+    # A security loop that finds no more flaws is doing well.
+    is_security = session.source.log.parent == SessionFiles(session.source.files.project).security_session
+    if since_best >= STALL_RUNS and not is_over and not is_security:
+        yield Need(NeedKind.STALL, "Stalled", f"no gain in {since_best:,} runs")
+
+
+def _stop_rule(session: Session) -> object:
+    event = session.record.last_start_or_stop
+    return event and event.data.get("rule")
