@@ -1,5 +1,6 @@
 """Commands that only read a session."""
 
+import gc
 from argparse import Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -54,6 +55,7 @@ def open_app(
     direction: Direction | None = None,
     launch: "LoopJob | None" = None,
 ) -> "Stop | None":
+    gc.disable()  # Start-up makes next to no garbage. The app collects again after its first frame.
     from autoresearch_tui.ui.app import DashboardApp
 
     commands = [(command.usage, command.summary) for command in COMMANDS]

@@ -1,6 +1,7 @@
 """The dashboard app: what each of its keys sets going."""
 
 import asyncio
+import gc
 import os
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from functools import partial
@@ -54,6 +55,9 @@ class DashboardApp(FollowingApp):
         on_termination(self.driver.leave, self.driver.hang_up)
 
     def begin(self) -> None:
+        if not gc.isenabled():
+            gc.freeze()
+            gc.enable()
         super().begin()
         if self._first_launch:
             self._run_once("loop", partial(self._run_loop, self._first_launch))

@@ -23,6 +23,7 @@ class LineView(ScrollView):
         self.lines: list[Line] = []
         self.palette = Palette(self.app.theme_variables)
         self._canvas: tuple[int, Style] | None = None
+        self._drawn = False
 
     def draw(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
@@ -53,6 +54,9 @@ class LineView(ScrollView):
             self.virtual_size = size
 
     def render_lines(self, crop: Region) -> list[Strip]:
+        if not self._drawn:  # Textual paints before it tells of the size, which would be an empty frame.
+            self._drawn = True
+            self.redraw()
         self._canvas = None
         return super().render_lines(crop)
 
@@ -69,7 +73,7 @@ class LineView(ScrollView):
 
     def styled(self, line: Line) -> Text:
         """The line for a border, where a plain string would be read as markup."""
-        return Text.assemble(*((text, Style(bold=False) + self.palette.tones[tone]) for text, tone in line))
+        return self.palette.text(line)
 
     def line_under(self, event: events.Click) -> tuple[Line, int]:
         """The line that was clicked, and the cell of it."""

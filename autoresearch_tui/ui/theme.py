@@ -1,10 +1,11 @@
 """Every colour on screen, named by what it means."""
 
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
 
 from rich.style import Style
+from rich.text import Text
 from textual.color import Color
 from textual.theme import Theme
 
@@ -103,3 +104,7 @@ class Palette:
             Tone.BAD: Style(color=bad.rich_color),
         }
         self.selection = Style(bgcolor=background.blend(accent, 0.2).rich_color) if blends else Style()
+
+    def text(self, line: Iterable[tuple[str, Tone]]) -> Text:
+        """For a border or a table, where a plain string would be read as markup."""
+        return Text.assemble(*((text, Style(bold=False) + self.tones[tone]) for text, tone in line))

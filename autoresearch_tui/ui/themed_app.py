@@ -19,7 +19,13 @@ class ThemedApp(App[Answer]):
         super().__init__(ansi_color=wants_no_colour() or None)
         for theme in THEMES:
             self.register_theme(theme)
-        self.theme = first_theme(self.available_themes)
+        theme = self.available_themes[first_theme(self.available_themes)]
+        if theme.dark and not theme.ansi:
+            # Only colours differ from Textual's default. Assigning would parse every style sheet twice.
+            self.set_reactive(App.theme, theme.name)
+            self.stylesheet.set_variables(self.get_css_variables())
+        else:
+            self.theme = theme.name
 
     async def run_async(self, **options: Any) -> Answer | None:
         with surviving_hang_up():

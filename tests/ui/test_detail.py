@@ -83,9 +83,9 @@ async def test_the_mouse_and_the_palette_do_what_the_keys_do(log):
         await click_on(screen, "→ next")
         await screen.shows("Run 7 ")
         await click_on(screen, "7 Log")
-        await screen.shows("▌7 Log")
+        await screen.shows("The run as it was logged")
         await click_on(screen, "Change  ")
-        await screen.shows("▌1 Summary")
+        await screen.until(lambda: screen.app.screen.query_one("Tabs").active == "Summary")
         assert '"run": 7' in screen.text
         await click_on(screen, "◆─")
         await screen.shows(" 1 of 12")

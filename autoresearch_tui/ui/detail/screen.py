@@ -7,6 +7,8 @@ from typing import ClassVar
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.widgets import Tab, Tabs
 
 from autoresearch_tui.analysis.run_story import RunStory, read_story
 from autoresearch_tui.analysis.segment import Segment
@@ -22,14 +24,13 @@ from autoresearch_tui.ui.detail.pages import DIFF, SUMMARY, TABS, diff_page, has
 from autoresearch_tui.ui.detail.reader import SCROLL_KEYS, Pager
 from autoresearch_tui.ui.detail.scrubber import Scrubber
 from autoresearch_tui.ui.keys import PALETTE, THEME, Action, bindings
-from autoresearch_tui.ui.line_view import Box, TextBlock
-from autoresearch_tui.ui.lines import Line, fit, joined, space, spread, width_of
+from autoresearch_tui.ui.line_view import Box
+from autoresearch_tui.ui.lines import Line, space, spread
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
 
 SIDE_BY_SIDE = 130
 SUMMARY_WIDTH = 62
-NAMED_TABS = 68
 TALL = 40
 EXPLANATION = {
     "Effect": "The gain against the best run of its time. A likely range that holds 0 may be noise.",
@@ -88,7 +89,10 @@ class RunScreen(ActionScreen[int]):
         self._tab = DIFF if self.app.size.width >= SIDE_BY_SIDE else SUMMARY
         self._page = DIFF
         """What the reader holds. A wide terminal shows it even while the summary has the focus."""
-        self._reader, self._tabs = Pager(), TextBlock(self._tab_line, id="tabs")
+        labels = {tab: Content.assemble((key.keys, "bold"), " ", tab) for tab, key in _TAB_KEYS.items()}
+        self._tabs = Tabs(*(Tab(label, id=tab) for tab, label in labels.items()), active=self._tab)
+        self._tabs.can_focus = False
+        self._reader = Pager()
         self._boxes: dict[str, Callable[[int], list[Line]]] = {
             "Verdict": lambda width: self._facts.verdict(width),
             "Evidence": lambda width: self._facts.evidence(width),
@@ -145,18 +149,6 @@ class RunScreen(ActionScreen[int]):
         measured = measure_label(self._segment, width // 3) if width >= 70 else []
         return spread([*run, (phrases.session_name(self._session), Tone.STRONG)], measured, width)
 
-    def _tab_line(self, width: int) -> list[Line]:
-        tabs: list[Line] = []
-        for tab, key in _TAB_KEYS.items():
-            shown = tab == self._tab
-            tone = Tone.STRONG if shown else Tone.MUTED if has_text(tab, self._facts.story) else Tone.FAINT
-            name = f" {tab}" if shown or width >= NAMED_TABS else ""
-            tabs.append([("▌" if shown else " ", Tone.ACCENT), (key.key_label, Tone.KEY), (name, tone)])
-        gap = max(1, min(3, (width - sum(map(width_of, tabs))) // (len(tabs) - 1)))
-        if self.has_class("wide"):
-            tabs[0] = fit(tabs[0], SUMMARY_WIDTH - gap)
-        return [joined(tabs, space(gap))]
-
     def _show_facts(self) -> None:
         for box in self.query(Box):
             box.display = bool(box.draw(SUMMARY_WIDTH, 0))
@@ -171,10 +163,16 @@ class RunScreen(ActionScreen[int]):
             self._pages[page] = text_page(page, self._facts.story, ours=self._segment.config.ours)
         self._reader.show(self._pages.get(page, ()))
         self._reader.border_title = TABS[page]
-        self._tabs.redraw()
+        for tab in self.query(Tab):
+            tab.set_class(not has_text(str(tab.id), self._facts.story), "empty")
+        self._tabs.active = self._tab
         self.set_focus(
             self.query_one(SummaryColumn) if self._tab == SUMMARY else self._reader, scroll_visible=False
         )
+
+    def on_tabs_tab_activated(self) -> None:
+        if self._tabs.active != self._tab:
+            self.action_tab(self._tabs.active)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         """A click on either side chooses it."""

@@ -5,12 +5,12 @@ from typing import ClassVar
 
 from textual.binding import Binding
 from textual.content import Content
-from textual.geometry import Region
 
 from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui.line_view import LineView, RowList
+from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line, cell, field, hanging, space, wrap
+from autoresearch_tui.ui.row_table import RowTable
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.view import TournamentView, streak_marks
 from autoresearch_tui.workflows.autoreason.records import FINAL, Pass
@@ -18,7 +18,7 @@ from autoresearch_tui.workflows.autoreason.scoring import STREAK_TO_STOP, VERSIO
 
 
 class TournamentPane(LineView):
-    DEFAULT_CLASSES = "box"
+    DEFAULT_CLASSES = "box pane"
     KEY: ClassVar[str]
     TITLE: ClassVar[str]
 
@@ -35,38 +35,35 @@ class TournamentPane(LineView):
         self.redraw()
 
 
-class Passes(TournamentPane, RowList):
+class Passes(RowTable):
+    """In one column, since the result and a pass under way are sentences across the whole row."""
+
+    DEFAULT_CLASSES = "box pane"
     KEY, TITLE = "1", "Passes"
-    BINDINGS: ClassVar = [Binding("up,k", "screen.step(-1)"), Binding("down,j", "screen.step(1)")]
+    BINDINGS: ClassVar = [Binding("k", "cursor_up"), Binding("j", "cursor_down")]
+
+    def __init__(self, view: TournamentView) -> None:
+        super().__init__(cell_padding=0)
+        self.view = view
+        self.border_title = Content.assemble((self.KEY, "bold $primary"), " ", self.TITLE)
 
     def show(self, view: TournamentView) -> None:
-        moved = view.row != self.view.row
-        super().show(view)
-        if moved:
-            self.refresh()
-            self.call_after_refresh(self._reveal)
+        self.view = view
+        self.redraw()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._reveal)
+        self.redraw()
 
-    def _reveal(self) -> None:
-        self.scroll_to_region(Region(0, self.view.row, 1, 2), animate=False)
-
-    def draw(self, width: int, height: int) -> list[Line]:
+    def redraw(self) -> None:
         header = f" pass{'A':>4}{'B':>4}{'AB':>4}  {'winner':<10}streak{'words':>7}{'cost':>8}"
-        lines: list[Line] = [[(header, Tone.MUTED)], *map(self._row, self.view.record.passes)]
-        return [*lines, self._result()] if self.view.record.winners else lines
-
-    @property
-    def selected_row(self) -> int:
-        return self.view.row
-
-    def pick(self, row: int) -> None:
-        self.call_later(self.run_action, f"screen.step({row - self.view.row})")
+        lines = [*map(self._row, self.view.record.passes)]
+        lines += [self._result()] if self.view.record.winners else []
+        column: tuple[Line, int] = [(header, Tone.MUTED)], max(self.size.width, len(header))
+        self.fill([column], [[line] for line in lines], self.view.row)
 
     def _row(self, played: Pass) -> Line:
         record = self.view.record
-        line: Line = [self._cursor(played.number - 1), (f"{played.number:>4}", Tone.MUTED)]
+        line: Line = [(f"{played.number:>5}", Tone.MUTED)]
         if not played.winner:
             votes = f" · {len(played.ballots)} of {record.judges} ballots" if played.ballots else ""
             return [*line, space(3), self.view.state(), (votes, Tone.MUTED)]
@@ -84,7 +81,7 @@ class Passes(TournamentPane, RowList):
 
     def _result(self) -> Line:
         record, vote = self.view.record, self.view.record.comparison
-        line: Line = [self._cursor(len(record.passes)), ("result", Tone.STRONG), space(2)]
+        line: Line = [space(1), ("result", Tone.STRONG), space(2)]
         if vote and vote.winner:
             prefer = vote.votes.get("result", 0)
             tone = Tone.GOOD if vote.winner == "result" else Tone.WARNING
@@ -94,9 +91,6 @@ class Passes(TournamentPane, RowList):
             *line,
             (f"{counted(changes, 'change')} of incumbent" if changes else "the original", Tone.MUTED),
         ]
-
-    def _cursor(self, row: int) -> tuple[str, Tone]:
-        return "›" if row == self.view.row else " ", Tone.ACCENT
 
 
 class TournamentFacts(TournamentPane):

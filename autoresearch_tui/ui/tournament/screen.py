@@ -26,7 +26,7 @@ from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournamen
 
 _POLL_SECONDS = 0.25
 _ROOMY = (120, 30)
-_PANES = (Passes, TournamentFacts, Changes, Critique, Ballots)
+_PANES: tuple[type[Passes | TournamentPane], ...] = (Passes, TournamentFacts, Changes, Critique, Ballots)
 _ACTIONS = (
     Action(
         "toggle_changes('other_challenger')", "v", "other challenger", "Show the other challenger's changes."
@@ -126,7 +126,7 @@ class TournamentScreen(ActionScreen[None]):
 
     def _show(self, view: TournamentView) -> None:
         self._view = view
-        for pane in self.query(TournamentPane):
+        for pane in (*self.query(Passes), *self.query(TournamentPane)):
             pane.show(view)
         for block in self.query(TextBlock):
             block.redraw()
@@ -165,13 +165,17 @@ class TournamentScreen(ActionScreen[None]):
             self._following = view.running and row == self._latest(view)
             self._show(replace(view, row=row))
 
+    def on_data_table_row_highlighted(self) -> None:
+        if self._view and (steps := self.query_one(Passes).cursor_row - self._view.row):
+            self.action_step(steps)
+
     def action_open(self, index: int) -> None:
         for pane in self.query(_PANES[index]):
             self._open(pane, enlarge=pane.has_focus and not self.has_class("enlarged"))
 
-    def _open(self, pane: TournamentPane, enlarge: bool) -> None:
+    def _open(self, pane: Passes | TournamentPane, enlarge: bool) -> None:
         self.set_class(enlarge, "enlarged")
-        self.query(TournamentPane).remove_class("chosen")
+        self.query(".pane").remove_class("chosen")
         pane.add_class("chosen")
         if not isinstance(pane, Passes):
             self.query(TournamentPane).remove_class("open")
