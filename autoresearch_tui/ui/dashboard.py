@@ -45,7 +45,7 @@ class Dashboard(ActionScreen[None]):
     ACTIONS: ClassVar[Sequence[Action]] = ACTIONS
     BINDINGS: ClassVar = [*bindings(ACTIONS), *PANE_BINDINGS]
     AUTO_FOCUS = "History"
-    ALLOW_IN_MAXIMIZED_VIEW = "#top-bar, #attention, #key-bar, #transport"
+    ALLOW_IN_MAXIMIZED_VIEW = "#header, #key-bar, #transport"
 
     def __init__(self, view: View, *, fullscreen: bool) -> None:
         super().__init__()
@@ -64,7 +64,7 @@ class Dashboard(ActionScreen[None]):
         self._make_room()
 
     def compose(self) -> ComposeResult:
-        yield from (self.top_bar, self._attention, self.bottom())
+        yield from (Vertical(self.top_bar, self._attention, id="header"), self.bottom())
         strip = Horizontal(*self._strip, id="strip")
         main = Vertical(self._summary, self._security, self.chart, self.live, self.history, strip, id="main")
         yield Container(Vertical(*self._side, id="side"), main, id="body")

@@ -1,0 +1,101 @@
+"""Is it alive, is it winning, does it need me?"""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from autoresearch_tui.journal.live import LiveState
+from tests.terminal import Terminal
+from tests.ui.screen import dashboard
+from tests.ui.test_in_a_terminal import PROGRAM
+
+pytestmark = pytest.mark.anyio
+CORPUS = Path(__file__).parents[3] / "shared/corpus"
+
+
+def crashing(log):
+    log.add(100, "baseline")
+    log.add(10, "keep", flag="Ten times faster.")
+    log.add(11, description="a long story " * 9, reason="slower on big files")
+    for _ in range(6):
+        log.add(None, reason="Out of memory.")
+
+
+async def test_what_needs_the_user_stays_in_the_header_at_every_size(log):
+    crashing(log)
+    LiveState(phase="asking", run=10, detail="[b]cache: 8.0% better").write(log.files.live)
+    async with dashboard(log.files.project, (80, 24)) as screen:
+        await screen.shows("7 runs since best")
+        assert "Health" in screen.text
+        await screen.press("6")
+        await screen.shows("… · slower on big files")
+        for size in ((40, 15), (160, 48)):
+            await screen.pilot.resize_terminal(*size)
+            await screen.until(lambda size=size: len(screen.lines) == size[1] and "flagged" in screen.text)
+            header = " ".join(" ".join(screen.lines[:6]).split())
+            for need in ("waiting for you", "Run 10 waits", "6 crashes in a row", "Kept run 2 is flagged"):
+                assert need in header
+        log.files.live.unlink()
+        log.add(9, "keep")
+        await screen.until(lambda: "crashes in a row" not in screen.text and "waits" not in screen.text)
+        assert "▶ active" in screen.lines[0]
+
+
+def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log):
+    crashing(log)
+    LiveState(phase="proposing", run=10, max_runs=20).write(log.files.live)
+    with Terminal([PROGRAM], cwd=log.files.project, size=(80, 24)) as terminal:
+        terminal.wait_until(
+            lambda: terminal.screen.title.startswith("! 6 crashes in a row"), what="the title"
+        )
+        terminal.process.send("b")
+        terminal.wait_for("Change the budget")
+        terminal.process.send("\r")
+        terminal.wait_for("The budget is unchanged")
+        terminal.process.send("abc\r")
+        terminal.wait_for("is no budget")
+        terminal.process.send("\x7f\x7f\x7f60\r")
+        terminal.wait_for("The budget is now 60 experiments")
+        assert [json.loads(path.read_text())["runs"] for path in log.files.inbox.iterdir()] == [60]
+        log.files.live.unlink()
+        terminal.wait_for("s start")
+        terminal.process.send("q")
+        terminal.wait_for_exit()
+        assert terminal.screen.title == ""
+
+
+async def test_the_notify_setting_silences_the_bell_until_the_key_is_pressed(log, monkeypatch):
+    monkeypatch.delenv("AUTORESEARCH_BELL", raising=False)
+    log.add(100, "baseline")
+    log.files.settings.write_text("notify = false\n")
+    async with dashboard(log.files.project, (80, 24)) as screen:
+        rings = []
+        screen.app.bell = lambda: rings.append(True)
+        log.add(90, "keep")
+        await screen.shows("New best  run 2")
+        assert not rings
+        await screen.press("B")
+        log.add(80, "keep")
+        await screen.until(lambda: rings)
+
+
+@pytest.mark.slow
+async def test_a_scan_without_a_loop_shows_its_findings(tmp_path):
+    (tmp_path / "tool.py").write_text("import os\nos.system(input())\n")
+    subprocess.run([PROGRAM, "security", "0"], cwd=tmp_path, check=True, capture_output=True)
+    async with dashboard(tmp_path, (80, 24)) as screen:
+        assert "1 open finding" in screen.text
+        assert "tool.py:2" in screen.text
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus of real logs")
+@pytest.mark.parametrize("folder", sorted(CORPUS.glob("*/"))[::7], ids=lambda folder: folder.name)
+async def test_no_pane_scrolls_its_figures_from_140_by_45(folder):
+    async with dashboard(folder, (140, 45)) as screen:
+        await screen.pilot.pause()
+        panes = [pane for pane in screen.app.dashboard.panes if pane.KEY not in ("6", "8")]
+        assert [pane.KEY for pane in panes if len(pane.lines) > pane.size.height] == []
+        assert [screen.app.dashboard.query_one(part).max_scroll_y for part in ("#body", "#side")] == [0, 0]
