@@ -6,6 +6,7 @@ from itertools import combinations
 from statistics import fmean, median
 from typing import Literal
 
+from autoresearch_tui.analysis.gain import Gain
 from autoresearch_tui.analysis.health import Health
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
@@ -65,11 +66,12 @@ class Figures:
     def of(cls, session: Session) -> "Figures":
         segment = session.segment
         tally, direction = segment.tally, segment.direction
-        values = [value for i in tally.recent_measured if (value := segment.runs[i].value) is not None]
+        values = [value for i in tally.recent_measured if (value := segment.value_at(i)) is not None]
         changes = [_change_pct(segment, index) for index in tally.recent_compared]
         finite = [change for change in changes if math.isfinite(change)]
         close = sum(change <= _CONSISTENT_PCT for change in changes)
-        total = _total_improvement(segment)
+        gain = Gain.of(segment)
+        total = _total_improvement(segment, gain)
         return cls(
             experiments=tally.experiments,
             momentum=_momentum(segment),
@@ -85,9 +87,9 @@ class Figures:
             average_5=fmean(values[-5:]) if len(values) >= 5 else None,
             average_10=fmean(values[-10:]) if len(values) >= 10 else None,
             total_improvement=total,
-            total_improvement_pct=segment.gain_pct,
+            total_improvement_pct=gain.pct,
             improvement_per_run=_ratio(total, tally.experiments),
-            improvement_per_run_pct=_ratio(segment.gain_pct, tally.experiments),
+            improvement_per_run_pct=_ratio(gain.pct, tally.experiments),
             periods=_periods(values, direction),
             health=Health.of(session),
         )
@@ -97,11 +99,11 @@ def _ratio(amount: float | None, count: int) -> float | None:
     return amount / count if amount is not None and count else None
 
 
-def _total_improvement(segment: Segment) -> float | None:
-    baseline, best = segment.baseline, segment.best
-    if not (segment.direction and baseline and best) or baseline.value is None or best.value is None:
+def _total_improvement(segment: Segment, gain: Gain) -> float | None:
+    start = gain.since or segment.baseline
+    if not (segment.direction and start) or start.value is None or gain.best is None:
         return None
-    return segment.direction.sign * (best.value - baseline.value) + 0.0
+    return segment.direction.sign * (gain.best - start.value) + 0.0
 
 
 def _change_pct(segment: Segment, index: int) -> float:
@@ -120,7 +122,7 @@ def _momentum(segment: Segment) -> Momentum | None:
     if len(indices) < 2 * _PERIOD or direction is None or segment.baseline is None:
         return None
     marks = (indices[-2 * _PERIOD], indices[-_PERIOD], len(segment.runs))
-    bests = [segment.best_before(index) for index in marks]
+    bests = [segment.level_before(index) for index in marks]
     start, middle, end = ((segment.baseline.value or 0.0) if best is None else best for best in bests)
     # Compared in the metric's unit, since percentages of zero have no meaning.
     earlier, recent = direction.sign * (middle - start), direction.sign * (end - middle)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.analysis.tally import WINDOW
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.text import counted
 
@@ -29,9 +30,13 @@ class Health:
         crashes, keeps = recent.count(Status.CRASH), recent.count(Status.KEEP)
         integrity = 1 - problems / max(session.entries, problems) if problems or session.total_runs else None
         stability = 1 - crashes / len(recent) if recent else None
+        since_best = segment.tally.since_best
+        stalled = since_best >= _EXPERIMENTS_TO_JUDGE_PROGRESS
         progress = None
         if len(recent) >= _EXPERIMENTS_TO_JUDGE_PROGRESS:
             progress = min(1.0, keeps / len(recent) / _GOOD_KEEP_SHARE)
+            if stalled:  # Earlier keeps, and keeps that gained nothing, must not hide it.
+                progress = min(progress, max(1 - since_best / WINDOW, 0.0))
 
         window = f"the last {len(recent)} experiments"
         reasons = []
@@ -41,7 +46,9 @@ class Health:
             reasons.append(
                 f"{crashes} of {window} crashed." if recent[1:] else "The only experiment crashed."
             )
-        if progress is not None and progress < 1:
+        if stalled:
+            reasons.append(f"No gain in the last {since_best:,} experiments.")
+        elif progress is not None and progress < 1:
             count = f"Only {keeps}" if keeps else "None"
             reasons.append(f"{count} of {window} {'were' if keeps > 1 else 'was'} kept.")
         return cls(_score((integrity, stability, progress)), integrity, stability, progress, tuple(reasons))

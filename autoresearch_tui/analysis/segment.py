@@ -2,13 +2,26 @@
 
 from collections.abc import Iterable
 from copy import copy
+from typing import NamedTuple
 
 from autoresearch_tui.analysis.inference import Votes, infer_direction
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
-from autoresearch_tui.analysis.tally import RunTally
+from autoresearch_tui.analysis.tally import RunTally, paired_value
 from autoresearch_tui.journal.events import Config, Run, Status
 from autoresearch_tui.metric import Direction, format_value, gain_pct
 from autoresearch_tui.text import one_line
+
+
+class Verdicts(NamedTuple):
+    """Of the experiments, and so without the baseline."""
+
+    kept: int
+    discarded: int
+    crashed: int
+
+    @property
+    def experiments(self) -> int:
+        return sum(self)
 
 
 class Segment:
@@ -21,10 +34,11 @@ class Segment:
         self.tally = RunTally()
         self._record = record
         self._chosen_direction = direction
-        # These three leave out the last run, so that its decision can still come without a recount.
+        # These four leave out the last run, so that its decision can still come without a recount.
         self._closed = RunTally()
         self._votes = Votes()
         self._to_beat: list[float | None] = []
+        self._levels: list[float | None] = []
         self.settle()
 
     @property
@@ -41,7 +55,7 @@ class Segment:
 
     @property
     def kept(self) -> int:
-        """With the baseline."""
+        """With the baseline, as JSON has it. People are shown `verdicts`."""
         return self.tally.kept
 
     @property
@@ -51,6 +65,18 @@ class Segment:
     @property
     def crashed(self) -> int:
         return self.tally.crashed
+
+    @property
+    def verdicts(self) -> Verdicts:
+        tally = self.tally
+        kept, crashed = tally.kept_experiments, tally.crashed
+        return Verdicts(kept, tally.experiments - kept - crashed, crashed)
+
+    @property
+    def paired(self) -> bool:
+        """Whether its runs were judged in pairs, so that their logged values need not compare."""
+        exact = self.calibration is not None and self.calibration.kind == "exact"
+        return self.direction is not None and self.tally.latest_keep_is_best and not exact
 
     @property
     def baseline(self) -> Run | None:
@@ -74,8 +100,15 @@ class Segment:
 
     @property
     def gain_pct(self) -> float | None:
-        """From the baseline to the best, by their logged values."""
-        return self._gain(self.baseline.value, self.best.value) if self.baseline and self.best else None
+        """From the baseline to the best, by the paired gains where there are any. See `Gain` for audits."""
+        if not (self.baseline and self.best):
+            return None
+        return self.gain_between(self.baseline.value, self.level_before(len(self.runs)))
+
+    @property
+    def logged_gain_pct(self) -> float | None:
+        """The same by their logged values, which hold any drift of the machine."""
+        return self.gain_between(self.baseline and self.baseline.value, self.best and self.best.value)
 
     @property
     def audit(self) -> AuditRecord | None:
@@ -99,14 +132,29 @@ class Segment:
             return self._to_beat[index]
         return self._closed.to_beat if index < len(self.runs) else self.tally.to_beat
 
+    def level_before(self, index: int) -> float | None:
+        """`best_before`, on the baseline's scale."""
+        if not self.paired:
+            return self.best_before(index)
+        if index < len(self._levels):
+            return self._levels[index]
+        return self._closed.level if index < len(self.runs) else self.tally.level
+
+    def value_at(self, index: int) -> float | None:
+        """The run's value on the baseline's scale: by its paired gain if it has one, or else as logged."""
+        run = self.runs[index]
+        if not self.paired:
+            return run.value
+        return paired_value(run, self.level_before(index), self.best_before(index), self.direction)
+
     def delta_pct(self, index: int) -> float | None:
         """The run's gain against the best of its time: positive is better, in either direction."""
         run = self.runs[index]
         if run.value is None or run.status is Status.BASELINE:
             return None
-        return self._gain(self.best_before(index), run.value) if run.gain_pct is None else run.gain_pct
+        return self.gain_between(self.best_before(index), run.value) if run.gain_pct is None else run.gain_pct
 
-    def _gain(self, reference: float | None, value: float | None) -> float | None:
+    def gain_between(self, reference: float | None, value: float | None) -> float | None:
         if reference is None or value is None or self.direction is None:
             return None
         return gain_pct(reference, value, self.direction)
@@ -115,7 +163,7 @@ class Segment:
         """Makes the next `settle` start from the first run, if this changed one is counted already."""
         counted = self._closed.runs
         if counted and run.offset <= self.runs[counted - 1].offset:
-            self._closed, self._votes, self._to_beat = RunTally(), Votes(), []
+            self._closed, self._votes = RunTally(), Votes()
 
     def settle(self) -> None:
         """Brings the totals up to date with `runs`."""
@@ -125,10 +173,11 @@ class Segment:
         if not self._closed.runs or self._closed.direction is not self.direction:
             # The referee's keeps are best only in the direction that it judged by.
             refereed = self.config.ours and self.direction is self.config.direction
-            self._closed, self._to_beat = RunTally(self.direction, refereed), []
+            self._closed, self._to_beat, self._levels = RunTally(self.direction, refereed), [], []
         closed = self._closed
         for run in self.runs[closed.runs : -1]:
             self._to_beat.append(closed.to_beat)
+            self._levels.append(closed.level)
             closed.add(run)
         tally = closed.copy()
         if self.runs:

@@ -1,10 +1,11 @@
 """Running totals over a segment's runs, each updated in constant time."""
 
+import math
 from collections import deque
 from dataclasses import dataclass, field, replace
 
 from autoresearch_tui.journal.events import KEPT, Run, Status
-from autoresearch_tui.metric import FEWEST_DIGITS, Direction, digits_apart
+from autoresearch_tui.metric import FEWEST_DIGITS, MAX_VALUE, Direction, digits_apart, gain_pct
 
 WINDOW = 20
 _JUDGED = frozenset({Status.KEEP, Status.DISCARD, Status.CRASH})
@@ -12,6 +13,24 @@ _JUDGED = frozenset({Status.KEEP, Status.DISCARD, Status.CRASH})
 
 def _window() -> deque[int]:
     return deque(maxlen=WINDOW)
+
+
+def moved(level: float, gain: float, direction: Direction, logged: float) -> float:
+    """`level` improved by `gain` percent. The logged value, where that says the same or this overflows."""
+    value = level + direction.sign * abs(level) * gain / 100
+    return value if abs(value) <= MAX_VALUE and not math.isclose(value, logged, rel_tol=1e-12) else logged
+
+
+def paired_value(
+    run: Run, level: float | None, to_beat: float | None, direction: Direction | None
+) -> float | None:
+    """The run's gain over the best of its time, applied to that best's own level. Drift cancels out."""
+    if run.value is None or not level or direction is None or run.status is Status.BASELINE:
+        return run.value
+    gain = run.gain_pct
+    if gain is None and to_beat is not None and to_beat != level:
+        gain = gain_pct(to_beat, run.value, direction)
+    return run.value if gain is None else moved(level, gain, direction, run.value)
 
 
 @dataclass(slots=True)
@@ -28,6 +47,9 @@ class RunTally:
     best: Run | None = None
     to_beat: float | None = None
     """The best's value, or the baseline's while nothing is kept."""
+    level: float | None = None
+    """The same, reached from the baseline by the paired gain of each keep."""
+    first_nonzero_best: Run | None = None
     lowest: float | None = None
     highest: float | None = None
     latest: float | None = None
@@ -82,9 +104,13 @@ class RunTally:
         if self.highest is None or value > self.highest:
             self.highest = value
         if self.baseline is None or (self.best is None and run.status is Status.BASELINE):
-            self.baseline, self.to_beat = run, value
+            self.baseline, self.to_beat, self.level = run, value, value
         if run.status in KEPT and self._is_new_best(value):
+            if run is not self.baseline:
+                self.level = paired_value(run, self.level, self.to_beat, self.direction)
             self.best, self.to_beat, self.since_best = run, value, 0
+            if value and self.first_nonzero_best is None:
+                self.first_nonzero_best = run
 
     def _is_new_best(self, value: float) -> bool:
         if self.latest_keep_is_best or self.direction is None or self.best is None or self.to_beat is None:

@@ -24,7 +24,7 @@ DETECTABLE_IN_ONE_PAIR = 3.6
 DETECTABLE_WHEN_SLOW = 2.5
 
 QUIETER = (
-    "Close other programs, make each run do more work, print the median of several repeats, "
+    "Close other programs, make each sample do more work, print the median of several repeats, "
     "or measure something steadier, such as CPU time or a count."
 )
 
@@ -109,7 +109,7 @@ def describe_noise(kind: BenchmarkKind, samples: list[Sample], deviation: float,
     value, seconds = median(values), median(sample.seconds for sample in samples)
     detectable = deviation * _detectable_sds(kind, seconds, rules)
     noise_pct = detectable_pct = too_noisy = None
-    pace = f"{format_duration(seconds)} a run"
+    pace = f"{format_duration(seconds)} a sample"
     if kind is BenchmarkKind.EXACT:
         noise_pct = detectable_pct = 0.0
         summary = f"Exact metric, {pace}: any gain can be confirmed."
@@ -123,7 +123,7 @@ def describe_noise(kind: BenchmarkKind, samples: list[Sample], deviation: float,
         )
         summary = f"Noise {size}, {pace}: gains from about {smallest} can be confirmed."
         if kind is BenchmarkKind.SLOW:
-            summary += " Few runs fit in the measuring budget, so keeps rest on weak evidence."
+            summary += " Few samples fit in the measuring budget, so keeps rest on weak evidence."
     secondary = median_secondary(samples)
     return Calibration(kind, value, values, secondary, noise_pct, detectable_pct, seconds, summary, too_noisy)
 

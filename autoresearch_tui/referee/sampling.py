@@ -148,7 +148,7 @@ class Trial:
         self.seconds += sample.seconds
         for name in self._required:
             if name not in sample.secondary:
-                raise MetricError(f"The guardrail {name} needs a line METRIC {name}=number from every run.")
+                raise MetricError(f"The guardrail {name} needs a line METRIC {name}=number in every sample.")
         return sample
 
 

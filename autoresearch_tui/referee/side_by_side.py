@@ -112,7 +112,7 @@ class SideBySideReferee(Referee):
             return calibration
         try:
             if self.kind is BenchmarkKind.SLOW:
-                raise Unfit("too few runs fit in the measuring budget")
+                raise Unfit("too few samples fit in the measuring budget")
             pairs = min(PAIRS_TO_CALIBRATE, int(self.rules.budget_seconds / (2 * calibration.run_seconds)))
             self.memory.at_once = learn_noise(sampler, self._trial(sampler, on_progress), pairs)
         except Unfit as unfit:
@@ -174,7 +174,7 @@ def learn_noise(sampler: PairSampler, trial: Trial, pairs: int) -> RatioNoise:
         test.report((index + 1) / pairs)
     waits = (max(_activity(sample).waiting_seconds for sample in pair) for pair in together.pairs)
     if median(waits) > 2 * MOST_WAITING * _cpu_seconds(alone):
-        raise Unfit("two runs at once wait for each other, as for a lock")
+        raise Unfit("two samples at once wait for each other, as for a lock")
     noise = RatioNoise()
     noise.learn_pairs(test.gains)
     return noise
@@ -198,7 +198,7 @@ def audit_side_by_side(
     together = _Together(sampler, is_test=True)
     budget = rules.budget_seconds - (1 + PAIRS_ALONE) * alone.seconds
     if budget < 2 * PAIRS_ALONE * alone.seconds:
-        raise Unfit("too few runs fit in the measuring budget")
+        raise Unfit("too few samples fit in the measuring budget")
     result = audit(together, rules.direction, rng, budget, on_progress)
     _check_alike(together.pairs, alone.samples[Side.CANDIDATE])
     change = rules.direction.sign * (result.improvement_pct or 0) / 100
@@ -248,7 +248,7 @@ def _compare_alone(trial: Trial, change: float) -> None:
     before, after = (trial.values(side)[-PAIRS_ALONE:] for side in (Side.BEST, Side.CANDIDATE))
     seen, slack = relative_change(before, after, CHANGE_CONFIDENCE), min(abs(change) / 4, 0.02)
     if seen is None or not seen.low - slack <= change <= seen.high + slack:
-        raise Unfit("runs alone show another gain than runs at once")
+        raise Unfit("samples alone show another gain than samples at once")
 
 
 def _cpu_seconds(samples: Sequence[Sample]) -> float:

@@ -19,7 +19,7 @@ SMALL_COUNT = 10
 LOSS_SDS = 2.6
 WRECK_FACTOR = 10
 UNSURE_LOSS = "Inconclusive: it looked"
-"""How the reason starts for a loss that too few runs showed."""
+"""How the reason starts for a loss that too few samples showed."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +136,7 @@ def _as_far_as_shown(finding: PrimaryFinding, trial: Trial) -> PrimaryFinding:
 def _reason(outcome: str, finding: PrimaryFinding, trial: Trial, min_effect_pct: float) -> str:
     estimate, low, high = finding.gain
     size = describe_amount(abs(estimate), finding.reference)
-    runs = counted(trial.runs, "run")
+    samples = counted(trial.runs, "sample")
     if outcome == Outcome.TOO_SMALL:
         size = describe_amount(estimate, finding.reference, against=min_effect_pct)
         return f"{size} better, under the minimum of {min_effect_pct:g}%."
@@ -155,18 +155,18 @@ def _reason(outcome: str, finding: PrimaryFinding, trial: Trial, min_effect_pct:
             # A few spoilt pairs widen the interval far more than they weaken the test.
             bounds = f" Its size is uncertain, up to {high_text}."
     if outcome == Outcome.GAIN and finding.strength is Strength.STRONG:
-        return f"{size} better, confirmed in {runs}.{bounds}"
+        return f"{size} better, confirmed in {samples}.{bounds}"
     if outcome == Outcome.GAIN:
-        return f"{size} better, on weak evidence ({runs}).{bounds}"
+        return f"{size} better, on weak evidence ({samples}).{bounds}"
     if outcome == Outcome.WORSE:
-        return f"{size} worse than the best, in {runs}.{bounds}"
+        return f"{size} worse than the best, in {samples}.{bounds}"
     if low > 0:
-        return f"Inconclusive: {size} better, with too little evidence for a keep ({runs}).{bounds}"
+        return f"Inconclusive: {size} better, with too little evidence for a keep ({samples}).{bounds}"
     if estimate == 0:
-        return f"Inconclusive: no difference in {runs}."
+        return f"Inconclusive: no difference in {samples}."
     if estimate < 0 and not math.isfinite(high):
-        return f"{UNSURE_LOSS} {size} worse, but {runs} cannot rule out a hiccup."
-    return f"Inconclusive: neither a gain nor a loss is shown in {runs}.{bounds}"
+        return f"{UNSURE_LOSS} {size} worse, but {samples} cannot rule out a hiccup."
+    return f"Inconclusive: neither a gain nor a loss is shown in {samples}.{bounds}"
 
 
 def _flag(reference: float, value: float, kind: BenchmarkKind) -> str:

@@ -2,11 +2,12 @@
 
 from datetime import UTC, datetime
 
+from autoresearch_tui.analysis.gain import Gain, best_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
-from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_duration, format_money, format_pct, format_range
-from autoresearch_tui.reports.gains import gain_of_run, logged_gain
+from autoresearch_tui.reports.gains import counts_flaws, gain_of_run
 from autoresearch_tui.text import counted, one_line
 
 Facts = list[tuple[str, str]]
@@ -50,8 +51,8 @@ def result_facts(session: Session) -> Facts:
     if segment.baseline:
         facts.append(("Baseline", _run_value(segment, segment.baseline)))
     if segment.best and segment.best is not segment.baseline:
-        facts.append(("Best", _run_value(segment, segment.best)))
-    facts.extend(_gain(segment))
+        facts.append(("Best", best_fact(segment, segment.best)))
+    facts.extend(gain_facts(segment))
     if segment.cost_usd is not None:
         facts.append(("Cost", format_money(segment.cost_usd)))
     if session.branch:
@@ -80,12 +81,12 @@ def _counts(session: Session) -> str:
     segment = session.segment
     if not segment.runs:
         return "none yet"
-    with_baseline = segment.baseline and segment.baseline.status in (Status.BASELINE, Status.KEEP)
+    verdicts, baselines = segment.verdicts, int(segment.baseline is not None)
     text = (
-        f"{len(segment.runs):,}: {segment.kept:,} kept{' (with the baseline)' if with_baseline else ''}, "
-        f"{segment.discarded:,} discarded, {segment.crashed:,} crashed"
+        f"{len(segment.runs):,}: {'the baseline, ' * baselines}{verdicts.kept:,} kept, "
+        f"{verdicts.discarded:,} discarded, {verdicts.crashed:,} crashed"
     )
-    if other := len(segment.runs) - segment.kept - segment.discarded - segment.crashed:
+    if other := len(segment.runs) - verdicts.experiments - baselines:
         text += f", {other:,} other"
     if earlier := session.total_runs - len(segment.runs):
         text += f"; {earlier:,} more in {counted(len(session.segments) - 1, 'earlier segment')}"
@@ -96,12 +97,22 @@ def _run_value(segment: Segment, run: Run) -> str:
     return f"{segment.format(run.value)} (run {run.number})"
 
 
-def _gain(segment: Segment) -> Facts:
-    if audit := segment.audit:
+def best_fact(segment: Segment, best: Run) -> str:
+    shown, logged = best_text(segment), segment.format(best.value)
+    return f"{shown} (run {best.number}{'' if shown == logged else f', logged as {logged}'})"
+
+
+def gain_facts(segment: Segment) -> Facts:
+    gain, audit = Gain.of(segment), segment.audit
+    if audit and gain.basis == "audited":
         evidence = (
             f"{interval_text(audit.low_pct, audit.high_pct)}, from {counted(audit.pairs, 'fresh pair')}"
         )
-        return [("Audited gain", f"{format_pct(audit.improvement_pct)} ({evidence})")]
-    if logged_gain(segment) is None or segment.best is segment.baseline:
+        return [("Audited gain", f"{format_pct(gain.pct)} ({evidence})")]
+    if counts_flaws(segment) or segment.best is segment.baseline:
         return []
-    return [("Estimated gain", f"{format_pct(logged_gain(segment))} (from the logged values, not audited)")]
+    if gain.pct is None:
+        return [("Estimated gain", gain.caveat)] if gain.caveat else []
+    source = "the paired gains" if gain.basis == "paired" else "the logged values"
+    figure = f"{format_pct(gain.pct)} {gain.caveat}".strip()
+    return [("Estimated gain", f"{figure} (from {source}, not audited)")]

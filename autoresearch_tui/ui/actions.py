@@ -33,7 +33,7 @@ GROUPS = {
         Action("step(-1)", "right", "later", "Select the run after"),
         Action("chart('zoom(True)')", "+,=", "zoom in", "Zoom the chart in"),
         Action("chart('zoom(False)')", "-", "zoom out", "Zoom the chart out"),
-        Action("chart('switch_range')", "a", "range", "Chart all runs, or the last 25"),
+        Action("chart('switch_range')", "a", "range", "Chart the last 25 experiments, or all"),
         Action("chart('switch_scale')", "L", "log", "Switch the chart between a log scale and a linear one"),
         Action("chart('next_metric')", "m", "metric", "Chart the next secondary metric"),
         Action(

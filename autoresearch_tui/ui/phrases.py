@@ -2,6 +2,7 @@
 
 import math
 
+from autoresearch_tui.analysis.gain import Gain
 from autoresearch_tui.analysis.loop_record import CalibrationRecord
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
@@ -60,16 +61,20 @@ def total_gain(segment: Segment) -> Line:
     """The gain over the baseline, and how far it can be trusted."""
     if counts_flaws(segment):
         return [(f"{counted(flaws_found(segment), 'new flaw')} found", Tone.PLAIN)]
-    if audit := segment.audit:
-        text, tone = gain_label(audit.improvement_pct)
+    gain, audit = Gain.of(segment), segment.audit
+    text, tone = gain_label(gain.pct)
+    if audit and gain.basis == "audited":
         if holds_zero(audit.low_pct, audit.high_pct):
             return [(text, Tone.PLAIN), (" (unproven)", Tone.MUTED)]
         return [(text, Tone.HEADLINE if tone is Tone.GOOD else tone), (" ✓ audited", tone)]
+    if gain.caveat:
+        return (
+            [(gain.caveat, Tone.MUTED)]
+            if gain.pct is None
+            else [(text, tone), (f" {gain.caveat}", Tone.MUTED)]
+        )
     exact = segment.calibration is not None and segment.calibration.kind == "exact"
-    return [
-        gain_label(segment.gain_pct),
-        (" (estimate)" if segment.gain_pct and not exact else "", Tone.MUTED),
-    ]
+    return [(text, tone), (" (estimate)" if gain.pct and not exact else "", Tone.MUTED)]
 
 
 def flaws_found(segment: Segment) -> int:
@@ -92,7 +97,7 @@ def phase(live: LiveState) -> Line:
 def budget_left(live: LiveState, now: float) -> str:
     parts = []
     if live.max_runs is not None:
-        parts.append(f"{max(live.max_runs - live.runs_done, 0):,} of {counted(live.max_runs, 'run')}")
+        parts.append(counted(max(live.max_runs - live.runs_done, 0), "experiment"))
     if live.seconds_left is not None:
         spent = 0 if live.phase in (Phase.PAUSED, Phase.ASKING) else max(now - live.updated_at, 0)
         parts.append(format_duration(live.seconds_left - spent))

@@ -15,7 +15,7 @@ from autoresearch_tui.journal.discovery import Source, find_logs, locate
 from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.reports.columns import columns
 from autoresearch_tui.reports.facts import iso_time
-from autoresearch_tui.reports.gains import logged_gain
+from autoresearch_tui.reports.gains import headline_gain, logged_gain
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.autoreason.records import TournamentSummary, list_tournaments
 
@@ -46,6 +46,9 @@ class SessionEntry:
     unit: str = ""
     note: str = ""
     """Why the log cannot be read, or why a tournament stopped."""
+    kept_experiments: int = 0
+    headline_gain_pct: float | None = None
+    """The gain that is shown. Until there is an audit, `gain_pct` goes by the logged values."""
 
 
 def list_sessions(start: Path) -> list[SessionEntry]:
@@ -68,21 +71,21 @@ def sessions_json(entries: list[SessionEntry]) -> list[dict[str, Any]]:
 def sessions_text(entries: list[SessionEntry]) -> str:
     rows = [("Updated", "Kind", "Name", "Runs", "Kept", "Gain", "Path")]
     for entry in entries:
-        estimated = not entry.audited and entry.gain_pct
+        estimated = not entry.audited and entry.headline_gain_pct
         rows.append(
             (
                 iso_time(entry.updated_at)[:10],
                 entry.kind,
                 one_line(entry.name, 40),
                 f"{entry.runs:,}",
-                f"{entry.kept:,}" if entry.source else "–",
-                ("~" if estimated else "") + format_pct(entry.gain_pct),
+                f"{entry.kept_experiments:,}" if entry.source else "–",
+                ("~" if estimated else "") + format_pct(entry.headline_gain_pct),
                 one_line(os.path.relpath(entry.path) + (f"  ({entry.note})" if entry.note else "")),
             )
         )
     lines = columns(rows, "<<<>>><")
     if any(row[5].startswith("~") for row in rows):
-        lines += ["", "~ from the logged values, not audited"]
+        lines += ["", "~ from the log, not audited"]
     return "\n".join(lines)
 
 
@@ -143,6 +146,8 @@ def _entry(
         audit is not None,
         logged_at or saved_at,
         segment.unit,
+        kept_experiments=segment.verdicts.kept,
+        headline_gain_pct=headline_gain(segment),
     )
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.jobs.budget import DEFAULT_DISCARDS, Budget, Counts
@@ -14,6 +15,7 @@ from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import format_duration, format_money, format_pct, format_value
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
+from autoresearch_tui.reports.facts import gain_facts
 from autoresearch_tui.text import counted, one_line, printable, tail
 
 _CONTRACT_CHARS = 12_000
@@ -51,7 +53,7 @@ def build_prompt(
         "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes]),
         "The contract": _contract(spec),
         "Where things stand": _standing(history, run or history.next_run, budget),
-        "Recent runs, newest first": _recent(segment, runs),
+        "Recent runs, newest first": _recent(segment),
         "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
         "Earlier ideas that failed: do not repeat them": _failed(runs[:-_RECENT]),
         "Ideas backlog": backlog(spec.files),
@@ -108,7 +110,8 @@ def _standing(history: Session, run: int, budget: Budget) -> str:
         lines += [
             f"This is run {run}. Metric: {segment.metric}; {segment.direction} is better.",
             f"Baseline {segment.format(segment.baseline.value)}; best so far "
-            f"{segment.format(segment.best.value)} (run {segment.best.number}), which your files hold.",
+            f"{best_text(segment)} (run {segment.best.number}), which your files hold.",
+            *(f"{label}: {text}." for label, text in gain_facts(segment)),
         ]
     if segment.calibration:
         lines.append(one_line(segment.calibration.summary))
@@ -121,11 +124,12 @@ def _standing(history: Session, run: int, budget: Budget) -> str:
     return _bullets(lines)
 
 
-def _recent(segment: Segment, runs: Sequence[Run]) -> str:
+def _recent(segment: Segment) -> str:
     lines = []
     of_best = (segment.best and segment.best.metrics) or {}
-    for age, run in enumerate(reversed(runs[-_RECENT:])):
-        value = f", {segment.format(run.value)}" if run.value is not None else ""
+    for age, index in enumerate(range(len(segment.runs))[::-1][:_RECENT]):
+        run = segment.runs[index]
+        value = f", {segment.format(segment.value_at(index))}" if run.value is not None else ""
         metrics = list((run.metrics or {}).items())[:6]
         others = "".join(f", {one_line(k, 40)} {format_value(v, among=[of_best.get(k)])}" for k, v in metrics)
         lines.append(

@@ -16,17 +16,19 @@ class Chart:
     LEFT, RIGHT, TOP, BOTTOM = 76, 904, 14, 286
     CRASH_ROW = BOTTOM + 11.0
 
-    def __init__(self, segment: Segment, low: float, high: float) -> None:
+    def __init__(self, segment: Segment, values: list[float]) -> None:
         self._segment, self._runs = segment, len(segment.runs)
-        self.low, self.high = low, high
+        self.low, self.high = _range(segment, values)
+        self.has_outliers = min(values) < self.low or max(values) > self.high
         self.is_crowded = self._runs > _MOST_LABELLED
 
     @classmethod
     def of(cls, segment: Segment) -> "Chart | None":
         """None if nothing was measured."""
-        if segment.lowest is None or segment.highest is None:
-            return None
-        return cls(segment, *_range(segment, segment.lowest, segment.highest))
+        values = [
+            value for index in range(len(segment.runs)) if (value := segment.value_at(index)) is not None
+        ]
+        return cls(segment, values) if values else None
 
     def x(self, index: int) -> float:
         return round(self.LEFT + (self.RIGHT - self.LEFT) * (index + 0.5) / self._runs, 1)
@@ -56,7 +58,7 @@ class Chart:
         corners: dict[float, float] = {}
         best = None
         for index in range(self._runs):
-            if (value := self._segment.best_before(index + 1)) is not None and value != best:
+            if (value := self._segment.level_before(index + 1)) is not None and value != best:
                 corners[round(self.x(index))], best = self.y(value), value
         moves = [f"H{x}V{y}" if place else f"M{x} {y}" for place, (x, y) in enumerate(corners.items())]
         return f"{''.join(moves)}H{self.RIGHT}"
@@ -67,13 +69,13 @@ class Chart:
         for index, run in enumerate(self._segment.runs):
             if run.status is Status.CRASH:
                 kind, y = "crash", self.CRASH_ROW
-            elif run.value is None:
+            elif (value := self._segment.value_at(index)) is None:
                 continue
             else:
-                inside = self.low <= run.value <= self.high
+                inside = self.low <= value <= self.high
                 kind, y = (
                     "keep" if run.status in KEPT else "discard" if inside else "beyond",
-                    self.y(run.value),
+                    self.y(value),
                 )
             cell = (kind, self.x(index) // 6, y // 6) if self.is_crowded else index
             dots.setdefault(cell, (kind == "keep", index, kind, y))
@@ -86,11 +88,13 @@ class Chart:
             )
 
 
-def _range(segment: Segment, low: float, high: float) -> tuple[float, float]:
-    kept = [run.value for run in segment.runs if run.status in KEPT and run.value is not None]
+def _range(segment: Segment, values: list[float]) -> tuple[float, float]:
+    low, high = min(values), max(values)
+    keeps = (segment.value_at(index) for index, run in enumerate(segment.runs) if run.status in KEPT)
+    kept = [value for value in keeps if value is not None]
     if kept and (reach := _FAR * (max(kept) - min(kept))):
         floor, ceiling = min(kept) - reach, max(kept) + reach
-        near = [run.value for run in segment.runs if run.value is not None and floor <= run.value <= ceiling]
+        near = [value for value in values if floor <= value <= ceiling]
         low, high = min(near), max(near)
     margin = max((high - low) * 0.06, abs(high) * 1e-9, 1e-300) if high > low else abs(high) * 0.1 + 1e-9
     return low - margin, high + margin

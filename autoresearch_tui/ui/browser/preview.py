@@ -10,7 +10,6 @@ from autoresearch_tui.ui.browser.overlay import Axis, overlay, shared_axes
 from autoresearch_tui.ui.browser.reading import LoadedEntry, PastSession
 from autoresearch_tui.ui.chart.canvas import load_plotext
 from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, plot, sparkline
-from autoresearch_tui.ui.chart.series import judged_in_pairs
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line, wrap
 from autoresearch_tui.ui.theme import Tone
@@ -58,9 +57,7 @@ class Preview(LineView, can_focus=False):
         if self.pasts[1:]:
             self.border_title = f"Comparison · {self._axis}" if self.axes else "Comparison"
         elif self.pasts:
-            self.border_title = "Progress" + (
-                " · paired gains" if judged_in_pairs(self.pasts[0].segment) else ""
-            )
+            self.border_title = "Progress" + (" · paired gains" if self.pasts[0].segment.paired else "")
         else:
             self.border_title = "" if isinstance(self._reading, UserError | None) else "Tournament"
         super().redraw()

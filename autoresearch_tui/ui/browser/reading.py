@@ -6,7 +6,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.ui.chart.series import PairedGainSeries, Series, judged_in_pairs
+from autoresearch_tui.ui.chart.series import PairedGainSeries, Series
 from autoresearch_tui.workflows.autoreason.records import Tournament, read_tournament
 from autoresearch_tui.workflows.sessions import SessionEntry
 
@@ -24,7 +24,7 @@ class PastSession:
     def of(cls, entry: SessionEntry, session: Session) -> "PastSession":
         earlier = session.segments[entry.segment :] if entry.segment is not None else []
         segment = earlier[0] if earlier else session.segment
-        series = (PairedGainSeries if judged_in_pairs(segment) else Series)(segment)
+        series = (PairedGainSeries if segment.paired else Series)(segment)
         series.update()
         steps: dict[int, float] = {}
         level = None

@@ -40,7 +40,7 @@ def can_compare(entry: SessionEntry | None) -> bool:
 def _result(entry: SessionEntry) -> Span:
     if entry.note:
         return ("unreadable", Tone.BAD) if entry.source else (entry.note, Tone.MUTED)
-    gain = entry.gain_pct
+    gain = entry.headline_gain_pct
     tone = Tone.MUTED if not gain else Tone.GOOD if gain > 0 else Tone.WARNING
     return format_pct(gain) + (" ✓" if entry.audited else "  "), tone
 
@@ -68,7 +68,10 @@ class SessionTable(RowList):
             _Column("kind", lambda entry: (kind_of(entry), _kind_tone(entry)), 12),
             _Column("runs", lambda entry: (f"{entry.runs:,}", Tone.PLAIN), 9, right=True),
             _Column(
-                "kept", lambda entry: (f"{entry.kept:,}" if entry.source else "", Tone.PLAIN), 9, right=True
+                "kept",
+                lambda entry: (f"{entry.kept_experiments:,}" if entry.source else "", Tone.PLAIN),
+                9,
+                right=True,
             ),
             _Column("gain  ", _result, 12, right=True),
             _Column("updated", lambda entry: (local_time(entry.updated_at or None), Tone.MUTED), 16),

@@ -19,6 +19,8 @@ from autoresearch_tui.ui.theme import Tone
 
 MIN_WIDTH, MIN_HEIGHT = 30, 5
 _OFF_SCALE = {1: "▲", -1: "▼"}
+UNMEASURED = "⊘"
+"""On the axis, a discard's own mark would pass for the lowest value of all."""
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _CURSOR, _CURSOR_FOOT = "┊", "┻"
 _TONES = {
@@ -52,7 +54,8 @@ def plot(
     """The runs at the window's indices. Those without a value sit on the axis."""
     rows = height - 2
     shown = columns(series, window, width - _LABEL_ROOM, cursor)
-    scale = _scale(shown, rows, best_line=best_line, logarithmic=logarithmic)
+    baseline = next((value for value in series.values(0, 1) if window.start == 0), None)
+    scale = _scale(shown, rows, best_line=best_line, logarithmic=logarithmic, baseline=baseline)
     labels = scale.labels if scale else {}
     margin, canvas_width = margins(labels, width)
     cells = placed(shown, canvas_width)
@@ -80,8 +83,15 @@ def sparkline(series: Series, window: range, width: int) -> list[Line]:
 
 
 def _scale(
-    shown: list[Column], rows: int, *, best_line: bool, logarithmic: bool, from_zero: bool = True
+    shown: list[Column],
+    rows: int,
+    *,
+    best_line: bool,
+    logarithmic: bool,
+    from_zero: bool = True,
+    baseline: float | None = None,
 ) -> Scale | None:
+    """`baseline` stays on the scale however far off it is: its distance is the gain."""
     measured = [(status, value) for column in shown for status, value in column.marks if value is not None]
     kept = {value for status, value in measured if status in KEPT}
     if best_line:
@@ -91,8 +101,14 @@ def _scale(
         return LogScale.spanning(min(positive), max(positive), rows)
     if not kept and not others:
         return None
+    is_count = all(0 <= value <= _LARGEST_COUNT and value == int(value) for value in (*kept, *others))
+    start = baseline
+    if start == 0 and not is_count:  # Often a placeholder, which must not flatten the rest.
+        kept, others = kept - {0}, [*others, 0]
     low, high = span_without_outliers(list(kept), others)
-    if from_zero and all(0 <= value <= _LARGEST_COUNT and value == int(value) for value in (*kept, *others)):
+    if start:
+        low, high = min(low, start), max(high, start)
+    if from_zero and is_count:
         high = max([high, *kept])
         if low <= high / 2 or high <= rows:
             return Scale.counting(int(high), rows)
@@ -149,7 +165,7 @@ def _run_axis(cells: dict[int, Column], width: int) -> tuple[str, str]:
             axis[x] = _CURSOR_FOOT
         for status, value in column.marks:
             if value is None:
-                axis[x] = STATUS_MARKS[status][0]
+                axis[x] = UNMEASURED if status is Status.DISCARD else STATUS_MARKS[status][0]
     return "".join(axis), numbers
 
 

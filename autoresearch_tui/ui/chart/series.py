@@ -4,14 +4,6 @@ from bisect import bisect_left
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import KEPT, Run
-from autoresearch_tui.metric import MAX_VALUE
-
-
-def judged_in_pairs(segment: Segment) -> bool:
-    """Whether its runs were judged in pairs, so that their logged values need not compare with each other."""
-    exact = segment.calibration is not None and segment.calibration.kind == "exact"
-    judged_this_way = segment.direction is not None and segment.direction is segment.config.direction
-    return segment.config.ours and judged_this_way and not exact
 
 
 class Series:
@@ -46,14 +38,12 @@ class _FollowingKeeps(Series):
 
     def _read_from(self, start: int) -> None:
         del self._values[start:], self._keeps[bisect_left(self._keeps, start) :]
-        level = self.best_before(start)
         for index, run in enumerate(self.segment.runs[start:], start):
-            self._values.append(value := self._value(index, run, level))
+            self._values.append(self._value(index, run))
             if run.status in KEPT:
                 self._keeps.append(index)
-                level = value
 
-    def _value(self, index: int, run: Run, level: float | None) -> float | None:
+    def _value(self, index: int, run: Run) -> float | None:
         raise NotImplementedError
 
     def values(self, start: int, end: int) -> list[float | None]:
@@ -67,16 +57,8 @@ class _FollowingKeeps(Series):
 class PairedGainSeries(_FollowingKeeps):
     """Each run's gain over the best of its time, applied to that best's own place. Drift cancels out."""
 
-    def _value(self, index: int, run: Run, level: float | None) -> float | None:
-        direction = self.segment.direction
-        if level is None or direction is None:
-            return run.value
-        if run.gain_pct is None and level == self.segment.best_before(index):
-            return run.value
-        if (gain := self.segment.delta_pct(index)) is None:
-            return run.value
-        value = level + direction.sign * abs(level) * gain / 100
-        return value if abs(value) <= MAX_VALUE else run.value
+    def _value(self, index: int, run: Run) -> float | None:
+        return self.segment.value_at(index)
 
 
 class SecondarySeries(_FollowingKeeps):
@@ -84,5 +66,5 @@ class SecondarySeries(_FollowingKeeps):
         super().__init__(segment)
         self._metric = metric
 
-    def _value(self, index: int, run: Run, level: float | None) -> float | None:
+    def _value(self, index: int, run: Run) -> float | None:
         return run.metrics.get(self._metric) if run.metrics else None

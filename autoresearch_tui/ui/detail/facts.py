@@ -54,6 +54,8 @@ class RunFacts:
     def verdict(self, width: int) -> list[Line]:
         run = self.run
         value: Line = [] if run.value is None else [(phrases.value_of(self.segment, run), Tone.STRONG)]
+        if value and value[0][0] != self.segment.format(self.segment.value_at(self.index)):
+            value.append((" as measured", Tone.MUTED))
         outcome = (
             ""
             if run.outcome in (Outcome.GAIN, Outcome.BASELINE)

@@ -16,7 +16,8 @@ class HealthPane(Pane):
         "part that is too early to judge is left out. Whatever lowers the score is named below it.",
         "Integrity": "The share of the log's lines that could be used.",
         "Stability": "The share of the last 20 experiments that did not crash.",
-        "Progress": "Full when at least one in five of the last 20 experiments was kept. It needs five.",
+        "Progress": "Full when at least one in five of the last 20 experiments was kept. It needs five. "
+        "From five experiments without a gain it falls, to nothing at 20.",
     }
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -20,7 +20,8 @@ class History(Pane, RowList):
     KEY = "6"
     TITLE = "Results History"
     EXPLANATION: ClassVar = {
-        "value": "What the run measured, or – if it measured nothing. The best is in bold.",
+        "value": "What the run measured, or – if it measured nothing. The best is in bold. "
+        "Under ≈ it is on the baseline's scale, by its paired gain, as in the chart; r shows it as measured.",
         "delta": "The gain against the best of its time. Plus is better, whichever way the metric points.",
         "Further columns": "Secondary metrics, as many as there is room for.",
         "⚑ review": "The gain is large enough to be suspicious. Open the run to see why.",
@@ -52,6 +53,7 @@ class History(Pane, RowList):
         self._table: HistoryColumns | None = None
         self._cursor: int | None = None
         self._unseen = 0
+        self._as_measured = False
 
     @property
     def selected(self) -> HistoryRow | None:
@@ -72,6 +74,10 @@ class History(Pane, RowList):
             self._unseen, top = max(self._unseen + shift, 0), top + shift
         self._rows, self.view = rows, view
         self._lay_out(top)
+
+    def show_values(self, *, as_measured: bool) -> None:
+        self._as_measured = as_measured
+        self.redraw()
 
     def search_again(self) -> None:
         """After the search has changed. The selected run stays selected if it still shows."""
@@ -130,7 +136,11 @@ class History(Pane, RowList):
 
     def line_at(self, index: int) -> Line:
         # Less the scrollbar, and a cell of air before it.
-        self._table = self._table or HistoryColumns.fitting(self.view.newest.segment, self.size.width - 2)
+        self._table = self._table or HistoryColumns.fitting(
+            self.view.newest.segment,
+            self.size.width - 2,
+            as_measured=self._as_measured or self.view.preview is not None,
+        )
         if index == 0:
             return self._table.header()
         if (position := len(self._rows) - index) < 0:

@@ -26,7 +26,7 @@ class LivePane(Pane):
     EXPLANATION: ClassVar = {
         "Steps": "The agent proposes a change, the check must pass, and the referee measures it against "
         "the best. With several workers, each has a worker.",
-        "Evidence": "The bar fills as pairs of runs build the evidence that a keep needs. Beside it is "
+        "Evidence": "The bar fills as pairs of samples build the evidence that a keep needs. Beside it is "
         "the gain of each pair; plus is better.",
         "Curve": "A training run's metric, step by step, over the best's. Enlarge the pane for more.",
         "Output": "What the agent, the check and the benchmark print. `best` and `change` are the "

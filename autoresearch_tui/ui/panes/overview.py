@@ -1,12 +1,14 @@
 from typing import ClassVar
 
+from autoresearch_tui.analysis.gain import Gain, best_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pct
-from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.reports.gains import counts_flaws
+from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import DOT, LABEL_WIDTH, Line, cell, field, hanging, leading, space
-from autoresearch_tui.ui.marks import STATUS_MARKS, percent_bar
+from autoresearch_tui.ui.lines import DOT, LABEL_WIDTH, Line, cell, field, hanging, leading, space, wrap
+from autoresearch_tui.ui.marks import STATUS_MARKS, gain_label, percent_bar
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
@@ -15,32 +17,40 @@ class Overview(Pane):
     KEY = "2"
     TITLE = "Performance Overview"
     EXPLANATION: ClassVar = {
-        "Runs": "The runs of the latest segment. A segment ends when the metric or the way to measure it "
-        "changes. Kept includes the baseline; failed checks and broken rules are discards.",
-        "Baseline, Best": "The first measurement, and the code that is kept now.",
-        "Gain": "Best against baseline. An estimate comes from the runs that were kept, and luck tends to "
+        "Experiments": "Those of the latest segment, without the baseline. A segment ends when the metric or "
+        "the way to measure it changes. Failed checks and broken rules are discards.",
+        "Baseline, Best": "The first measurement, and the code that is kept now. ≈ marks the baseline moved by "
+        "the gain, where the best was logged as something else: a machine's speed drifts.",
+        "Gain": "Best against baseline. An estimate comes from the gains of the keeps, and luck tends to "
         "flatter it. An audited gain was measured afresh, and comes with its 95% interval.",
-        "Min, Max": "The extremes of all measurements, kept or not. Crashes measure nothing.",
+        "Min, Max": "The extremes of all values as logged, kept or not. Crashes measure nothing.",
         "Enlarged": "Also shows the calibration, and each secondary metric of baseline and best.",
     }
 
     def draw(self, width: int, height: int) -> list[Line]:
         segment = self.view.session.segment
-        total = len(segment.runs)
-        best: Line = [(phrases.value_of(segment, segment.best), Tone.STRONG)]
+        verdicts, gain = segment.verdicts, Gain.of(segment)
+        total = verdicts.experiments
+        best: Line = [(best_text(segment), Tone.STRONG)]
         best_run: Line = [(f"run {segment.best.number}", Tone.MUTED)] if segment.best else []
         low, high = (segment.format(v, unit=False) for v in (segment.lowest, segment.highest))
         lines = [
-            field("Runs", (f"{total:,}", Tone.STRONG), *self._whole_log()),
-            _share("Kept", Status.KEEP, segment.kept, total, width),
-            _share("Discarded", Status.DISCARD, segment.discarded, total, width),
-            _share("Crashed", Status.CRASH, segment.crashed, total, width),
+            field("Experiments", (f"{total:,}", Tone.STRONG), *self._whole_log()),
+            _share("Kept", Status.KEEP, verdicts.kept, total, width),
+            _share("Discarded", Status.DISCARD, verdicts.discarded, total, width),
+            _share("Crashed", Status.CRASH, verdicts.crashed, total, width),
             field("Baseline", (phrases.value_of(segment, segment.baseline), Tone.PLAIN)),
             field("Best", *leading([best, best_run], width - LABEL_WIDTH)),
-            field("Gain", *phrases.total_gain(segment)),
+            *(
+                [field("Gain", gain_label(gain.pct)), *wrap(gain.caveat, width, Tone.MUTED)]
+                if gain.caveat and not counts_flaws(segment)
+                else [field("Gain", *phrases.total_gain(segment))]
+            ),
             *([field("95% interval", *interval)] if (interval := phrases.interval(segment)) else []),
             field(
-                "Min, Max", (low, Tone.PLAIN), *([] if segment.highest is None else [DOT, (high, Tone.PLAIN)])
+                "Raw min, max" if segment.paired else "Min, Max",
+                (low, Tone.PLAIN),
+                *([] if segment.highest is None else [DOT, (high, Tone.PLAIN)]),
             ),
         ]
         return lines + _details(segment, width) if self.is_maximized else lines
@@ -49,7 +59,7 @@ class Overview(Pane):
         session = self.view.session
         if len(session.segments) < 2:
             return []
-        return [(f" of {session.total_runs:,} in {counted(len(session.segments), 'segment')}", Tone.MUTED)]
+        return [(f" in segment {len(session.segments):,}", Tone.MUTED)]
 
 
 def _share(label: str, status: Status, count: int, total: int, width: int) -> Line:

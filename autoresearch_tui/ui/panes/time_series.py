@@ -14,9 +14,8 @@ class TimeSeries(Pane):
     TITLE = "Time-Series Analysis"
     EXPLANATION: ClassVar = {
         "Average": "The mean of the last 5 and the last 10 measurements, kept or not.",
-        "Total": "The total improvement from baseline to best, by their logged values. It is an estimate: "
-        "pane 2 has the audited gain, once there is one.",
-        "Per run": "That improvement divided by the number of experiments.",
+        "Total": "The gain of pane 2, and how much that is in the metric's unit.",
+        "Per run": "That divided by the number of experiments.",
         "Period": "The mean of the last 5 measurements against that of the 5 before. Early on, of 3 or 4.",
     }
 
@@ -38,7 +37,11 @@ class TimeSeries(Pane):
         return [
             field("Average, 5", (segment.format(figures.average_5), Tone.PLAIN)),
             field("Average, 10", (segment.format(figures.average_10), Tone.PLAIN)),
-            improvement("Total (est.)", figures.total_improvement_pct, figures.total_improvement),
+            improvement(
+                "Total" if segment.audit else "Total (est.)",
+                figures.total_improvement_pct,
+                figures.total_improvement,
+            ),
             improvement("Per run", figures.improvement_per_run_pct, figures.improvement_per_run),
             field("Period", *period),
         ]

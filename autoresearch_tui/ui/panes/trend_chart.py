@@ -12,12 +12,13 @@ from autoresearch_tui.metric import format_value
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.canvas import load_plotext
-from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, plot, sparkline
-from autoresearch_tui.ui.chart.series import PairedGainSeries, SecondarySeries, Series, judged_in_pairs
+from autoresearch_tui.ui.chart.plot import MIN_HEIGHT, MIN_WIDTH, UNMEASURED, plot, sparkline
+from autoresearch_tui.ui.chart.series import PairedGainSeries, SecondarySeries, Series
 from autoresearch_tui.ui.history_rows import HistoryRow, secondary_metrics
 from autoresearch_tui.ui.lines import Line, hint, joined, leading, space, width_of
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.panes.history import History
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 from autoresearch_tui.ui.welcome import welcome
@@ -35,7 +36,8 @@ class TrendChart(Pane):
     TITLE = "Performance Trend Chart"
     EXPLANATION: ClassVar = {
         "◆ ● ○": "The baseline, a kept run and a discarded run.",
-        "✕": "A crash. Runs that measured nothing sit on the axis.",
+        "✕": "A crash. It sits on the axis, having measured nothing.",
+        UNMEASURED: "A discard that was not measured, such as one that failed the check.",
         "Line": "The best so far, which steps at each keep.",
         "Paired gains": "Each run is placed by its gain over the best of its time, measured side by side, "
         "and the keeps are chained from the baseline. A drift in the machine's speed then moves nothing. "
@@ -54,7 +56,7 @@ class TrendChart(Pane):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.all_runs = False
+        self.all_runs = True
         self.logarithmic = False
         self.as_measured = False
         self.metric: str | None = None
@@ -107,6 +109,7 @@ class TrendChart(Pane):
     def action_switch_pairing(self) -> None:
         self.as_measured = not self.as_measured
         self.redraw()
+        self.screen.query_one(History).show_values(as_measured=self.as_measured)
 
     def action_next_metric(self) -> None:
         names = [None, *secondary_metrics(self.segment)]
@@ -126,9 +129,7 @@ class TrendChart(Pane):
     @property
     def _chained(self) -> bool:
         # A preview skips the middle of the log, and so cannot know the best.
-        return judged_in_pairs(self.segment) and not (
-            self.as_measured or self._secondary or self.view.preview
-        )
+        return self.segment.paired and not (self.as_measured or self._secondary or self.view.preview)
 
     @property
     def _count(self) -> int:
@@ -167,7 +168,7 @@ class TrendChart(Pane):
         segment, metric, index = self.segment, self._secondary, self._cursor_index
         if not segment.runs:
             return []
-        kind = ("paired gains" if self._chained else "as measured") if judged_in_pairs(segment) else ""
+        kind = ("paired gains" if self._chained else "as measured") if segment.paired else ""
         parts: list[Line] = []
         if index is not None:
             run = segment.runs[index]
@@ -187,7 +188,7 @@ class TrendChart(Pane):
         keys = []
         if runs > RECENT_RUNS:
             keys.append(hint("a", f"last {RECENT_RUNS}" if self.all_runs else f"all {runs:,}"))
-        if judged_in_pairs(segment) and not self._secondary:
+        if segment.paired and not self._secondary:
             keys.append(hint("r", "paired" if self.as_measured else "measured"))
         if runs > ZOOMS[0]:
             keys.append([("+", Tone.KEY), space(1), *hint("-", "zoom")])
@@ -195,7 +196,12 @@ class TrendChart(Pane):
         if secondary_metrics(segment):
             keys.append(hint("m", "metric"))
         hints = leading(keys, room * 3 // 5, space(2))
-        return [*leading(LEGEND, room - width_of(hints) - 3, space(2)), space(3), *hints]
+        recent = segment.runs[-RECENT_RUNS:]
+        unmeasured = any(run.value is None and run.status is Status.DISCARD for run in recent)
+        legend = (
+            [*LEGEND[:3], [(f"{UNMEASURED} not measured", Tone.MUTED)], *LEGEND[3:]] if unmeasured else LEGEND
+        )
+        return [*leading(legend, room - width_of(hints) - 3, space(2)), space(3), *hints]
 
     def draw(self, width: int, height: int) -> list[Line]:
         self._runs_at = {}

@@ -1,0 +1,53 @@
+"""The gain of a whole segment: the one figure that every screen, report and prompt quotes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.tally import moved
+from autoresearch_tui.journal.events import Run
+
+Basis = Literal["audited", "paired", "logged"]
+
+
+@dataclass(frozen=True, slots=True)
+class Gain:
+    pct: float | None
+    basis: Basis
+    best: float | None
+    """The best's value on the baseline's scale, so that the two differ by `pct`."""
+    from_zero: bool = False
+    """The baseline is 0, whether measured or a placeholder, and no percentage can be taken from it."""
+    since: Run | None = None
+    """The keep that `pct` is then counted from."""
+
+    @classmethod
+    def of(cls, segment: Segment) -> "Gain":
+        baseline, audit = segment.baseline, segment.audit
+        if audit and audit.improvement_pct is not None:
+            best = segment.best and segment.best.value
+            if segment.paired and segment.direction and baseline and baseline.value and best is not None:
+                best = moved(baseline.value, audit.improvement_pct, segment.direction, best)
+            return cls(audit.improvement_pct, "audited", best)
+        basis: Basis = "paired" if segment.paired else "logged"
+        best = segment.level_before(len(segment.runs)) if segment.best else None
+        if not baseline or baseline.value != 0 or not best:
+            return cls(segment.gain_pct, basis, best)
+        since = segment.tally.first_nonzero_best
+        if since is None or since is segment.best:
+            return cls(None, basis, best, from_zero=True)
+        return cls(segment.gain_between(since.value, best), basis, best, from_zero=True, since=since)
+
+    @property
+    def caveat(self) -> str:
+        """Why the gain is missing, or is not counted from the baseline."""
+        if self.since:
+            return f"since run {self.since.number}: the baseline is 0"
+        return "no percentage: the baseline is 0" if self.from_zero else ""
+
+
+def best_text(segment: Segment) -> str:
+    """The best's value as it goes with the gain. `≈` marks one that is worked out, not logged."""
+    logged = segment.format(segment.best and segment.best.value)
+    shown = segment.format(Gain.of(segment).best)
+    return shown if shown == logged else f"≈{shown}"
