@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from autoresearch_tui.analysis.gain import Gain, best_text
+from autoresearch_tui.analysis.gain import Gain, best_text, value_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run
@@ -11,6 +11,7 @@ from autoresearch_tui.reports.gains import counts_flaws, gain_of_run
 from autoresearch_tui.text import counted, one_line
 
 Facts = list[tuple[str, str]]
+TableRow = tuple[Run, str, str]
 
 
 def title(session: Session) -> str:
@@ -51,7 +52,7 @@ def result_facts(session: Session) -> Facts:
     if segment.baseline:
         facts.append(("Baseline", _run_value(segment, segment.baseline)))
     if segment.best and segment.best is not segment.baseline:
-        facts.append(("Best", best_fact(segment, segment.best)))
+        facts.append(("Best", _best(segment, segment.best)))
     facts.extend(gain_facts(segment))
     if segment.cost_usd is not None:
         facts.append(("Cost", format_money(segment.cost_usd)))
@@ -63,11 +64,14 @@ def result_facts(session: Session) -> Facts:
     return facts
 
 
-def latest_runs(segment: Segment, last: int) -> list[tuple[Run, str]]:
-    """The last runs, oldest first, each with its gain against the best of its time."""
-    count = len(segment.runs)
-    first = max(0, count - last)
-    return [(segment.runs[index], format_pct(gain_of_run(segment, index))) for index in range(first, count)]
+def table_row(segment: Segment, index: int) -> TableRow:
+    """A run, its value on the baseline's scale, and its gain against the best of its time."""
+    return segment.runs[index], value_text(segment, index), format_pct(gain_of_run(segment, index))
+
+
+def latest_runs(segment: Segment, last: int) -> list[TableRow]:
+    """Oldest first."""
+    return [table_row(segment, index) for index in range(len(segment.runs))[-last:]]
 
 
 def _metric(segment: Segment) -> str:
@@ -97,7 +101,7 @@ def _run_value(segment: Segment, run: Run) -> str:
     return f"{segment.format(run.value)} (run {run.number})"
 
 
-def best_fact(segment: Segment, best: Run) -> str:
+def _best(segment: Segment, best: Run) -> str:
     shown, logged = best_text(segment), segment.format(best.value)
     return f"{shown} (run {best.number}{'' if shown == logged else f', logged as {logged}'})"
 

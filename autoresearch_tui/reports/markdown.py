@@ -101,7 +101,7 @@ def _what_worked(story: Story, most: int) -> list[str]:
     if not story.keeps:
         return ["## What worked", "No change was kept."] if story.failures else []
     cut = f"The {most:,} largest of {len(story.keeps):,} keeps. " if len(story.keeps) > most else ""
-    note = f"{cut}Each gain is against the best of its time, as logged."
+    note = f"{cut}Each gain is against the best of its time."
     return ["## What worked", note, _items(story.session, story.largest(story.keeps, most))]
 
 
@@ -141,34 +141,32 @@ def _earlier_segments(session: Session) -> list[str]:
 
 
 def _runs_section(segment: Segment, last: int) -> list[str]:
-    return _section("runs", segment, facts.latest_runs(segment, last), len(segment.runs))
+    return _section("runs", facts.latest_runs(segment, last), len(segment.runs))
 
 
 def _kept_section(segment: Segment) -> list[str]:
     keeps = [index for index, run in enumerate(segment.runs) if run.status is Status.KEEP]
-    rows = [
-        (segment.runs[index], format_pct(gain_of_run(segment, index))) for index in keeps[-_SUMMARY_KEEPS:]
-    ]
-    return _section("kept changes", segment, rows, len(keeps))
+    rows = [facts.table_row(segment, index) for index in keeps[-_SUMMARY_KEEPS:]]
+    return _section("kept changes", rows, len(keeps))
 
 
-def _section(what: str, segment: Segment, rows: list[tuple[Run, str]], total: int) -> list[str]:
+def _section(what: str, rows: list[facts.TableRow], total: int) -> list[str]:
     if not rows:
         return []
     heading = what.capitalize() if len(rows) == total else f"Last {len(rows):,} of {total:,} {what}"
     table = [
         "| Run | Status | Value | Gain | Commit | Description | Reason |",
         "|--:|---|--:|--:|---|---|---|",
-        *(_row(segment, run, gain) for run, gain in rows),
+        *(_row(*row) for row in rows),
     ]
     return [f"## {heading}", "\n".join(table)]
 
 
-def _row(segment: Segment, run: Run, gain: str) -> str:
+def _row(run: Run, value: str, gain: str) -> str:
     cells = (
         str(run.number),
         f"**{run.status}**" if run.status is Status.KEEP else run.status,
-        markdown_text(segment.format(run.value)),
+        markdown_text(value),
         gain,
         markdown_text(run.commit[:8]),
         markdown_text(run.description),

@@ -5,13 +5,14 @@ import math
 from collections import Counter
 from dataclasses import dataclass
 
+from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import format_duration, format_money, format_pct
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.reports import facts
-from autoresearch_tui.reports.gains import gain_of_run, logged_gain
+from autoresearch_tui.reports.gains import gain_of_run, headline_gain
 from autoresearch_tui.text import counted, one_line
 
 _MOST_CAUSES = 8
@@ -117,10 +118,10 @@ def total_cost(session: Session) -> float | None:
 
 def segment_line(segment: Segment) -> str:
     """An earlier segment in one sentence."""
-    line = f"{segment.metric or 'unnamed metric'}: {counted(len(segment.runs), 'run')}, {segment.kept:,} kept"
+    line = f"{segment.metric or 'unnamed metric'}: {counted(len(segment.runs), 'run')}, {segment.verdicts.kept:,} kept"
     if segment.baseline and segment.best:
-        start, end = (segment.format(run.value) for run in (segment.baseline, segment.best))
-        gain = segment.audit.improvement_pct if segment.audit else logged_gain(segment)
+        start, end = segment.format(segment.baseline.value), best_text(segment)
+        gain = headline_gain(segment)
         line += f", {start} to {end} ({format_pct(gain)}, {'audited' if segment.audit else 'estimated'})"
     return line
 

@@ -49,7 +49,8 @@ def test_momentum_from_a_baseline_of_zero(tmp_path, earlier, recent, label):
     runs = [(0, "baseline"), (earlier, "keep"), *idle, (earlier + recent, "keep"), *idle]
     found = figures(tmp_path, runs, "higher")
     assert found.momentum == label
-    assert (found.total_improvement, found.total_improvement_pct) == (earlier + recent, None)
+    since_the_first_keep = (recent, pytest.approx(100 * recent / earlier)) if recent else (earlier, None)
+    assert (found.total_improvement, found.total_improvement_pct) == since_the_first_keep
 
 
 def test_no_change_is_neither_better_nor_worse(tmp_path):
@@ -60,7 +61,7 @@ def test_no_change_is_neither_better_nor_worse(tmp_path):
         1,
         0,
     )
-    assert (found.health.score, found.health.reasons) == (60, ("None of the last 20 experiments was kept.",))
+    assert (found.health.score, found.health.reasons) == (60, ("No gain in the last 30 experiments.",))
 
 
 def test_health_is_a_rate_and_forgets_old_crashes(tmp_path):

@@ -33,7 +33,7 @@ def test_text_shows_figures_and_latest_runs(tmp_path):
         "speed",
         "  State           idle",
         "  Metric          seconds, lower is better",
-        "  Runs            4: 2 kept (with the baseline), 1 discarded, 1 crashed",
+        "  Runs            4: the baseline, 1 kept, 1 discarded, 1 crashed",
         "  Baseline        10 s (run 1)",
         "  Best            8 s (run 2)",
         "  Estimated gain  +20.0% (from the logged values, not audited)",

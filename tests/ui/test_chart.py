@@ -36,6 +36,22 @@ def test_one_outlier_does_not_flatten_the_rest(log, outlier, mark, action):
     assert "1,000,000,000" in lines[rows_with(mark, lines)[0]]
 
 
+def test_the_baseline_stays_on_the_scale_unless_it_is_a_placeholder(log):
+    for baseline, mark in ((5000.5, "◆"), (0, "▼")):
+        log.open_segment(direction="lower" if baseline else "higher")
+        log.write(log.lines(baseline, "baseline"))
+        for step in range(8):
+            log.add(10.5 + step / 100, "discard" if step else "keep")
+        assert [each for each in "◆▲▼" if rows_with(each, chart(log))] == [mark]
+
+
+def test_a_discard_that_was_not_measured_does_not_look_like_the_lowest_value(log):
+    log.add(100, "baseline")
+    log.add(100, measured=False)
+    lines = chart(log)
+    assert (rows_with("○", lines), rows_with("⊘", lines)) == ([], [len(lines) - 2])
+
+
 def test_real_progress_is_no_outlier():
     assert span_without_outliers([100, 50, 25], [50.1, 49.9, 50.2, 50.3]) == (25, 100)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from autoresearch_tui.analysis.gain import best_text
+from autoresearch_tui.analysis.gain import best_text, value_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.jobs.budget import DEFAULT_DISCARDS, Budget, Counts
@@ -129,7 +129,7 @@ def _recent(segment: Segment) -> str:
     of_best = (segment.best and segment.best.metrics) or {}
     for age, index in enumerate(range(len(segment.runs))[::-1][:_RECENT]):
         run = segment.runs[index]
-        value = f", {segment.format(segment.value_at(index))}" if run.value is not None else ""
+        value = f", {value_text(segment, index)}" if run.value is not None else ""
         metrics = list((run.metrics or {}).items())[:6]
         others = "".join(f", {one_line(k, 40)} {format_value(v, among=[of_best.get(k)])}" for k, v in metrics)
         lines.append(

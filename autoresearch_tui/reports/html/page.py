@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from autoresearch_tui.analysis.gain import Gain, best_text, value_text
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_money, format_pct
 from autoresearch_tui.reports import facts
-from autoresearch_tui.reports.gains import gain_of_run, logged_gain
+from autoresearch_tui.reports.gains import counts_flaws, gain_of_run
 from autoresearch_tui.reports.html.chart import Chart
 from autoresearch_tui.reports.html.diffs import Diffs
 from autoresearch_tui.reports.html.templating import fill
@@ -36,11 +37,12 @@ def report_html(session: Session) -> str:
     failures = dict((story.closest(_MOST_FAILURES), story.failed(_MOST_FAILURES)))
     diffs, opened = Diffs(session.source), story.largest(keeps, _OPEN_DIFFS)
 
-    def change(index: int, has_diff: bool) -> tuple[int, Run, float | None, str, bool, str]:
+    def change(index: int, has_diff: bool) -> tuple[int, Run, str, float | None, str, bool, str]:
         run = segment.runs[index]
         return (
             index,
             run,
+            value_text(segment, index),
             gain_of_run(segment, index),
             diffs.of(run.commit) if has_diff else "",
             index in opened,
@@ -71,20 +73,21 @@ def report_html(session: Session) -> str:
 
 def _cards(story: Story) -> Iterator[_Card]:
     segment = story.session.segment
-    if audit := segment.audit:
+    gain, audit, verdicts = Gain.of(segment), segment.audit, segment.verdicts
+    if audit and gain.basis == "audited":
         interval = facts.interval_text(audit.low_pct, audit.high_pct)
-        yield _Card("Audited gain", format_pct(audit.improvement_pct), interval, (audit.low_pct or 0) > 0)
-    elif story.experiments_to_best and logged_gain(segment) is not None:
-        yield _Card("Estimated gain", format_pct(logged_gain(segment)), "from the log, not audited")
+        yield _Card("Audited gain", format_pct(gain.pct), interval, (audit.low_pct or 0) > 0)
+    elif story.experiments_to_best and (gain.pct is not None or gain.caveat) and not counts_flaws(segment):
+        yield _Card("Estimated gain", format_pct(gain.pct), gain.caveat or "from the log, not audited")
     if segment.baseline and segment.best:
         better = f"; {segment.direction} is better" if segment.direction else ""
         start = f"from {segment.format(segment.baseline.value)}{better}"
-        yield _Card("Best", segment.format(segment.best.value), start)
+        yield _Card("Best", best_text(segment), start)
     experiments = counted(story.experiments, "experiment")
     if story.experiments_to_best:
         yield _Card("Iterations to the best", f"{story.experiments_to_best:,}", f"of {experiments}")
     yield _Card(
-        "Kept", f"{len(story.keeps):,}", f"{segment.discarded:,} discarded, {segment.crashed:,} crashed"
+        "Kept", f"{verdicts.kept:,}", f"{verdicts.discarded:,} discarded, {verdicts.crashed:,} crashed"
     )
     if segment.cost_usd is not None:
         yield _Card("Cost", format_money(segment.cost_usd), f"for {experiments}")
