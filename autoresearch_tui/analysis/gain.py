@@ -14,6 +14,7 @@ Basis = Literal["audited", "paired", "logged"]
 class Gain:
     pct: float | None
     basis: Basis
+    """`paired` where the paired gains lead elsewhere than the logged values do."""
     best: float | None
     """The best's value on the baseline's scale, so that the two differ by `pct`."""
     from_zero: bool = False
@@ -29,8 +30,8 @@ class Gain:
             if segment.paired and segment.direction and baseline and baseline.value and best is not None:
                 best = moved(baseline.value, audit.improvement_pct, segment.direction, best)
             return cls(audit.improvement_pct, "audited", best)
-        basis: Basis = "paired" if segment.paired else "logged"
         best = segment.level_before(len(segment.runs)) if segment.best else None
+        basis: Basis = "paired" if segment.best and best != segment.best.value else "logged"
         if not baseline or baseline.value != 0 or not best:
             return cls(segment.gain_pct, basis, best)
         since = segment.tally.first_nonzero_best
@@ -47,7 +48,15 @@ class Gain:
 
 
 def best_text(segment: Segment) -> str:
-    """The best's value as it goes with the gain. `≈` marks one that is worked out, not logged."""
-    logged = segment.format(segment.best and segment.best.value)
-    shown = segment.format(Gain.of(segment).best)
-    return shown if shown == logged else f"≈{shown}"
+    """The best's value as it goes with the gain."""
+    return _marked(segment, Gain.of(segment).best, segment.best and segment.best.value)
+
+
+def value_text(segment: Segment, index: int) -> str:
+    return _marked(segment, segment.value_at(index), segment.runs[index].value)
+
+
+def _marked(segment: Segment, value: float | None, logged: float | None) -> str:
+    """`≈` marks a value that is worked out from a gain, and was logged as another."""
+    text = segment.format(value)
+    return text if text == segment.format(logged) else f"≈{text}"

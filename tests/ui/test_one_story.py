@@ -83,10 +83,16 @@ def check_agreement(session):
     start = segment.baseline.value or segment.tally.first_nonzero_best.value
     end = start + segment.direction.sign * abs(start) * gain / 100
     best = [found(r"Best +≈?(\S+)", text) for text in (overview, status, markdown, browser)]
-    best += [found(r"best ≈?(\S+)", header), found(r"so far ≈?(\S+)", prompt), found(r"≈?(\S+)", cards["Best"])]
+    best += [
+        found(r"best ≈?(\S+)", header),
+        found(r"so far ≈?(\S+)", prompt),
+        found(r"≈?(\S+)", cards["Best"]),
+    ]
     if not facts["audit"]:
         index = max(past.steps)
-        row = HistoryColumns.fitting(segment, 200).line(HistoryRow(segment, index), selected=False, deltas=True)
+        row = HistoryColumns.fitting(segment, 200).line(
+            HistoryRow(segment, index), selected=False, deltas=True
+        )
         best.append(found(r"keep +≈?(\S+)", words([row])))
         assert past.steps[index] == pytest.approx(end, abs=abs(start) * 1e-9)
         chart = Chart.of(segment)
@@ -135,7 +141,10 @@ def test_a_session_on_a_drifting_machine_tells_its_true_gain(tmp_path, seed):
     watch.poll()
     for session in (watch.session, load_session(locate(tmp_path))):
         facts = check_agreement(session)
-        assert (facts["headline_gain_pct"], facts["kept_experiments"]) == (pytest.approx(true_gain), len(keeps))
+        assert (facts["headline_gain_pct"], facts["kept_experiments"]) == (
+            pytest.approx(true_gain),
+            len(keeps),
+        )
 
 
 async def test_a_machine_that_gets_twice_as_fast_adds_nothing_to_the_gain(log):
