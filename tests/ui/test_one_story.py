@@ -8,6 +8,7 @@ import re
 from types import SimpleNamespace
 
 import pytest
+from textual.app import App
 
 from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.watch import Watch, load_session
@@ -31,6 +32,7 @@ from autoresearch_tui.workflows.sessions import _entry, sessions_text
 from tests.ui.logs import Log
 from tests.ui.screen import dashboard
 
+APP = App()
 NO_LIMIT = SimpleNamespace(runs_left=None, seconds_left=None, cost_left_usd=None)
 
 
@@ -47,11 +49,13 @@ def found(pattern, text):
 def check_agreement(session):
     """Reads each figure back from the text that people see. Returns the JSON that they all agree with."""
     segment, facts, view = session.segment, status_json(session), View(session)
+    if not segment.runs:
+        return facts
     entry = _entry("current", session, segment, None, 0)
     past = PastSession.of(entry, session)
-    header, overview, series, decisions = (
-        words(kind(view).draw(200, 12)) for kind in (Summary, Overview, TimeSeries, Decisions)
-    )
+    with APP._context():  # A pane cannot be made outside an app.
+        panes = [kind(view).draw(200, 12) for kind in (Summary, Overview, TimeSeries, Decisions)]
+    header, overview, series, decisions = map(words, panes)
     status, browser = status_text(session), words(figures([past], 200))
     markdown = html.unescape(dashboard_markdown(session)).replace("\\", "").replace(":**", "")
     cards = {card.label: card.figure for card in _cards(Story.of(session))}
@@ -82,7 +86,7 @@ def check_agreement(session):
 
     start = segment.baseline.value or segment.tally.first_nonzero_best.value
     end = start + segment.direction.sign * abs(start) * gain / 100
-    best = [found(r"Best +≈?(\S+)", text) for text in (overview, status, markdown, browser)]
+    best = [found(r"Best +≈?(-?\d\S*)", text) for text in (overview, status, markdown, browser)]
     best += [
         found(r"best ≈?(\S+)", header),
         found(r"so far ≈?(\S+)", prompt),
