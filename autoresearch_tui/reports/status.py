@@ -6,12 +6,13 @@ from typing import Any
 
 from autoresearch_tui.analysis.activity import Activity
 from autoresearch_tui.analysis.attention import NeedKind, attention
+from autoresearch_tui.analysis.gain import Gain
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.columns import columns
-from autoresearch_tui.reports.gains import logged_gain
+from autoresearch_tui.reports.gains import headline_gain, logged_gain
 from autoresearch_tui.text import one_line
 
 _RUNS_SHOWN = 5
@@ -21,6 +22,7 @@ def status_json(session: Session) -> dict[str, Any]:
     segment, now = session.segment, time.time()
     activity = Activity.of(session, now)
     needs = attention(session, activity, now)
+    gain = Gain.of(segment)
     return {
         "name": session.name,
         "dialect": session.dialect,
@@ -39,6 +41,11 @@ def status_json(session: Session) -> dict[str, Any]:
         "best": segment.best and segment.best.value,
         "best_run": segment.best and segment.best.number,
         "estimated_gain_pct": logged_gain(segment),
+        "headline_gain_pct": headline_gain(segment),
+        "gain_basis": gain.basis,
+        "gain_since_run": gain.since and gain.since.number,
+        "experiments": segment.verdicts.experiments,
+        "kept_experiments": segment.verdicts.kept,
         "audit": segment.audit and asdict(segment.audit),
         "cost_usd": segment.cost_usd,
         "history": [history_entry(run) for run in segment.runs],
@@ -89,7 +96,6 @@ def history_entry(run: Run) -> dict[str, Any]:
 
 def _run_table(segment: Segment) -> list[str]:
     rows = [("Run", "Status", "Value", "Gain", "Description")]
-    for run, gain in facts.latest_runs(segment, _RUNS_SHOWN):
-        value = segment.format(run.value)
+    for run, value, gain in facts.latest_runs(segment, _RUNS_SHOWN):
         rows.append((str(run.number), run.status, value, gain, one_line(run.description, 70)))
     return [f"  {line}" for line in columns(rows, "><>><")]

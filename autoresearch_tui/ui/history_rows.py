@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice
 
+from autoresearch_tui.analysis.gain import value_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import KEPT, Run
@@ -12,7 +13,6 @@ from autoresearch_tui.metric import format_pct, format_value
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import DOT, Line, cell, shortened, space, width_of
 from autoresearch_tui.ui.marks import status_label
 from autoresearch_tui.ui.theme import Tone
@@ -90,20 +90,22 @@ class HistoryColumns:
     value_width: int
     secondary: dict[str, int]
     """The width of each secondary metric that there is room for."""
+    as_measured: bool
 
     @classmethod
-    def fitting(cls, segment: Segment, width: int) -> "HistoryColumns":
+    def fitting(cls, segment: Segment, width: int, *, as_measured: bool = False) -> "HistoryColumns":
         recent = segment.runs[-SAMPLE:]
         number_width = max([3, *(len(str(run.number)) for run in recent)])
-        values = [*recent, *filter(None, [segment.baseline])]
-        value_width = max([8, *(width_of([(phrases.value_of(segment, run), Tone.PLAIN)]) for run in values)])
+        indices = range(len(segment.runs))
+        values = (_value(segment, index, as_measured) for index in (*indices[:1], *indices[-SAMPLE:]))
+        value_width = max([8, *(width_of([(value, Tone.PLAIN)]) for value in values)])
         room, secondary = width - number_width - value_width - 27 - DESCRIPTION_ROOM, {}
         for name in secondary_metrics(segment):
             column = max(SECONDARY_WIDTHS[0], min(len(name), SECONDARY_WIDTHS[1]))
             if column + 2 <= room:
                 secondary[name] = column
                 room -= column + 2
-        return cls(width, number_width, value_width, secondary)
+        return cls(width, number_width, value_width, secondary, as_measured)
 
     @property
     def compact(self) -> bool:
@@ -114,7 +116,10 @@ class HistoryColumns:
             cell(one_line(name), width, right=True) + "  " for name, width in self.secondary.items()
         )
         status = " " if self.compact else cell("status", 10)
-        run, value = "run".rjust(self.number_width), "value".rjust(self.value_width)
+        run, value = (
+            "run".rjust(self.number_width),
+            ("measured" if self.as_measured else "value").rjust(self.value_width),
+        )
         return [(f" {run}  {status}  {value}  {'delta':>8}  {names}description", Tone.MUTED)]
 
     def line(self, row: HistoryRow, *, selected: bool, deltas: bool) -> Line:
@@ -137,7 +142,7 @@ class HistoryColumns:
             (status[0] if self.compact else cell(status, 10), status_tone),
             space(2),
             (
-                _right(phrases.value_of(segment, run), self.value_width),
+                _right(_value(segment, row.index, self.as_measured), self.value_width),
                 Tone.STRONG if run is segment.best else tone,
             ),
             (
@@ -163,6 +168,10 @@ def _why(run: Run, change: str, room: int) -> str:
     word = "" if run.outcome == Outcome.UNDONE else one_line(run.outcome, 30).replace("_", " ")
     fits = width_of([(change, Tone.PLAIN), DOT, (reason, Tone.PLAIN)]) <= room
     return reason if reason and (fits or not run.outcome) else word
+
+
+def _value(segment: Segment, index: int, as_measured: bool) -> str:
+    return segment.format(segment.runs[index].value) if as_measured else value_text(segment, index)
 
 
 def _right(text: str, width: int) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from autoresearch_tui.analysis.attention import STALL_RUNS
+from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.jobs.events import JobEvent, Undone, Warned
@@ -90,7 +91,7 @@ def milestones(before: Standing, now: Standing, session: Session) -> list[Notice
             if now.best > before.best and now.flaws > before.flaws:
                 notices.append(Notice(NoticeKind.FLAW, f"run {best.number}: {one_line(best.reason)}"))
         elif now.best > before.best and best.status is Status.KEEP:
-            figures = phrases.value_of(session.segment, best) + _gain_of(best, session.segment)
+            figures = best_text(session.segment) + _gain_of(best, session.segment)
             notices.append(
                 Notice(NoticeKind.BEST, f"run {best.number}: {figures} · {one_line(best.description)}")
             )

@@ -69,7 +69,7 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
             },
             "7": {
                 "● 5": "change #5.",
-                "● 3": "keep ○ 1 discard ✕ 1 crash ■ 0 stop",
+                "● 2": "keep ○ 1 discard ✕ 1 crash",
                 "✕ 3": "change #3.",
             },
             "9": {"Parse errors": "1", "Ideas file": "2 ideas", "Noise": "2.5%", "Detectable": "1.5%"},
@@ -231,7 +231,7 @@ async def test_a_loop_in_another_process_shows_its_phase_and_can_be_left_or_stop
     live.write(log.files.live)
     async with dashboard(log.files.project) as screen:
         assert row(screen.pane("1"), "Phase") == "measuring run 3"
-        assert row(screen.pane("1"), "Budget") == "4 of 5 runs left"
+        assert row(screen.pane("1"), "Budget") == "4 experiments left"
         assert re.match("bigger batches\nevidence ─+ 4 pairs", screen.pane("o"))
         replace(live, phase="holdout", seconds_left=601, updated_at=time.time()).write(log.files.live)
         await screen.shows("holdout run 3")

@@ -124,7 +124,7 @@ def test_a_dropped_connection_leaves_the_loop_running_and_loses_no_experiment(pr
         assert terminal.wait_for_exit() == 0
     with Terminal([PROGRAM], cwd=project.root, size=(80, 24)) as terminal:
         terminal.wait_for("run 3 · ▶ proposing")
-        terminal.wait_for("1 of 2 runs")
+        terminal.wait_for("1 experiment,")
         project.release(3)
         terminal.wait_for("■ stopped")
     assert [run.value for run in project.session.segment.runs] == [100, 98, 97]

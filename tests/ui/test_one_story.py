@@ -151,6 +151,7 @@ def test_a_session_on_a_drifting_machine_tells_its_true_gain(tmp_path, seed):
         )
 
 
+@pytest.mark.anyio
 async def test_a_machine_that_gets_twice_as_fast_adds_nothing_to_the_gain(log):
     log.add(100, "baseline")
     log.add(45, "keep", gain=10)

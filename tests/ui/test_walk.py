@@ -34,7 +34,7 @@ def steer_the_first_runs(terminal, project):
     terminal.wait_for("Noted for the next experiment")
     answer(terminal, "i", "Add an idea", "halve it", "enter")
     answer(terminal, "b", "Change the budget", "9", "enter")
-    terminal.wait_for("9 of 9 runs")
+    terminal.wait_for("9 experiments,")
     project.release(2)
     terminal.wait_until(lambda: b"\x07\x1b]9;autoresearch \xc2\xb7 New best: run 2: 98" in terminal.output)
 
@@ -104,7 +104,7 @@ def test_an_evening(project):
 
     with Terminal([PROGRAM], cwd=project.root, env={"NO_COLOR": "1", "AUTORESEARCH_BELL": "off"}) as terminal:
         terminal.wait_for("agent  │ thinking about 7")
-        terminal.wait_for("4 of 9 runs")
+        terminal.wait_for("4 experiments,")
         answer(terminal, "x", "Skip run 7?", "y")
         terminal.wait_for("thinking about 8")
         answer(terminal, "q", "stop it too", "escape")

@@ -9,7 +9,7 @@ from autoresearch_tui.ui.theme import Tone
 
 MARKS: dict[str, Span] = {
     **{str(status): mark for status, mark in STATUS_MARKS.items()},
-    "stop": ("■", Tone.BAD),
+    **dict.fromkeys(("stop", "halt"), ("■", Tone.BAD)),
 }
 
 
@@ -17,9 +17,8 @@ class Decisions(Pane):
     KEY = "7"
     TITLE = "Decision Analysis"
     EXPLANATION: ClassVar = {
-        "keep, discard": "The verdicts of the latest segment. Keep includes the baseline; crashes are "
-        "counted apart.",
-        "stop": "How often a safety rule halted the loop.",
+        "keep, discard": "The verdicts on the latest segment's experiments. Crashes are counted apart.",
+        "halt": "How often a safety rule halted the loop, if one did.",
         "Below": "The newest decisions, each with its change and its reason.",
         "⚑": "The run is flagged for review.",
         "Enlarged": "Shows the last 50 with their whole reasons.",
@@ -27,12 +26,10 @@ class Decisions(Pane):
 
     def draw(self, width: int, height: int) -> list[Line]:
         session = self.view.session
-        counts = {
-            "keep": session.segment.kept,
-            "discard": session.segment.discarded,
-            **({"crash": session.segment.crashed} if session.segment.crashed else {}),
-            "stop": session.stop_count,
-        }
+        verdicts = session.segment.verdicts
+        faults = {"crash": verdicts.crashed, "halt": session.stop_count}
+        counts = {"keep": verdicts.kept, "discard": verdicts.discarded}
+        counts |= {name: count for name, count in faults.items() if count}
         parts = (
             [MARKS[name], (f" {n:,}", Tone.STRONG), (f" {name}", Tone.MUTED)] for name, n in counts.items()
         )

@@ -21,7 +21,7 @@ class History(Pane, RowList):
     TITLE = "Results History"
     EXPLANATION: ClassVar = {
         "value": "What the run measured, or – if it measured nothing. The best is in bold. "
-        "Under ≈ it is on the baseline's scale, by its paired gain, as in the chart; r shows it as measured.",
+        "With ≈ it is on the baseline's scale, by its paired gain, as in the chart; r shows it as measured.",
         "delta": "The gain against the best of its time. Plus is better, whichever way the metric points.",
         "Further columns": "Secondary metrics, as many as there is room for.",
         "⚑ review": "The gain is large enough to be suspicious. Open the run to see why.",

@@ -20,9 +20,9 @@ class SessionInformation(Pane):
         "State": "Running or paused while a loop of this tool is alive, and stopped once it has ended. "
         "Other tools do not say, so their log is active, late or quiet: by the age of its last run, against "
         "its usual pace.",
-        "Phase": "What the loop is doing. While it measures, the bar fills as pairs of runs build the "
+        "Phase": "What the loop is doing. While it measures, the bar fills as pairs of samples build the "
         "evidence that a keep needs.",
-        "Budget": "The runs and the time left. The clock stands still during a pause.",
+        "Budget": "The experiments and the time left. The clock stands still during a pause.",
     }
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -1,4 +1,5 @@
 from autoresearch_tui.analysis.activity import rough_duration
+from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted
@@ -47,17 +48,17 @@ class Summary(SessionWidget, can_focus=False):
             (start, Tone.MUTED),
             (phrases.value_of(segment, segment.baseline), Tone.PLAIN),
             (f" → {now}", Tone.MUTED),
-            (phrases.value_of(segment, segment.best), Tone.STRONG),
+            (best_text(segment), Tone.STRONG),
         ]
         return leading([change, phrases.total_gain(segment), phrases.interval(segment)], width, space(2))
 
     def _counts(self, width: int) -> Line:
         session, segment = self.view.session, self.view.session.segment
-        parts: list[Line] = [[(counted(len(segment.runs), "run"), Tone.PLAIN)]]
+        parts: list[Line] = [[(counted(segment.verdicts.experiments, "experiment"), Tone.PLAIN)]]
         for status, count, word in (
-            (Status.KEEP, segment.kept, "kept"),
-            (Status.DISCARD, segment.discarded, "discarded"),
-            (Status.CRASH, segment.crashed, "crashed"),
+            (Status.KEEP, segment.verdicts.kept, "kept"),
+            (Status.DISCARD, segment.verdicts.discarded, "discarded"),
+            (Status.CRASH, segment.verdicts.crashed, "crashed"),
         ):
             parts.append([STATUS_MARKS[status], (f" {count:,}", Tone.PLAIN), (f" {word}", Tone.MUTED)])
         if session.problem_count:
