@@ -68,7 +68,9 @@ def line_makers():
         "ours": lambda: [Segment(text, style) for text, _ in fit([(p, Tone.BAD) for p in parts], 100)],
         "Rich's Text": lambda: _cut(Text.assemble(*((part, style) for part in parts)), console),
         "Textual's Content": lambda: (
-            Content.assemble(*((part, red) for part in parts)).truncate(100, ellipsis=True, pad=True).render_segments()
+            Content.assemble(*((part, red) for part in parts))
+            .truncate(100, ellipsis=True, pad=True)
+            .render_segments()
         ),
     }
 

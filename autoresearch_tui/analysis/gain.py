@@ -26,7 +26,7 @@ class Gain:
     def of(cls, segment: Segment) -> "Gain":
         baseline, audit = segment.baseline, segment.audit
         if audit and audit.improvement_pct is not None:
-            best = segment.best and segment.best.value
+            best = segment.best.value if segment.best else None
             if segment.paired and segment.direction and baseline and baseline.value and best is not None:
                 best = moved(baseline.value, audit.improvement_pct, segment.direction, best)
             return cls(audit.improvement_pct, "audited", best)
@@ -49,7 +49,7 @@ class Gain:
 
 def best_text(segment: Segment) -> str:
     """The best's value as it goes with the gain."""
-    return _marked(segment, Gain.of(segment).best, segment.best and segment.best.value)
+    return _marked(segment, Gain.of(segment).best, segment.best.value if segment.best else None)
 
 
 def value_text(segment: Segment, index: int) -> str:

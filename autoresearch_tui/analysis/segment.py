@@ -108,7 +108,9 @@ class Segment:
     @property
     def logged_gain_pct(self) -> float | None:
         """The same by their logged values, which hold any drift of the machine."""
-        return self.gain_between(self.baseline and self.baseline.value, self.best and self.best.value)
+        return (
+            self.gain_between(self.baseline.value, self.best.value) if self.baseline and self.best else None
+        )
 
     @property
     def audit(self) -> AuditRecord | None:

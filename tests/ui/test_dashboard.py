@@ -60,7 +60,7 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
                 "Unit": "rps",
                 "State": "□ quiet",
             },
-            "2": {"Kept": "3 60%", "Crashed": "1 20%", "Best": "160 rps · run 5", "Max": "90 · 160"},
+            "2": {"Kept": "2 50%", "Crashed": "1 25%", "Best": "160 rps · run 5", "Max": "90 · 160"},
             "3": {"Success": "50%", "Improvement": "67%", "Streak": "2 keeps · best 2 keeps"},
             "5": {"Total (est.)": "60.0% better · 60 rps", "Per run": "15.0% better · 15 rps"},
             "6": {
@@ -125,9 +125,9 @@ async def test_the_view_follows_the_size_until_one_is_chosen(log):
     log.add_many(40)
     async with dashboard(log.files.project) as screen:
         assert re.findall(r"#(\d+)\.", screen.pane("6")) == [str(run) for run in range(40, 25, -1)]
-        assert "◆" not in screen.pane("4")
-        await screen.press("a")
         assert "◆" in screen.pane("4")
+        await screen.press("a")
+        assert "◆" not in screen.pane("4")
         await screen.pilot.resize_terminal(100, 30)
         assert titles_on(screen) == {"4", "6"}
         await screen.pilot.resize_terminal(140, 45)
@@ -197,7 +197,7 @@ async def test_it_survives_the_log_being_torn_truncated_replaced_and_deleted(log
 
         whole = path.read_text()
         path.write_text("".join(whole.splitlines(keepends=True)[:3]))
-        await screen.until(lambda: row(screen.pane("2"), "Runs") == "1")
+        await screen.until(lambda: row(screen.pane("2"), "Experiments") == "0")
         path.with_name("draft").write_text(whole.replace("written slowly", "replaced"))
         path.with_name("draft").replace(path)
         await screen.shows("replaced")
@@ -218,7 +218,7 @@ async def test_a_big_log_shows_its_newest_run_before_its_totals(log, monkeypatch
         assert "change #2000." in screen.text
         await screen.press("down", "down")
         monkeypatch.undo()
-        await screen.until(lambda: row(screen.pane("2"), "Runs") == "2,000")
+        await screen.until(lambda: row(screen.pane("2"), "Experiments") == "1,999")
         assert "reading" not in screen.lines[0]
         assert re.search("▌ *1999 ", screen.pane("6"))
 

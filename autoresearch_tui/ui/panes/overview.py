@@ -48,7 +48,7 @@ class Overview(Pane):
             ),
             *([field("95% interval", *interval)] if (interval := phrases.interval(segment)) else []),
             field(
-                "Raw min, max" if segment.paired else "Min, Max",
+                "Min, Max" if gain.basis == "logged" else "Raw min, max",
                 (low, Tone.PLAIN),
                 *([] if segment.highest is None else [DOT, (high, Tone.PLAIN)]),
             ),
