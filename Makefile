@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow agents test-all-agents lint benchmark compare screenshots clean
+.PHONY: demo test test-slow agents test-all-agents lint benchmark compare snapshots screenshots clean
 
 demo: $(VENV)/installed
 	@$(BIN)/autoresearch-tui demo $(ARGS)
@@ -35,6 +35,9 @@ benchmark: $(VENV)/installed-dev
 compare: $(VENV)/installed-dev
 	@benchmarks/compare/install.sh
 	@$(BIN)/python -m benchmarks.compare $(ARGS)
+
+snapshots: $(VENV)/installed-dev
+	RENEW_SNAPSHOTS=1 $(BIN)/pytest tests/ui/test_snapshots.py
 
 screenshots: $(VENV)/installed-dev
 	$(BIN)/python scripts/screenshot.py

@@ -1,8 +1,9 @@
-"""Runs the demo, and photographs the dashboard during it and after it."""
+"""Runs the demo, films the dashboard during it, and photographs it then and afterwards."""
 
 import argparse
 import asyncio
 import contextlib
+import io
 import os
 import re
 import subprocess
@@ -11,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 import resvg_py
+from PIL import Image
 
 from autoresearch_tui.cli.commands import COMMANDS
 from autoresearch_tui.files import SessionFiles
@@ -20,15 +22,32 @@ from autoresearch_tui.ui.history_rows import HistoryRow
 
 PROGRAM = Path(sys.executable).with_name("autoresearch-tui")
 LARGE, SMALL = (160, 48), (80, 24)
+FILM_SIZE, FILM_FRAMES, FILM_RUNS, FILM_BYTES = (96, 28), 48, 9, 1_000_000
 
 
-def to_png(svg):
+def to_png(svg, zoom=1.5):
     # With the fonts that the SVG names, resvg joins letters into ligatures and drops the title.
     svg = re.sub(r"@font-face\s*\{.*?\}", "", svg, flags=re.DOTALL)
     svg = svg.replace("Fira Code", "DejaVu Sans Mono").replace("arial", "DejaVu Sans")
     # A slightly larger type closes the gaps between the pieces of vertical borders.
     svg = svg.replace("font-size: 20px", "font-size: 20.26px")
-    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=1.5))
+    return bytes(resvg_py.svg_to_bytes(svg_string=svg, zoom=zoom))
+
+
+def save_film(svgs, path):
+    """Evenly spaced frames on one palette, so that the file holds only what changes."""
+    places = sorted({round(n * (len(svgs) - 1) / (FILM_FRAMES - 1)) for n in range(FILM_FRAMES)})
+    frames = [Image.open(io.BytesIO(to_png(svgs[place], 0.75))).convert("RGB") for place in places]
+    samples, (width, height) = frames[::-6], frames[0].size
+    sheet = Image.new("RGB", (width, height * len(samples)))
+    for row, frame in enumerate(samples):
+        sheet.paste(frame, (0, row * height))
+    palette = sheet.quantize(96, Image.Quantize.MAXCOVERAGE)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(path, save_all=True, append_images=rest, duration=[350] * len(rest) + [2500], loop=0)
+    if path.stat().st_size > FILM_BYTES:
+        raise SystemExit(f"{path} is larger than {FILM_BYTES:,} bytes. Lower FILM_FRAMES.")
+    print(path)
 
 
 class Camera:
@@ -62,6 +81,20 @@ class Camera:
                 await asyncio.sleep(0.1)
         raise SystemExit(f"The demo ended before there was a moment for {name}.png. Run this again.")
 
+    async def film(self, loop):
+        """A frame for each step of the first runs, however long it takes."""
+        frames, filmed = [], None
+        async with self.dashboard(FILM_SIZE) as pilot:
+            while loop.poll() is None and (not filmed or filmed[0] < FILM_RUNS):
+                session = pilot.app.dashboard.view.session
+                step = session.live and (session.total_runs, session.live.phase, session.live.pairs)
+                if step and session.total_runs and step != filmed:
+                    await pilot.pause()
+                    frames.append(pilot.app.export_screenshot(title="autoresearch-tui demo, sped up"))
+                    filmed = step
+                await asyncio.sleep(0.1)
+        return frames
+
     async def afterwards(self):
         async with self.dashboard(LARGE) as pilot:
             self.snap(pilot, "dashboard")
@@ -88,8 +121,11 @@ async def photograph_demo(camera):
     with subprocess.Popen([PROGRAM, "demo", "--headless", "--dir", camera.project]) as loop:
         while loop.poll() is None and not SessionFiles(camera.project).log.exists():
             await asyncio.sleep(0.5)
+        filming = asyncio.create_task(camera.film(loop))
         await camera.while_running("standard-view", SMALL, loop, runs=5)
         await camera.while_running("live", LARGE, loop, runs=9)
+        frames = await filming
+    save_film(frames, camera.output / "live.gif")
     await camera.afterwards()
     run_second_session(camera.project)
     await camera.browser()
