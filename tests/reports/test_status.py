@@ -29,7 +29,9 @@ def test_json_has_the_documented_figures(tmp_path):
 
 
 def test_text_shows_figures_and_latest_runs(tmp_path):
-    assert status_text(Log(tmp_path).add_usual_runs().session).splitlines() == [
+    lines = status_text(Log(tmp_path).add_usual_runs().session).splitlines()
+    assert lines.pop(2).startswith("  Activity        quiet — last run ")
+    assert lines == [
         "speed",
         "  State           idle",
         "  Metric          seconds, lower is better",
@@ -62,7 +64,7 @@ def test_foreign_text_cannot_add_lines_or_escapes(tmp_path):
     log = Log(tmp_path, HOSTILE, HOSTILE, HOSTILE).add("baseline", 1, HOSTILE)
     log.event("stop", reason=HOSTILE, cure=HOSTILE)
     lines = status_text(log.session).split("\n")
-    assert len(lines) == 9
+    assert len(lines) == 10
     assert all(line.isprintable() for line in lines)
 
 

@@ -1,7 +1,7 @@
 from typing import ClassVar
 
 from autoresearch_tui.ui.lines import Line, field, wrap
-from autoresearch_tui.ui.marks import percent_bar
+from autoresearch_tui.ui.marks import percent_bar, score_tone
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
@@ -24,7 +24,7 @@ class HealthPane(Pane):
         health = self.view.figures.health
         score = None if health.score is None else health.score / 100
         lines = [
-            percent_bar([("Score".ljust(LABELS), Tone.STRONG)], score, width, _tone(score)),
+            percent_bar([("Score".ljust(LABELS), Tone.STRONG)], score, width, score_tone(score)),
             percent_bar(field("Integrity", label_width=LABELS), health.integrity, width, Tone.MUTED),
             percent_bar(field("Stability", label_width=LABELS), health.stability, width, Tone.MUTED),
             percent_bar(field("Progress", label_width=LABELS), health.progress, width, Tone.MUTED),
@@ -32,7 +32,3 @@ class HealthPane(Pane):
         if health.score == 100:
             return [*lines, [("✓ Nothing lowers the score.", Tone.GOOD)]]
         return lines + wrap(" ".join(health.reasons), width)
-
-
-def _tone(score: float | None) -> Tone:
-    return Tone.GOOD if score is None or score >= 0.8 else Tone.WARNING if score >= 0.5 else Tone.BAD
