@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from autoresearch_tui.analysis.attention import STALL_RUNS
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.tally import WINDOW
 from autoresearch_tui.journal.events import Status
@@ -31,7 +32,7 @@ class Health:
         integrity = 1 - problems / max(session.entries, problems) if problems or session.total_runs else None
         stability = 1 - crashes / len(recent) if recent else None
         since_best = segment.tally.since_best
-        stalled = since_best >= _EXPERIMENTS_TO_JUDGE_PROGRESS
+        stalled = since_best >= STALL_RUNS
         progress = None
         if len(recent) >= _EXPERIMENTS_TO_JUDGE_PROGRESS:
             progress = min(1.0, keeps / len(recent) / _GOOD_KEEP_SHARE)

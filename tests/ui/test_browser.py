@@ -58,7 +58,7 @@ async def test_every_kind_is_listed_and_opens_and_nothing_is_written(history):
     before = snapshot(history)
     async with browser(history, (80, 24)) as screen:
         await screen.shows("Be brief")
-        for row in ("Second go current 3 2 +20.0%", "First go segment 1 3 3 +50.0%", "Audit security 2 2"):
+        for row in ("Second go current 3 1 +20.0%", "First go segment 1 3 2 +50.0%", "Audit security 2 1"):
             assert row in screen.prose
         assert "[/tmp/x] [@click" in screen.text
         await screen.press("enter")

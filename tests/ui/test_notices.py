@@ -31,7 +31,7 @@ def test_a_new_best_is_told_once_and_an_undo_is_none(log):
     log.add(90, "keep", gain=10)
     listener = Listener(log)
     log.add(80, "keep", "cache it", gain=12)
-    assert listener.hear() == [(NoticeKind.BEST, "run 3: 80 ms, 12.0% better · cache it")]
+    assert listener.hear() == [(NoticeKind.BEST, "run 3: ≈79.20 ms, 12.0% better · cache it")]
     assert listener.hear() == []
     log.write('{"type": "decision", "run": 3, "action": "discard", "outcome": "undone"}\n')
     assert listener.hear() == []
@@ -52,7 +52,7 @@ def test_a_slower_workers_keep_is_told_although_its_number_is_lower(log):
     listener = Listener(log)
     log.runs = 1
     log.add(80, "keep", "late", gain=11)
-    assert listener.hear() == [(NoticeKind.BEST, "run 2: 80 ms, 11.0% better · late")]
+    assert listener.hear() == [(NoticeKind.BEST, "run 2: ≈80.10 ms, 11.0% better · late")]
     log.runs = 9
     log.add(85)
     assert listener.hear() == []

@@ -67,7 +67,7 @@ def check_agreement(session):
     summed = Figures.of(session)
     if facts["experiments"]:
         assert summed.success_rate == facts["kept_experiments"] / facts["experiments"]
-    if summed.momentum == "stalled":
+    if summed.momentum == "stalled" or any(need["kind"] == "stall" for need in facts["attention"]):
         assert summed.health.progress < 1
         assert summed.health.reasons
 
