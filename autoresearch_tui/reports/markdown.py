@@ -119,7 +119,8 @@ def _items(session: Session, indices: list[int]) -> str:
     for index in indices:
         run, gain = segment.runs[index], gain_of_run(segment, index)
         verdict = [] if gain is None else [format_pct(gain)]
-        if run.status is not Status.KEEP and (run.outcome or gain is None):
+        is_told = run.reason.casefold().startswith(cause_of(run))
+        if run.status is not Status.KEEP and (run.outcome or gain is None) and not is_told:
             verdict.append(markdown_text(cause_of(run)))
         line = f"- **{', '.join([f'Run {run.number}', *verdict])}:** "
         line += markdown_text(run.description) or "no description"

@@ -4,14 +4,15 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import ClassVar, TypeVar
 
-from textual.binding import Binding
+from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.dialogs import Dialog
+from autoresearch_tui.ui.key_bar import Hint, KeyBar
 from autoresearch_tui.ui.keys import Action
 from autoresearch_tui.ui.line_view import TextBlock
-from autoresearch_tui.ui.lines import Line, footer, hint
+from autoresearch_tui.ui.lines import Line
 
 Result = TypeVar("Result")
 
@@ -25,7 +26,7 @@ class ActionScreen(Screen[Result]):
     def __init__(self) -> None:
         super().__init__()
         self.top_bar = TextBlock(lambda width: [self.heading(width)], id="top-bar")
-        self.key_bar = TextBlock(lambda width: [self.footer(width)], id="key-bar")
+        self.key_bar = KeyBar(self.hints, self.notice)
 
     def heading(self, width: int) -> Line:
         raise NotImplementedError
@@ -34,10 +35,19 @@ class ActionScreen(Screen[Result]):
         """Those that differ from the table's just now, by the action's name."""
         return {}
 
-    def footer(self, width: int) -> Line:
+    def hints(self) -> list[Hint]:
+        """For the footer, the most useful first."""
         labels = self.labels()
         shown = ((action.key_label, labels.get(action.name, action.label)) for action in self.ACTIONS)
-        return footer([hint(key, label) for key, label in shown if label], width, [])
+        return [(key, label) for key, label in shown if label]
+
+    def notice(self) -> Line:
+        return []
+
+    @property
+    def active_bindings(self) -> dict[str, ActiveBinding]:
+        """What the footer shows. Keys are looked up in BINDINGS, not here."""
+        return self.key_bar.shown_bindings
 
     def redraw_bars(self) -> None:
         self.top_bar.redraw()

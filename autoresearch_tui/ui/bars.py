@@ -16,7 +16,6 @@ from autoresearch_tui.ui.lines import (
     fit,
     flow,
     folded,
-    footer,
     hint,
     joined,
     shortened,
@@ -138,8 +137,8 @@ def measure_label(segment: Segment, width: int) -> Line:
     return joined([name, direction], space(1))
 
 
-def key_line(view: View, width: int, *, enlarged: bool) -> Line:
-    """The keys that matter now, the most useful first, and a passing notice."""
+def key_hints(view: View, *, enlarged: bool) -> list[tuple[str, str]]:
+    """The keys that matter now, the most useful first."""
     session = view.session
     startable = session.source.log == session.source.files.log and not view.security
     if live := session.live:
@@ -148,4 +147,4 @@ def key_line(view: View, width: int, *, enlarged: bool) -> Line:
         keys = ["s" if startable and not session.paused else "p", "e"]
     keys = [*(["esc"] if enlarged else []), *keys, *("l" if view.log_count > 1 else "")]
     labels = _LABELS | {"l": f"logs ({view.log_count})", "p": "resume" if session.paused else "pause"}
-    return footer([hint(key, labels[key]) for key in (*keys, "f", "1-0", "?", "^p", "q")], width, view.flash)
+    return [(key, labels[key]) for key in (*keys, "f", "1-0", "?", "^p", "q")]

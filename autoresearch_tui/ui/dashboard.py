@@ -13,9 +13,10 @@ from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.actions import ACTIONS, GROUPS, PANE_BINDINGS
-from autoresearch_tui.ui.bars import attention_lines, key_line, top_line
+from autoresearch_tui.ui.bars import attention_lines, key_hints, top_line
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.history_rows import HistoryRow
+from autoresearch_tui.ui.key_bar import Hint
 from autoresearch_tui.ui.keys import Action, bindings
 from autoresearch_tui.ui.line_view import TextBlock
 from autoresearch_tui.ui.lines import Line
@@ -75,8 +76,11 @@ class Dashboard(ActionScreen[None]):
     def heading(self, width: int) -> Line:
         return top_line(self._bars_view, width)
 
-    def footer(self, width: int) -> Line:
-        return key_line(self._bars_view, width, enlarged=self.maximized is not None)
+    def hints(self) -> list[Hint]:
+        return key_hints(self._bars_view, enlarged=self.maximized is not None)
+
+    def notice(self) -> Line:
+        return self._bars_view.flash
 
     def show(self, view: View) -> None:
         self.view = view

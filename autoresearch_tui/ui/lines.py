@@ -155,11 +155,3 @@ def key_at(line: Line, x: int) -> str | None:
 
 def hint(key: str, label: str) -> Line:
     return [(key, Tone.KEY), (f" {label}", Tone.MUTED)]
-
-
-def footer(hints: Sequence[Line], width: int, notice: Line) -> Line:
-    """As many hints as fit. The last two, the palette with all the others and the way out, give way last."""
-    shown, gap, notice = [*hints], space(3 if width >= WIDE else 2), shortened(notice, width)
-    while shown and width_of(joined([*shown, notice], gap)) > width:
-        del shown[max(len(shown) - 3, 0)]
-    return spread(joined(shown, gap), notice, width) if shown else notice

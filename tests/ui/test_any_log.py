@@ -12,7 +12,7 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import EXPERIMENT_PHASES, LiveState, Worker
 from autoresearch_tui.ui import texts
-from autoresearch_tui.ui.bars import key_line, top_line
+from autoresearch_tui.ui.bars import top_line
 from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRows, secondary_metrics
 from autoresearch_tui.ui.lines import fit, width_of, wrap
 from autoresearch_tui.ui.panes.base import Pane, SessionWidget
@@ -133,7 +133,7 @@ def draw_everything(screen, session, rng):
         assert_harmless(panel.draw(width, height), width)
         assert_harmless([panel.caption(), panel.note()] if isinstance(panel, Pane) else [], width)
     rows, width = HistoryRows(session), rng.randint(1, 200)
-    assert_harmless([top_line(View(session), width), key_line(View(session), width, enlarged=True)], width)
+    assert_harmless([top_line(View(session), width)], width)
     table = HistoryColumns.fitting(session.segment, width)
     assert_harmless([table.header()], width)
     for row in (rows[position] for position in rng.sample(range(len(rows)), min(len(rows), 5))):

@@ -13,6 +13,7 @@ from autoresearch_tui.ui.actions import PANE_BINDINGS
 from autoresearch_tui.ui.browser.keys import REPLAY_KEYS
 from autoresearch_tui.ui.dashboard import Dashboard
 from autoresearch_tui.ui.detail.scrubber import Scrubber
+from autoresearch_tui.ui.key_bar import Hint
 from autoresearch_tui.ui.keys import bindings
 from autoresearch_tui.ui.lines import Line
 from autoresearch_tui.ui.security.summary import security_lines
@@ -48,8 +49,8 @@ class ReplayScreen(Dashboard, inherit_bindings=False):
     def heading(self, width: int) -> Line:
         return [(_BADGE, Tone.WARNING), *super().heading(width - len(_BADGE))]
 
-    def footer(self, width: int) -> Line:
-        return ActionScreen.footer(self, width)
+    def hints(self) -> list[Hint]:
+        return ActionScreen.hints(self)
 
     def labels(self) -> dict[str, str]:
         return {"play": "stop"} if self._playing else {}

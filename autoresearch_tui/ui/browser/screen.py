@@ -100,7 +100,9 @@ class BrowserScreen(ActionScreen[None]):
     def _on_move(self) -> None:
         entry = self._table.selected
         place: Line = [(place_of(entry, self._project), Tone.MUTED)] if entry else []
-        self._table.border_subtitle = None if self.has_class("wide") else self._table.styled(place) or None
+        self._table.border_subtitle = (
+            None if self.has_class("wide") else self._table.palette.text(place) or None
+        )
         self.key_bar.redraw()
         self._wanted.set()
 

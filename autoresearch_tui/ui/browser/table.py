@@ -5,19 +5,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from textual.geometry import Size
+from textual import events
+from textual.coordinate import Coordinate
 
 from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.browser.overlay import MARKS
-from autoresearch_tui.ui.line_view import RowList
 from autoresearch_tui.ui.lines import Line, Span, cell, space, width_of
 from autoresearch_tui.ui.marks import local_time
+from autoresearch_tui.ui.row_table import RowTable
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.workflows.sessions import SessionEntry
 
 GAP = 2
 SHORTEST_NAME = 18
+_MARGINS = 5
+"""The outer padding, the mark before a name, and the scrollbar."""
 _ARROWS = {Direction.LOWER: "↓ ", Direction.HIGHER: "↑ ", None: "  "}
 
 
@@ -54,15 +57,13 @@ class _Column:
     fewest: int | None = None
 
 
-class SessionTable(RowList):
-    DEFAULT_CLASSES = "box"
-
+class SessionTable(RowTable):
     def __init__(self, project: Path, moved: Callable[[], object]) -> None:
         super().__init__()
         self.entries: Sequence[SessionEntry] = ()
         self.pinned: SessionEntry | None = None
         self._moved, self._cursor, self._when_empty = moved, 0, "Looking for sessions…"
-        self._laid_out: dict[int, list[Line]] = {}
+        self._names: list[Span] = []
         self._columns = [
             _Column("name", lambda entry: (one_line(entry.name, 200), Tone.PLAIN), 48),
             _Column("kind", lambda entry: (kind_of(entry), _kind_tone(entry)), 12),
@@ -88,52 +89,60 @@ class SessionTable(RowList):
         before, self.entries, self._when_empty = self.selected, entries, when_empty
         places = [(entry.path, entry.segment) for entry in entries]
         place = before and (before.path, before.segment)
-        self._laid_out = {}
-        self.refresh(layout=True)
-        self.pick(places.index(place) if place and place in places else 0)
+        self._cursor = places.index(place) if place and place in places else 0
+        self.redraw()
+        self._moved()
 
     def pick(self, row: int) -> None:
-        self._cursor = max(0, min(row, len(self.entries) - 1))
-        self.redraw()
-        self.scroll_to(y=self.top_showing(self._cursor), animate=False)
-        self.refresh()
+        before, self._cursor = self._cursor, max(0, min(row, len(self.entries) - 1))
+        for changed in {before, self._cursor} if self.entries else ():
+            self.update_cell_at(Coordinate(changed, 0), self.palette.text(self._name_cell(changed)))
+        self.move_cursor(row=self._cursor)
         self._moved()
 
     def pin(self, entry: SessionEntry | None) -> None:
         """Moves on to the nearest that it can be compared with."""
         self.pinned, here = entry, self._cursor
         others = [i for i, each in enumerate(self.entries) if entry and can_compare(each) and i != here]
+        self.redraw()
         self.pick(next((index for index in others if index > here), others[-1] if others else here))
 
     def move(self, step: int) -> None:
         self.pick(self._cursor + step)
 
     @property
-    def selected_row(self) -> int:
-        return self._cursor
+    def page(self) -> int:
+        return max(self.size.height - 1, 1)
 
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self.entries) + 1
+    def on_data_table_row_highlighted(self) -> None:
+        if self.cursor_row != self._cursor:
+            self.pick(self.cursor_row)
 
-    def draw(self, width: int, height: int) -> list[Line]:
+    def on_click(self, event: events.Click) -> None:
+        if event.chain == 2 and event.style.meta.get("row", -1) >= 0:
+            self.app.simulate_key("enter")
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
         if not self.entries:
-            return [[space(1), (self._when_empty, Tone.MUTED)]]
-        if width not in self._laid_out:
-            self._laid_out[width] = self._lay_out(width - 4)
-        rows = zip((None, *self.entries), self._laid_out[width], strict=True)
-        return [[*self._margin(entry), *row] for entry, row in rows]
-
-    def _lay_out(self, room: int) -> list[Line]:
+            self.fill([([(self._when_empty, Tone.MUTED)], len(self._when_empty))], [], 0)
+            return
         rows = [[(column.title, Tone.MUTED) for column in self._columns]]
         rows += [[column.value(entry) for column in self._columns] for entry in self.entries]
-        widths = self._widths(rows, room)
-        lines = []
-        for row in rows:
-            line: Line = []
-            for column, (text, tone), cells in zip(self._columns, row, widths, strict=False):
-                line += [(cell(text, cells, right=column.right), tone), space(GAP)]
-            lines.append(line[:-1])
-        return lines
+        widths = self._widths(rows, max(self.size.width - _MARGINS, 1))
+        header, *body = (
+            [
+                [(cell(text, cells, right=column.right), tone)]
+                for column, (text, tone), cells in zip(self._columns, row, widths, strict=False)
+            ]
+            for row in rows
+        )
+        self._names = [row[0][0] for row in body]
+        header[0].insert(0, space(2))
+        marked = [[self._name_cell(index), *row[1:]] for index, row in enumerate(body)]
+        self.fill([(title, width_of(title)) for title in header], marked, self._cursor)
 
     def _widths(self, rows: list[Line], room: int) -> list[int]:
         """Of the first columns that fit. Names, metrics and paths give way to a point."""
@@ -150,16 +159,10 @@ class SessionTable(RowList):
         widths[0] = min(name, widths[0] + room - sum(widths) - GAP * (len(widths) - 1))
         return widths
 
-    def _margin(self, entry: SessionEntry | None) -> Line:
-        chosen = entry is not None and entry is self.selected
-        mark = (
-            MARKS[0] if entry and entry is self.pinned else MARKS[1] if chosen and self.pinned else space(1)
-        )
-        return [("▌", Tone.ACCENT) if chosen else space(1), mark, space(1)]
-
-    def watch_scroll_y(self, old_value: float, new_value: float) -> None:
-        super().watch_scroll_y(old_value, new_value)
-        self.refresh()
+    def _name_cell(self, row: int) -> Line:
+        is_compared = self.pinned and row == self._cursor
+        mark = MARKS[0] if self.entries[row] is self.pinned else MARKS[1] if is_compared else space(1)
+        return [mark, space(1), self._names[row]]
 
 
 def _kind_tone(entry: SessionEntry) -> Tone:

@@ -13,9 +13,10 @@ from textual.containers import Container
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.action_screen import ActionScreen
+from autoresearch_tui.ui.key_bar import Hint
 from autoresearch_tui.ui.keys import Action, bindings
 from autoresearch_tui.ui.line_view import TextBlock
-from autoresearch_tui.ui.lines import Line, hint, leading, space, spread, wrap
+from autoresearch_tui.ui.lines import Line, space, spread, wrap
 from autoresearch_tui.ui.styles import STYLES
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.tournament.panes import Passes, TournamentFacts, TournamentPane
@@ -130,6 +131,7 @@ class TournamentScreen(ActionScreen[None]):
             pane.show(view)
         for block in self.query(TextBlock):
             block.redraw()
+        self.key_bar.redraw()
 
     def heading(self, width: int) -> Line:
         title: Line = [("autoreason", Tone.KEY), space(3)]
@@ -148,16 +150,15 @@ class TournamentScreen(ActionScreen[None]):
             return wrap(" ".join([stop.message, *warnings, stop.cure]), width, view.state()[1], most=2)
         return wrap(one_line(view.record.terms.task), width, Tone.MUTED, most=2)
 
-    def footer(self, width: int) -> Line:
-        view, compact = self._view, self.has_class("compact")
-        keys = [hint("q", self.LEAVE_LABEL)]
-        if view:
-            pause = [hint("p", "resume" if view.paused else "pause")] if view.running else []
-            panes = [hint(pane.KEY, pane.TITLE.lower()) for pane in _PANES[2:]]
-            keys = [hint("←→", "pass"), *(panes if compact else [hint("1-5", "panes")]), *pause]
-            keys += [hint("?", "help"), hint("q", self.LEAVE_LABEL)]
-            keys += [hint(action.key_label, action.label) for action in _ACTIONS if action.label]
-        return leading(keys, width, space(2 if compact else 3))
+    def hints(self) -> list[Hint]:
+        leaving = ("q", self.LEAVE_LABEL)
+        if not (view := self._view):
+            return [leaving]
+        pause = [("p", "resume" if view.paused else "pause")] if view.running else []
+        named = [(pane.KEY, pane.TITLE.lower()) for pane in _PANES[2:]]
+        panes = named if self.has_class("compact") else [("1-5", "panes")]
+        rest = [(action.key_label, action.label) for action in _ACTIONS if action.label]
+        return [("←→", "pass"), *panes, *pause, *rest, ("?", "help"), leaving]
 
     def action_step(self, steps: int) -> None:
         if view := self._view:
