@@ -134,7 +134,7 @@ async def test_the_chart_zooms_changes_its_subject_and_shares_the_selection(log)
         return [int(word) for word in screen.pane("4").splitlines()[-1].split()]
 
     async with dashboard(log.files.project) as screen:
-        await screen.press("+")
+        await screen.press("+", "+", "+")
         assert numbers() == list(range(51, 61))
         await screen.press("end")
         await screen.shows("run 1: 1,000 ms")

@@ -39,7 +39,6 @@ class ReplayScreen(Dashboard, inherit_bindings=False):
     def __init__(self, replay: Replay, position: int, commands: Sequence[tuple[str, str]]) -> None:
         self._replay, self._shown, self._usages = replay, position, commands
         super().__init__(self._view_at(position), fullscreen=False)
-        self.chart.all_runs = True
         self._scrubber = Scrubber(replay.runs, position, self._on_move)
         self._playing = False
 
