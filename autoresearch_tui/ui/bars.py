@@ -48,7 +48,7 @@ _LABELS = {action.key_label: action.label for action in LISTED_ACTIONS}
 
 
 def top_line(view: View, width: int) -> Line:
-    """The age is told in fewer words before the session's name gives way."""
+    """The age gives way before the session's name, since the summary has it too."""
     brand: Line = [("autoresearch", Tone.KEY)] if width >= WIDE else []
     name: Line = [(phrases.session_name(view.session), Tone.STRONG)]
     metric = measure_label(view.session.segment, width // 3)
@@ -84,9 +84,13 @@ def _states(view: View) -> list[Line]:
         return [[("reading ", Tone.MUTED), *bar(view.progress, 10, Tone.ACCENT), share]]
     if activity is None or activity.age is None:
         return [[state]]
-    ago = f"{rough_duration(activity.age)} ago"
-    ages = [*([] if view.session.state == "stopped" else [activity.summary]), f"last run {ago}", ago]
-    return [[state, DOT, (age, Tone.MUTED)] for age in ages]
+    age = rough_duration(activity.age)
+    if view.session.state == "stopped":
+        return [[state, DOT, (text, Tone.MUTED)] for text in (f"last run {age} ago", f"{age} ago")]
+    told: list[Line] = [
+        [state, DOT, (text, Tone.MUTED)] for text in (activity.summary, f"last run {age} ago")
+    ]
+    return [*told, [state, (f" for {age}", state[1])] if state == _ACTIVITY_MARKS["quiet"] else [state]]
 
 
 def attention_lines(view: View, width: int) -> list[Line]:

@@ -102,6 +102,8 @@ class Dashboard(ActionScreen[None]):
         lines = len(attention_lines(view, max(self.app.size.width - 4, 1)))
         self._attention.display, self._attention.styles.height = bool(lines), lines
         self._attention.redraw()
+        if self.has_class("standard") and view.runs_version == self.view.runs_version:
+            self._summary.show(view)  # It tells the last run's age too.
 
     def _make_room(self) -> None:
         live = self.view.session.live

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -99,3 +100,16 @@ async def test_no_pane_scrolls_its_figures_from_140_by_45(folder):
         panes = [pane for pane in screen.app.dashboard.panes if pane.KEY not in ("6", "8")]
         assert [pane.KEY for pane in panes if len(pane.lines) > pane.size.height] == []
         assert [screen.app.dashboard.query_one(part).max_scroll_y for part in ("#body", "#side")] == [0, 0]
+
+
+@pytest.mark.slow
+def test_the_proof_keeps_its_deliberate_errors_out_of_the_live_output(tmp_path):
+    (tmp_path / "steps.py").write_text("print('METRIC steps=5')\n")
+    new = [PROGRAM, "new", "Fewer", "--bench", f"{sys.executable} steps.py", "--scope", "steps.py"]
+    commit = ["git", "commit", "-qm", "start"]
+    start = [PROGRAM, "start", "0", "--headless", "--agent-cmd", "true"]
+    for command in (["git", "init", "-q"], ["git", "add", "."], commit, new, start):
+        subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
+    output = (tmp_path / ".autoresearch/live.log").read_text()
+    assert "METRIC steps=5" in output
+    assert "SyntaxError" not in output

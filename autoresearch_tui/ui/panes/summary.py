@@ -1,4 +1,3 @@
-from autoresearch_tui.analysis.activity import rough_duration
 from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.reports.gains import counts_flaws
@@ -30,10 +29,9 @@ class Summary(SessionWidget, can_focus=False):
             return []
         parts: list[Line] = [[("Health ", Tone.MUTED), (f"{health.score}%", score_tone(health.score / 100))]]
         if not counts_flaws(segment):
-            since = f"{counted(since_best, 'run')} since best" if since_best else "the last run is the best"
-            parts.append([(since, Tone.PLAIN)])
-        if activity and activity.pace and view.session.state != "stopped":
-            parts.append([(f"usually a run every {rough_duration(activity.pace)}", Tone.MUTED)])
+            parts.append([(f"{counted(since_best, 'run')} since best", Tone.PLAIN)])
+        if activity and activity.summary and view.session.state != "stopped":
+            parts.append([(activity.summary, Tone.MUTED)])
         return leading([*parts, *([(why, Tone.MUTED)] for why in health.reasons)], width, space(3))
 
     def _result(self, width: int) -> Line:
