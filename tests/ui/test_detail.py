@@ -20,6 +20,7 @@ async def open_run(screen, index):
 
 
 async def click_on(screen, text):
+    await screen.shows(text)
     y, line = next((y, line) for y, line in enumerate(screen.lines) if text in line)
     await screen.pilot.click(offset=(line.index(text), y))
 
