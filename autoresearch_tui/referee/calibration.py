@@ -15,6 +15,8 @@ EXACT_RUNS = 5
 SLOW_RUNS = 3
 SLOW_RUNS_BEFORE_HALTING = 6
 PAIRS_PER_TREE = 6
+FEWEST_PAIRS_PER_TREE = 2
+CALIBRATION_SECONDS = 30  # Each verdict refines the noise, so a rough start is enough.
 COLD_START_SDS = 1.5
 HOPELESS_PCT = 25
 
@@ -73,9 +75,25 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
             run_until(SLOW_RUNS_BEFORE_HALTING)
         noise.learn_best(_values(samples))
         return describe_noise(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules)
-    pairs_that_fit = rules.budget_seconds / (2 * seconds) if seconds > 0 else math.inf
-    warm = _measure_pairs(trial, noise, int(min(PAIRS_PER_TREE, pairs_that_fit / 2)), cold=samples[1])
-    return describe_noise(BenchmarkKind.NOISY, warm, noise.of_run or noise.of_level, rules)
+    _measure_pairs(trial, noise, pairs_in(CALIBRATION_SECONDS, seconds) // 2, cold=samples[1])
+    return _describe_pairs(trial, noise, rules)
+
+
+def pairs_in(seconds: float, run_seconds: float) -> int:
+    """How many pairs a calibration takes that should last about so long."""
+    fitting = seconds / (2 * run_seconds) if run_seconds > 0 else math.inf
+    return int(max(2 * FEWEST_PAIRS_PER_TREE, min(2 * PAIRS_PER_TREE, fitting)))
+
+
+def before_halting(calibration: Calibration, trial: Trial, noise: Noise, rules: Rules) -> Calibration:
+    """Adds pairs to a short calibration that looks too noisy, since a few may look so by chance."""
+    most = pairs_in(rules.budget_seconds, calibration.run_seconds)
+    while calibration.too_noisy and trial.pairs and len(trial.pairs) + 2 <= most:
+        noise.learn_pairs([trial.run_pair(), trial.run_pair()])
+        noise.learn_best(_values(trial.paired_samples[-4:]))
+        trial.report(1)
+        calibration = _describe_pairs(trial, noise, rules)
+    return calibration
 
 
 def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
@@ -88,7 +106,7 @@ def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
     return describe_noise(kind, samples, scatter(_values(samples)), rules)
 
 
-def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> list[Sample]:
+def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> None:
     """Pairs in both trees, around an exchange that shows whether the first run after a checkout is off."""
     firsts = [cold]
     for index in range(2 * each):
@@ -97,11 +115,13 @@ def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> list[
             firsts += trial.warm_up(*Side)
         trial.run_pair()
         trial.report((index + 1) / (2 * each))
-    warm = [sample for pair in trial.pairs for sample in pair]
     noise.learn_pairs(trial.gains)
-    noise.learn_best(_values(warm))
+    noise.learn_best(_values(trial.paired_samples))
     noise.cold_start = abs(median(_values(firsts)) - noise.level) > COLD_START_SDS * noise.of_level
-    return warm
+
+
+def _describe_pairs(trial: Trial, noise: Noise, rules: Rules) -> Calibration:
+    return describe_noise(BenchmarkKind.NOISY, trial.paired_samples, noise.of_run or noise.of_level, rules)
 
 
 def describe_noise(kind: BenchmarkKind, samples: list[Sample], deviation: float, rules: Rules) -> Calibration:

@@ -6,7 +6,13 @@ from statistics import median
 
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.referee.calibration import Calibration, calibrate, describe_noise, inexact_kind
+from autoresearch_tui.referee.calibration import (
+    Calibration,
+    before_halting,
+    calibrate,
+    describe_noise,
+    inexact_kind,
+)
 from autoresearch_tui.referee.exact import ExactTest
 from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
 from autoresearch_tui.referee.noise import Noise, RatioNoise
@@ -57,8 +63,12 @@ class Referee:
         self, sampler: Sampler, on_progress: OnProgress, first: Sample | None = None
     ) -> Calibration:
         """Both sides must hold the best code. `first` is a run of the best that was already taken."""
+        trial = self._trial(sampler, on_progress)
+        return before_halting(self._calibrate(trial, first), trial, self.memory.noise, self.rules)
+
+    def _calibrate(self, trial: Trial, first: Sample | None) -> Calibration:
         noise = Noise()
-        calibration = calibrate(self._trial(sampler, on_progress), noise, self.rules, first)
+        calibration = calibrate(trial, noise, self.rules, first)
         self.memory = replace(
             self.memory, kind=calibration.kind, noise=noise, exact=ExactTest(calibration.value)
         )

@@ -124,6 +124,10 @@ class Trial:
     def values(self, side: Side) -> list[float]:
         return [sample.value for sample in self.samples[side]]
 
+    @property
+    def paired_samples(self) -> list[Sample]:
+        return [sample for pair in self.pairs for sample in pair]
+
     def pairs_left(self, budget_seconds: float) -> float:
         """How many more pairs fit in the budget at the pace so far."""
         if self.seconds <= 0:

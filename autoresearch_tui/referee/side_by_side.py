@@ -11,8 +11,15 @@ from statistics import median
 
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.referee.audit import Audit, audit
-from autoresearch_tui.referee.calibration import Calibration, describe_noise
+from autoresearch_tui.referee.calibration import (
+    CALIBRATION_SECONDS,
+    Calibration,
+    before_halting,
+    describe_noise,
+    pairs_in,
+)
 from autoresearch_tui.referee.estimates import interval, relative_change
+from autoresearch_tui.referee.moves import secondary_gains
 from autoresearch_tui.referee.noise import RatioNoise
 from autoresearch_tui.referee.paired import STEADY_TARGET, PairedTest
 from autoresearch_tui.referee.referee import Referee
@@ -25,8 +32,6 @@ MOST_PARALLEL = 0.25
 NOTABLE_CHANGE = 0.01  # In either of the two, between the sides.
 CHANGE_CONFIDENCE = 0.98
 PAIRS_ALONE = 4
-PAIRS_TO_CALIBRATE = 12
-RUNS_TO_WATCH = 3
 WORTH_CHASING = 0.03
 LOWEST_TARGET = 0.5  # In standard deviations of a pair.
 
@@ -106,16 +111,20 @@ class SideBySideReferee(Referee):
     def calibrate(
         self, sampler: Sampler, on_progress: OnProgress, first: Sample | None = None
     ) -> Calibration:
-        calibration = super().calibrate(sampler, on_progress, first)
         self.memory.at_once = None
-        if not isinstance(sampler, PairSampler) or self.kind is BenchmarkKind.EXACT:
+        if not isinstance(sampler, PairSampler):
+            return super().calibrate(sampler, on_progress, first)
+        trial = self._trial(sampler, on_progress)
+        calibration = self._calibrate(trial, first)
+        if self.kind is BenchmarkKind.EXACT:
             return calibration
         try:
             if self.kind is BenchmarkKind.SLOW:
                 raise Unfit("too few samples fit in the measuring budget")
-            pairs = min(PAIRS_TO_CALIBRATE, int(self.rules.budget_seconds / (2 * calibration.run_seconds)))
-            self.memory.at_once = learn_noise(sampler, self._trial(sampler, on_progress), pairs)
+            pairs = pairs_in(CALIBRATION_SECONDS / 2, calibration.run_seconds)
+            self.memory.at_once = learn_noise(sampler, trial, pairs)
         except Unfit as unfit:
+            calibration = before_halting(calibration, trial, self.memory.noise, self.rules)
             return replace(calibration, not_side_by_side=str(unfit))
         return as_side_by_side(calibration, self.memory.at_once, self.rules)
 
@@ -150,6 +159,8 @@ class SideBySideReferee(Referee):
             finding = replace(finding, reference=level, gain=gain.times(level))
             memory.at_once.learn_pairs(at_once.gains)
             self._evidence = {"side_by_side": True, "pairs": len(at_once.pairs)}
+            if moves := secondary_gains(together.pairs):
+                self._evidence["secondary_gains_pct"] = moves
         except Unfit as unfit:
             in_turn = _Test(trial, memory.noise, self.rules, retest)
             in_turn.go_on_from(test)
@@ -163,10 +174,15 @@ class SideBySideReferee(Referee):
 
 
 def learn_noise(sampler: PairSampler, trial: Trial, pairs: int) -> RatioNoise:
-    """Raises Unfit unless the benchmark suits. Both sides must hold the same code."""
-    trial.warm_up(Side.CANDIDATE)
-    alone = [trial.run(Side.BEST) for _ in range(RUNS_TO_WATCH)]
-    _check_alone(alone, "the benchmark")
+    """Raises Unfit unless the benchmark suits. Both sides must hold the same code.
+
+    The trial's pairs, if it has any, show how the benchmark runs alone.
+    """
+    if alone := trial.paired_samples:
+        _check_alone(alone, "the benchmark")
+    else:
+        _try_alone(trial, Side.CANDIDATE, "the benchmark")
+        alone = trial.samples[Side.CANDIDATE][-1:]
     together = _Together(sampler, is_test=True)
     test = trial.like(together)
     for index in range(pairs):

@@ -17,7 +17,14 @@ def calibrate(bench, first=None, **rules):
 
 @pytest.mark.parametrize(
     ("sd", "seconds", "kind", "runs"),
-    [(0, 1, "exact", 5), (0, 300, "exact", 3), (1, 1, "noisy", 29), (1, 11, "noisy", 21), (1, 12, "slow", 3)],
+    [
+        (0, 1, "exact", 5),
+        (0, 300, "exact", 3),
+        (1, 1, "noisy", 29),
+        (1, 2, "noisy", 17),
+        (1, 11, "noisy", 13),
+        (1, 12, "slow", 3),
+    ],
 )
 def test_kind_and_cost(sd, seconds, kind, runs):
     bench = Bench(sd=sd, seconds=seconds)
@@ -56,6 +63,13 @@ def test_halts_above_the_floor_or_when_hopeless_and_says_what_to_try():
 @pytest.mark.parametrize("model", STANDARD, ids=lambda model: model.name)
 def test_ordinary_noise_never_halts(model):
     assert not any(calibrate(Machine(model, random.Random(seed))).too_noisy for seed in range(100))
+
+
+def test_a_short_calibration_takes_more_pairs_before_it_halts():
+    bench = Bench(sd=5, seconds=4)
+    assert calibrate(bench, noise_floor_pct=1).too_noisy
+    assert len(bench.calls) == 29
+    assert sum(bool(calibrate(Bench(sd=12, seconds=4, seed=seed)).too_noisy) for seed in range(200)) < 4
 
 
 def test_noise_around_zero_is_given_in_the_metrics_unit():

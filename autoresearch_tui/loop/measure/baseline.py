@@ -27,6 +27,7 @@ def open_experiments(session: OpenSession, start: StartingPoint, *, from_memory:
     if may_recall and isinstance(measurer, LocalMeasurer) and measurer.recall(metric, start.revision):
         check_is_blind = is_check_blind(session.spec)
     else:
+        session.job.say("Calibrating: checking the unchanged code, and measuring it to learn the noise.")
         baseline = measurer.take_baseline(start.revision, metric)
         _record(session, start, baseline)
         metric, check_is_blind = (

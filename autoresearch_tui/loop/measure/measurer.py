@@ -1,6 +1,7 @@
 """A place to measure: two trees, and a referee that knows their noise. Both sides always run on one measurer."""
 
 import random
+import time
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -14,17 +15,19 @@ from autoresearch_tui.loop.measure.memory import recall_memory, save_memory
 from autoresearch_tui.loop.measure.proof import is_check_blind, prove_once
 from autoresearch_tui.loop.measure.side_by_side import SideBySide, obstacle
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.metric import Direction
+from autoresearch_tui.metric import Direction, format_duration
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.audit import Audit, audit
 from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.retest import Retest
-from autoresearch_tui.referee.sampling import MetricError, Side
+from autoresearch_tui.referee.sampling import MetricError, OnProgress, Progress, Side
 from autoresearch_tui.referee.side_by_side import SideBySideReferee, Unfit, audit_side_by_side
 from autoresearch_tui.referee.verdict import Rules, Verdict
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.repository import Revision
+
+_LONGEST_SILENCE = 15
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +120,7 @@ class LocalMeasurer:
             stated = metric.direction or printed.direction
             direction = benchmark.direction = stated or Direction.LOWER
             referee = self._new_referee(direction)
-            calibration = referee.calibrate(self._side_by_side or benchmark, session.status.progress, first)
+            calibration = referee.calibrate(self._side_by_side or benchmark, _calibrating(session), first)
         except (Rejected, MetricError) as failure:
             raise _broken_start(session, failure) from failure
         self._referee, self._knows = referee, best
@@ -278,6 +281,20 @@ class LocalMeasurer:
             settings.noise_floor,
         )
         return (SideBySideReferee if self._side_by_side else Referee)(rules, random.Random())
+
+
+def _calibrating(session: OpenSession) -> OnProgress:
+    """Also says now and then that it goes on, for those who see only the printed lines."""
+    began = spoke = time.monotonic()
+
+    def report(progress: Progress) -> None:
+        nonlocal spoke
+        session.status.progress(progress)
+        if (now := time.monotonic()) - spoke >= _LONGEST_SILENCE:
+            spoke = now
+            session.job.say(f"Still calibrating, after {format_duration(now - began)}.")
+
+    return report
 
 
 def _broken_start(session: OpenSession, failure: Rejected | MetricError) -> UserError:

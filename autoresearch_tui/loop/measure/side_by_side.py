@@ -15,10 +15,9 @@ from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.referee.calibration import Calibration
+from autoresearch_tui.referee.calibration import Calibration, pairs_in
 from autoresearch_tui.referee.sampling import Activity, Pair, Sample, Side, Trial
 from autoresearch_tui.referee.side_by_side import (
-    PAIRS_TO_CALIBRATE,
     PairSampler,
     Unfit,
     as_side_by_side,
@@ -35,7 +34,6 @@ _PATH = re.compile(r"(?<![\w.}])[/~][\w./+-]+")
 _WORTH_TRYING_PCT = 2
 _QUIETER = 0.75
 _TRYING_SECONDS = 8
-_FEWEST_PAIRS = 4
 _RECOMMENDATION = (
     "If the benchmark computes in one thread, `start --side-by-side` cancels most of a busy machine's noise."
 )
@@ -54,7 +52,7 @@ def is_worth_trying(spec: SessionSpec, in_turn: Calibration) -> bool:
 
 def if_quieter(sampler: PairSampler, in_turn: Calibration, rules: Rules) -> Calibration | None:
     """What a calibration side by side would find, if the benchmark suits it and gains by it."""
-    pairs = max(_FEWEST_PAIRS, min(PAIRS_TO_CALIBRATE, int(_TRYING_SECONDS / (2 * in_turn.run_seconds))))
+    pairs = pairs_in(_TRYING_SECONDS, in_turn.run_seconds)
     try:
         noise = learn_noise(sampler, Trial(sampler, rules.direction, random.Random(), ignore), pairs)
     except Unfit:
@@ -113,6 +111,8 @@ class SideBySide(PairSampler):
         except Rejected as failure:
             if failure.outcome == Outcome.SKIPPED:
                 raise
+            for side in order:  # A failure that comes alone too, as on one seed in many, is a crash.
+                self.take(side, seed)
             cause = "share a port or a file"
             if not one_core.can_mount():
                 cause += ", or need the path at which they were set up, which takes bubblewrap"
