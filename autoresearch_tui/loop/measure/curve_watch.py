@@ -49,6 +49,15 @@ class CurveWatch:
             if self._status.live.curves_run == self._status.run:
                 self._status.live.curves = ""
 
+    @contextmanager
+    def looking_away(self) -> Iterator[None]:
+        """From runs on a shared core, whose values are not what a user would see."""
+        trees, self._trees = self._trees, {}
+        try:
+            yield
+        finally:
+            self._trees = trees
+
     def follow(self, side: Side | None, metric: str | None, direction: Direction | None) -> "WatchedRun":
         """`side` is None for a run that is to leave no trace."""
         side = side if side in self._trees and not self._spec.settings.wall_time else None

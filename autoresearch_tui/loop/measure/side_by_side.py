@@ -150,7 +150,8 @@ class SideBySide(PairSampler):
             results = self._spec.settings.results
             if results and len({(tree.project / results).resolve() for tree in trees.values()}) == 1:
                 raise Unfit(f"both runs write the file {results}")
-            measure(0, then=lambda: measure(1, then=run_both))
+            with self._benchmark.curves.looking_away():
+                measure(0, then=lambda: measure(1, then=run_both))
         return samples
 
     def _check_files(self, before: dict[Path, tuple[int, int] | None]) -> None:
