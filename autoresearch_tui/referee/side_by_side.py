@@ -31,6 +31,7 @@ MOST_WAITING = 0.1  # As a share of the CPU time.
 MOST_PARALLEL = 0.25
 NOTABLE_CHANGE = 0.01  # In either of the two, between the sides.
 CHANGE_CONFIDENCE = 0.98
+HELD_UP_FACTOR = 1.25
 PAIRS_ALONE = 4
 WORTH_CHASING = 0.03
 LOWEST_TARGET = 0.5  # In standard deviations of a pair.
@@ -194,6 +195,15 @@ def learn_noise(sampler: PairSampler, trial: Trial, pairs: int) -> RatioNoise:
     noise = RatioNoise()
     noise.learn_pairs(test.gains)
     return noise
+
+
+def is_held_up(samples: Sequence[Sample]) -> bool:
+    """Whether these runs computed in one thread, and spent much of their time queueing for a core."""
+    try:
+        _check_alone(samples, "the benchmark")
+    except Unfit:
+        return False
+    return median(sample.seconds for sample in samples) > HELD_UP_FACTOR * _cpu_seconds(samples)
 
 
 def as_side_by_side(in_turn: Calibration, noise: RatioNoise, rules: Rules) -> Calibration:

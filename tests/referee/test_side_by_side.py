@@ -7,7 +7,7 @@ import pytest
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.sampling import Activity, Pair, Sample, Side
-from autoresearch_tui.referee.side_by_side import PairSampler, SideBySideReferee, Unfit
+from autoresearch_tui.referee.side_by_side import PairSampler, SideBySideReferee, Unfit, is_held_up
 from autoresearch_tui.referee.verdict import Rules
 
 
@@ -64,6 +64,15 @@ def test_a_short_sleep_that_a_shared_core_hides_is_noticed():
     referee = calibrated(machine := BusyMachine(3))
     machine.cost, machine.waiting = 0.96, 0.005
     assert "differ in their waiting" in referee.judge(machine, ignore).reason
+
+
+@pytest.mark.parametrize(
+    ("activity", "held_up"),
+    [((3, 0, 0), True), ((9.5, 0, 0), False), ((3, 7, 0), False), ((3, 0, 0.9), False)],
+    ids=["queueing", "idle machine", "sleeping", "threads"],
+)
+def test_only_a_queue_for_a_core_counts_as_being_held_up(activity, held_up):
+    assert is_held_up([Sample(1, 10, activity=Activity(*activity))] * 3) is held_up
 
 
 def test_bets_lost_at_once_stay_lost_in_turn():

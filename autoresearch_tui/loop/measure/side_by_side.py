@@ -21,6 +21,7 @@ from autoresearch_tui.referee.side_by_side import (
     PairSampler,
     Unfit,
     as_side_by_side,
+    is_held_up,
     learn_noise,
 )
 from autoresearch_tui.referee.verdict import BenchmarkKind, Rules
@@ -34,6 +35,7 @@ _PATH = re.compile(r"(?<![\w.}])[/~][\w./+-]+")
 _WORTH_TRYING_PCT = 2
 _QUIETER = 0.75
 _TRYING_SECONDS = 8
+_LONG_SECONDS = 2
 _RECOMMENDATION = (
     "If the benchmark computes in one thread, `start --side-by-side` cancels most of a busy machine's noise."
 )
@@ -48,6 +50,12 @@ def obstacle(spec: SessionSpec) -> str:
 def is_worth_trying(spec: SessionSpec, in_turn: Calibration) -> bool:
     is_noisy = in_turn.kind is BenchmarkKind.NOISY and (in_turn.noise_pct or 0) > _WORTH_TRYING_PCT
     return is_noisy and not obstacle(spec)
+
+
+def is_plainly_needed(spec: SessionSpec, in_turn: Calibration, samples: Sequence[Sample]) -> bool:
+    """For runs too long to try in passing. A few of them say little of a busy machine's noise, or even its pace."""
+    is_long = in_turn.kind is not BenchmarkKind.EXACT and in_turn.run_seconds > _LONG_SECONDS
+    return is_long and not obstacle(spec) and is_held_up(samples)
 
 
 def if_quieter(sampler: PairSampler, in_turn: Calibration, rules: Rules) -> Calibration | None:

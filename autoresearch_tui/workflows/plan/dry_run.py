@@ -37,7 +37,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.calibration import Calibration, first_impression
-from autoresearch_tui.referee.sampling import Sample, Side
+from autoresearch_tui.referee.sampling import Sample, Sampler, Side
 from autoresearch_tui.referee.verdict import Rules
 from autoresearch_tui.system import process
 from autoresearch_tui.text import printable
@@ -77,6 +77,8 @@ class Findings:
     metric_files: list[str]
     """Those in scope that compute the metric."""
     side_by_side: bool
+    machine_is_busy: bool = False
+    """If so, side by side is chosen untried, and the calibration is of runs alone."""
 
 
 @dataclass(frozen=True)
@@ -139,8 +141,9 @@ class DryRun(SessionJob[Findings]):
 
     def work(self) -> Findings:
         with self._opened() as (spec, trees, benchmark):
+            sampler = benchmark if side_by_side.obstacle(spec) else SideBySide(spec, trees, benchmark)
             # A benchmark that fails need not wait for the tests, unless they may build what it runs.
-            samples = [self._sample(benchmark, 1)] if "-m pytest" in self.plan.check else []
+            samples = [self._sample(benchmark, sampler, 1)] if "-m pytest" in self.plan.check else []
             began = time.monotonic()
             if spec.settings.check:
                 self._step("Running the check")
@@ -148,10 +151,11 @@ class DryRun(SessionJob[Findings]):
                     benchmark.check_first()
             check_seconds = time.monotonic() - began
             rules = Rules(self.plan.direction or Direction.LOWER, 0, spec.settings.measuring_budget, {}, None)
-            calibration = first_impression(self._samples(benchmark, samples), rules)
+            samples = self._samples(benchmark, sampler, samples)
+            calibration = first_impression(samples, rules)
             metric = benchmark.metric or (benchmark.last_reading and benchmark.last_reading.metric) or ""
-            at_once = None
-            if side_by_side.is_worth_trying(spec, calibration):
+            at_once, is_busy = None, side_by_side.is_plainly_needed(spec, calibration, samples)
+            if not is_busy and side_by_side.is_worth_trying(spec, calibration):
                 self._step("Trying both sides at once, to lower the noise")
                 at_once = side_by_side.if_quieter(SideBySide(spec, trees, benchmark), calibration, rules)
             trees.learn_by_products()
@@ -177,7 +181,8 @@ class DryRun(SessionJob[Findings]):
                 is_blind,
                 self._notices,
                 metric_files,
-                at_once is not None,
+                is_busy or at_once is not None,
+                is_busy,
             )
 
     @contextmanager
@@ -195,16 +200,16 @@ class DryRun(SessionJob[Findings]):
                     raise flaky.FlakyTest(output) from None
             raise
 
-    def _sample(self, benchmark: Benchmark, number: int) -> Sample:
+    def _sample(self, benchmark: Benchmark, sampler: Sampler, number: int) -> Sample:
         self._step(f"Measuring, run {number}")
-        take = partial(benchmark.take, Side.BEST, number)
+        take = partial(sampler.take, Side.BEST, number)
         with self._telling_if_flaky(take, flaky.can_mend_benchmark):
             sample = take()
         if number == 1 and self.plan.measure:
             check_not_timing_a_tool(self.plan.measure, benchmark.outputs["benchmark-best.log"])
         return sample
 
-    def _samples(self, benchmark: Benchmark, samples: list[Sample]) -> list[Sample]:
+    def _samples(self, benchmark: Benchmark, sampler: Sampler, samples: list[Sample]) -> list[Sample]:
         def is_enough() -> bool:
             warm = samples[1:]
             if warm and min(sample.seconds for sample in samples) > _LONG_RUN_SECONDS:
@@ -215,7 +220,7 @@ class DryRun(SessionJob[Findings]):
             return len(warm) >= (_FEWEST_RUNS if is_time_up else _MOST_RUNS)
 
         while not is_enough():
-            samples.append(self._sample(benchmark, len(samples) + 1))
+            samples.append(self._sample(benchmark, sampler, len(samples) + 1))
         # The first run may have had to build, or to fill a cache.
         return samples[1:] if len(samples) > _FEWEST_RUNS else samples
 

@@ -1,6 +1,7 @@
 """What a dry run says about the session to come."""
 
 from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.referee.calibration import CALIBRATION_SECONDS, pairs_in
 from autoresearch_tui.referee.verdict import BenchmarkKind
 from autoresearch_tui.text import counted, listed
 from autoresearch_tui.workflows.plan import flaky
@@ -9,6 +10,7 @@ from autoresearch_tui.workflows.plan.plan import Plan
 
 # Typical numbers of benchmark runs: to calibrate, for one experiment, and for the audit at the end.
 _RUNS = {BenchmarkKind.EXACT: (5, 1.5, 2), BenchmarkKind.NOISY: (29, 12, 32), BenchmarkKind.SLOW: (3, 2, 6)}
+_UNPAIRED_RUNS = 5  # Of a noisy calibration.
 _SLOW_SECONDS = 30
 
 
@@ -18,6 +20,8 @@ def measuring_seconds(findings: Findings, experiments: int, budget: float) -> fl
     calibrating, experiment, audit = (
         min(runs * run, max(budget, 3 * run)) for runs in _RUNS[findings.calibration.kind]
     )
+    if findings.calibration.kind is BenchmarkKind.NOISY:
+        calibrating = min(calibrating, (_UNPAIRED_RUNS + 2 * pairs_in(CALIBRATION_SECONDS, run)) * run)
     return calibrating + audit + experiments * (experiment + findings.check_seconds)
 
 
@@ -38,7 +42,7 @@ def figures(plan: Plan, findings: Findings, experiments: int, budget: float) -> 
         size, smallest = (
             format_pct(pct, signed=False) for pct in (calibration.noise_pct, calibration.detectable_pct)
         )
-        how = "side by side" if findings.side_by_side else f"in {runs}"
+        how = "side by side" if findings.side_by_side and not findings.machine_is_busy else f"in {runs}"
         noise = f"{size} {how}; gains from about {smallest} can be confirmed"
     checking = f", and {format_duration(findings.check_seconds)} for the check" if plan.check else ""
     length = format_duration(measuring_seconds(findings, experiments, budget))
@@ -62,7 +66,9 @@ def warnings(plan: Plan, findings: Findings) -> list[str]:
     found = []
     if recipe and calibration.value == recipe.kind.best and plan.direction is recipe.kind.direction:
         found.append(f"{findings.metric} is {calibration.value:g} already, so there is nothing to gain.")
-    if calibration.too_noisy:
+    if findings.machine_is_busy:
+        found.append("Other work holds up the benchmark, so it will be measured side by side if it can be.")
+    elif calibration.too_noisy:
         found.append(calibration.too_noisy)
     if calibration.run_seconds > _SLOW_SECONDS:
         found.append("A run is slow, so keeps will rest on few of them. A smaller workload would help.")
