@@ -70,9 +70,13 @@ def widened(result: Audit, tick: float, direction: Direction) -> Audit:
     if result.low_pct is None or result.high_pct is None:
         return result
     tick_pct = min(100 * tick / abs(result.baseline), MAX_VALUE)
-    all_gone = 100 if direction is Direction.LOWER and min(result.baseline, result.best) >= 0 else MAX_VALUE
-    high = min(result.high_pct + tick_pct, max(result.high_pct, all_gone))
-    return replace(result, low_pct=max(result.low_pct - tick_pct, -MAX_VALUE), high_pct=high)
+    lowest, highest = -MAX_VALUE, MAX_VALUE
+    if result.baseline * result.best >= 0:  # A tick takes no value past zero.
+        lowest, highest = (lowest, 100) if direction.prefers(0, result.baseline) else (-100, highest)
+    low = max(result.low_pct - tick_pct, min(result.low_pct, lowest))
+    return replace(
+        result, low_pct=low, high_pct=min(result.high_pct + tick_pct, max(result.high_pct, highest))
+    )
 
 
 def _run_round(trial: Trial, rng: random.Random, start: int, pairs: int, *, warm_up: bool) -> None:

@@ -215,7 +215,7 @@ def test_a_likely_gain_that_is_not_kept_is_said_to_lack_evidence():
     for seed in range(60):
         bench = Bench(100, 5, seconds=10, seed=seed)
         verdict = judge(calibrated(bench, seed=seed), bench, 95)
-        if not verdict.keep and verdict.evidence["low_pct"] > 0:
+        if not verdict.keep and (verdict.evidence["low_pct"] or 0) > 0:
             reasons.append(verdict.reason)
     assert reasons
     assert all("better, with too little evidence for a keep" in reason for reason in reasons)
