@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.journal.events import SideEvent
 from autoresearch_tui.journal.fields import label, text
 from autoresearch_tui.journal.numbers import number, whole_number
@@ -34,6 +35,7 @@ class LoopRecord:
     def clear(self) -> None:
         self.audits: dict[int, AuditRecord] = {}
         self.calibrations: dict[int, CalibrationRecord] = {}
+        self.profiles: dict[int, list[Profile]] = {}
         self.retested: set[int | None] = set()
         self.last_start_or_stop: SideEvent | None = None
         self.branch: str | None = None
@@ -61,6 +63,8 @@ class LoopRecord:
                 number(get("run_seconds")),
                 text(get("summary")),
             )
+        elif event.kind == "profile":
+            self.profiles.setdefault(segment, []).append(Profile.from_json(event.data))
         elif event.kind == "audit":
             self.audits[segment] = AuditRecord(
                 number(get("improvement_pct")),

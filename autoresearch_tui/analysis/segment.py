@@ -5,6 +5,7 @@ from copy import copy
 from typing import NamedTuple
 
 from autoresearch_tui.analysis.inference import Votes, infer_direction
+from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
 from autoresearch_tui.analysis.tally import RunTally, paired_value
 from autoresearch_tui.journal.events import Config, Run, Status
@@ -121,6 +122,16 @@ class Segment:
     @property
     def calibration(self) -> CalibrationRecord | None:
         return self._record.calibrations.get(self.number)
+
+    @property
+    def profiles(self) -> list[Profile]:
+        """Oldest first."""
+        return self._record.profiles.get(self.number, [])
+
+    @property
+    def profile(self) -> Profile:
+        """The latest, or an empty one."""
+        return self.profiles[-1] if self.profiles else Profile()
 
     def format(self, value: float | None, *, unit: bool = True, among: Iterable[float | None] = ()) -> str:
         """A value of the metric, with the digits that tell this segment's runs apart."""

@@ -28,6 +28,7 @@ class Mode(StrEnum):
     RALPH = "ralph"
     CHAT = "chat"
     AUDIT = "audit"
+    PROFILE = "profile"
     FINALIZE = "finalize"
     NODE = "node"
 
@@ -36,6 +37,7 @@ class Phase(StrEnum):
     PREPARING = "preparing"
     CALIBRATING = "calibrating"
     AUDITING = "auditing"
+    PROFILING = "profiling"
     PAUSED = "paused"
     IDLE = "idle"
     PROPOSING = "proposing"
