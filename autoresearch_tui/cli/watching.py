@@ -11,7 +11,6 @@ from autoresearch_tui.cli.commands import COMMANDS
 from autoresearch_tui.cli.output import has_terminal, run_app, say, show, show_json
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import session_named_by
-from autoresearch_tui.jobs.stop_rules import StopRule
 from autoresearch_tui.journal.discovery import Source, locate
 from autoresearch_tui.metric import Direction
 
@@ -31,9 +30,13 @@ def dashboard(args: Namespace) -> int:
     stop = open_app(
         locate(Path(args.path)), fullscreen=args.fullscreen, metric=args.metric, direction=_direction(args)
     )
-    if stop and (stop.halted or stop.rule == StopRule.HANDED_OVER):
+    if stop is None:
+        return 0
+    from autoresearch_tui.jobs.stop_rules import StopRule
+
+    if stop.halted or stop.rule == StopRule.HANDED_OVER:
         say(f"{stop.reason} {stop.cure}")
-    return 1 if stop and stop.halted else 0
+    return 1 if stop.halted else 0
 
 
 def status(args: Namespace) -> int:
