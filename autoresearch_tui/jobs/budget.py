@@ -1,12 +1,12 @@
 """The limits on a job, and what it has used of them since this start."""
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.metric import format_money
-from autoresearch_tui.outcomes import Trait, having
+from autoresearch_tui.outcomes import Outcome, Trait, having
 from autoresearch_tui.text import counted
 
 if TYPE_CHECKING:
@@ -19,6 +19,10 @@ DEFAULT_MINUTES = {Mode.ASSISTED: 30.0, Mode.RALPH: 20.0}
 DEFAULT_CHANGED_LINES = {Mode.RALPH: 10}
 DEFAULT_DISCARDS = 5
 DEFAULT_PLATEAU = 10
+NIGHT_HOURS = 8
+"""What is suggested."""
+_BROKEN = {Outcome.FAILED_CHECK, Outcome.BENCHMARK_FAILED, Outcome.TIMEOUT}
+_UNMEASURED = {Outcome.DAMAGED, *having(Trait.IDLE), *having(Trait.CRASH), *having(Trait.BREACH)}
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,8 @@ class Limits:
     plateau: int | None
     cost_usd: float | None
     changed_lines: int | None
+    is_night: bool = False
+    """Whether trouble is waited out, where it would end another loop."""
 
     @classmethod
     def of(cls, settings: "Settings", mode: Mode, runs: int | None, minutes: float | None) -> "Limits":
@@ -47,10 +53,18 @@ class Limits:
             _first(settings.max_changed_lines, DEFAULT_CHANGED_LINES.get(mode)) or None,
         )
 
+    def for_night(self, hours: float, runs: int | None, given: "Settings") -> "Limits":
+        """Of the limits on runs and streaks, only those `given` beside the hours hold."""
+        streaks = replace(self, discards=given.max_discards or None, plateau=given.plateau or None)
+        return replace(streaks, runs=runs, minutes=hours * 60, is_night=True)
+
     def describe(self) -> str:
+        time = ""
+        if self.minutes is not None:
+            time = f"{self.minutes / 60:.3g} h" if self.is_night else f"{format_minutes(self.minutes)} min"
         parts = [
             counted(self.runs, "experiment") if self.runs is not None else "",
-            f"{format_minutes(self.minutes)} min" if self.minutes is not None else "",
+            time,
             format_money(self.cost_usd) if self.cost_usd is not None else "",
             f"{counted(self.discards, 'discard')} in a row" if self.discards else "",
             f"{counted(self.plateau, 'run')} without a gain" if self.plateau else "",
@@ -69,6 +83,11 @@ class Counts:
     without_gain: int = 0
     cost_usd: float | None = None
     last_reason: str = ""
+    unmeasured: int = 0
+    """Runs in a row that never came to a verdict on the metric."""
+    broken: int = 0
+    """How many of those failed the check or the benchmark."""
+    agent_has_answered: bool = False
 
     def count(self, outcome: str, reason: str, cost_usd: float | None, *, is_free: bool = False) -> None:
         self.runs += not is_free
@@ -82,6 +101,17 @@ class Counts:
         self.idle_turns = self.idle_turns + 1 if outcome in having(Trait.IDLE) else 0
         self.without_gain = 0 if kept else self.without_gain + 1
         self.last_reason = reason
+        self.unmeasured = self.unmeasured + 1 if outcome in _UNMEASURED else 0
+        self.broken = self.broken + (outcome in _BROKEN) if self.unmeasured else 0
+        self.agent_has_answered |= outcome != Outcome.AGENT_FAILED
+
+
+class Course(NamedTuple):
+    """What the agent is told to try on a stall."""
+
+    title: str
+    """For the user."""
+    instruction: str
 
 
 class Budget:
@@ -90,6 +120,7 @@ class Budget:
     def __init__(self, limits: Limits, counts: Counts | None = None, seconds_used: float = 0) -> None:
         self.limits = limits
         self.counts = counts or Counts()
+        self.course: Course | None = None
         self.reserve_seconds = 0.0
         """Held back from experiments, for the audit."""
         self._inherited_seconds = seconds_used

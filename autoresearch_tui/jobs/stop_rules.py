@@ -97,6 +97,12 @@ def ralph_halt(breach: str, reason: str) -> Stop:
 
 
 def out_of_time(limits: Limits) -> Stop:
+    if limits.is_night:
+        return Stop(
+            StopRule.TIME_BUDGET,
+            f"Time budget: the night of {(limits.minutes or 0) / 60:.3g} h is over.",
+            "Start again for more: `start --hours H`.",
+        )
     return Stop(
         StopRule.TIME_BUDGET,
         f"Time budget: the {format_minutes(limits.minutes or 0)} minutes are used up.",
@@ -107,7 +113,8 @@ def out_of_time(limits: Limits) -> Stop:
 def rule_reached(budget: Budget) -> Stop | None:
     """Asked between runs. The first rule that holds is the one that is named."""
     limits, counts, seconds_left = budget.limits, budget.counts, budget.seconds_left
-    if counts.crashes >= MAX_CRASHES:
+    # An agent that has never once answered is set up wrongly, and no wait will cure that.
+    if counts.crashes >= MAX_CRASHES and not (limits.is_night and counts.agent_has_answered):
         return halt(
             StopRule.CRASHES,
             f"Crashes: {MAX_CRASHES} in a row. The last: {one_line(counts.last_reason, 300)}",
@@ -117,7 +124,7 @@ def rule_reached(budget: Budget) -> Stop | None:
         return Stop(
             StopRule.RUN_BUDGET,
             f"Run budget: {counted(limits.runs or 0, 'experiment')} done.",
-            "Start again for more: `start RUNS`, or `start --unbounded`.",
+            "Start again for more: `start RUNS`, or `start --hours H` for a night.",
         )
     if seconds_left is not None and seconds_left <= budget.reserve_seconds:
         return out_of_time(limits)
@@ -139,7 +146,7 @@ def rule_reached(budget: Budget) -> Stop | None:
             f"Plateau: {counted(counts.without_gain, 'run')} without a gain.",
             "Give the agent a new direction with `steer`, or start again with `--plateau 0`.",
         )
-    if limits.runs is None and counts.idle_turns >= MAX_IDLE_TURNS:
+    if limits.runs is None and not limits.is_night and counts.idle_turns >= MAX_IDLE_TURNS:
         return Stop(
             StopRule.IDLE_AGENT,
             f"Idle agent: {MAX_IDLE_TURNS} turns in a row brought nothing new.",

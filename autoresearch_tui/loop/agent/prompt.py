@@ -3,13 +3,16 @@
 import re
 from collections.abc import Sequence
 
+from autoresearch_tui.agents.excerpts import fenced
 from autoresearch_tui.analysis.gain import best_text, value_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
-from autoresearch_tui.jobs.budget import DEFAULT_DISCARDS, Budget, Counts
+from autoresearch_tui.files import read_end
+from autoresearch_tui.jobs.budget import DEFAULT_DISCARDS, Budget
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.journal.inbox import Request
 from autoresearch_tui.journal.live import Mode, Worker
+from autoresearch_tui.loop.agent.misses import diff_of, nearest_misses
 from autoresearch_tui.loop.agent.notebook import backlog, worklog_notes
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import format_duration, format_money, format_pct, format_value
@@ -19,6 +22,9 @@ from autoresearch_tui.reports.facts import gain_facts
 from autoresearch_tui.text import counted, one_line, printable, tail
 
 _CONTRACT_CHARS = 12_000
+_COMMAND_CHARS = 1_500
+_OUTPUT_LINES, _OUTPUT_CHARS = 20, 1_500
+_DIFF_CHARS = 1_500
 _RECENT = 10
 _ERRORS = 3
 _KEEPS = 15
@@ -49,11 +55,13 @@ def build_prompt(
     segment = history.segment
     runs = segment.runs[-_LOOK_BACK:]
     sections = {
-        "Your task": _task(spec, budget.counts),
+        "Your task": _task(spec, budget),
         "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes]),
-        "The contract": _contract(spec),
-        "Where things stand": _standing(history, run or history.next_run, budget),
+        "The contract": _contract(spec, segment),
+        "The commands that judge your change": _commands(spec, segment),
+        "Where things stand": _standing(spec, history, run or history.next_run, budget),
         "Recent runs, newest first": _recent(segment),
+        "The nearest misses, which your files do not hold": _misses(spec, segment),
         "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
         "Earlier ideas that failed: do not repeat them": _failed(runs[:-_RECENT]),
         "Ideas backlog": backlog(spec.files),
@@ -75,7 +83,7 @@ def other_workers(workers: Sequence[Worker], own: int) -> str:
     return f"\n# Other workers\n\n{text}\n"
 
 
-def _task(spec: SessionSpec, counts: Counts) -> str:
+def _task(spec: SessionSpec, budget: Budget) -> str:
     lines = [
         "Make one tiny, naive change: the simplest thing that might improve the metric. No rewrites, "
         "dependencies, configuration or lock files."
@@ -85,25 +93,78 @@ def _task(spec: SessionSpec, counts: Counts) -> str:
     ]
     if limit := spec.limits.changed_lines:
         lines.insert(1, f"Change at most {counted(limit, 'line')}, added and deleted lines counted together.")
-    if counts.without_gain >= DEFAULT_DISCARDS:
+    stall = f"The last {budget.counts.without_gain} experiments brought no gain. Change strategy"
+    if budget.course:
+        lines[0] = f"{stall}. {budget.course.instruction}"
+    elif budget.counts.without_gain >= DEFAULT_DISCARDS:
         lines.insert(
-            1,
-            f"The last {counts.without_gain} experiments brought no gain. Change strategy: read the code again, "
-            "combine near misses, or try something of a different kind.",
+            1, f"{stall}: read the code again, combine near misses, or try something of a different kind."
         )
     return _bullets(lines)
 
 
-def _contract(spec: SessionSpec) -> str:
-    text = re.sub(r"(?s)<!--.*?-->\n?", "", printable(spec.contract.text)).strip()
-    if spec.settings.holdout:
-        text = text.replace(spec.settings.holdout, "(withheld)")
+def _contract(spec: SessionSpec, segment: Segment) -> str:
+    text = re.sub(r"(?s)<!--.*?-->\n?", "", _shown(spec, spec.contract.text)).strip()
+    metrics = _metrics(spec, segment)
+    text, found = re.subn(r"(?im)^#+ *Metrics? *$", lambda heading: f"{heading[0]}\n{metrics}", text, count=1)
+    if not found:
+        text += f"\n\n## Metrics\n{metrics}"
     if len(text) > _CONTRACT_CHARS:
         text = f"{text[:_CONTRACT_CHARS]}\n\n(The rest is in .autoresearch/autoresearch.md.)"
     return "\n".join(f"#{line}" if line.startswith("#") else line for line in text.splitlines())
 
 
-def _standing(history: Session, run: int, budget: Budget) -> str:
+def _metrics(spec: SessionSpec, segment: Segment) -> str:
+    """A contract may leave the metric to the benchmark's first run."""
+    settings, known = spec.settings, segment if segment.baseline else spec.contract
+    unnamed = (
+        "the benchmark's duration" if settings.wall_time else "the first metric that the benchmark gives"
+    )
+    name = one_line(known.metric or unnamed, 100) + (f" ({one_line(known.unit, 20)})" if known.unit else "")
+    better = f"; {known.direction} is better" if known.direction else ""
+    lines = [f"Each change is judged by {name}{better}."]
+    lines += [
+        f"{one_line(other, 100)} may worsen by at most {pct:g}%."
+        for other, pct in list(settings.guardrails.items())[:_RECENT]
+    ]
+    if settings.holdout:
+        lines.append("A gain must also hold on a second benchmark, which you are not shown.")
+    return _bullets(lines)
+
+
+def _commands(spec: SessionSpec, segment: Segment) -> str:
+    commands = dict(spec.commands())
+    if spec.files.benchmark.name in commands.get("holdout", ""):  # Then it holds the holdout's code too.
+        del commands["benchmark"]
+    labels = {"check": "The check, which must pass:", "benchmark": "The benchmark:"}
+    parts = []
+    for name, label in labels.items():
+        if command := _shown(spec, commands.get(name, "")):
+            cut = "\n(cut short)" * (len(command) > _COMMAND_CHARS)
+            parts += [label, fenced(command[:_COMMAND_CHARS] + cut)]
+    if best := segment.best:
+        log = "benchmark-best.log" if best is segment.baseline else "benchmark-candidate.log"
+        output = read_end(spec.files.runs / str(best.number) / log)
+        if end := tail(_shown(spec, re.sub(r"\A\$ .*\n", "", output)), _OUTPUT_LINES, _OUTPUT_CHARS):
+            parts += ["The end of its output, on the best code:", fenced(end)]
+    return "\n\n".join(parts)
+
+
+def _misses(spec: SessionSpec, segment: Segment) -> str:
+    return "\n\n".join(
+        f"Run {run.number}: {_brief_run(run)}\n\n{fenced(_shown(spec, diff))}"
+        for run in nearest_misses(segment)
+        if (diff := diff_of(spec.repository, run.commit, _DIFF_CHARS))
+    )
+
+
+def _shown(spec: SessionSpec, text: str) -> str:
+    """Without secrets or the holdout's command."""
+    text, holdout = printable(redact(text)), (spec.settings.holdout or "").strip()
+    return text.replace(holdout, "(withheld)") if holdout else text
+
+
+def _standing(spec: SessionSpec, history: Session, run: int, budget: Budget) -> str:
     segment = history.segment
     lines = []
     if segment.baseline and segment.best:
@@ -115,6 +176,12 @@ def _standing(history: Session, run: int, budget: Budget) -> str:
         ]
     if segment.calibration:
         lines.append(one_line(segment.calibration.summary))
+    detectable = (segment.calibration and segment.calibration.detectable_pct) or 0
+    if smallest := max(detectable, spec.settings.min_effect):
+        lines.append(
+            f"Aim well above a gain of {format_pct(smallest, signed=False)}: a smaller one is likely to be "
+            "discarded, even if it is real. Several small savings may go into one change."
+        )
     left = [
         "" if budget.runs_left is None else counted(budget.runs_left, "experiment"),
         "" if budget.seconds_left is None else format_duration(budget.seconds_left),
