@@ -12,6 +12,7 @@ RECENT_RUNS = 40
 RESIDUALS = 150
 STEADY_RATIO = 1.35
 MAX_PAIR_RATIO = 1.6  # Independent runs give the square root of two.
+FEW_PAIRS = 7
 CLEAR_OF_ZERO_SDS = 5
 STRAYS_TO_MOVE = 3
 
@@ -40,6 +41,8 @@ class Noise:
     @property
     def of_pair(self) -> float:
         """How much the gain varies from pair to pair. Single runs, which fewer hiccups spoil, set a cap."""
+        if 0 < len(self._pair_residuals) < FEW_PAIRS:  # Their runs are twice as many, and tell more.
+            return math.sqrt(2) * self.of_level
         return min(self._pair_spread, MAX_PAIR_RATIO * self.of_level)
 
     @property

@@ -8,7 +8,7 @@ from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Sample
 from autoresearch_tui.referee.verdict import Rules
 from benchmarks.noise_models import STANDARD, Machine
-from tests.referee.samplers import Bench, ignore
+from tests.referee.samplers import Bench, calibrated, ignore, judge
 
 
 def calibrate(bench, first=None, **rules):
@@ -70,6 +70,12 @@ def test_a_short_calibration_takes_more_pairs_before_it_halts():
     assert calibrate(bench, noise_floor_pct=1).too_noisy
     assert len(bench.calls) == 29
     assert sum(bool(calibrate(Bench(sd=12, seconds=4, seed=seed)).too_noisy) for seed in range(200)) < 4
+
+
+def test_a_short_calibration_seldom_makes_a_no_op_look_worse():
+    benches = [Bench(sd=5, seconds=4, seed=seed) for seed in range(300)]
+    verdicts = [judge(calibrated(bench, seed=seed), bench, 100) for seed, bench in enumerate(benches)]
+    assert sum(verdict.outcome == "worse" for verdict in verdicts) <= 2
 
 
 def test_noise_around_zero_is_given_in_the_metrics_unit():
