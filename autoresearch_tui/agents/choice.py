@@ -1,17 +1,15 @@
 """Picks the agent that the settings name."""
 
+from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from autoresearch_tui.agents.adapters.claude import Claude
-from autoresearch_tui.agents.adapters.codex import Codex
-from autoresearch_tui.agents.adapters.gemini import Gemini
-from autoresearch_tui.agents.adapters.opencode import Opencode
-from autoresearch_tui.agents.adapters.pi import Pi
+from autoresearch_tui.agents.adapters.base import Adapter
 from autoresearch_tui.agents.base import Agent, TextAgent
 from autoresearch_tui.agents.program import ProgramAgent
 from autoresearch_tui.agents.shell import ShellAgent
 from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.contract.agent_names import PROGRAMS, TUNERS, WRITERS, either
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
@@ -19,13 +17,15 @@ from autoresearch_tui.text import one_line
 if TYPE_CHECKING:
     from autoresearch_tui.agents.endpoint import EndpointAgent
 
-ADAPTERS = {adapter.name: adapter for adapter in (Pi, Claude, Codex, Opencode, Gemini)}
-_WRITERS = f"{', '.join(ADAPTERS)} or openai"
+ADAPTERS: dict[str, type[Adapter]] = {
+    name: getattr(import_module(f"autoresearch_tui.agents.adapters.{name}"), name.capitalize())
+    for name in PROGRAMS
+}
 
 
 def choose_agent(settings: Settings) -> Agent:
-    if _is_tuner(settings):
-        return Tuner()
+    if not has_writer(settings):
+        return _tuner(settings)
     agent = _model_agent(settings)
     if isinstance(agent, ProgramAgent):
         agent.check_can_edit()
@@ -33,18 +33,36 @@ def choose_agent(settings: Settings) -> Agent:
 
 
 def choose_text_agent(settings: Settings) -> TextAgent:
-    if _is_tuner(settings):
+    if not has_writer(settings):
         raise UserError(
             "This needs an agent that can write text, which the tuner cannot."
             if settings.agent
             else "This needs an agent that can write text, and none is chosen.",
-            f"Pass `--agent NAME` ({_WRITERS}) or `--agent-cmd CMD`.",
+            f"Pass `--agent NAME` ({either(*WRITERS)}) or `--agent-cmd CMD`.",
         )
     return _model_agent(settings)
 
 
-def _is_tuner(settings: Settings) -> bool:
-    return not settings.agent_cmd and settings.agent in (None, "tuner")
+def has_writer(settings: Settings) -> bool:
+    """Whether the agent reads a prompt, as no tuner does."""
+    return bool(settings.agent_cmd) or settings.agent not in (None, *TUNERS)
+
+
+def _tuner(settings: Settings) -> Tuner:
+    if settings.agent != "optuna":
+        return Tuner()
+    _require_extra("optuna")
+    from autoresearch_tui.agents.optuna_tuner import OptunaTuner  # Optional, and slow to import.
+
+    return OptunaTuner()
+
+
+def _require_extra(name: str) -> None:
+    if find_spec(name) is None:
+        raise UserError(
+            f"The {name} agent needs the `{name}` package.",
+            f"Install the extra: `pip install '.[{name}]'` in the folder that you installed from.",
+        )
 
 
 def _model_agent(settings: Settings) -> "ShellAgent | ProgramAgent | EndpointAgent":
@@ -55,13 +73,9 @@ def _model_agent(settings: Settings) -> "ShellAgent | ProgramAgent | EndpointAge
     if settings.agent != "openai":
         raise UserError(
             f"There is no built-in agent named `{one_line(settings.agent or '', 60)}`.",
-            f"Choose tuner, {_WRITERS}, or give any program with `--agent-cmd CMD`.",
+            f"Choose {either(*TUNERS, *WRITERS)}, or give any program with `--agent-cmd CMD`.",
         )
-    if find_spec("openai") is None:
-        raise UserError(
-            "The openai agent needs the `openai` package.",
-            "Install the extra: `pip install '.[openai]'` in the folder that you installed from.",
-        )
+    _require_extra("openai")
     from autoresearch_tui.agents.endpoint import EndpointAgent  # Optional, and slow to import.
 
     return EndpointAgent(settings)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from autoresearch_tui.agents.base import AgentFailed, NothingLeftToTry, Proposal, Task
 from autoresearch_tui.agents.tuning.knobs import EXAMPLES, Knob, KnobFinder
+from autoresearch_tui.agents.tuning.moves import Move, describe
 from autoresearch_tui.agents.tuning.search import next_move
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, one_line
@@ -23,18 +24,22 @@ class Tuner:
         Tuner()._knobs(folder, files)
 
     def propose(self, task: Task) -> Proposal:
-        knobs = self._knobs(task.folder, task.files_in_scope())
-        move = next_move(knobs, task.history)
-        if move is None:
-            raise NothingLeftToTry(
-                f"The tuner has tried every promising setting of {counted(len(knobs), 'marked value')}."
-            )
-        try:
-            move.knob.turn(task.folder, move.value)
-        except OSError as error:
-            raise AgentFailed(f"Cannot change {one_line(move.knob.file)}: {error.strerror}.") from error
-        task.on_activity(move.description)
-        return Proposal(move.description)
+        moves = self._choose(self._knobs(task.folder, task.files_in_scope()), task)
+        for move in reversed(moves):  # A change shifts the values after it in its file.
+            try:
+                move.knob.turn(task.folder, move.value)
+            except OSError as error:
+                raise AgentFailed(f"Cannot change {one_line(move.knob.file)}: {error.strerror}.") from error
+        description = describe(moves)
+        task.on_activity(description)
+        return Proposal(description)
+
+    def _choose(self, knobs: Sequence[Knob], task: Task) -> list[Move]:
+        if move := next_move(knobs, task.history):
+            return [move]
+        raise NothingLeftToTry(
+            f"The tuner has tried every promising setting of {counted(len(knobs), 'marked value')}."
+        )
 
     def _knobs(self, folder: Path, files: Sequence[str]) -> list[Knob]:
         if knobs := self._finder.find(folder, files):

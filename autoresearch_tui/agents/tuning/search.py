@@ -1,6 +1,5 @@
 """Chooses the next value to try from the knobs and the runs so far. Pure and deterministic."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,14 +7,11 @@ from decimal import Decimal
 from enum import Enum, IntEnum, auto
 
 from autoresearch_tui.agents.tuning.knobs import Knob
-from autoresearch_tui.agents.tuning.spaces import Range, number
+from autoresearch_tui.agents.tuning.moves import Key, Move, MoveReader, is_joint, key_of
+from autoresearch_tui.agents.tuning.spaces import Range
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.outcomes import Trait, having
 from autoresearch_tui.referee.verdict import UNSURE_LOSS
-from autoresearch_tui.text import one_line
-
-_ARROW = " → "
-Key = Decimal | str
 
 
 class TrialResult(Enum):
@@ -52,79 +48,34 @@ class PastMove:
     finding: TrialResult
 
 
-@dataclass(frozen=True, slots=True)
-class Move:
-    knob: Knob
-    value: str
-
-    @property
-    def description(self) -> str:
-        knob = self.knob
-        return f"{_name(knob)}: {_label(knob.value)}{_ARROW}{_label(self.value)}{_suffix(knob)}"
-
-
 def next_move(knobs: Sequence[Knob], history: Sequence[Run]) -> Move | None:
-    runs_by_name = defaultdict(list)
+    reader = MoveReader(knobs)
+    past = defaultdict(list)
     last_keep = -1
     for index, run in enumerate(history):
         if run.status is Status.KEEP:
             last_keep = index
-        if run.status is not Status.PENDING and run.outcome not in having(Trait.UNTRIED):
-            runs_by_name[run.description.partition(": ")[0]].append((index, run))
+        untried = run.status is Status.PENDING or run.outcome in having(Trait.UNTRIED)
+        # The verdict on several changes is no verdict on any one of them.
+        if not (untried or is_joint(run.description)):
+            for place, old, new in reader.read(run.description):
+                past[place].append(PastMove(index, old, new, _finding(run)))
     ranked = []
     for place, knob in enumerate(knobs):
-        trials = list(_trials(knob, runs_by_name[_name(knob)]))
-        for order, (urgency, value) in enumerate(_ideas(knob, trials, last_keep)):
-            ranked.append(((urgency, len(trials), place, order), Move(knob, value)))
+        for order, (urgency, value) in enumerate(_ideas(knob, past[place], last_keep)):
+            ranked.append(((urgency, len(past[place]), place, order), Move(knob, value)))
     return min(ranked, key=lambda entry: entry[0])[1] if ranked else None
 
 
-def _short(text: str, limit: int) -> str:
-    """Keeps a description on one line and within the 300 characters that the log holds unchanged."""
-    line = one_line(text)
-    if len(line) <= limit:
-        return line
-    # Long texts may differ only in the part that is cut.
-    return f"{line[: limit - 9]}…{zlib.crc32(text.encode(errors='replace')):08x}"
-
-
-def _name(knob: Knob) -> str:
-    return _short(knob.name, 50)
-
-
-def _suffix(knob: Knob) -> str:
-    return f" ({_short(knob.file, 130)})"
-
-
-def _label(value: str) -> str:
-    if not value or value != " ".join(value.split()):
-        value = '"' + value.replace(" ", "␣") + '"'
-    return _short(value.replace("→", "->"), 50)
-
-
-def _key(knob: Knob, label: str) -> Key:
-    """What makes two values the same: 1e3 is 1000 where the knob is a number."""
-    value = number(label) if isinstance(knob.space, Range) or knob.space.numeric else None
-    return label if value is None else value
-
-
-def _trials(knob: Knob, runs: Sequence[tuple[int, Run]]) -> Iterator[PastMove]:
-    suffix = _suffix(knob)
-    for index, run in runs:
-        old, arrow, new = run.description.partition(": ")[2].removesuffix(suffix).partition(_ARROW)
-        if arrow and run.description.endswith(suffix):
-            kept = run.status is Status.KEEP
-            finding = TrialResult.BETTER if kept else _FINDINGS.get(run.outcome, TrialResult.FAILED)
-            if run.reason.startswith(
-                UNSURE_LOSS
-            ):  # A slow benchmark says no more, and each step beyond is dear.
-                finding = TrialResult.WORSE
-            yield PastMove(index, _key(knob, old), _key(knob, new), finding)
+def _finding(run: Run) -> TrialResult:
+    if run.reason.startswith(UNSURE_LOSS):  # A slow benchmark says no more, and each step beyond is dear.
+        return TrialResult.WORSE
+    return TrialResult.BETTER if run.status is Status.KEEP else _FINDINGS.get(run.outcome, TrialResult.FAILED)
 
 
 def _ideas(knob: Knob, trials: list[PastMove], last_keep: int) -> Iterator[tuple[Urgency, str]]:
-    present = _key(knob, _label(knob.value))
-    options = {_key(knob, _label(option)): option for option in knob.space.options}
+    present = key_of(knob, knob.value)
+    options = {key_of(knob, option): option for option in knob.space.options}
     seen = {present, *(trial.old for trial in trials), *(trial.new for trial in trials)}
     if isinstance(present, Decimal):
         # The side with more room comes first.

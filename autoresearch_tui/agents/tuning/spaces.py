@@ -72,6 +72,10 @@ class Range:
         middle = self._rounded((one * other).sqrt() if self.log else (one + other) / 2)
         return self._written(middle) if min(one, other) < middle < max(one, other) else None
 
+    def nearest(self, value: Decimal) -> str:
+        """A number in the range, without digits too fine to be worth a run."""
+        return self._written(min(max(self._rounded(value), self.low), self.high))
+
     def _position(self, value: Decimal) -> Decimal:
         if self.log:
             return (value / self.low).ln() / (self.high / self.low).ln()
