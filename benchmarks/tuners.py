@@ -40,7 +40,10 @@ def switches(rng):
     """Of five switches, two pay only together, and one pays alone."""
     a, b, c, *rest = rng.sample("abcde", 5)
     source = "".join(f"{name} = False  # tune: False, True\n" for name in "abcde")
-    return source, lambda **v: 1 + (0 if v[a] and v[b] else 4 + v[a] + v[b]) + (not v[c]) + sum(map(v.get, rest))
+    return (
+        source,
+        lambda **v: 1 + (0 if v[a] and v[b] else 4 + v[a] + v[b]) + (not v[c]) + sum(map(v.get, rest)),
+    )
 
 
 def ridge(rng):

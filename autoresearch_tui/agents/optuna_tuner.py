@@ -16,4 +16,6 @@ class OptunaTuner(Tuner):
     def _choose(self, knobs: Sequence[Knob], task: Task) -> list[Move]:
         if moves := next_moves(knobs, task.history, seed=task.run):
             return moves
-        raise NothingLeftToTry(f"Optuna has tried every combination of {counted(len(knobs), 'marked value')}.")
+        raise NothingLeftToTry(
+            f"Optuna has tried every combination of {counted(len(knobs), 'marked value')}."
+        )

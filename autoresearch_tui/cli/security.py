@@ -6,6 +6,7 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.cli.headless import run_loop_job
 from autoresearch_tui.cli.output import fail, say, show, show_json
 from autoresearch_tui.contract.settings import Settings, load_settings
@@ -61,7 +62,7 @@ def security(args: Namespace) -> int:
         max_minutes=args.minutes,
         max_cost=args.max_cost,
     )
-    has_agent = bool(settings.agent_cmd) or settings.agent not in (None, "tuner")
+    has_agent = has_writer(settings)
     runs = _DEFAULT_RUNS * has_agent if args.runs is None else args.runs
     if (runs or args.fix) and not has_agent:
         return fail(

@@ -1,5 +1,6 @@
 """Controls a loop from any process, through the small files that it reads. Each returns a message."""
 
+from autoresearch_tui.contract.agent_names import TUNERS
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal import inbox
@@ -52,9 +53,12 @@ def steer(files: SessionFiles, text: str) -> str:
         raise UserError("The note is empty.", 'Say what the agent should do: steer "try caching the parser".')
     _check_length(text, NOTE_CHARS)
     inbox.send(files.inbox, "steer", text=text.strip())
-    live = read_live(files.live)
-    unheard = " This loop's agent, the tuner, does not read it." if live and live.agent == "tuner" else ""
-    return f"Noted for the next experiment.{unheard}"
+    return f"Noted for the next experiment.{unheard(read_live(files.live))}"
+
+
+def unheard(live: LiveState | None) -> str:
+    """What to add when words are sent to an agent that reads none."""
+    return " This loop's agent, the tuner, does not read it." if live and live.agent in TUNERS else ""
 
 
 def add_idea(files: SessionFiles, text: str) -> str:

@@ -147,8 +147,7 @@ class Controls:
 
     @property
     def _unheard(self) -> str:
-        live = self._session.live
-        return " This loop's agent, the tuner, does not read it." if live and live.agent == "tuner" else ""
+        return control.unheard(self._session.live)
 
     @property
     def _live(self) -> LiveState:

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from typing import Literal
 
 from autoresearch_tui.agents.base import AgentFailed, Question
-from autoresearch_tui.agents.choice import ADAPTERS, choose_text_agent
+from autoresearch_tui.agents.choice import ADAPTERS, choose_text_agent, has_writer
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.preflight import check_commit_hooks
@@ -41,12 +41,12 @@ def examine(settings: Settings) -> Iterator[Check]:
     yield _terminal()
     for name, adapter in ADAPTERS.items():
         yield _program(name, "absent", f"npm install -g {adapter.package}")
-    for extra in ("openai", "ray"):
+    for extra in ("openai", "optuna", "ray"):
         if find_spec(extra):
             yield Check(extra, "ok", "installed")
         else:
             yield Check(extra, "absent", "not installed", f"Install the extra: autoresearch-tui[{extra}]")
-    if settings.agent_cmd or settings.agent not in (None, "tuner"):
+    if has_writer(settings):
         yield _answer(settings)
 
 

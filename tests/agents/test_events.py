@@ -154,7 +154,7 @@ def test_a_broken_installation_halts(program):
     ("choose", "settings", "message"),
     [
         (choose_agent, {"agent": "claude"}, "npm install -g @anthropic-ai/claude-code"),
-        (choose_agent, {"agent": "clod"}, "no built-in agent named `clod`. Choose tuner, pi, claude"),
+        (choose_agent, {"agent": "clod"}, "no built-in agent named `clod`. Choose tuner, optuna, pi, claude"),
         (choose_agent, {"agent": "pi", "mcp_servers": {"../x": "x"}}, "Rename it"),
         (choose_text_agent, {}, "none is chosen. Pass `--agent NAME`"),
         (choose_text_agent, {"agent": "tuner"}, "the tuner cannot"),

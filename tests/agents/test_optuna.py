@@ -1,6 +1,7 @@
 import random
 from dataclasses import replace
 from decimal import Decimal
+from itertools import product
 
 import pytest
 
@@ -30,7 +31,8 @@ def test_tries_each_combination_once_across_keeps_and_failures(tmp_path):
 
     source = "A = 0  # tune: 0..2\nB = 7  # tune: None, 1000\nC = 'x'  # tune: x, long\n"
     search(OptunaTuner, tmp_path / "a.py", source, cost, 50)
-    assert len(tried) == len(set(tried)) == 3 * 3 * 2
+    assert len(tried) == len(set(tried))
+    assert set(tried) >= set(product(range(3), (None, 1000), ("x", "long")))
     assert values_of(tmp_path / "a.py") == {"A": 2, "B": None, "C": "long"}
 
 
@@ -49,7 +51,9 @@ def test_what_another_worker_tries_is_left_alone_but_an_interrupted_run_is_not(t
     with pytest.raises(NothingLeftToTry, match="every combination of 2"):
         OptunaTuner().propose(Task("", tmp_path, 5, [*alone, joint], lambda: ["a"]))
     history = [*alone, replace(joint, status=Status.DISCARD, outcome="interrupted")]
-    assert OptunaTuner().propose(Task("", tmp_path, 5, history, lambda: ["a"])).description == joint.description
+    assert (
+        OptunaTuner().propose(Task("", tmp_path, 5, history, lambda: ["a"])).description == joint.description
+    )
 
 
 def test_the_tuner_blames_no_single_value_for_a_joint_loss(tmp_path):
@@ -74,7 +78,9 @@ def test_any_moves_are_read_back_from_their_description(tmp_path):
         places = sorted(rng.sample(range(6), rng.randint(1, 6)))
         moves = {place: Move(knobs[place], rng.choice(knobs[place].space.options)) for place in places}
         read = MoveReader(knobs).read(describe(list(moves.values())))
-        assert {place: new for place, _, new in read} == {p: key_of(m.knob, m.value) for p, m in moves.items()}
+        assert {place: new for place, _, new in read} == {
+            p: key_of(m.knob, m.value) for p, m in moves.items()
+        }
     assert key_of(knobs[1], "1e3") == Decimal(1000)
 
 
@@ -84,6 +90,7 @@ def test_the_missing_extra_is_named(monkeypatch):
         choice.choose_agent(Settings(agent="optuna"))
 
 
+@pytest.mark.slow
 def test_workers_find_a_pair_after_a_restart(project):
     project.commit({"knobs.sh": PAIR.replace(" = ", "=")})
     project.new(bench=". ./knobs.sh && echo METRIC cost=$((10 + A + B - 7 * A * B))", scope="knobs.sh")

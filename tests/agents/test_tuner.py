@@ -4,41 +4,16 @@ import sys
 
 import pytest
 
-from autoresearch_tui.agents.base import NothingLeftToTry, Task
+from autoresearch_tui.agents.base import Task
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.journal.events import Run, Status
-from autoresearch_tui.text import one_line
-
-
-def values_of(path):
-    values = {}
-    exec(path.read_text(), {}, values)
-    return values
+from benchmarks import tuners
 
 
 def search(folder, source, cost, file="a.py"):
-    """Runs a new tuner for each turn, as after a restart, until it gives up. `cost` None is a failure."""
-    path = folder / file
-    path.write_text(source)
-    best = cost(**values_of(path))
-    history = [Run(1, best, Status.BASELINE, "baseline")]
-    while len(history) < 200:
-        before = path.read_text()
-        try:
-            proposal = Tuner().propose(Task("", folder, len(history) + 1, history, lambda: [file]))
-        except NothingLeftToTry:
-            return [run.description.removesuffix(" (a.py)") for run in history[1:]], values_of(path)
-        value = cost(**values_of(path))
-        if value is not None and value < best:
-            best, status, outcome = value, Status.KEEP, "gain"
-        else:
-            path.write_text(before)
-            status = Status.DISCARD
-            outcome = "failed_check" if value is None else "worse" if value > best else "inconclusive"
-        history.append(
-            Run(len(history) + 1, value, status, one_line(proposal.description, 300), outcome=outcome)
-        )
-    pytest.fail("the tuner never gave up")
+    history = tuners.search(Tuner, folder / file, source, cost, 200)
+    assert len(history) < 200, "the tuner never gave up"
+    return [run.description.removesuffix(" (a.py)") for run in history[1:]], tuners.values_of(folder / file)
 
 
 def test_follows_a_gain_and_skips_what_lies_beyond_a_loss(tmp_path):

@@ -89,7 +89,9 @@ def next_moves(knobs: Sequence[Knob], history: Sequence[Run], seed: int) -> list
     return []
 
 
-def _trials(knobs: Sequence[Knob], present: Point, runs: Sequence[Run]) -> Iterator[tuple[Point, float | None]]:
+def _trials(
+    knobs: Sequence[Knob], present: Point, runs: Sequence[Run]
+) -> Iterator[tuple[Point, float | None]]:
     """Each run's values and score. A run names only what it changed, so the keeps are undone from the last."""
     reader, best = MoveReader(knobs), list(present)
     for run, score in reversed(list(zip(runs, _scores(runs), strict=True))):

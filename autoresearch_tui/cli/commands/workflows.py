@@ -4,6 +4,7 @@ from argparse import SUPPRESS
 
 from autoresearch_tui.cli.commands.arguments import JSON, YES, Command, argument, one_of, section, settings
 from autoresearch_tui.cli.commands.values import count, positive, whole
+from autoresearch_tui.contract.agent_names import WRITERS, either
 
 _MOST_JUDGES = 25
 
@@ -79,7 +80,7 @@ _AUTOREASON = Command(
         section(
             "agents",
             one_of(
-                argument("--agent NAME", "pi, claude, codex, opencode, openai or gemini"),
+                argument("--agent NAME", either(*WRITERS)),
                 argument("--agent-cmd CMD", "a shell command: the prompt on stdin, the reply on stdout"),
             ),
             argument("--model NAME", "the agent's model"),

@@ -5,6 +5,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
+from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, listed, one_line
@@ -90,7 +91,7 @@ class ContextPage(Page):
     def _drafters(self) -> dict[str, Settings]:
         given = self.planner.settings
         if given.agent or given.agent_cmd:
-            return {} if given.agent == "tuner" else {given.agent or "your agent": given}
+            return {given.agent or "your agent": given} if has_writer(given) else {}
         return {name: given.overridden(agent=name) for name in self.planner.survey.agents}
 
     async def _commit(self) -> None:
