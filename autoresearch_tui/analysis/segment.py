@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from copy import copy
 from typing import NamedTuple
 
-from autoresearch_tui.analysis.inference import Votes, infer_direction
 from autoresearch_tui.analysis.hot_spots import Profile
+from autoresearch_tui.analysis.inference import Votes, infer_direction
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
 from autoresearch_tui.analysis.tally import RunTally, paired_value
 from autoresearch_tui.journal.events import Config, Run, Status

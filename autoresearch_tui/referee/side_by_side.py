@@ -10,7 +10,7 @@ from dataclasses import replace
 from statistics import median
 
 from autoresearch_tui.metric import format_pct
-from autoresearch_tui.referee.audit import Audit, audit
+from autoresearch_tui.referee.audit import MIN_PAIRS, Audit, audit
 from autoresearch_tui.referee.calibration import (
     CALIBRATION_SECONDS,
     Calibration,
@@ -223,7 +223,7 @@ def audit_side_by_side(
         _try_alone(alone, side, "the benchmark")
     together = _Together(sampler, is_test=True)
     budget = rules.budget_seconds - (1 + PAIRS_ALONE) * alone.seconds
-    if budget < 2 * PAIRS_ALONE * alone.seconds:
+    if budget < MIN_PAIRS * alone.seconds:
         raise Unfit("too few samples fit in the measuring budget")
     result = audit(together, rules.direction, rng, budget, on_progress)
     _check_alike(together.pairs, alone.samples[Side.CANDIDATE])

@@ -7,7 +7,13 @@ import pytest
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.sampling import Activity, Pair, Sample, Side
-from autoresearch_tui.referee.side_by_side import PairSampler, SideBySideReferee, Unfit, is_held_up
+from autoresearch_tui.referee.side_by_side import (
+    PairSampler,
+    SideBySideReferee,
+    Unfit,
+    audit_side_by_side,
+    is_held_up,
+)
 from autoresearch_tui.referee.verdict import Rules
 
 
@@ -73,6 +79,13 @@ def test_a_short_sleep_that_a_shared_core_hides_is_noticed():
 )
 def test_only_a_queue_for_a_core_counts_as_being_held_up(activity, held_up):
     assert is_held_up([Sample(1, 10, activity=Activity(*activity))] * 3) is held_up
+
+
+def test_an_audit_stays_side_by_side_while_its_fewest_pairs_fit():
+    machine = BusyMachine(5)
+    machine.cost = 0.9
+    result = audit_side_by_side(machine, Rules(Direction.LOWER, budget_seconds=2.2), random.Random(1), ignore)
+    assert 0 < result.low_pct < 10 < result.high_pct < 20
 
 
 def test_bets_lost_at_once_stay_lost_in_turn():
