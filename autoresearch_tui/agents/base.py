@@ -50,6 +50,8 @@ class Task(AgentCall):
     """Tracked paths, relative to `folder`."""
     env: Mapping[str, str] = field(default_factory=dict)
     """To add to the environment of any process that the agent starts."""
+    mcp_servers: Mapping[str, str] = field(default_factory=dict)
+    """The loop's own, beside those in the settings: a shell command for each name."""
 
 
 @dataclass(frozen=True, slots=True)

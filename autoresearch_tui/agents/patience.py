@@ -24,6 +24,7 @@ class Patience:
         now, timeout = time.monotonic(), self._call.timeout
         if self._call.cancelled():
             return f"{self._title} was interrupted."
+        self._heard += time.monotonic() - now  # The loop may have served a try, for which the agent waited.
         if timeout is not None and now - self._started > timeout:
             return f"{self._title} did not finish within {format_duration(timeout)} (agent_timeout)."
         if now - self._heard > self._silence:

@@ -190,6 +190,12 @@ class SettingFields:
     agent_shell: bool = _setting(
         False, "Let a named agent run shell commands, under the command guard.", flag=Flag("agents")
     )
+    repairs: _Count | None = _setting(
+        None,
+        "Further turns to mend a failed check or benchmark. Unset: 1 for a named agent, 0 in Ralph mode.",
+        2,
+        flag=Flag("loop", "N", "turns to mend a failed change (default: 1 for a named agent)"),
+    )
     allow_overage: bool = _setting(False, "Go on when a subscription runs out and paid credits take over.")
     mcp_servers: dict[str, str] = _setting(
         {},

@@ -51,10 +51,12 @@ def send(inbox: Path, kind: str, **data: object) -> Path:
     return path
 
 
-def ask(inbox: Path, kind: str, is_running: Callable[[], object], **data: object) -> str:
+def ask(
+    inbox: Path, kind: str, is_running: Callable[[], object], patience: float | None = None, /, **data: object
+) -> str:
     """Sends a request and returns what the loop did. Raises UserError if it refused, or never took it."""
     path = send(inbox, kind, waits=True, **data)
-    reply, deadline = path.with_suffix(".reply"), time.monotonic() + PATIENCE_SECONDS
+    reply, deadline = path.with_suffix(".reply"), time.monotonic() + (patience or PATIENCE_SECONDS)
     try:
         # A request that the loop has taken is past withdrawing, so it is waited for however long.
         while not reply.exists() and is_running():

@@ -38,6 +38,8 @@ class RunRecord:
     """Of a keep: each one's `loss_pct` and `margin_pct`."""
     secondary_gains: dict[str, float] = field(default_factory=dict)
     """In percent, from the pairs."""
+    repair_costs: list[float | None] = field(default_factory=list)
+    """In dollars, for each repair."""
 
 
 def read_run_record(log: Path, run: Run) -> RunRecord:
@@ -57,6 +59,7 @@ def read_run_record(log: Path, run: Run) -> RunRecord:
     ]
     evidence = _members(decisions[0].get("evidence")) if decisions else {}
     tokens = _members(result.get("tokens"))
+    repairs = result.get("repairs")
     return RunRecord(
         "\n".join(map(_indented, (result, *decisions))),
         _numbers(result.get("samples")),
@@ -69,6 +72,9 @@ def read_run_record(log: Path, run: Run) -> RunRecord:
         number(result.get("seconds")),
         whole_number(tokens.get("input")),
         whole_number(tokens.get("output")),
+        repair_costs=[number(_members(each).get("cost_usd")) for each in repairs]
+        if isinstance(repairs, list)
+        else [],
         secondary_gains={
             name: gain
             for name, logged in _members(evidence.get("secondary_gains_pct")).items()

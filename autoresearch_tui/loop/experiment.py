@@ -1,16 +1,21 @@
 """One experiment: the agent proposes a change, and code commits, inspects, checks and measures it."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 
+from autoresearch_tui.agents.base import Agent
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.notebook import add_ideas
-from autoresearch_tui.loop.guards.diff import check_protection, check_scope, check_size, only_changes_a_seed
+from autoresearch_tui.loop.agent.try_channel import Want
+from autoresearch_tui.loop.agent.turn import AgentTurns
+from autoresearch_tui.loop.guards.diff import check_edit, only_changes_a_seed
 from autoresearch_tui.loop.measure.guardrails import total_loss_flag
 from autoresearch_tui.loop.measure.measurer import LocalMeasurer, Measurer, MetricSpec
 from autoresearch_tui.loop.measure.pool import MeasurerPool
 from autoresearch_tui.loop.measure.proof import BLIND_CHECK
+from autoresearch_tui.loop.measure.tries import Tried
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
@@ -23,6 +28,8 @@ _NOTABLE_CHANGE = 0.2
 
 Propose = Callable[[Result, Revision], Edit]
 """Gets a change to the best, and notes its description and commit in the result. May raise Rejected."""
+Repair = Callable[[Result, Rejected], Edit]
+"""Gets a mended change in place of the one that failed, or raises the failure."""
 
 
 class Experiments:
@@ -35,13 +42,25 @@ class Experiments:
         self._metric = metric
         self._check_is_blind = check_is_blind
 
-    def run(self, propose: Propose, result: Result) -> None:
-        """The loop's step."""
-        spec = self._session.spec
+    def step_of(
+        self, agent: Agent, worker: int = 0, running: Collection[Result] = ()
+    ) -> Callable[[Result], None]:
+        """The loop's step, with an agent that can try and repair its change."""
+        turns = AgentTurns(self._session, agent, worker, running, self._try_change)
+        return partial(self.run, turns.propose, repair=turns.repair)
+
+    def run(self, propose: Propose, result: Result, repair: Repair | None = None) -> None:
         edit = propose(result, self._recorder.best)
-        check_protection(spec, edit)
-        check_scope(spec, edit)
-        check_size(edit, spec.limits.changed_lines)
+        while True:
+            check_edit(self._session.spec, edit)
+            try:
+                return self._judge(result)
+            except Rejected as failure:
+                if repair is None:
+                    raise
+                edit = repair(result, failure)
+
+    def _judge(self, result: Result) -> None:
         with self.measurers.turn() as measurer:
             while True:
                 best = self._recorder.best
@@ -58,6 +77,10 @@ class Experiments:
     def save_memory(self) -> None:
         if isinstance(self.measurers.first, LocalMeasurer):
             self.measurers.first.remember(self._recorder.best)
+
+    def _try_change(self, best: Revision, change: Revision, want: Want) -> Tried:
+        with self.measurers.turn() as measurer, self._session.lock.released():
+            return measurer.try_change(best, change, self._metric, want)
 
     def _on_top_of(self, best: Revision, result: Result) -> Revision:
         assert result.attempt  # An empty diff has been rejected.

@@ -17,7 +17,6 @@ from autoresearch_tui.jobs.stop_rules import Stop, StopRule, halt_for
 from autoresearch_tui.journal.live import Mode, Worker
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.agent.prompt import build_prompt
-from autoresearch_tui.loop.agent.turn import AgentTurns
 from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.guards.trust import is_trusted, settle_terms, terms_have_changed, trust
 from autoresearch_tui.loop.job import LoopJob
@@ -114,7 +113,7 @@ def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
     if spec.settings.parallel > 1:
         stop = Workers(session, experiments, partial(agent_for, spec)).run()
     else:
-        step = partial(experiments.run, AgentTurns(session, agent_for(spec)).propose)
+        step = experiments.step_of(agent_for(spec))
         stop = run_steps(session, step, after or (lambda _: near_misses.retest_if_due()))
     if not stop.halted and stop.rule not in (StopRule.QUIT, StopRule.HANDED_OVER):
         stop = near_misses.retest() or stop

@@ -2,13 +2,11 @@
 
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from functools import partial
 
 from autoresearch_tui.agents.base import Agent
 from autoresearch_tui.jobs.status import TICK
 from autoresearch_tui.jobs.stop_rules import Stop, Stopped, StopRule, quit_requested
 from autoresearch_tui.loop import hooks
-from autoresearch_tui.loop.agent.turn import AgentTurns
 from autoresearch_tui.loop.experiment import Experiments
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.runner import next_stop, rule_now, run_step
@@ -24,7 +22,7 @@ class Workers:
         self._session = session
         self._running: dict[Future[Stop | None], Result] = {}
         self._steps = [
-            partial(experiments.run, AgentTurns(session, new_agent(), worker, self._running.values()).propose)
+            experiments.step_of(new_agent(), worker, self._running.values())
             for worker in range(session.spec.settings.parallel)
         ]
         self._next_run = session.history.next_run

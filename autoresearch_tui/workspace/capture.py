@@ -1,7 +1,11 @@
 """Turns whatever an agent did to a tree into one git tree, and a list of what git would not show."""
 
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from autoresearch_tui.contract.paths import Access, PathGuard
 from autoresearch_tui.workspace.by_products import ByProducts
@@ -44,10 +48,32 @@ class EditCapture:
     def after_turn(self, tree: Tree, best: Revision) -> Edit:
         if self._clearings != tree.clearings:  # It was deleted in the turn, and has been made again.
             self.before_turn(tree)
-        before = self._before or {}
         if self._private:  # An agent that was ended in mid-command leaves its lock.
             (tree.git_folder / "index.lock").unlink(missing_ok=True)
-        status = tree.status()
+        edit, status, new, nested = self._read(tree, best)
+        self._leave_behind(tree, status, {*new, *nested}, nested)
+        return edit
+
+    def so_far(self, tree: Tree, best: Revision) -> Edit:
+        """In the middle of a turn. It works on a copy of the index, so the agent notices nothing."""
+        with TemporaryDirectory() as scratch:
+            index = Path(shutil.copy2(tree.git_folder / "index", scratch))
+            return self._read(Tree(tree.repository, tree.root, tree.git_folder, index), best)[0]
+
+    @contextmanager
+    def not_the_agents(self, tree: Tree, edit: Edit) -> Iterator[list[str]]:
+        """Untracked files that are written meanwhile are no part of the edit. The list names them afterwards."""
+        written: list[str] = []
+        before = _untracked_signatures(tree)
+        try:
+            yield written
+        finally:
+            now, edited = _untracked_signatures(tree), {change.path for change in edit.changes}
+            written += [path for path in {*before, *now} - edited if before.get(path) != now.get(path)]
+            self._before = (self._before or {}) | _signatures(tree, written)
+
+    def _read(self, tree: Tree, best: Revision) -> tuple[Edit, TreeStatus, list[str], list[str]]:
+        before, status = self._before or {}, tree.status()
         nested = [path for path in status.untracked if path.endswith("/") and self._is_new_work(path)]
         new = [path for path in status.untracked if not path.endswith("/") and self._is_new_work(path)]
         content = tree.snapshot([*status.modified, *new])
@@ -67,8 +93,7 @@ class EditCapture:
             self._touched(tree, status.ignored, before),
             [*nested, *submodules],
         )
-        self._leave_behind(tree, status, {*new, *nested}, nested)
-        return edit
+        return edit, status, new, nested
 
     def _edited_submodules(self, tree: Tree, status: TreeStatus) -> list[str]:
         changed, untracked = changes_in_submodules(tree, status)
@@ -108,6 +133,11 @@ class EditCapture:
                 remove(tree.root / folder)
             left = (path for path in (*status.untracked, *status.ignored) if path not in gone)
             self._before = _signatures(tree, left)
+
+
+def _untracked_signatures(tree: Tree) -> dict[str, Signature]:
+    status = tree.status()
+    return _signatures(tree, [*status.untracked, *status.ignored])
 
 
 def _signatures(tree: Tree, paths: Iterable[str]) -> dict[str, Signature]:

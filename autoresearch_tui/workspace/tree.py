@@ -124,6 +124,13 @@ class Tree:
         self.held = revision
         return paths
 
+    def write_over(self, base: Revision, change: Revision) -> None:
+        """In a tree that holds `base`, leaves the files of `change` as if someone had just edited them."""
+        paths = [each.path for each in self.repository.changes(base.tree, change.tree)]
+        self.note_times(paths)
+        self.git.run("restore", f"--source={change.commit}", "--worktree", "--", ".")
+        self.renew_times(paths)
+
     def note_times(self, paths: Iterable[str]) -> None:
         for path in paths:
             if (second := self._second(path)) is not None:

@@ -33,6 +33,10 @@ class UntrackedCopies:
                 copies[path], room = (now, content), room - len(content)
         self._copies = copies
 
+    def forget(self, paths: list[str]) -> None:
+        for path in paths:
+            self._copies.pop(path, None)
+
     def save_changed(self, tree: Tree, folder: Path) -> list[str]:
         """Puts the earlier content of each changed file in `folder`, and a deleted file back as well."""
         changed = []

@@ -1,5 +1,6 @@
 """What differs between the coding agents. One adapter serves one call."""
 
+import math
 import shlex
 import sys
 from abc import ABC, abstractmethod
@@ -18,6 +19,7 @@ GUARD = (sys.executable, "-P", "-m", "autoresearch_tui.hosts.guard")
 GUARD_HOOK = f"{shlex.join(GUARD)} || exit 2"
 TEXT_ONLY_PROMPT = "You have no tools. Answer with the text that is asked for, and nothing else."
 _PROOF = "hooks-run"
+_LONGEST_TIMER = 2_000_000  # Seconds. A longer one fires at once in JavaScript.
 
 
 class Adapter(ABC):
@@ -78,9 +80,14 @@ class Adapter(ABC):
                 "Turn them on in its settings, or turn `agent_shell` off.",
             )
 
-    def mcp_servers(self) -> dict[str, dict[str, Any]]:
+    def mcp_servers(self, task: Task) -> dict[str, dict[str, Any]]:
         """Each command is a script, since the hosts expand `$NAME` and quotes each in their own way."""
         return {
             name: {"command": "/bin/sh", "args": [self.file(f"mcp-{name}.sh", command)]}
-            for name, command in self.settings.mcp_servers.items()
+            for name, command in {**task.mcp_servers, **self.settings.mcp_servers}.items()
         }
+
+    @property
+    def tool_seconds(self) -> int:
+        """A try may take as long as the turn, and most hosts would give up on it after a minute."""
+        return min(math.ceil(self.settings.agent_timeout), _LONGEST_TIMER)

@@ -36,7 +36,8 @@ class Claude(Adapter):
                 "PreToolUse": [{"matcher": "Bash", "hooks": [hook]}],
             }
             arguments += ["--settings", json.dumps({"disableAllHooks": False, "hooks": hooks})]
-        if servers := self.mcp_servers():
+        if servers := self.mcp_servers(task):
+            self.env["MCP_TOOL_TIMEOUT"] = str(self.tool_seconds * 1000)
             arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
             arguments += ["--allowedTools", ",".join(f"mcp__{name}" for name in servers)]
         if task.cost_left_usd is not None:

@@ -30,7 +30,7 @@ class Codex(Adapter):
     )
 
     def edit_arguments(self, task: Task) -> list[str]:
-        servers = {**self.mcp_servers(), _READER: {"command": sys.executable, "args": _READER_ARGUMENTS}}
+        servers = {**self.mcp_servers(task), _READER: {"command": sys.executable, "args": _READER_ARGUMENTS}}
         config: dict[str, object] = {
             "developer_instructions": f"{_users_config().get('developer_instructions', '')}\n{_HOW_TO_READ}",
             "sandbox_workspace_write.exclude_slash_tmp": True,
@@ -39,9 +39,11 @@ class Codex(Adapter):
         for name, server in servers.items():
             # Unless it is required, the first request goes out without its tools.
             usable = {"enabled": True, "required": True, "default_tools_approval_mode": "approve"}
-            variables = {"env_vars": sorted({*os.environ, *task.env}), "startup_timeout_sec": 60}
+            variables = {"env_vars": sorted({*os.environ, *task.env})}
+            limits = {"startup_timeout_sec": 60, "tool_timeout_sec": self.tool_seconds}
             config |= {
-                f"mcp_servers.{name}.{key}": value for key, value in (server | usable | variables).items()
+                f"mcp_servers.{name}.{key}": value
+                for key, value in (server | usable | variables | limits).items()
             }
         return self._arguments("workspace-write", config)
 

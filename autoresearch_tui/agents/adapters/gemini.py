@@ -33,7 +33,10 @@ class Gemini(Adapter):
 
     def edit_arguments(self, task: Task) -> list[str]:
         # Its policies take an underscore for the end of a server's name.
-        servers = {name.replace("_", "-"): server for name, server in self.mcp_servers().items()}
+        servers = {
+            name.replace("_", "-"): server | {"timeout": self.tool_seconds * 1000}
+            for name, server in self.mcp_servers(task).items()
+        }
         tools = [*_EDIT_TOOLS, _SHELL] if self.settings.agent_shell else _EDIT_TOOLS
         rules = [_ALLOW.format(json.dumps(tools))]
         rules += [_ALLOW.format('"*"') + f'mcpName = "{name}"\n' for name in servers]

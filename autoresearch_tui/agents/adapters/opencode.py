@@ -25,10 +25,15 @@ class Opencode(Adapter):
     reports_cost = True
 
     def edit_arguments(self, task: Task) -> list[str]:
-        config, servers = _users_config(), self.mcp_servers()
+        config, servers = _users_config(), self.mcp_servers(task)
         for name, server in servers.items():
             command = [server["command"], *server["args"]]
-            config.setdefault("mcp", {})[name] = {"type": "local", "command": command, "enabled": True}
+            config.setdefault("mcp", {})[name] = {
+                "type": "local",
+                "command": command,
+                "enabled": True,
+                "timeout": self.tool_seconds * 1000,
+            }
         if self.settings.agent_shell:
             # The plugin is what permits the shell, since a plugin that fails to load is skipped.
             config.setdefault("plugin", []).append(_PLUGIN.as_uri())

@@ -18,7 +18,9 @@ class Pi(Adapter):
     reports_cost = True
 
     def edit_arguments(self, task: Task) -> list[str]:
-        servers = self.mcp_servers()
+        servers = {
+            name: server | {"timeout": self.tool_seconds} for name, server in self.mcp_servers(task).items()
+        }
         self.env["AUTORESEARCH_PLUGIN"] = json.dumps({"guard": GUARD, "servers": servers})
         tools = [*_EDIT_TOOLS, *(f"mcp__{name.replace('-', '_')}__*" for name in servers)]
         if self.settings.agent_shell:

@@ -39,6 +39,14 @@ COMMANDS = (
         'experiment -m "cache the parser" --json',
         [argument("-m --message TEXT", "what was changed, in one line", required=True), JSON],
     ),
+    Command(
+        "try",
+        "check and measure, in a turn",
+        "trying:try_files",
+        "try --json",
+        [JSON],
+        "For an agent during its turn: check the present files and run the benchmark once. Nothing is logged.",
+    ),
     Command("context", "print what an agent should know", "chat:context", "context"),
     Command(
         "mcp [call SERVER TOOL]",

@@ -1,9 +1,10 @@
 """The agent's turn: it gets the context and a tree, and whatever it leaves there is committed."""
 
 import time
-from collections.abc import Collection
-from contextlib import nullcontext
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
+from functools import partial
 
 from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY
@@ -13,14 +14,17 @@ from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import HANDED_OVER, Stop, Stopped, StopRule, halt_for, out_of_time
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.agent import try_channel
 from autoresearch_tui.loop.agent.notebook import take_from_reply, take_from_worktree
 from autoresearch_tui.loop.agent.prompt import build_prompt, other_workers
+from autoresearch_tui.loop.agent.repair import Fault, fault_to_repair
+from autoresearch_tui.loop.agent.tries import Tries, TryChange, install_command
 from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.guards.diff import check_protection
 from autoresearch_tui.loop.guards.turn import TurnGuard
 from autoresearch_tui.loop.guards.users_files import CheckoutNotices
 from autoresearch_tui.loop.measure.environment import environment_in
-from autoresearch_tui.loop.record.result import Result
+from autoresearch_tui.loop.record.result import Repair, Result
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.outcomes import Outcome
@@ -36,7 +40,12 @@ Failure = Rejected | Stopped | RateLimited
 
 class AgentTurns:
     def __init__(
-        self, session: OpenSession, agent: Agent, worker: int = 0, running: Collection[Result] = ()
+        self,
+        session: OpenSession,
+        agent: Agent,
+        worker: int = 0,
+        running: Collection[Result] = (),
+        try_change: TryChange | None = None,
     ) -> None:
         """`running` is a live view of every worker's experiment."""
         spec = session.spec
@@ -45,17 +54,19 @@ class AgentTurns:
         self._worker = worker
         self._running = running
         self._guard = TurnGuard(session, worker)
+        self._try_change = try_change
+        install_command(self._guard.git_guard.bin)
         self._checkout = CheckoutNotices(session)
         private = not spec.settings.in_place
         self._capture = EditCapture(session.workspace.by_products, spec.guard, tree_is_private=private)
         self._reply = ""
         self._in_scope: tuple[str, list[str]] = ("", [])
 
-    def propose(self, result: Result, best: Revision) -> Edit:
+    def propose(self, result: Result, best: Revision, fault: Fault | None = None) -> Edit:
         waits = 0
         while True:
             try:
-                return self._take_turn(result, best)
+                return self._take_turn(result, best, fault)
             except RateLimited as limit:
                 if result.attempt:
                     self._session.spec.refs.withdraw(result.run, result.attempt)
@@ -63,15 +74,39 @@ class AgentTurns:
                 self._wait_out(limit, limit.wait_seconds(waits))
                 waits += 1
 
-    def _take_turn(self, result: Result, best: Revision) -> Edit:
+    def repair(self, result: Result, failure: Rejected) -> Edit:
+        """Raises the failure, unless a repair is allowed and brings other code."""
+        while fault := fault_to_repair(self._session, result, failure):
+            assert result.parent
+            repair, began = Repair(one_line(redact(failure.reason))), time.monotonic()
+            result.repairs.append(repair)
+            result.verdict = None
+            self._session.job.say(f"Run {result.run}, repair {fault.number}: {repair.reason}")
+            try:
+                edit = self.propose(result, result.parent, fault)
+            finally:
+                repair.description, result.description = result.description, fault.description
+                repair.seconds = time.monotonic() - began
+            check_protection(self._session.spec, edit)
+            if not edit.changes:  # It has given the idea up.
+                break
+            if edit.tree != fault.attempt.tree:  # The same code gets no second chance at a flaky check.
+                return edit
+        raise failure
+
+    def _take_turn(self, result: Result, best: Revision, fault: Fault | None) -> Edit:
         session = self._session
-        session.status.enter(Phase.PROPOSING, "")
+        session.status.enter(Phase.PROPOSING, f"repair {fault.number}" if fault else "")
         tree = session.workspace.lend(best, self._worker)
         self._capture.before_turn(tree)
         self._guard.before_turn(tree, best)
         self._checkout.before_turn(result.run)
         told = len(result.notices)
-        failure = self._ask(result, self._task(result, tree, best))
+        task = self._task(result, tree, best)
+        if fault:
+            tree.write_over(best, fault.attempt)
+            task = fault.task(session.spec, task)
+        failure = self._ask_with_tries(result, task, tree, best)
         if (damage := session.workspace.mend(tree)) and not isinstance(failure, Stopped):
             failure = Rejected(Outcome.DAMAGED, f"The agent {damage}.")
         breach = self._guard.after_turn(tree, best, result)
@@ -95,7 +130,7 @@ class AgentTurns:
     def _task(self, result: Result, tree: Tree, best: Revision) -> Task:
         session, job = self._session, self._session.job
         history, budget = session.history, session.budget
-        git_guard = self._guard.git_guard
+        git_guard, money = self._guard.git_guard, budget.cost_left_usd
         result.notes = notes_for_turn(session.spec.files)
         prompt = build_prompt(session.spec, history, budget, result.notes, result.run)
         unjudged = [
@@ -118,16 +153,35 @@ class AgentTurns:
                 **environment_in(tree.project, git_guard.bin),
             },
             timeout=session.spec.settings.agent_timeout,
-            cost_left_usd=budget.cost_left_usd,
+            cost_left_usd=None if money is None else money - (result.usage.cost_usd or 0),
             cancelled=lambda: job.cancelled(result.run) or job.budget.seconds_left == 0,
             on_activity=on_activity,
             owner=session.spec.owner,
         )
 
+    def _ask_with_tries(self, result: Result, task: Task, tree: Tree, best: Revision) -> Failure | None:
+        if self._try_change is None:
+            return self._ask(result, task)
+        with try_channel.opened() as channel:
+            present_edit = partial(self._present_edit, tree, best)
+            tries = Tries(self._session, result, best, self._try_change, present_edit, channel)
+            failure = self._ask(result, tries.offered_in(task))
+        return tries.cancellation or failure
+
+    @contextmanager
+    def _present_edit(self, tree: Tree, best: Revision) -> Iterator[Edit]:
+        edit = self._capture.so_far(tree, best)
+        if not self._session.spec.settings.in_place:
+            yield edit
+            return
+        with self._capture.not_the_agents(tree, edit) as written:  # The try runs in the agent's own tree.
+            yield edit
+        self._guard.untracked.forget(written)
+
     def _ask(self, result: Result, task: Task) -> Failure | None:
         """Returns a failure and does not raise it, because the agent's work must be saved first."""
         job = self._session.job
-        result.outputs["prompt.md"] = task.prompt
+        result.outputs[result.file_of_turn("prompt.md")] = task.prompt
         result.description, self._reply = "the agent did not finish", ""
         failure: Failure | None = None
         try:
@@ -136,10 +190,10 @@ class AgentTurns:
                 proposal = self._agent.propose(task)
             result.description = one_line(redact(proposal.description), 300) or "no description"
             job.status.tell(result.description)
-            result.usage, result.outputs["agent.log"] = result.usage + proposal.usage, proposal.output
+            result.add_turn(proposal.usage, proposal.output)
             self._reply = proposal.reply
         except AgentFailed as error:
-            result.usage, result.outputs["agent.log"] = result.usage + error.usage, error.output
+            result.add_turn(error.usage, error.output)
             failure = _failure_of(error)
         except NothingLeftToTry as end:
             return Stopped(

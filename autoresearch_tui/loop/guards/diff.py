@@ -25,6 +25,12 @@ def breach_of_protection(what: str, cure: str = "") -> Rejected:
     return Rejected(Outcome.PROTECTED, reason, halt=halt(StopRule.PROTECTED, reason, advice))
 
 
+def check_edit(spec: SessionSpec, edit: Edit) -> None:
+    check_protection(spec, edit)
+    check_scope(spec, edit)
+    check_size(edit, spec.limits.changed_lines)
+
+
 def check_protection(spec: SessionSpec, edit: Edit) -> None:
     paths = [*(change.path for change in edit.changes), *edit.untracked_touched, *edit.ignored_touched]
     access = {path: spec.guard.judge(path) for path in map(spec.repository.in_project, paths)}

@@ -31,7 +31,7 @@ class TurnGuard:
         own_folder = spec.repository.private_folder / f"lane-{worker + 1}"
         self.git_guard = GitGuard(own_folder, git_program(), spec.repository.common_folder)
         self._refs = RefGuard(session, own_folder)
-        self._untracked = UntrackedCopies(session.workspace.by_products)
+        self.untracked = UntrackedCopies(session.workspace.by_products)
         self._linked: dict[str, Signature] = {}
         self._before: dict[Path, Signature] = {}
         self._git_link: bytes | None = None
@@ -47,7 +47,7 @@ class TurnGuard:
         self._git_link = link.read_bytes() if link.is_file() else None
         self._before, self._linked = self._signatures(tree), self._linked_signatures()
         if self._spec.settings.in_place:
-            self._untracked.take(tree)
+            self.untracked.take(tree)
 
     def after_turn(self, tree: Tree, best: Revision, result: Result) -> Rejected | None:
         """Undoes the damage to what is ours, and returns the gravest that it finds."""
@@ -154,7 +154,7 @@ class TurnGuard:
 
     def _altered_untracked(self, tree: Tree, run: int) -> Rejected | None:
         folder = self._files.runs / str(run) / "before"
-        if changed := self._untracked.save_changed(tree, folder):
+        if changed := self.untracked.save_changed(tree, folder):
             cure = f"What it held before is in {folder}. Put it back if need be, then start again."
             reason = f"Protected path: {listed(changed)}, which git does not track, changed during the turn."
             return Rejected(Outcome.PROTECTED, reason, halt=halt(StopRule.PROTECTED, reason, cure))

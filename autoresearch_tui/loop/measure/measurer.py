@@ -9,11 +9,13 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.agent.try_channel import Want
 from autoresearch_tui.loop.measure.benchmark import Holdout
 from autoresearch_tui.loop.measure.fresh import FreshSideBySide, FreshTrees
 from autoresearch_tui.loop.measure.memory import recall_memory, save_memory
 from autoresearch_tui.loop.measure.proof import is_check_blind, prove_once
 from autoresearch_tui.loop.measure.side_by_side import SideBySide, obstacle
+from autoresearch_tui.loop.measure.tries import Tried, try_change
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.metric import Direction, format_duration
 from autoresearch_tui.outcomes import Outcome
@@ -71,6 +73,9 @@ class Measurer(Protocol):
     def measure(
         self, best: Revision, attempt: Revision, metric: MetricSpec, retest: Retest | None = None
     ) -> Measurement: ...
+
+    def try_change(self, best: Revision, change: Revision, metric: MetricSpec, want: Want) -> Tried:
+        """For the agent's eyes, and never evidence."""
 
     def try_out(self, revision: Revision, metric: MetricSpec) -> None:
         """Raises Rejected unless, on a fresh checkout, the check passes and the benchmark gives a value."""
@@ -199,6 +204,10 @@ class LocalMeasurer:
                 Outcome.DAMAGED, f"The check or benchmark {damage}.", error=error
             )
         return bool(damage)
+
+    def try_change(self, best: Revision, change: Revision, metric: MetricSpec, want: Want) -> Tried:
+        self._read_as(metric)
+        return try_change(self._session, best, change, want)
 
     def try_out(self, revision: Revision, metric: MetricSpec) -> None:
         self._read_as(metric)

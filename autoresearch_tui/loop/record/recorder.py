@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from autoresearch_tui.agents.base import Usage
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.contract.scaffold import slug
@@ -15,7 +16,7 @@ from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import FORMAT_VERSION, WRITER, Run, Status
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.journal.writer import append, timestamp
-from autoresearch_tui.loop.record.result import Result
+from autoresearch_tui.loop.record.result import Repair, Result
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome, Trait, having
@@ -159,8 +160,6 @@ class Recorder:
         reading = verdict or result.count
         value = reading.value if reading else segment.best.value if segment.best else 0
         revision = result.count.revision if result.count else attempt
-        usage = result.usage
-        tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
         records = [
             {
                 **_result(result.run, metric, value or 0, len(self.history.segments) - 1, revision, now),
@@ -170,9 +169,8 @@ class Recorder:
                 "metrics": (dict(reading.secondary) or None) if reading else None,
                 "description": result.description,
                 "error": result.error or None,
-                "seconds": round(result.seconds, 3),
-                "cost_usd": usage.cost_usd,
-                "tokens": None if usage.input_tokens is None else tokens,
+                **_spent(result.seconds, result.usage),
+                "repairs": [_repair(repair) for repair in result.repairs] or None,
             },
             _decision(
                 result.run,
@@ -283,6 +281,23 @@ def _result(run: int, metric: str, value: float, segment: int, revision: Revisio
         "tree": revision.tree if revision else None,
         "segment": segment,
         "timestamp": now,
+    }
+
+
+def _spent(seconds: float, usage: Usage) -> Record:
+    tokens = {"input": usage.input_tokens, "output": usage.output_tokens}
+    return {
+        "seconds": round(seconds, 3),
+        "cost_usd": usage.cost_usd,
+        "tokens": None if usage.input_tokens is None else tokens,
+    }
+
+
+def _repair(repair: Repair) -> Record:
+    return {
+        "reason": repair.reason,
+        "description": repair.description,
+        **_spent(repair.seconds, repair.usage),
     }
 
 

@@ -12,6 +12,7 @@ from autoresearch_tui.metric import format_value
 from autoresearch_tui.outcomes import Outcome, Trait
 from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.verdict import Verdict
+from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.repository import Revision
 
 _BAR_CELLS = 10
@@ -23,6 +24,15 @@ class Count(NamedTuple):
     revision: Revision
     value: float
     secondary: Mapping[str, float]
+
+
+@dataclass(slots=True)
+class Repair:
+    reason: str
+    """The failure that called for it."""
+    description: str = ""
+    usage: Usage = NO_USAGE
+    seconds: float = 0.0
 
 
 @dataclass(slots=True)
@@ -46,6 +56,8 @@ class Result:
     flag: str = ""
     seconds: float = 0.0
     usage: Usage = NO_USAGE
+    """With that of the repairs."""
+    repairs: list[Repair] = field(default_factory=list)
     halt: Stop | None = None
     outputs: dict[str, str] = field(default_factory=dict)
     """Texts for the run's folder, by file name."""
@@ -65,6 +77,15 @@ class Result:
         """A retest that earns no keep is only an event: its change is in the log already."""
         return not self.retest or self.status is Status.KEEP or self.halt is not None
 
+    def file_of_turn(self, name: str) -> str:
+        return f"repair-{len(self.repairs)}-{name}" if self.repairs else name
+
+    def add_turn(self, usage: Usage, output: str) -> None:
+        self.usage += usage
+        self.outputs[self.file_of_turn("agent.log")] = output
+        if self.repairs:
+            self.repairs[-1].usage += usage
+
     def line(self, done: int, total: int | None, unit: str) -> str:
         """For a terminal, with the progress so far."""
         progress = f"[{done}]"
@@ -75,7 +96,8 @@ class Result:
         if verdict := self.verdict:
             value = f" {format_value(verdict.value, unit, among=[verdict.evidence.get('reference')])}"
         flag = f" Review this: {self.flag}" if self.flag else ""
-        return f"{progress} run {self.run} {self.status}{value}: {self.description}\n    {self.reason}{flag}"
+        repaired = f" (after {counted(len(self.repairs), 'repair')})" if self.repairs else ""
+        return f"{progress} run {self.run} {self.status}{value}{repaired}: {self.description}\n    {self.reason}{flag}"
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -172,9 +172,11 @@ class RunFacts:
         run, record = self.run, self.story.record
         tokens = {"in": record.input_tokens, "out": record.output_tokens}
         took = "" if record.seconds is None else f"took {format_duration(record.seconds)}"
+        repairs, cost = len(record.repair_costs), sum(filter(None, record.repair_costs))
         rows = {
             "Time": " · ".join(filter(None, [local_time(run.timestamp) if run.timestamp else "", took])),
             "Tokens": " · ".join(f"{count:,} {way}" for way, count in tokens.items() if count is not None),
+            "Repairs": f"{repairs or ''}{f' · {format_money(cost)} of the cost' if cost else ''}",
             "Commit": one_line(run.commit, 80),
         }
         return fields(rows, width, LABEL_WIDTH)

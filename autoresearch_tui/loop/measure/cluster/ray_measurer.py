@@ -11,10 +11,12 @@ from autoresearch_tui import __version__
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.agent.try_channel import Want
 from autoresearch_tui.loop.measure.cluster.connection import LOCAL
 from autoresearch_tui.loop.measure.cluster.node import work_on_node
 from autoresearch_tui.loop.measure.cluster.parcel import Parcel, pack
 from autoresearch_tui.loop.measure.measurer import Baseline, Measurement, MetricSpec
+from autoresearch_tui.loop.measure.tries import Tried
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.referee.retest import Retest
@@ -63,6 +65,9 @@ class RayMeasurer:
     ) -> Measurement:
         self._session.status.enter(Phase.MEASURING)
         return cast(Measurement, self._call("measure", [best, attempt], metric, retest))
+
+    def try_change(self, best: Revision, change: Revision, metric: MetricSpec, want: Want) -> Tried:
+        return cast(Tried, self._call("try_change", [best, change], metric, want))
 
     def try_out(self, revision: Revision, metric: MetricSpec) -> None:
         self._call("try_out", [revision], metric)
