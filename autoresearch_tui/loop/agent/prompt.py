@@ -7,6 +7,7 @@ from autoresearch_tui.agents.excerpts import fenced
 from autoresearch_tui.analysis.gain import best_text, value_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.contract.agent_names import PROGRAMS
 from autoresearch_tui.files import read_end
 from autoresearch_tui.jobs.budget import DEFAULT_DISCARDS, Budget
 from autoresearch_tui.journal.events import Run, Status
@@ -33,7 +34,7 @@ _LOOK_BACK = 400
 _IN_THE_LOOP = (
     "Edit only the files in scope. Touching a file that is off limits, or anything in .autoresearch/, "
     "halts the session.",
-    "Do not commit, revert or benchmark. The loop commits your change, checks it, measures it against the "
+    "Do not commit, revert or run the benchmark yourself. The loop commits your change, checks it, measures it against the "
     "best so far, and keeps it only if the gain is real.",
     "To leave something for later turns, put it on a line that begins with `IDEA:` or `LESSON:`.",
     "End your reply with one line that says what you changed.",
@@ -89,7 +90,7 @@ def _task(spec: SessionSpec, budget: Budget) -> str:
         "dependencies, configuration or lock files."
         if spec.mode == Mode.RALPH
         else "Make one focused change that you expect to improve the metric.",
-        *(_IN_A_CHAT if spec.mode == Mode.CHAT else _IN_THE_LOOP),
+        *(_IN_A_CHAT if spec.mode == Mode.CHAT else (*_how_to_try(spec), *_IN_THE_LOOP)),
     ]
     if limit := spec.limits.changed_lines:
         lines.insert(1, f"Change at most {counted(limit, 'line')}, added and deleted lines counted together.")
@@ -103,8 +104,18 @@ def _task(spec: SessionSpec, budget: Budget) -> str:
     return _bullets(lines)
 
 
+def _how_to_try(spec: SessionSpec) -> list[str]:
+    if spec.settings.agent_cmd:
+        how = "run `autoresearch-tui try`, which checks your present files and measures them once"
+    elif spec.settings.agent in PROGRAMS:
+        how = "try your present files with the tools check and measure of the MCP server `experiment`"
+    else:
+        return []
+    return [f"Before you finish, {how}. Mend what fails. A try costs no experiment, and decides nothing."]
+
+
 def _contract(spec: SessionSpec, segment: Segment) -> str:
-    text = re.sub(r"(?s)<!--.*?-->\n?", "", _shown(spec, spec.contract.text)).strip()
+    text = re.sub(r"(?s)<!--.*?-->\n?", "", for_the_agent(spec, spec.contract.text)).strip()
     metrics = _metrics(spec, segment)
     text, found = re.subn(r"(?im)^#+ *Metrics? *$", lambda heading: f"{heading[0]}\n{metrics}", text, count=1)
     if not found:
@@ -139,26 +150,26 @@ def _commands(spec: SessionSpec, segment: Segment) -> str:
     labels = {"check": "The check, which must pass:", "benchmark": "The benchmark:"}
     parts = []
     for name, label in labels.items():
-        if command := _shown(spec, commands.get(name, "")):
+        if command := for_the_agent(spec, commands.get(name, "")):
             cut = "\n(cut short)" * (len(command) > _COMMAND_CHARS)
             parts += [label, fenced(command[:_COMMAND_CHARS] + cut)]
     if best := segment.best:
         log = "benchmark-best.log" if best is segment.baseline else "benchmark-candidate.log"
         output = read_end(spec.files.runs / str(best.number) / log)
-        if end := tail(_shown(spec, re.sub(r"\A\$ .*\n", "", output)), _OUTPUT_LINES, _OUTPUT_CHARS):
+        if end := tail(for_the_agent(spec, re.sub(r"\A\$ .*\n", "", output)), _OUTPUT_LINES, _OUTPUT_CHARS):
             parts += ["The end of its output, on the best code:", fenced(end)]
     return "\n\n".join(parts)
 
 
 def _misses(spec: SessionSpec, segment: Segment) -> str:
     return "\n\n".join(
-        f"Run {run.number}: {_brief_run(run)}\n\n{fenced(_shown(spec, diff))}"
+        f"Run {run.number}: {_brief_run(run)}\n\n{fenced(for_the_agent(spec, diff))}"
         for run in nearest_misses(segment)
         if (diff := diff_of(spec.repository, run.commit, _DIFF_CHARS))
     )
 
 
-def _shown(spec: SessionSpec, text: str) -> str:
+def for_the_agent(spec: SessionSpec, text: str) -> str:
     """Without secrets or the holdout's command."""
     text, holdout = printable(redact(text)), (spec.settings.holdout or "").strip()
     return text.replace(holdout, "(withheld)") if holdout else text

@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 
 from autoresearch_tui.agents.base import Task
+from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.loop.agent.prompt import for_the_agent
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.repository import Revision
 
 _REPAIRABLE = (Outcome.FAILED_CHECK, Outcome.BENCHMARK_FAILED, Outcome.TIMEOUT)
-_TUNERS = (None, "tuner", "optuna")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,9 +31,7 @@ class Fault:
         return replace(usual, prompt=self._prompt(spec) + usual.prompt, env=env)
 
     def _prompt(self, spec: SessionSpec) -> str:
-        said = redact(f"{self.failure.reason}\n{self.failure.error}")
-        if holdout := spec.settings.holdout:
-            said = said.replace(holdout, "(withheld)")
+        said = for_the_agent(spec, f"{self.failure.reason}\n{self.failure.error}")
         error = "\n".join(f"    {line}" for line in said.splitlines())
         return (
             f"# Repair your change\n\nThis is repair {self.number} of at most {repairs_allowed(spec)}. "
@@ -45,7 +43,7 @@ class Fault:
 
 def repairs_allowed(spec: SessionSpec) -> int:
     settings = spec.settings
-    if not settings.agent_cmd and settings.agent in _TUNERS:  # They read no error.
+    if not has_writer(settings):
         return 0
     if settings.repairs is not None:
         return settings.repairs

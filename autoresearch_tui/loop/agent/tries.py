@@ -16,6 +16,7 @@ from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import Stopped
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.agent.prompt import for_the_agent
 from autoresearch_tui.loop.agent.try_channel import VARIABLE, Want
 from autoresearch_tui.loop.guards.diff import check_edit
 from autoresearch_tui.loop.measure.tries import Tried
@@ -151,5 +152,4 @@ class Tries:
         return "\n".join([*lines, "The end of the output:", tail(redact(tried.output))])
 
     def _for_the_agent(self, text: str) -> str:
-        holdout = self._session.spec.settings.holdout
-        return redact(text.replace(holdout, "(withheld)") if holdout else text).strip()
+        return for_the_agent(self._session.spec, text).strip()
