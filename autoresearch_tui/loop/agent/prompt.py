@@ -34,8 +34,8 @@ _LOOK_BACK = 400
 _IN_THE_LOOP = (
     "Edit only the files in scope. Touching a file that is off limits, or anything in .autoresearch/, "
     "halts the session.",
-    "Do not commit, revert or run the benchmark yourself. The loop commits your change, checks it, measures it against the "
-    "best so far, and keeps it only if the gain is real.",
+    "Do not commit, revert or run the benchmark yourself. The loop commits your change, checks it, "
+    "measures it against the best so far, and keeps it only if the gain is real.",
     "To leave something for later turns, put it on a line that begins with `IDEA:` or `LESSON:`.",
     "End your reply with one line that says what you changed.",
 )
