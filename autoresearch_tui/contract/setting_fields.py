@@ -7,6 +7,8 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple, get_args
 
+from autoresearch_tui.contract.agent_names import TUNERS, WRITERS, either
+
 SETTINGS_FORMAT = 1
 
 
@@ -172,7 +174,7 @@ class SettingFields:
         flag=Flag(
             "agents",
             "NAME",
-            "tuner (the default), pi, claude, codex, opencode, openai or gemini",
+            either(f"{TUNERS[0]} (the default)", *TUNERS[1:], *WRITERS),
             one_of="agent",
         ),
     )

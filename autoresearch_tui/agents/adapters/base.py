@@ -33,6 +33,9 @@ class Adapter(ABC):
     sign_of_trouble: ClassVar[str] = ""
     """Text in every line that `read_plain` must see. Other lines may go straight to the log."""
 
+    def __init_subclass__(cls) -> None:
+        cls.name = cls.__name__.lower()
+
     def __init__(self, settings: Settings, scratch: Path, transcript: Transcript) -> None:
         self.settings = settings
         self.scratch = scratch

@@ -16,7 +16,6 @@ _OVERAGE = "the subscription is used up, and paid credits would take over (set a
 
 
 class Claude(Adapter):
-    name = "claude"
     title = "Claude Code"
     package = "@anthropic-ai/claude-code"
     sign_in = "Set ANTHROPIC_API_KEY, or run `claude` and use /login."

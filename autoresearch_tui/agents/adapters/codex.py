@@ -20,7 +20,6 @@ _HOW_TO_READ = (
 
 
 class Codex(Adapter):
-    name = "codex"
     title = "Codex"
     package = "@openai/codex"
     sign_in = "Run `codex login`, or set the key that its provider needs."

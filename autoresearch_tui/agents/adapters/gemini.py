@@ -21,7 +21,6 @@ _RETRIES = 3  # Its ten take four minutes.
 
 
 class Gemini(Adapter):
-    name = "gemini"
     title = "Gemini CLI"
     package = "@google/gemini-cli"
     sign_in = "Set GEMINI_API_KEY, or run `gemini` and sign in."

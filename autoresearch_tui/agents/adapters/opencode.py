@@ -18,7 +18,7 @@ _EDIT_TOOLS = ("read", "edit", "glob", "grep")
 
 
 class Opencode(Adapter):
-    name = title = "opencode"
+    title = "opencode"
     package = "opencode-ai"
     sign_in = "Run `opencode auth login`, or set the provider's API key."
     sign_of_trouble = "stream error"

@@ -12,7 +12,7 @@ _EDIT_TOOLS = ("read", "edit", "write", "grep", "find", "ls")
 
 
 class Pi(Adapter):
-    name = title = "pi"
+    title = "pi"
     package = "@earendil-works/pi-coding-agent"
     sign_in = "Set the provider's API key, or run `pi` and use /login."
     reports_cost = True
