@@ -20,7 +20,7 @@ class Side(StrEnum):
     CANDIDATE = "candidate"
 
 
-class Activity(NamedTuple):
+class ThreadUse(NamedTuple):
     """How a run used the machine."""
 
     cpu_seconds: float
@@ -34,7 +34,7 @@ class Sample:
     seconds: float
     secondary: Mapping[str, float] = field(default_factory=dict)
     directions: Mapping[str, Direction] = field(default_factory=dict)
-    activity: Activity | None = None
+    activity: ThreadUse | None = None
 
 
 class Sampler(Protocol):

@@ -24,7 +24,7 @@ from autoresearch_tui.referee.noise import RatioNoise
 from autoresearch_tui.referee.paired import STEADY_TARGET, PairedTest
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.retest import Retest
-from autoresearch_tui.referee.sampling import Activity, OnProgress, Pair, Sample, Sampler, Side, Trial
+from autoresearch_tui.referee.sampling import OnProgress, Pair, Sample, Sampler, Side, ThreadUse, Trial
 from autoresearch_tui.referee.verdict import BenchmarkKind, PrimaryFinding, Rules, Verdict
 
 MOST_WAITING = 0.1  # As a share of the CPU time.
@@ -281,6 +281,6 @@ def _cpu_seconds(samples: Sequence[Sample]) -> float:
     return median(_activity(sample).cpu_seconds for sample in samples)
 
 
-def _activity(sample: Sample) -> Activity:
+def _activity(sample: Sample) -> ThreadUse:
     assert sample.activity
     return sample.activity

@@ -6,7 +6,7 @@ import pytest
 
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.sampling import Activity, Pair, Sample, Side
+from autoresearch_tui.referee.sampling import Pair, Sample, Side, ThreadUse
 from autoresearch_tui.referee.side_by_side import (
     PairSampler,
     SideBySideReferee,
@@ -27,7 +27,7 @@ class BusyMachine(PairSampler):
     def _sample(self, side, pace):
         cost, waiting = (self.cost * self.tree_edge, self.waiting) if side is Side.CANDIDATE else (1, 0)
         value = 100 * cost * pace * self.rng.lognormvariate(0, 0.02)
-        return Sample(value, value / 1000, activity=Activity(0.1, waiting, 0))
+        return Sample(value, value / 1000, activity=ThreadUse(0.1, waiting, 0))
 
     def take(self, side, seed):
         return self._sample(side, self.rng.lognormvariate(0, 0.2))
@@ -78,7 +78,7 @@ def test_a_short_sleep_that_a_shared_core_hides_is_noticed():
     ids=["queueing", "idle machine", "sleeping", "threads"],
 )
 def test_only_a_queue_for_a_core_counts_as_being_held_up(activity, held_up):
-    assert is_held_up([Sample(1, 10, activity=Activity(*activity))] * 3) is held_up
+    assert is_held_up([Sample(1, 10, activity=ThreadUse(*activity))] * 3) is held_up
 
 
 def test_an_audit_stays_side_by_side_while_its_fewest_pairs_fit():
@@ -93,7 +93,7 @@ def test_bets_lost_at_once_stay_lost_in_turn():
         referee = calibrated(machine := BusyMachine(4))
         machine.cost, machine.pairs_until_failure = cost_at_once, 1
         machine.take = lambda side, seed: Sample(
-            100 if side is Side.BEST else 50, 0.1, activity=Activity(1, 0, 0)
+            100 if side is Side.BEST else 50, 0.1, activity=ThreadUse(1, 0, 0)
         )
         verdict = referee.judge(machine, ignore)
         assert verdict.keep

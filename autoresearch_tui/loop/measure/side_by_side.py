@@ -16,7 +16,7 @@ from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.calibration import Calibration, pairs_in
-from autoresearch_tui.referee.sampling import Activity, Pair, Sample, Side, Trial
+from autoresearch_tui.referee.sampling import Pair, Sample, Side, ThreadUse, Trial
 from autoresearch_tui.referee.side_by_side import (
     PairSampler,
     Unfit,
@@ -180,4 +180,4 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 
 def _with_activity(sample: Sample, watch: ActivityWatch) -> Sample:
-    return replace(sample, activity=Activity(watch.cpu_seconds, watch.waiting_seconds, watch.parallel_share))
+    return replace(sample, activity=ThreadUse(watch.cpu_seconds, watch.waiting_seconds, watch.parallel_share))
