@@ -33,6 +33,7 @@ NOTABLE_CHANGE = 0.01  # In either of the two, between the sides.
 CHANGE_CONFIDENCE = 0.98
 HELD_UP_FACTOR = 1.25
 PAIRS_ALONE = 4
+MOST_OVERRUN = 3  # Of an audit's budget. On a busy machine, the few pairs in turn that would fit show nothing.
 WORTH_CHASING = 0.03
 LOWEST_TARGET = 0.5  # In standard deviations of a pair.
 
@@ -223,7 +224,7 @@ def audit_side_by_side(
         _try_alone(alone, side, "the benchmark")
     together = _Together(sampler, is_test=True)
     budget = rules.budget_seconds - (1 + PAIRS_ALONE) * alone.seconds
-    if budget < MIN_PAIRS * alone.seconds:
+    if (1 + PAIRS_ALONE + MIN_PAIRS) * alone.seconds > MOST_OVERRUN * rules.budget_seconds:
         raise Unfit("too few samples fit in the measuring budget")
     result = audit(together, rules.direction, rng, budget, on_progress)
     _check_alike(together.pairs, alone.samples[Side.CANDIDATE])
