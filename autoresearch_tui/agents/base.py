@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, astuple, dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.callbacks import ignore, never
 from autoresearch_tui.journal.events import Run
 
@@ -46,6 +47,8 @@ class Task(AgentCall):
     run: int
     history: Sequence[Run] = ()
     """The runs of this segment, oldest first."""
+    hot_spots: Sequence[HotSpot] = ()
+    """Those of the best, dearest first."""
     files_in_scope: Callable[[], list[str]] = list
     """Tracked paths, relative to `folder`."""
     env: Mapping[str, str] = field(default_factory=dict)

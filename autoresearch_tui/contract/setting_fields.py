@@ -123,6 +123,13 @@ class SettingFields:
         "./holdout.sh",
         flag=Flag("measuring", "CMD"),
     )
+    profile: str | None = _setting(
+        None,
+        "Your own profiler, in place of the built-in ones. The agent is shown its output.",
+        "./profile.sh",
+        flag=Flag("measuring", "CMD", "your own profiler, whose output the agent is shown"),
+    )
+    profile_budget: _Amount = _setting(60, "Seconds that one profile may take; 0 takes none.")
     guardrails: dict[str, _Amount] = _setting(
         {},
         "Other metrics, each with the percentage by which it may worsen.",

@@ -32,7 +32,7 @@ class Settings(SettingFields, SettingsFile):
             raise ValueError(f"it is not a regular expression ({error})") from error
         return regex
 
-    @field_validator("check", "setup", "holdout", "agent_cmd")
+    @field_validator("check", "setup", "holdout", "profile", "agent_cmd")
     @classmethod
     def _plain_spaces(cls, command: str | None) -> str | None:
         if command and "\u00a0" in command:

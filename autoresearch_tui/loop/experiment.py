@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection
-from functools import partial
 
 from autoresearch_tui.agents.base import Agent
 from autoresearch_tui.jobs.rejection import Rejected
@@ -14,6 +13,7 @@ from autoresearch_tui.loop.guards.diff import check_edit, only_changes_a_seed
 from autoresearch_tui.loop.measure.guardrails import total_loss_flag
 from autoresearch_tui.loop.measure.measurer import LocalMeasurer, Measurer, MetricSpec
 from autoresearch_tui.loop.measure.pool import MeasurerPool
+from autoresearch_tui.loop.measure.profile.best import Profiler
 from autoresearch_tui.loop.measure.proof import BLIND_CHECK
 from autoresearch_tui.loop.measure.tries import Tried
 from autoresearch_tui.loop.record.result import Result
@@ -39,6 +39,7 @@ class Experiments:
         self._session = session
         self._recorder = session.recorder
         self.measurers = measurers
+        self.profiler = Profiler(session, measurers)
         self._metric = metric
         self._check_is_blind = check_is_blind
 
@@ -47,7 +48,12 @@ class Experiments:
     ) -> Callable[[Result], None]:
         """The loop's step, with an agent that can try and repair its change."""
         turns = AgentTurns(self._session, agent, worker, running, self._try_change)
-        return partial(self.run, turns.propose, repair=turns.repair)
+
+        def step(result: Result) -> None:
+            self.profiler.refresh()
+            self.run(turns.propose, result, turns.repair)
+
+        return step
 
     def run(self, propose: Propose, result: Result, repair: Repair | None = None) -> None:
         edit = propose(result, self._recorder.best)

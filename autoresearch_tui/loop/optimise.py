@@ -121,6 +121,7 @@ def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
     if stop.rule is StopRule.HANDED_OVER:
         experiments.save_memory()
     elif not stop.halted and stop.rule is not StopRule.QUIT:
+        experiments.profiler.refresh_if_time_allows()
         audit_if_time_allows(session, experiments.measurers.first)
     return stop
 

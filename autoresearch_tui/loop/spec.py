@@ -70,6 +70,7 @@ class SessionSpec:
             "check": self.settings.check,
             "benchmark": "\n".join(lines),
             "holdout": self.settings.holdout,
+            "profiler": self.settings.profile,
             "before hook": self.settings.before_hook,
             "after hook": self.settings.after_hook,
             **{f"MCP server {name}": command for name, command in self.settings.mcp_servers.items()},

@@ -8,6 +8,7 @@ from autoresearch_tui.ui.keys import PALETTE, THEME, Action
 
 PANE_KEYS = "1234567890"
 LIVE_KEY = "o"
+HOT_SPOTS_KEY = "H"
 ENLARGE = Action("enlarge", "1-0", "enlarge", "Enlarge pane 1 to 10, or shrink it again")
 GROUPS = {
     "The loop": (
@@ -21,6 +22,12 @@ GROUPS = {
         Action("app.control('switch_asking')", "w", "ask first", "Ask before each keep, or stop asking"),
         Action("app.control('review')", "v", "review", "Review the keep that waits for an answer"),
         Action(f"enlarge('{LIVE_KEY}')", LIVE_KEY, "output", "Enlarge the live output"),
+        Action(
+            f"enlarge('{HOT_SPOTS_KEY}')",
+            HOT_SPOTS_KEY,
+            "hot spots",
+            "Show the hot spots, and what keeps did",
+        ),
         Action("app.show_context", "c", "context", "Show the agent's context and the budget"),
         Action("app.show_notices", "!", "notices", "List the notices and warnings so far"),
         Action("app.switch_bell", "B", "bell", "Silence the bell and notifications, or let them ring"),

@@ -25,6 +25,7 @@ from autoresearch_tui.ui.panes.command_reference import CommandReference
 from autoresearch_tui.ui.panes.decisions import Decisions
 from autoresearch_tui.ui.panes.health import HealthPane
 from autoresearch_tui.ui.panes.history import History
+from autoresearch_tui.ui.panes.hot_spots import HotSpots, HotSpotsStrip
 from autoresearch_tui.ui.panes.live import LivePane
 from autoresearch_tui.ui.panes.overview import Overview
 from autoresearch_tui.ui.panes.security import SecurityStrip
@@ -60,6 +61,7 @@ class Dashboard(ActionScreen[None]):
         self._side.append(CommandReference(view, self.GROUPS))
         self._strip = [kind(view) for kind in (Decisions, Statistics, HealthPane)]
         self._summary, self._security, self.live = Summary(view), SecurityStrip(view), LivePane(view)
+        self._hot_line, self._hot_spots = HotSpotsStrip(view), HotSpots(view)
         self.panes: list[Pane] = [*self._side, self.chart, self.history, *self._strip]
         self._choose_layout(*self.app.size)
         self._make_room()
@@ -67,7 +69,8 @@ class Dashboard(ActionScreen[None]):
     def compose(self) -> ComposeResult:
         yield from (Vertical(self.top_bar, self._attention, id="header"), self.bottom())
         strip = Horizontal(*self._strip, id="strip")
-        main = Vertical(self._summary, self._security, self.chart, self.live, self.history, strip, id="main")
+        above = (self._summary, self._security, self._hot_line, self._hot_spots)
+        main = Vertical(*above, self.chart, self.live, self.history, strip, id="main")
         yield Container(Vertical(*self._side, id="side"), main, id="body")
 
     def bottom(self) -> Widget:
@@ -86,7 +89,7 @@ class Dashboard(ActionScreen[None]):
         self.view = view
         self._make_room()
         self.show_bars(view)
-        for panel in (self._summary, self._security, self.live, *self.panes):
+        for panel in (self._summary, self._security, self._hot_line, self._hot_spots, self.live, *self.panes):
             panel.show(view)
 
     def show_clock(self, view: View) -> None:
@@ -115,6 +118,7 @@ class Dashboard(ActionScreen[None]):
         self.set_class(live is not None and len(live.workers) > 1, "parallel")
         self.live.set_class(live is not None and live.phase == Phase.ASKING, "asking")
         self.set_class(bool(self.view.security), "security")
+        self.set_class(not self.view.session.segment.profile.is_empty, "profiled")
 
     def on_resize(self, event: events.Resize) -> None:
         self._choose_layout(*event.size)
@@ -179,7 +183,8 @@ class Dashboard(ActionScreen[None]):
 
     def action_enlarge(self, key: str = "") -> None:
         """The pane with that key, or else the focused one."""
-        pane = next((pane for pane in (*self.panes, self.live) if pane.KEY[-1] == key), self._focused_pane)
+        panes = (*self.panes, self.live, self._hot_spots)
+        pane = next((pane for pane in panes if pane.KEY[-1] == key), self._focused_pane)
         if pane is self.maximized:
             self._shrink()
         else:
@@ -188,7 +193,10 @@ class Dashboard(ActionScreen[None]):
             self.key_bar.redraw()
 
     def _shrink(self) -> None:
-        if self.maximized is self.live:  # Small, it has nothing for the arrows to scroll.
+        if self.maximized in (
+            self.live,
+            self._hot_spots,
+        ):  # Small, they have nothing for the arrows to scroll.
             self.set_focus(self.history, scroll_visible=False)
         self.maximized = None
         self.key_bar.redraw()

@@ -20,6 +20,13 @@ COMMANDS = (
         "audit --json",
         [JSON, settings("workspace")],
     ),
+    Command(
+        "profile",
+        "find the best code's hot spots",
+        "profiling:profile",
+        "profile --json",
+        [JSON, settings("workspace")],
+    ),
     Command("sessions", "list present and past sessions", "review:sessions", "sessions --json", [JSON]),
     Command(
         "export [PATH]",

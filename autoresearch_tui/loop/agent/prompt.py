@@ -61,6 +61,7 @@ def build_prompt(
         "The contract": _contract(spec, segment),
         "The commands that judge your change": _commands(spec, segment),
         "Where things stand": _standing(spec, history, run or history.next_run, budget),
+        "Where the time goes": _profile(segment),
         "Recent runs, newest first": _recent(segment),
         "The nearest misses, which your files do not hold": _misses(spec, segment),
         "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
@@ -200,6 +201,17 @@ def _standing(spec: SessionSpec, history: Session, run: int, budget: Budget) -> 
     ]
     lines.append(f"Budget left: {', '.join(part for part in left if part) or 'no limit'}.")
     return _bullets(lines)
+
+
+def _profile(segment: Segment) -> str:
+    profile = segment.profile
+    if profile.is_empty:
+        return ""
+    how = "A function's share includes the code outside the scope that it calls." if profile.hot_spots else ""
+    return (
+        f"The benchmark, profiled on the code of run {profile.run}. {how}".strip()
+        + f"\n\n{profile.as_text()}"
+    )
 
 
 def _recent(segment: Segment) -> str:

@@ -146,6 +146,7 @@ class AgentTurns:
             folder=tree.project,
             run=result.run,
             history=[*history.segment.runs, *unjudged] if unjudged else history.segment.runs,
+            hot_spots=history.segment.profile.hot_spots,
             files_in_scope=lambda: self._files_in_scope(best),
             env={
                 "AUTORESEARCH_RUN": str(result.run),

@@ -1,0 +1,132 @@
+"""Profiles the best code in its measuring tree, while nothing is measured."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from autoresearch_tui.analysis.hot_spots import Profile
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.loop.measure.pool import MeasurerPool
+from autoresearch_tui.loop.measure.profile.folder import profile_folder
+from autoresearch_tui.loop.measure.profile.timing import is_time
+from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.metric import format_duration
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.text import one_line
+from autoresearch_tui.workspace.damage import remove
+from autoresearch_tui.workspace.repository import Revision
+from autoresearch_tui.workspace.tree import Tree
+from autoresearch_tui.workspace.worktree import Worktree
+
+
+class Profiler:
+    """Keeps `segment.profile` that of the best."""
+
+    def __init__(self, session: OpenSession, measurers: MeasurerPool) -> None:
+        self._session = session
+        self._measurers = measurers
+        self._profiled: Revision | None = None
+        self._is_busy = False
+        self._said = ""
+
+    def refresh(self) -> None:
+        session, settings = self._session, self._session.spec.settings
+        while self._is_busy:  # Another worker is at it.
+            with session.lock.released():
+                session.job.wait(Phase.QUEUED, None, lambda: not self._is_busy, clock_runs=True)
+        if self._profiled == session.recorder.best or not settings.profile_budget:
+            return
+        elsewhere = "Not profiled: the benchmark runs on Ray." if settings.ray else ""
+        if note := why_not(session.spec, session.history.segment) or elsewhere:
+            self._profiled = session.recorder.best
+            self._record(Profile(note=note))
+            return
+        self._is_busy = True
+        try:
+            with ExitStack() as turns:
+                for _ in range(settings.parallel if settings.measure_in_parallel else 1):
+                    turns.enter_context(self._measurers.turn())
+                best, run = session.recorder.best, session.history.segment.best
+                with session.lock.released():
+                    profile = profile_revision(session, best)
+                self._profiled = best
+                self._record(replace(profile, run=run.number if run else None))
+        finally:
+            self._is_busy = False
+
+    def refresh_if_time_allows(self) -> None:
+        """After the last run. The audit has first call on the time that is left."""
+        budget = self._session.budget
+        needed = budget.reserve_seconds + self._session.spec.settings.profile_budget
+        if budget.seconds_left is None or budget.seconds_left > needed:
+            self.refresh()
+
+    def _record(self, profile: Profile) -> None:
+        session = self._session
+        if not profile.is_empty or profile.note != session.history.segment.profile.note:
+            session.recorder.event("profile", **profile.as_json())
+        spots = ", ".join(f"{one_line(spot.function, 40)} {spot.share:.0%}" for spot in profile.hot_spots[:3])
+        if (line := f"Hot spots: {spots}." if spots else profile.note) not in ("", self._said):
+            self._said = line
+            session.job.say(line)
+
+
+def why_not(spec: SessionSpec, segment: Segment) -> str:
+    """One line, if it is known beforehand that a profile would tell nothing or take too long."""
+    settings, contract, calibration = spec.settings, spec.contract, segment.calibration
+    if settings.profile:
+        return ""
+    name, unit = (segment.metric, segment.unit) if segment.best else (contract.metric, contract.unit)
+    if name and not settings.wall_time and not is_time(f"{name} {settings.regex or ''}", unit):
+        return f"Not profiled: {one_line(name, 40)} is not known to be a time or a rate."
+    if calibration and (seconds := calibration.run_seconds or 0) > settings.profile_budget > 0:
+        return (
+            f"Not profiled: the benchmark takes {format_duration(seconds)}, "
+            f"and `profile_budget` is {settings.profile_budget:g} s."
+        )
+    return ""
+
+
+def profile_revision(session: OpenSession, best: Revision) -> Profile:
+    """The workspace must be open, and nothing else may use its measuring trees."""
+    spec, job, workspace = session.spec, session.job, session.workspace
+    job.status.enter(Phase.PROFILING, "the benchmark, on the best code")
+    workspace.assign(Side.BEST, best)
+    try:
+        session.benchmark.ready(Side.BEST)
+    except Rejected as failure:
+        if failure.outcome == Outcome.SKIPPED:
+            raise
+        return Profile(note=f"Not profiled. {failure.reason}")
+    tree = workspace.stage(Side.BEST)
+    try:
+        with _left_as_found(tree):
+            profile = profile_folder(
+                spec,
+                tree.project,
+                list(spec.repository.modes(best)),
+                cancelled=lambda: job.cancelled() or job.budget.seconds_left == 0,
+            )
+    except OSError as error:
+        profile = Profile(note=one_line(f"Not profiled: {error}."))
+    job.raise_if_cancelled()
+    return Profile(note="Not profiled: the time ran out.") if job.budget.seconds_left == 0 else profile
+
+
+@contextmanager
+def _left_as_found(tree: Tree) -> Iterator[None]:
+    if not isinstance(tree, Worktree):  # In the user's checkout, a new file may be the user's.
+        yield
+        return
+    before = tree.status(whole_folders=True)
+    try:
+        yield
+    finally:
+        after = tree.status(whole_folders=True)
+        for path in {*after.untracked, *after.ignored} - {*before.untracked, *before.ignored}:
+            remove(tree.root / path)
+        tree.is_stale |= after.modified != before.modified

@@ -1,0 +1,45 @@
+"""Reads what hooks/sitecustomize.py has sampled."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from autoresearch_tui.loop.measure.profile.stacks import Frame, Locate, Process, Stack
+
+SUFFIXES = (".py",)
+_PART_OF_ITS_CALLER = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
+_WAITS_FOR_OTHERS = re.compile(
+    r"/python[\d.]+t?/(?:threading|subprocess|selectors|queue|concurrent/futures/thread"
+    r"|multiprocessing/(?:connection|popen_fork|synchronize))\.py\x1f"
+)
+
+
+def read(scratch: Path, locate: Locate) -> Iterator[Process]:
+    @cache
+    def frame(field: str) -> Frame:
+        function, path, line = field.split("\x1f")
+        function, file = function.replace(".<locals>", ""), locate(path)
+        if file:
+            return Frame(function, file, int(line))
+        module = Path(path).parent.name if path.endswith("/__init__.py") else Path(path).stem
+        return Frame("import" if "<frozen importlib" in path else f"{module}.{function}")
+
+    for recording in scratch.glob("*.stacks"):
+        process: Process = []
+        with recording.open(encoding="utf-8", errors="replace", newline="\n") as lines:
+            for line in lines:
+                seconds, *fields = line.rstrip("\n").split("\x1e")
+                with suppress(ValueError):  # A kill may tear the last line.
+                    stack = tuple(
+                        f for f in map(frame, fields) if not f.function.endswith(_PART_OF_ITS_CALLER)
+                    )
+                    # What it waits for is counted itself, and a library's own threads mostly idle.
+                    if stack and not _WAITS_FOR_OTHERS.search(fields[0]) and not _is_librarys_thread(stack):
+                        process.append((stack, float(seconds)))
+        yield process
+
+
+def _is_librarys_thread(stack: Stack) -> bool:
+    return stack[-1].function.startswith("threading.") and not any(frame.file for frame in stack)
