@@ -48,12 +48,12 @@ class EndpointAgent:
         self._refused_options: set[str] = set()
 
     def propose(self, task: Task) -> Proposal:
-        rewrite = Rewrite.of(task)
+        rewrite = Rewrite(task)
         transcript = Transcript(task.folder, task.on_activity)
-        transcript.note(f"asking for a rewrite of {listed(rewrite.files)}")
+        transcript.note(f"asking for edits to {listed(rewrite.files)}")
         schema = {"name": "rewrite", "strict": True, "schema": rewrite.schema()}
         options = {"response_format": {"type": "json_schema", "json_schema": schema}}
-        longest = 3 * sum(map(len, rewrite.files.values())) + _ROOM_TO_GROW
+        longest = 3 * rewrite.shown_chars + _ROOM_TO_GROW
         self._ask(task, transcript, rewrite.prompt(task.prompt), options, longest)
         try:
             reply = rewrite.apply(transcript.reply)

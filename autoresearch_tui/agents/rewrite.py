@@ -1,22 +1,30 @@
-"""Editing without tools: the model is shown the small files in scope, and answers with their new text."""
+"""Editing without tools: the model is shown the hot functions and the files in scope, and answers with edits."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from random import Random
 from typing import Any
 
 from autoresearch_tui.agents.base import Task
+from autoresearch_tui.agents.excerpts import fenced, fitting, function_at, pages
 from autoresearch_tui.decoding import MARK
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import listed, one_line
 
-LARGEST_FILE = 16_000
-ALL_FILES = 48_000
+LARGEST_FILE = 4 << 20
+ALL_CHARS = 48_000
+_PART_CHARS = 16_000
+_HOT_CHARS = 24_000
+_HEAD_CHARS = 1_500
+_LEAST_ROOM = 4_000
 _HOW_TO_ANSWER = """# How to answer
 
 You have no tools. Answer with one JSON object and nothing else. Its keys:
-- "files": a list with {"path": ..., "content": ...} for each file that you change; "content" is its whole new text.
+- "edits": a list of {"path": ..., "old": ..., "new": ...}, made in order. "old" is a few whole lines, copied exactly \
+from above, that occur only once in that file. "new" takes their place.
 - "description": one line that says what you changed.
 - "idea": something to try later, or "".
 - "lesson": what the runs so far have taught you, or ""."""
@@ -26,65 +34,94 @@ class BadAnswer(Exception):
     """Nothing was written."""
 
 
-@dataclass(frozen=True, slots=True)
 class Rewrite:
-    folder: Path
-    files: dict[str, str]
-    left_out: list[str]
-
-    @classmethod
-    def of(cls, task: Task) -> "Rewrite":
-        files, left_out, room = {}, [], ALL_FILES
-        for name in task.files_in_scope():
-            text = _small_text(task.folder, name, min(room, LARGEST_FILE))
-            if text is None:
-                left_out.append(name)
-            else:
-                files[name] = text
-                room -= len(text.encode())
-        if not files:
+    def __init__(self, task: Task) -> None:
+        self._folder = task.folder
+        self.files: dict[str, str] = {}
+        """The present text of each file that is shown, whole or in part."""
+        self.shown_chars = 0
+        self._parts: dict[str, list[str]] = {}
+        self._whole: set[str] = set()
+        self._sections: list[str] = []
+        names = task.files_in_scope()
+        self._show_hot_functions(task, names)
+        self._show_files(task, names)
+        self._left_out = [name for name in names if name not in self.files]
+        if not self.files:
             raise UserError(
-                f"The openai agent rewrites text files of up to {LARGEST_FILE:,} bytes, and none is in scope.",
+                f"The openai agent edits UTF-8 text files of up to {LARGEST_FILE >> 20} MB, in lines of under "
+                f"{_PART_CHARS:,} characters, and none is in scope.",
                 "Put such a file in scope, or choose an agent that has edit tools.",
             )
-        return cls(task.folder, files, left_out)
+
+    def _show_hot_functions(self, task: Task, names: Sequence[str]) -> None:
+        for spot in task.hot_spots:
+            if spot.file in names and (text := _text(self._folder, spot.file)):
+                lines, room = _lines(text), min(_PART_CHARS, _HOT_CHARS - self.shown_chars)
+                about = f": {one_line(spot.function, 80)}, {spot.share:.0%} of the time"
+                self._show(
+                    spot.file, text, fitting(lines, function_at(lines, spot.function, spot.line), room), about
+                )
+        if self._sections:
+            self._sections.insert(0, "# The hot functions, dearest first")
+
+    def _show_files(self, task: Task, names: Sequence[str]) -> None:
+        """What does not fit takes turns, so that a session comes to see all of it."""
+        self._sections.append("# The files that you may change")
+        hot, others = list(self.files), [name for name in names if name not in self.files]
+        all_fit = sum(_size(self._folder / name) for name in names) <= ALL_CHARS - self.shown_chars
+        first = 0 if all_fit or not others else task.run % len(others)
+        for name in [*hot, *others[first:], *others[:first]]:
+            room = ALL_CHARS - self.shown_chars
+            if room < _LEAST_ROOM and _size(self._folder / name) > room:
+                continue
+            if (text := _text(self._folder, name)) is None:
+                continue
+            lines, room = _lines(text), room if all_fit else min(room, _PART_CHARS)
+            if len(text) <= room:
+                self._whole.add(name)
+                self._show(name, text, range(len(lines)))
+                continue
+            head = fitting(lines, range(len(lines)), _HEAD_CHARS)  # For its imports.
+            self._show(name, text, head)
+            if rest := pages(lines, head.stop, room - _HEAD_CHARS):
+                # Not in step with the files' turns, or a file would always show the same part.
+                self._show(name, text, Random(task.run).choice(rest))
+
+    def _show(self, name: str, text: str, span: range, about: str = "") -> None:
+        if not span:
+            return
+        lines = _lines(text)
+        part = "\n".join(lines[span.start : span.stop])
+        place = "" if len(span) == len(lines) else f", lines {span.start + 1} to {span.stop} of {len(lines)}"
+        self._sections.append(section := f"## {name}{place}{about}\n\n{fenced(part + chr(10))}")
+        self._parts.setdefault(name, []).append(part + "\n")
+        self.files[name] = text
+        self.shown_chars += len(section)
 
     def prompt(self, context: str) -> str:
-        parts = [context.rstrip(), "# The files that you may change"]
-        for name, text in self.files.items():
-            fence = "```"
-            while fence in text:
-                fence += "`"
-            parts.append(f"## {name}\n\n{fence}\n{_unix(text).removesuffix(chr(10))}\n{fence}")
-        if self.left_out:
-            parts.append(
-                f"These cannot be shown, so they must stay as they are: {listed(self.left_out, 20)}."
-            )
+        parts = [context.rstrip(), *self._sections]
+        if self._left_out:
+            parts.append(f"These are not shown, so they must stay as they are: {listed(self._left_out, 20)}.")
         return "\n\n".join([*parts, _HOW_TO_ANSWER])
 
     def schema(self) -> dict[str, Any]:
         text = {"type": "string"}
-        file = _object(path={**text, "enum": list(self.files)}, content=text)
-        files = {"type": "array", "items": file, "minItems": 1, "maxItems": len(self.files)}
-        return _object(files=files, description=text, idea=text, lesson=text)
+        edit = _object(path={**text, "enum": list(self.files)}, old=text, new=text)
+        edits = {"type": "array", "items": edit, "minItems": 1}
+        return _object(edits=edits, description=text, idea=text, lesson=text)
 
     def apply(self, answer: str) -> str:
         """Writes all the files or none. Returns the rest of the answer in the form of any agent's reply."""
         parsed = _first_object(answer)
-        contents = {}
-        for file in parsed["files"]:
-            if not (
-                isinstance(file, dict) and all(isinstance(file.get(key), str) for key in ("path", "content"))
-            ):
-                raise BadAnswer("a file in its answer lacks a path or content")
-            name = file["path"].removeprefix("./")
-            if name not in self.files:
-                raise BadAnswer(
-                    f"it rewrote {one_line(redact(name), 80)}, which is not one of the files that it was shown"
-                )
-            contents[name] = _with_endings_of(self.files[name], file["content"])
+        contents: dict[str, str] = {}
+        for edit in parsed["edits"]:
+            name = self._path_of(edit)
+            contents[name] = self._edited(name, contents.get(name, _unix(self.files[name])), edit)
         for name, text in contents.items():
-            (self.folder / name).write_bytes(text.encode(errors="replace"))
+            (self._folder / name).write_bytes(
+                _with_endings_of(self.files[name], text).encode(errors="replace")
+            )
         labels = {"idea": "IDEA: ", "lesson": "LESSON: ", "description": ""}
         said = {
             label: one_line(redact(parsed[key]))
@@ -93,17 +130,58 @@ class Rewrite:
         }
         return "\n".join(label + text for label, text in said.items() if text)
 
+    def _path_of(self, edit: Any) -> str:
+        if not (isinstance(edit, dict) and isinstance(edit.get("path"), str)):
+            raise BadAnswer("an edit in its answer lacks a path")
+        name: str = edit["path"].removeprefix("./")
+        if name not in self.files:
+            raise BadAnswer(
+                f"it edited {one_line(redact(name), 80)}, which is not one of the files that it was shown"
+            )
+        return name
 
-def _small_text(folder: Path, name: str, most_bytes: int) -> str | None:
+    def _edited(self, name: str, text: str, edit: dict[str, Any]) -> str:
+        old, new, shown = edit.get("old"), edit.get("new"), one_line(name, 80)
+        if old is None and isinstance(edit.get("content"), str):  # Some models send a whole file regardless.
+            if name not in self._whole:
+                raise BadAnswer(f"it replaced all of {shown}, of which it was shown only a part")
+            return _unix(edit["content"])
+        if not (isinstance(old, str) and isinstance(new, str)):
+            raise BadAnswer(f'an edit of {shown} lacks "old" or "new"')
+        old, new = _unix(old), _unix(new)
+        if old.endswith("\n") and not text.endswith("\n") and text.endswith(old[:-1]) and old not in text:
+            old, new = old[:-1], new.removesuffix("\n")
+        if (found := text.count(old)) == 1:
+            return text.replace(old, new)
+        # The model cannot know of a twin in a part that it was not shown.
+        parts = {part for part in self._parts[name] if old in part}
+        if found and sum(part.count(old) for part in parts) == 1 and text.count(part := parts.pop()) == 1:
+            return text.replace(part, part.replace(old, new))
+        where = f"occurs {found} times" if found else "is not"
+        raise BadAnswer(f"the text to replace {where} in {shown}: {one_line(redact(old), 120)!r}")
+
+
+def _size(path: Path) -> int:
+    """With room for its heading."""
+    with suppress(OSError, ValueError):
+        return path.stat().st_size + 100
+    return 0
+
+
+def _text(folder: Path, name: str) -> str | None:
     path = folder.resolve() / name
     try:
         # Through a link, a write would land on some other file.
-        if path.resolve() != path or not path.is_file() or path.stat().st_size > most_bytes:
+        if path.resolve() != path or not path.is_file() or path.stat().st_size > LARGEST_FILE:
             return None
         text = path.read_bytes().decode()
     except (OSError, ValueError, RuntimeError):
         return None
     return None if "\0" in text else text
+
+
+def _lines(text: str) -> list[str]:
+    return _unix(text).removesuffix("\n").split("\n")
 
 
 def _object(**properties: object) -> dict[str, Any]:
@@ -124,9 +202,9 @@ def _first_object(answer: str) -> dict[str, Any]:
             parsed = decoder.raw_decode(answer, start)[0]
         except (ValueError, RecursionError):
             continue
-        if isinstance(parsed.get("files"), list):
-            return dict(parsed)
-    raise BadAnswer("its answer holds no JSON object with a list of files")
+        if isinstance(edits := parsed.get("edits", parsed.get("files")), list):
+            return {**parsed, "edits": edits}
+    raise BadAnswer("its answer holds no JSON object with a list of edits")
 
 
 def _unix(text: str) -> str:

@@ -75,7 +75,7 @@ def _halt(session: Session, *, crashing: bool) -> Iterator[Need]:
 
 
 def _rate_limit(session: Session, now: float) -> Iterator[Need]:
-    if (live := session.live) and live.waiting_until is not None:
+    if (live := session.live) and live.waiting_until is not None and live.phase != Phase.RESTING:
         wait = rough_duration(live.waiting_until - now)
         yield Need(NeedKind.RATE_LIMIT, "Rate limited", f"trying again in {wait}")
 
@@ -112,7 +112,9 @@ def _stall(session: Session) -> Iterator[Need]:
     # A security loop that finds no more flaws is doing well.
     is_security = session.source.log.parent == SessionFiles(session.source.files.project).security_session
     if since_best >= STALL_RUNS and not is_over and not is_security:
-        yield Need(NeedKind.STALL, "Stalled", f"no gain in {since_best:,} runs")
+        course = one_line(session.live.course, 120) if session.live else ""
+        now = f"; now {course}" if course else ""
+        yield Need(NeedKind.STALL, "Stalled", f"no gain in {since_best:,} runs{now}")
 
 
 def _stop_rule(session: Session) -> object:

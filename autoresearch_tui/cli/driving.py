@@ -2,7 +2,7 @@
 
 import shlex
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from autoresearch_tui.analysis.watch import load_session
@@ -11,6 +11,7 @@ from autoresearch_tui.cli.output import fail, say, show, show_json
 from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.scaffold import benchmark_gaps
 from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, find_session
 from autoresearch_tui.jobs.stop_rules import StopRule
 from autoresearch_tui.journal.discovery import Source
@@ -54,7 +55,9 @@ def new(args: Namespace) -> int:
 def start(args: Namespace) -> int:
     if args.take_over:
         return run_launch(Optimise.taking_over(Path(args.take_over)))
-    return _run(find_session(Path()), _options(args, Mode.ASSISTED))
+    if args.hours and args.minutes:
+        raise UserError("MINUTES and `--hours` both give the time budget.", "Leave out one of the two.")
+    return _run(find_session(Path()), replace(_options(args, Mode.ASSISTED), hours=args.hours))
 
 
 def ralph(args: Namespace) -> int:

@@ -7,7 +7,7 @@ from autoresearch_tui.cli.headless import signals_handled_by
 from autoresearch_tui.cli.output import has_terminal, run_app, say, show
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.files import find_session
-from autoresearch_tui.jobs.budget import DEFAULT_RUNS
+from autoresearch_tui.jobs.budget import DEFAULT_RUNS, NIGHT_HOURS
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.plan import outlook, unattended
@@ -70,7 +70,7 @@ def _report_saved(planner: Planner, branch: str, notices: list[str]) -> None:
     settings, survey = planner.settings, planner.survey
     if survey.uncommitted:
         say(f"Not committed, so not measured: {listed(survey.uncommitted)}.")
-    if settings.agent or settings.agent_cmd or planner.can_tune():
-        say("Next: autoresearch-tui start")
-    else:
-        say(f"Next: autoresearch-tui start --agent {survey.agents[0] if survey.agents else 'NAME'}")
+    has_agent = settings.agent or settings.agent_cmd or planner.can_tune()
+    agent = "" if has_agent else f" --agent {survey.agents[0] if survey.agents else 'NAME'}"
+    say(f"Next: autoresearch-tui start{agent}")
+    say(f"For a night: autoresearch-tui start --hours {NIGHT_HOURS}{agent}")

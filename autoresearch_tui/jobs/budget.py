@@ -1,7 +1,7 @@
 """The limits on a job, and what it has used of them since this start."""
 
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from autoresearch_tui.journal.live import Mode
@@ -88,6 +88,9 @@ class Counts:
     broken: int = 0
     """How many of those failed the check or the benchmark."""
     agent_has_answered: bool = False
+    course_turns: int = 0
+    courses: dict[str, int] = field(default_factory=dict)
+    """How often each course has been set, by its title."""
 
     def count(self, outcome: str, reason: str, cost_usd: float | None, *, is_free: bool = False) -> None:
         self.runs += not is_free

@@ -103,6 +103,7 @@ class LiveStatus:
             live, limits, counts = self.live, self.budget.limits, self.budget.counts
             live.max_runs, live.max_minutes, live.max_cost_usd = limits.runs, limits.minutes, limits.cost_usd
             live.runs_done, live.cost_usd = counts.runs, counts.cost_usd
+            live.course = self.budget.course.title if self.budget.course else ""
             if live != self._last_written:  # A quiet loop wakes no dashboard.
                 live.seconds_left, live.updated_at = self.budget.seconds_left, time.time()
                 self._last_written = replace(live)

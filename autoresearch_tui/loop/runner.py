@@ -17,8 +17,10 @@ from autoresearch_tui.jobs.stop_rules import (
 )
 from autoresearch_tui.journal.live import Mode, Phase
 from autoresearch_tui.loop import hooks
+from autoresearch_tui.loop.agent.course import set_course
 from autoresearch_tui.loop.job import LoopJob
 from autoresearch_tui.loop.measure.audit import seconds_to_reserve
+from autoresearch_tui.loop.night import Night
 from autoresearch_tui.loop.record.ending import wrap_up
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
@@ -51,10 +53,12 @@ def run_loop(
     return stop
 
 
-def run_steps(session: OpenSession, step: Step, after: AfterRun | None = None) -> Stop:
+def run_steps(
+    session: OpenSession, step: Step, after: AfterRun | None = None, night: Night | None = None
+) -> Stop:
     """One run after another. parallel.py does the same with several at once."""
     try:
-        while (stop := next_stop(session)) is None:
+        while (stop := next_stop(session, night)) is None:
             result = Result(session.history.next_run)
             hooks.before_experiment(session, result.run)
             if stop := run_step(session, step, result, after):
@@ -72,6 +76,8 @@ def run_step(session: OpenSession, step: Step, result: Result, after: AfterRun |
     budget = session.budget
     budget.counts.count(result.outcome, result.reason, result.usage.cost_usd, is_free=result.is_free)
     session.job.say(result.line(budget.counts.runs, budget.limits.runs, session.history.segment.unit))
+    budget.counts.agent_has_answered |= bool(result.usage.output_tokens)
+    set_course(session)
     hooks.after_experiment(session, result, budget.counts)
     return result.halt or (after(result) if after else None)
 
@@ -95,7 +101,7 @@ def conduct(session: OpenSession, step: Step, result: Result) -> None:
     session.recorder.result(result)
 
 
-def next_stop(session: OpenSession) -> Stop | None:
+def next_stop(session: OpenSession, night: Night | None = None) -> Stop | None:
     """Between runs: heeds the user, waits while paused, and says whether a rule ends the loop."""
     while True:
         session.job.raise_if_cancelled()
@@ -103,8 +109,11 @@ def next_stop(session: OpenSession) -> Stop | None:
             return stop
         if session.job.is_handing_over:
             return HANDED_OVER
-        if not wait_while_paused(session):
+        if wait_while_paused(session):
+            continue
+        if not (night and night.is_due):
             return None
+        night.recover()
 
 
 def rule_now(session: OpenSession) -> Stop | None:

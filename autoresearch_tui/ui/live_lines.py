@@ -52,14 +52,16 @@ def status(live: LiveState, now: float, width: int, height: int) -> list[Line]:
         question: Line = [(f"Keep run {live.run}? ", Tone.WARNING), (detail, Tone.PLAIN)]
         head = [spread(question, hint("v", "review"), width)]
     elif live.waiting_until is not None:
-        countdown = f"Rate limited: trying again in {phrases.countdown(live.waiting_until - now)}"
+        why = "Resting" if live.phase == Phase.RESTING else "Rate limited"
+        countdown = f"{why}: trying again in {phrases.countdown(live.waiting_until - now)}"
         head = [joined([[(countdown, Tone.WARNING)], [(detail, Tone.MUTED)] if detail else []])]
     elif (
         detail and not shows_workers(live) and live.phase != Phase.PROPOSING
     ):  # Then it is the output's last line.
         head = [[(detail, Tone.STRONG)]]
     if not shows_workers(live):
-        return head + evidence(live, width)
+        course: Line = [("Course: ", Tone.MUTED), (one_line(live.course, 120), Tone.PLAIN)]
+        return head + evidence(live, width) + [course] * bool(live.course)
     # The evidence has its line whether or not there is any, so that the workers hold still.
     name: Line = [(f"run {live.run} ", Tone.STRONG)]
     judged = [[*name, *line] for line in evidence(live, width - width_of(name))]

@@ -1,12 +1,14 @@
 """The `openai` agent, through the official client, against the scripted model."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from autoresearch_tui.agents.base import AgentFailed, Question, RateLimited, Task, Usage
 from autoresearch_tui.agents.choice import choose_agent, choose_text_agent
-from autoresearch_tui.agents.rewrite import LARGEST_FILE
+from autoresearch_tui.agents.rewrite import ALL_CHARS, LARGEST_FILE
+from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from tests.scripted_model.agents import agent_under_test
@@ -42,13 +44,17 @@ def answer(files, description="changed", **more):
     return json.dumps({"files": listed, "description": description, **more})
 
 
+def edits(path, *pairs):
+    return json.dumps({"edits": [{"path": path, "old": old, "new": new} for old, new in pairs]})
+
+
 def agent(**settings):
     return choose_agent(Settings(agent="openai", **settings))
 
 
 def test_a_keep_and_a_discard_in_the_loop(model, project):
     model.script(
-        Say(answer({"value.txt": "90"}, "set 90", idea="try zero")), Say(answer({"value.txt": "95"}))
+        Say(answer({"value.txt": "90"}, "set 90", idea="try zero")), Say(edits("value.txt", ("90", "95")))
     )
     project.new().run("start", "2", "--agent", "openai")
     assert project.outcomes() == ["baseline", "gain", "worse"]
@@ -63,9 +69,40 @@ def test_only_small_text_files_are_shown_and_their_line_endings_stay(model, task
     assert (task.folder / "a.py").read_bytes() == b"N = 2\r\n"
     [request] = model.requests
     schema = request.body["response_format"]["json_schema"]["schema"]
-    assert schema["properties"]["files"]["items"]["properties"]["path"]["enum"] == ["a.py"]
+    assert schema["properties"]["edits"]["items"]["properties"]["path"]["enum"] == ["a.py"]
     assert request.body["model"] == "scripted"
     assert "secret" not in request.text
+
+
+@pytest.fixture
+def large(task):
+    functions = (f"def f{n}(x):\r\n    y = x + {n}\r\n    return y\r\n\r\n" for n in range(4000))
+    (task.folder / "large.py").write_bytes(("import os\r\n" + "".join(functions)).encode())
+    return replace(task, files_in_scope=lambda: ["a.py", "large.py"])
+
+
+def test_the_hot_function_of_a_large_file_is_shown_first_and_edited(model, large):
+    before = (large.folder / "large.py").read_bytes()
+    spots = [HotSpot("f3000", "large.py", 12_002, 0.8), HotSpot("private", "mine.py", 1, 0.1)]
+    model.script(
+        Say(edits("large.py", ("y = x + 3000\n    return y", "return x + 3000"), ("import os\n", "")))
+    )
+    agent().propose(replace(large, hot_spots=spots))
+    shown = model.requests[0].text
+    assert shown.split("```")[1] == "\ndef f3000(x):\n    y = x + 3000\n    return y\n"
+    assert "import os" in shown
+    assert "secret" not in shown
+    assert len(shown) < ALL_CHARS
+    after = before.replace(b"y = x + 3000\r\n    return y", b"return x + 3000").removeprefix(b"import os\r\n")
+    assert (large.folder / "large.py").read_bytes() == after
+
+
+def test_without_a_profile_the_parts_of_a_large_file_take_turns_and_none_replaces_it(model, large):
+    model.script(then=Say(answer({"large.py": "pass"})))
+    for run in range(2, 6):
+        with pytest.raises(AgentFailed, match="only a part"):
+            agent().propose(replace(large, run=run))
+    assert len({request.text for request in model.requests}) > 1
 
 
 @pytest.mark.parametrize("path", ["mine.py", "link.py", "big.py", "../new.py", "new.py"])
@@ -93,6 +130,9 @@ def test_a_server_without_schemas_is_asked_for_one_only_once(model, task):
         (Fail(400, "The context is too small"), AgentFailed, "context is too small"),
         (Say("I would rather not."), AgentFailed, "no JSON object"),
         (Say('{"files": [3]}'), AgentFailed, "lacks a path"),
+        (Say(edits("a.py", ("N = 1", "N = 2"), ("M", "K"))), AgentFailed, "is not in a.py: 'M'"),
+        (Say(edits("a.py", (" ", ""))), AgentFailed, "occurs 2 times"),
+        (Say(edits("a.py", ("N", None))), AgentFailed, "lacks"),
         (Say(answer({"a.py": "N"}), cut_off=True), AgentFailed, "cut off"),
         (Say("again " * 5000), AgentFailed, "cut off"),
         (Hang(), AgentFailed, "no sign of life"),

@@ -74,8 +74,11 @@ COMMANDS = (
         "start [RUNS] [MINUTES]",
         "run the loop (5 runs, 30 min)",
         "driving:start",
-        'start 100 480 --max-discards 0 --agent-cmd "./my-agent"',
-        _START,
+        "start --hours 8 --agent claude --max-cost 20",
+        (
+            argument("--hours H", "a night: go on until H hours or --max-cost are spent", type=positive),
+            *_START,
+        ),
     ),
     Command(
         "ralph [RUNS] [MINUTES]", "tiny changes only (3 runs, 20 min)", "driving:ralph", "ralph 10", _START

@@ -1,5 +1,7 @@
 """Before the first experiment: ready the trees, learn the noise, prove the benchmark, take the baseline."""
 
+from functools import partial
+
 from autoresearch_tui.jobs.stop_rules import Stopped, StopRule, halt
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.experiment import Experiments
@@ -9,6 +11,7 @@ from autoresearch_tui.loop.measure.environment import PYTHON_RECIPE
 from autoresearch_tui.loop.measure.measurer import Baseline, LocalMeasurer, MetricSpec
 from autoresearch_tui.loop.measure.pool import MeasurerPool, open_measurer
 from autoresearch_tui.loop.measure.proof import BLIND_CHECK, is_check_blind
+from autoresearch_tui.loop.night import quiet_baseline
 from autoresearch_tui.loop.record.recovery import StartingPoint
 from autoresearch_tui.loop.record.result import Count, Result
 from autoresearch_tui.loop.session import OpenSession
@@ -28,7 +31,7 @@ def open_experiments(session: OpenSession, start: StartingPoint, *, from_memory:
         check_is_blind = is_check_blind(session.spec)
     else:
         session.job.say("Calibrating: checking the unchanged code, and measuring it to learn the noise.")
-        baseline = measurer.take_baseline(start.revision, metric)
+        baseline = quiet_baseline(session, partial(measurer.take_baseline, start.revision, metric))
         _record(session, start, baseline)
         metric, check_is_blind = (
             MetricSpec(baseline.metric, baseline.direction, baseline.unit),

@@ -1,5 +1,6 @@
 """The Launch phase's pages: the agent, and how to start."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -10,7 +11,7 @@ from textual.app import ComposeResult
 from autoresearch_tui.agents.choice import ADAPTERS
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.budget import DEFAULT_MINUTES, DEFAULT_RUNS
+from autoresearch_tui.jobs.budget import DEFAULT_MINUTES, DEFAULT_RUNS, NIGHT_HOURS
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.optimise import Optimise, Options
 from autoresearch_tui.metric import format_duration
@@ -20,7 +21,7 @@ from autoresearch_tui.workflows.plan import outlook
 from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 
 _COMMAND, _LATER = "A command of my own", "Choose later"
-_BOUNDED, _UNBOUNDED, _SAVE = "Start", "Start, unbounded", "Save only"
+_BOUNDED, _NIGHT, _UNBOUNDED, _SAVE = "Start", "Start a night", "Start, unbounded", "Save only"
 
 
 @dataclass(frozen=True)
@@ -104,6 +105,7 @@ class LaunchPage(Page):
         self._agent = planner.settings.agent or planner.settings.agent_cmd
         about = {
             _BOUNDED: "until the experiments or the minutes below are used up",
+            _NIGHT: "for the hours below, changing course on a stall",
             _UNBOUNDED: "until you stop it",
             _SAVE: "start later with: autoresearch-tui start",
         }
@@ -111,6 +113,7 @@ class LaunchPage(Page):
         self._menu = Menu([described(way, about[way], len(_UNBOUNDED)) for way in self._ways])
         self._runs = LabelledInput("Experiments", str(DEFAULT_RUNS[Mode.ASSISTED]))
         self._minutes = LabelledInput("Minutes", f"{DEFAULT_MINUTES[Mode.ASSISTED]:g}")
+        self._hours = LabelledInput("Hours", str(NIGHT_HOURS))
         self._estimate = Note()
 
     def body(self) -> ComposeResult:
@@ -125,13 +128,14 @@ class LaunchPage(Page):
                 "Agent": one_line(self._agent or "none yet", 120),
             }
         )
-        yield from (self._menu, self._runs, self._minutes, self._estimate)
+        yield from (self._menu, self._runs, self._minutes, self._hours, self._estimate)
 
     def on_option_list_option_highlighted(self) -> None:
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
         self._runs.display = self._minutes.display = is_bounded = self._ways[self._menu.chosen] == _BOUNDED
+        self._hours.display = self._ways[self._menu.chosen] == _NIGHT
         try:
             runs = self._budget().runs if is_bounded else None
         except UserError:
@@ -146,7 +150,11 @@ class LaunchPage(Page):
     async def submit(self) -> None:
         way = self._ways[self._menu.chosen]
         unbounded = Options(overrides={"unbounded": True}, allow_dirty=True)
-        options = self._budget() if way == _BOUNDED else unbounded if way == _UNBOUNDED else None
+        options = (
+            {_BOUNDED: self._budget, _NIGHT: self._night, _UNBOUNDED: lambda: unbounded}[way]()
+            if way != _SAVE
+            else None
+        )
         self.wizard.finish(await self.wizard.work(partial(self._save, options), "Saving"))
 
     def _budget(self) -> Options:
@@ -155,6 +163,12 @@ class LaunchPage(Page):
         if not all(text.isdecimal() and len(text) < 8 and int(text) for text in (runs, minutes)):
             raise UserError("Experiments and minutes are whole numbers, from 1 up.")
         return Options(runs=int(runs), minutes=int(minutes), allow_dirty=True)
+
+    def _night(self) -> Options:
+        hours = self._hours.value
+        if not (re.fullmatch(r"\d{0,4}\.?\d{1,4}", hours) and float(hours)):
+            raise UserError("Hours are a number above 0, such as 8 or 7.5.")
+        return Options(hours=float(hours), allow_dirty=True)
 
     def _save(self, options: Options | None) -> Planned:
         branch, notices = self.planner.save(to_start=options is not None)

@@ -1,0 +1,133 @@
+"""A night ends for time, money or safety. Whatever else goes wrong, it waits or changes course."""
+
+import json
+
+import pytest
+
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.jobs.budget import Limits
+from autoresearch_tui.journal.live import Mode, read_live
+from tests.project import by_run, wait_until
+
+WORSE = "echo $((100 + AUTORESEARCH_RUN)) > value.txt"
+
+
+def courses(project):
+    return {event["run"]: event["title"] for event in project.records("course", project.files.events)}
+
+
+def test_only_the_limits_given_beside_the_hours_hold():
+    saved = Limits.of(Settings(max_runs=3, max_discards=2, max_cost=9), Mode.ASSISTED, None, None)
+    assert saved.for_night(7.5, None, Settings()).describe() == "up to 7.5 h, $9.00"
+    night = saved.for_night(1, 40, Settings(plateau=30))
+    assert (night.runs, night.minutes, night.discards, night.plateau) == (40, 60, None, 30)
+
+
+def test_hours_and_minutes_are_refused_together(project):
+    assert "Leave out one" in project.new().start(WORSE, 5, 30, "--hours", 1, code=1).stderr
+
+
+def test_a_stall_takes_each_course_in_turn_until_a_gain(project):
+    agent = f"""case $AUTORESEARCH_RUN in
+        2) echo 99 > value.txt; echo 'IDEA: unroll the inner loop' ;;
+        3) echo 98 > value.txt ;;
+        20) echo 50 > value.txt ;;
+        *) {WORSE} ;;
+    esac"""
+    said = project.new("--min-effect", "5").start(agent, 20, "--hours", 1).stderr
+    assert project.stop()["rule"] == "run_budget"
+    assert courses(project) == {
+        7: "another part of the code",
+        10: "near misses combined, runs 2 and 3",
+        13: "a bolder rewrite",
+        16: "an untried idea, unroll the inner loop",
+        19: "another part of the code",
+    }
+    assert "New course: a bolder rewrite." in said
+    assert "that they changed in value.txt" in project.prompt(7)
+    assert "Each of runs 2 and 3" in project.prompt(12)
+    assert "-100\n+98" in project.prompt(12)
+    assert "one focused change" not in project.prompt(13)
+    assert "Change strategy" not in project.prompt(21)
+
+
+@pytest.mark.slow
+def test_another_hot_spot_is_one_that_the_stall_left_alone(project):
+    code = "".join(
+        f"def {name}():\n    for _ in range({n}_000_000):\n        pass\n"
+        for name, n in [("big", 6), ("small", 3)]
+    )
+    project.commit({"work.py": code + "big()\nsmall()\n"})
+    project.new("--scope", "work.py", "--unit", "s", bench="python3 work.py; sh bench.sh")
+    project.start(f"{WORSE}; echo tweak big", 6, "--hours", 1, "--skip-proof")
+    assert courses(project) == {7: "another hot spot, small"}
+    assert "make `small` (work.py:4, " in project.prompt(7)
+
+
+def test_the_agents_own_crashes_do_not_end_it(project):
+    agent = by_run(*(f"echo broken{n} > value.txt" for n in range(3)), "exit 7", "echo 90 > value.txt")
+    said = project.new().start(agent, 5, "--hours", 1).stderr
+    assert project.outcomes() == ["baseline", *["benchmark_failed"] * 3, "agent_failed", "gain"]
+    assert "The best code passes" in said
+
+
+def test_an_agent_that_never_answers_halts_it(project):
+    assert "no key" in project.new().start("echo no key >&2; exit 7", "--hours", 1, code=1).stderr
+    assert project.stop()["rule"] == "crashes"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_idle_agent_is_called_ever_more_rarely_until_time_is_up(project, workers):
+    project.new().start("true", "--hours", 0.004, "--parallel", workers)
+    assert project.stop()["rule"] == "time_budget"
+    assert 6 <= len(project.outcomes()) - 1 <= 10
+
+
+@pytest.mark.slow
+def test_a_rest_shows_and_a_note_ends_it(project):
+    agent = project.script("grep -q 'try 90' && echo 90 > value.txt; true")
+    with project.new().spawn("start", "--hours", "1", "--agent-cmd", agent) as loop:
+        try:
+            wait_until(lambda: len(project.outcomes()) > 8)
+            wait_until(lambda: (live := read_live(project.files.live)) and live.phase == "resting")
+            [need] = json.loads(project.run("status", "--json").stdout)["attention"]
+            assert need == {"kind": "stall", "message": "Stalled: no gain in 8 runs; now a bolder rewrite"}
+            project.run("steer", "try 90")
+            wait_until(lambda: "gain" in project.outcomes())
+        finally:
+            loop.terminate()
+    assert project.outcomes()[9] == "gain"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_mended", [True, False])
+def test_no_turn_is_spent_while_the_best_code_fails_too(project, tmp_path, is_mended):
+    outage = tmp_path / "outage"
+    project.new(bench=f"test ! -e {outage} && sh bench.sh")
+    agent = project.script(f"{by_run(f'touch {outage}')}; echo $((100 - AUTORESEARCH_RUN)) > value.txt")
+    with project.spawn("start", "4", "--hours", "1" if is_mended else "0.004", "--agent-cmd", agent) as loop:
+        wait_until(lambda: (live := read_live(project.files.live)) and live.phase == "resting")
+        if is_mended:
+            outage.unlink()
+        assert "The best code fails too" in loop.communicate()[1]
+    assert project.outcomes() == ["baseline", *["benchmark_failed"] * 3, *["gain"] * is_mended]
+    assert project.stop()["rule"] == ("run_budget" if is_mended else "crashes")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("it_passes", [True, False])
+def test_a_noisy_moment_is_waited_out(project, tmp_path, it_passes):
+    storm = tmp_path / "storm"
+    storm.touch()
+    project.new(bench=f'test -e {storm} && echo "METRIC cost=$((RANDOM + 1))" || sh bench.sh')
+    hours = "1" if it_passes else "0.002"
+    with project.spawn(
+        "start", "1", "--hours", hours, "--skip-proof", "--agent-cmd", "echo 90 > value.txt"
+    ) as loop:
+        if it_passes:
+            wait_until(lambda: (live := read_live(project.files.live)) and live.phase == "resting")
+            storm.unlink()
+        assert "waits for a quieter moment" in loop.communicate()[1]
+    assert project.outcomes() == ["baseline", *["gain"] * it_passes]
+    assert project.stop()["rule"] == ("run_budget" if it_passes else "noise")
