@@ -33,7 +33,9 @@ NOTABLE_CHANGE = 0.01  # In either of the two, between the sides.
 CHANGE_CONFIDENCE = 0.98
 HELD_UP_FACTOR = 1.25
 PAIRS_ALONE = 4
-MOST_OVERRUN = 3  # Of an audit's budget. On a busy machine, the few pairs in turn that would fit show nothing.
+MOST_OVERRUN = (
+    3  # Of an audit's budget. On a busy machine, the few pairs in turn that would fit show nothing.
+)
 WORTH_CHASING = 0.03
 LOWEST_TARGET = 0.5  # In standard deviations of a pair.
 

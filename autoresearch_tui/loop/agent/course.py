@@ -2,6 +2,7 @@
 
 import re
 
+from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.analysis.attention import STALL_RUNS
 from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.jobs.budget import Course
@@ -21,7 +22,7 @@ def set_course(session: OpenSession) -> None:
     """After each run."""
     budget, counts = session.budget, session.budget.counts
     stalled_for = counts.without_gain - STALL_RUNS
-    if stalled_for < 0 or not budget.limits.is_night or not _reads_the_prompt(session):
+    if stalled_for < 0 or not budget.limits.is_night or not has_writer(session.spec.settings):
         budget.course = None
         return
     if budget.course and stalled_for % _RUNS_ON_A_COURSE:
@@ -124,8 +125,3 @@ def _named(spot: HotSpot) -> str:
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[^\W_]{3,}", text.lower()))
-
-
-def _reads_the_prompt(session: OpenSession) -> bool:
-    settings = session.spec.settings
-    return bool(settings.agent_cmd) or settings.agent not in (None, "tuner", "optuna")
