@@ -39,6 +39,7 @@ class Phase(StrEnum):
     AUDITING = "auditing"
     PROFILING = "profiling"
     PAUSED = "paused"
+    RESTING = "resting"
     IDLE = "idle"
     PROPOSING = "proposing"
     WAITING = "waiting"
@@ -82,7 +83,9 @@ class LiveState:
     """`Curves`, as JSON, while the run `curves_run` is measured."""
     curves_run: int = 0
     waiting_until: float | None = None
-    """When a rate limit is expected to lift."""
+    """When a rate limit is expected to lift, or a night's rest ends."""
+    course: str = ""
+    """What a night has told the agent to try, during a stall."""
     max_minutes: float | None = None
     max_cost_usd: float | None = None
     asks_before_keep: bool = False

@@ -9,6 +9,7 @@ from typing import Any
 from autoresearch_tui.agents.base import Agent
 from autoresearch_tui.agents.choice import choose_agent
 from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.handover import read_handover
@@ -24,6 +25,7 @@ from autoresearch_tui.loop.measure.audit import audit_if_time_allows
 from autoresearch_tui.loop.measure.baseline import open_experiments
 from autoresearch_tui.loop.measure.environment import with_uncommitted_programs
 from autoresearch_tui.loop.near_misses import NearMisses
+from autoresearch_tui.loop.night import Night
 from autoresearch_tui.loop.parallel import Workers
 from autoresearch_tui.loop.record.recovery import reconcile
 from autoresearch_tui.loop.record.undo import undo_as_asked
@@ -40,6 +42,8 @@ class Options:
     overrides: dict[str, object] = field(default_factory=dict)
     """Settings for this start alone."""
     allow_dirty: bool = False
+    hours: float | None = None
+    """Makes it a night."""
 
 
 class Optimise(LoopJob):
@@ -58,6 +62,9 @@ class Optimise(LoopJob):
         if os.name != "posix":
             raise UserError("The loop needs Linux or macOS.", "On Windows, run it in WSL.")
         spec = preflight.read_spec(files, options.overrides, options.mode, options.runs, options.minutes)
+        if options.hours:
+            given = Settings().overridden(**options.overrides)
+            spec = replace(spec, limits=spec.limits.for_night(options.hours, options.runs, given))
         check_no_other_loop(files)
         preflight.check_not_paused(files)
         history = preflight.check_ready(spec)
@@ -110,11 +117,12 @@ def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
     experiments = open_experiments(session, start, from_memory=job.is_taking_over)
     job.undo_as_asked = partial(undo_as_asked, session)
     near_misses = NearMisses(session, experiments)
+    night = Night(session, experiments.measurers.first)
     if spec.settings.parallel > 1:
-        stop = Workers(session, experiments, partial(agent_for, spec)).run()
+        stop = Workers(session, experiments, partial(agent_for, spec), night).run()
     else:
         step = experiments.step_of(agent_for(spec))
-        stop = run_steps(session, step, after or (lambda _: near_misses.retest_if_due()))
+        stop = run_steps(session, step, after or (lambda _: near_misses.retest_if_due()), night)
     if not stop.halted and stop.rule not in (StopRule.QUIT, StopRule.HANDED_OVER):
         stop = near_misses.retest() or stop
     job.takes, job.undo_as_asked = (), None

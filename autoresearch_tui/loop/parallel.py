@@ -8,6 +8,7 @@ from autoresearch_tui.jobs.status import TICK
 from autoresearch_tui.jobs.stop_rules import Stop, Stopped, StopRule, quit_requested
 from autoresearch_tui.loop import hooks
 from autoresearch_tui.loop.experiment import Experiments
+from autoresearch_tui.loop.night import Night
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.runner import next_stop, rule_now, run_step
 from autoresearch_tui.loop.session import OpenSession
@@ -17,9 +18,10 @@ _LETS_OTHERS_FINISH = (StopRule.EXHAUSTED, StopRule.TIME_BUDGET, StopRule.HANDED
 
 class Workers:
     def __init__(
-        self, session: OpenSession, experiments: Experiments, new_agent: Callable[[], Agent]
+        self, session: OpenSession, experiments: Experiments, new_agent: Callable[[], Agent], night: Night
     ) -> None:
         self._session = session
+        self._night = night
         self._running: dict[Future[Stop | None], Result] = {}
         self._steps = [
             experiments.step_of(new_agent(), worker, self._running.values())
@@ -49,7 +51,7 @@ class Workers:
 
     def _rest(self) -> Stop | None:
         try:
-            return next_stop(self._session)
+            return next_stop(self._session, self._night)
         except Stopped as stopped:
             return stopped.stop
 
@@ -59,7 +61,7 @@ class Workers:
         if self._ending or self._winding_down or busy == len(self._steps):
             return False
         # These are heeded once every worker is idle.
-        held = job.cancelled() or job.is_handing_over or files.pause_sentinel.exists()
+        held = job.cancelled() or job.is_handing_over or files.pause_sentinel.exists() or self._night.is_due
         return not held and not rule_now(self._session) and (runs is None or busy < runs)
 
     def _start(self, pool: ThreadPoolExecutor) -> None:

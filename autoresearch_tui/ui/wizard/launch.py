@@ -149,12 +149,11 @@ class LaunchPage(Page):
 
     async def submit(self) -> None:
         way = self._ways[self._menu.chosen]
-        unbounded = Options(overrides={"unbounded": True}, allow_dirty=True)
-        options = (
-            {_BOUNDED: self._budget, _NIGHT: self._night, _UNBOUNDED: lambda: unbounded}[way]()
-            if way != _SAVE
-            else None
-        )
+        options = None
+        if way == _UNBOUNDED:
+            options = Options(overrides={"unbounded": True}, allow_dirty=True)
+        elif way != _SAVE:
+            options = self._night() if way == _NIGHT else self._budget()
         self.wizard.finish(await self.wizard.work(partial(self._save, options), "Saving"))
 
     def _budget(self) -> Options:
