@@ -183,16 +183,19 @@ def test_a_turn_ends_when_the_money_does(name, start, project):
 def test_an_agent_without_a_shell_tries_and_repairs_its_change(name, start, project):
     agent = start(name)
     first = [*agent.write("value.txt", "13\n"), agent.mcp("experiment", "check", {}), Say("my idea")]
-    repair = [*agent.write("value.txt", "77\n"), agent.mcp("experiment", "measure", {}), Say("mended")]
+    tools = [agent.mcp("experiment", tool, {}) for tool in ("measure", "profile")]
+    repair = [*agent.write("value.txt", "77\n"), *tools, Say("mended")]
     agent.model.script(*first, *repair)
-    project.new("--check", 'test "$(cat value.txt)" != 13 || { echo un"lucky"; exit 1; }')
+    check = 'test "$(cat value.txt)" != 13 || { echo un"lucky"; exit 1; }'
+    project.new("--check", check, "--profile", "echo hot-$(cat value.txt)")
     project.run("start", "1", "--agent", name)
 
     requests = agent.model.requests
     assert "unlucky" not in requests[len(first) - 2].text
     assert "unlucky" in requests[len(first) - 1].text
     assert "Repair your change" in requests[len(first)].text
-    assert "cost = 77" in requests[-1].text
+    assert "cost = 77" in requests[-2].text
+    assert "hot-77" in requests[-1].text
     assert project.outcomes() == ["baseline", "gain"]
     kept = project.records("result")[1]
     [logged] = kept["repairs"]

@@ -77,7 +77,7 @@ def test_a_worker_killed_in_mid_measurement_is_a_retry(parts, cluster, tmp_path)
 
 @needs_ray
 @pytest.mark.slow
-def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch):
+def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(private_home))
     project.new(bench=f'test "$HOME" = {private_home} && sh bench.sh')
     project.run(
@@ -86,10 +86,13 @@ def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch):
         "--ray",
         "local",
         "--agent-cmd",
-        project.script(setting(90, "oops")),
+        project.script(setting(90, "oops") + f"; autoresearch-tui try >> {tmp_path}/tries || true"),
         stdin=subprocess.DEVNULL,
     )
     assert project.outcomes() == ["baseline", "gain", "benchmark_failed"]
+    said = (tmp_path / "tries").read_text()
+    assert "cost = 90" in said
+    assert "The benchmark failed" in said
 
 
 def test_without_the_extra_the_flag_says_what_to_install(project, monkeypatch):

@@ -1,9 +1,11 @@
 """An agent tries its files during its turn, and mends them after a failure."""
 
 import json
+import sys
 
 import pytest
 
+from autoresearch_tui.contract.settings import save_setting
 from tests.project import PATIENCE, by_run, wait_until
 
 CHECK = ("--check", 'test "$(cat value.txt)" != 13 || { echo unlucky; exit 1; }')
@@ -130,3 +132,26 @@ def test_how_a_repair_ends(project, options, repair, outcome, repairs):
     project.new(*CHECK).start(by_repair("echo 13 > value.txt", repair, repair), 1, *options, code=None)
     assert project.outcomes() == ["baseline", outcome]
     assert len(project.records("result")[1].get("repairs", [])) == repairs
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("place", [(), ("--in-place",)])
+def test_a_profile_is_of_the_agents_files(project, tmp_path, place):
+    busy = "def {0}():\n    for _ in range(5_000_000):\n        pass\n{0}()\nprint('METRIC seconds=1')\n"
+    project.commit({"work.py": busy.format("before")})
+    (tmp_path / "new.py").write_text(busy.format("after"))
+    tool = "from autoresearch_tui.loop.agent.try_tools import profile; print(profile())"
+    agent = f"cp {tmp_path}/new.py work.py; {sys.executable} -c '{tool}' > {tmp_path}/said"
+    project.new(bench=f"{sys.executable} work.py", scope="work.py").start(agent, 1, *place)
+    assert "after (work.py:1)" in (tmp_path / "said").read_text().splitlines()[1]
+    assert "after" not in json.dumps(project.records("profile", project.files.events))
+
+
+@pytest.mark.slow
+def test_a_try_that_would_cost_the_turn_is_refused(project, tmp_path):
+    project.new("--check", f"if rm {tmp_path}/slow; then sleep 11; fi")
+    save_setting(project.files, "agent_timeout", 30)
+    tries = f"touch {tmp_path}/slow; autoresearch-tui try; autoresearch-tui try 2> {tmp_path}/said"
+    project.start(f"{tries}; echo 90 > value.txt", 1)
+    assert "Finish now" in (tmp_path / "said").read_text()
+    assert project.outcomes() == ["baseline", "gain"]

@@ -109,7 +109,9 @@ def _how_to_try(spec: SessionSpec) -> list[str]:
     if spec.settings.agent_cmd:
         how = "run `autoresearch-tui try`, which checks your present files and measures them once"
     elif spec.settings.agent in PROGRAMS:
-        how = "try your present files with the tools check and measure of the MCP server `experiment`"
+        how = (
+            "try your present files with the tools check, measure and profile of the MCP server `experiment`"
+        )
     else:
         return []
     return [f"Before you finish, {how}. Mend what fails. A try costs no experiment, and decides nothing."]

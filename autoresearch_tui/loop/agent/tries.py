@@ -19,10 +19,11 @@ from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.prompt import for_the_agent
 from autoresearch_tui.loop.agent.try_channel import VARIABLE, Want
 from autoresearch_tui.loop.guards.diff import check_edit
+from autoresearch_tui.loop.measure.profile.best import why_not
 from autoresearch_tui.loop.measure.tries import Tried
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.metric import format_duration, format_pct, format_value
+from autoresearch_tui.metric import format_duration, format_value
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import one_line, tail
@@ -78,6 +79,8 @@ class Tries:
 
     def _answer(self, request: inbox.Request) -> str:
         session, want, began = self._session, Want(request.kind), time.monotonic()
+        if want is Want.PROFILE and (note := why_not(session.spec, session.history.segment)):
+            raise UserError(note)
         self._check_time(want)
         try:
             with session.lock.held():
@@ -135,6 +138,8 @@ class Tries:
         if tried.failure:
             return f"{tried.failure.reason}\n{tried.failure.error}"
         checked = "The check passed." if self._session.spec.settings.check else "There is no check."
+        if tried.profile:
+            return f"{checked}\n{tried.profile.as_text()}"
         if not tried.sample:
             return checked
         segment = self._session.history.segment
@@ -144,9 +149,10 @@ class Tries:
             f"{checked} {segment.metric} = {value}; the best so far is {best_text(segment)}, "
             f"and {segment.direction} is better."
         ]
-        if (noise := segment.calibration) and noise.noise_pct:
-            spread = format_pct(noise.noise_pct).lstrip("+")
-            lines.append(f"This is one run, and runs of the same code vary by about {spread}.")
+        if segment.calibration and segment.calibration.kind != "exact":
+            lines.append(
+                "This is one noisy run, and the best ran at another time: trust only a large difference."
+            )
         others = list(tried.sample.secondary.items())[:_MOST_METRICS]
         lines += [f"{one_line(name, 60)} = {format_value(number)}" for name, number in others]
         return "\n".join([*lines, "The end of the output:", tail(redact(tried.output))])

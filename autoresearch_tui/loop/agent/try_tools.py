@@ -21,6 +21,12 @@ def measure() -> str:
     return _answer(Want.MEASURE)
 
 
+@server.tool(structured_output=False)
+def profile() -> str:
+    """Checks your present files, then shows the functions in which the benchmark spends its time on them."""
+    return _answer(Want.PROFILE)
+
+
 def _answer(want: Want) -> str:
     try:
         return str(ask(want)["summary"])

@@ -3,9 +3,11 @@
 import random
 from dataclasses import dataclass
 
+from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.loop.agent.try_channel import Want
+from autoresearch_tui.loop.measure.profile.side import profile_side
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.sampling import Sample, Side
@@ -19,6 +21,7 @@ class Tried:
     check_passed: bool = False
     sample: Sample | None = None
     output: str = ""
+    profile: Profile | None = None
     failure: Rejected | None = None
 
 
@@ -30,7 +33,7 @@ def try_change(session: OpenSession, best: Revision, change: Revision, want: Wan
     # In place the change lies on top of the best, in the only tree, and a switch would take it from the agent.
     workspace.assign(Side.CANDIDATE, best if in_place else change)
     try:
-        _run(session, want, tried)
+        _run(session, change, want, tried)
     except Rejected as failure:
         if failure.outcome is Outcome.SKIPPED:
             raise
@@ -45,10 +48,12 @@ def try_change(session: OpenSession, best: Revision, change: Revision, want: Wan
     return tried
 
 
-def _run(session: OpenSession, want: Want, tried: Tried) -> None:
+def _run(session: OpenSession, change: Revision, want: Want, tried: Tried) -> None:
     benchmark = session.benchmark
     benchmark.check(Side.CANDIDATE)  # It may also build what the benchmark runs.
     tried.check_passed = True
     if want is Want.MEASURE:
         tried.sample = benchmark.measure(benchmark.ready(Side.CANDIDATE), random.randrange(1 << 31), _LOG)
         tried.output = benchmark.outputs[_LOG]
+    elif want is Want.PROFILE:
+        tried.profile = profile_side(session, Side.CANDIDATE, change)

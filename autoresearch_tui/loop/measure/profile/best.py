@@ -1,7 +1,6 @@
 """Profiles the best code in its measuring tree, while nothing is measured."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 
 from autoresearch_tui.analysis.hot_spots import Profile
@@ -9,7 +8,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.measure.pool import MeasurerPool
-from autoresearch_tui.loop.measure.profile.folder import profile_folder
+from autoresearch_tui.loop.measure.profile.side import profile_side
 from autoresearch_tui.loop.measure.profile.timing import is_time
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.loop.spec import SessionSpec
@@ -17,10 +16,7 @@ from autoresearch_tui.metric import format_duration
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import one_line
-from autoresearch_tui.workspace.damage import remove
 from autoresearch_tui.workspace.repository import Revision
-from autoresearch_tui.workspace.tree import Tree
-from autoresearch_tui.workspace.worktree import Worktree
 
 
 class Profiler:
@@ -93,7 +89,7 @@ def why_not(spec: SessionSpec, segment: Segment) -> str:
 
 def profile_revision(session: OpenSession, best: Revision) -> Profile:
     """The workspace must be open, and nothing else may use its measuring trees."""
-    spec, job, workspace = session.spec, session.job, session.workspace
+    job, workspace = session.job, session.workspace
     job.status.enter(Phase.PROFILING, "the benchmark, on the best code")
     workspace.assign(Side.BEST, best)
     try:
@@ -102,31 +98,4 @@ def profile_revision(session: OpenSession, best: Revision) -> Profile:
         if failure.outcome == Outcome.SKIPPED:
             raise
         return Profile(note=f"Not profiled. {failure.reason}")
-    tree = workspace.stage(Side.BEST)
-    try:
-        with _left_as_found(tree):
-            profile = profile_folder(
-                spec,
-                tree.project,
-                list(spec.repository.modes(best)),
-                cancelled=lambda: job.cancelled() or job.budget.seconds_left == 0,
-            )
-    except OSError as error:
-        profile = Profile(note=one_line(f"Not profiled: {error}."))
-    job.raise_if_cancelled()
-    return Profile(note="Not profiled: the time ran out.") if job.budget.seconds_left == 0 else profile
-
-
-@contextmanager
-def _left_as_found(tree: Tree) -> Iterator[None]:
-    if not isinstance(tree, Worktree):  # In the user's checkout, a new file may be the user's.
-        yield
-        return
-    before = tree.status(whole_folders=True)
-    try:
-        yield
-    finally:
-        after = tree.status(whole_folders=True)
-        for path in {*after.untracked, *after.ignored} - {*before.untracked, *before.ignored}:
-            remove(tree.root / path)
-        tree.is_stale |= after.modified != before.modified
+    return profile_side(session, Side.BEST, best)
