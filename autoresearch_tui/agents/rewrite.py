@@ -56,7 +56,7 @@ class Rewrite:
 
     def _show_hot_functions(self, task: Task, names: Sequence[str]) -> None:
         for spot in task.hot_spots:
-            if spot.file in names and (text := _text(self._folder, spot.file)):
+            if spot.is_function and spot.file in names and (text := _text(self._folder, spot.file)):
                 lines, room = _lines(text), min(_PART_CHARS, _HOT_CHARS - self.shown_chars)
                 about = f": {one_line(spot.function, 80)}, {spot.share:.0%} of the time"
                 self._show(
@@ -68,7 +68,8 @@ class Rewrite:
     def _show_files(self, task: Task, names: Sequence[str]) -> None:
         """What does not fit takes turns, so that a session comes to see all of it."""
         self._sections.append("# The files that you may change")
-        hot, others = list(self.files), [name for name in names if name not in self.files]
+        hot = list(dict.fromkeys(spot.file for spot in task.hot_spots if spot.file in names))
+        others = [name for name in names if name not in hot]
         all_fit = sum(_size(self._folder / name) for name in names) <= ALL_CHARS - self.shown_chars
         first = 0 if all_fit or not others else task.run % len(others)
         for name in [*hot, *others[first:], *others[:first]]:

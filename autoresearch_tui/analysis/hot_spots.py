@@ -27,6 +27,11 @@ class HotSpot:
     mostly_in: str = ""
     """The function outside the scope that takes most of its time, if one does."""
 
+    @property
+    def is_function(self) -> bool:
+        """As opposed to a module's top level, which has no place of its own in its file."""
+        return self.function != "<module>"
+
 
 @dataclass(frozen=True, slots=True)
 class Profile:

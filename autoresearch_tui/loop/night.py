@@ -87,7 +87,7 @@ def quiet_baseline(session: OpenSession, take: Callable[[], Baseline]) -> Baseli
     while session.budget.limits.is_night and (noise := baseline.calibration.too_noisy):
         if not rests:
             session.job.warn(f"The night waits for a quieter moment. {noise}")
-        _rest(session, noise, _doubled(_REST_BEFORE_MEASURING, rests))
+        _rest(session, "The benchmark is too noisy just now.", _doubled(_REST_BEFORE_MEASURING, rests))
         if session.job.is_handing_over:
             raise Stopped(HANDED_OVER)
         if rule_reached(session.budget):

@@ -131,3 +131,10 @@ def test_a_noisy_moment_is_waited_out(project, tmp_path, it_passes):
         assert "waits for a quieter moment" in loop.communicate()[1]
     assert project.outcomes() == ["baseline", *["gain"] * it_passes]
     assert project.stop()["rule"] == ("run_budget" if it_passes else "noise")
+
+
+def test_side_by_side_gives_way_where_it_does_not_fit(project):
+    project.commit({"bench.sh": "echo METRIC cost=$(cat value.txt).$AUTORESEARCH_SEED"})
+    said = project.new("--in-place").start("echo 90 > value.txt", 1, "--hours", 1, "--side-by-side").stderr
+    assert "Measuring in turn" in said
+    assert project.outcomes() == ["baseline", "gain"]

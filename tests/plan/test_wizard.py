@@ -75,6 +75,8 @@ async def test_each_gate_holds_and_a_failure_leads_back_until_the_session_is_sav
         await screen.enter("Save only")
         await screen.press("tab", "x")
         await screen.enter("whole numbers, from 1 up")
+        await screen.press("up", "down", "tab", "x")
+        await screen.enter("Hours are a number above 0")
         await screen.press("up", "end")
         await screen.ends("enter")
     assert screen.app.return_value.launch is None

@@ -115,7 +115,11 @@ _KINDS = (_another_hot_spot, _misses_combined, _bolder_rewrite, _untried_ideas)
 
 
 def _hot_spots(session: OpenSession) -> list[HotSpot]:
-    return [spot for spot in session.history.segment.profile.hot_spots if spot.share >= _LEAST_SHARE]
+    return [
+        spot
+        for spot in session.history.segment.profile.hot_spots
+        if spot.is_function and spot.share >= _LEAST_SHARE
+    ]
 
 
 def _named(spot: HotSpot) -> str:

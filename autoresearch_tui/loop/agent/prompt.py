@@ -119,6 +119,7 @@ def _how_to_try(spec: SessionSpec) -> list[str]:
 
 def _contract(spec: SessionSpec, segment: Segment) -> str:
     text = re.sub(r"(?s)<!--.*?-->\n?", "", for_the_agent(spec, spec.contract.text)).strip()
+    text = re.sub(r"(?m)^- \*\*Primary\*\*: \(.*\)\n", "", text)  # What `new` writes without a name.
     metrics = _metrics(spec, segment)
     text, found = re.subn(r"(?im)^#+ *Metrics? *$", lambda heading: f"{heading[0]}\n{metrics}", text, count=1)
     if not found:
@@ -234,8 +235,9 @@ def _recent(segment: Segment) -> str:
 
 
 def _failed(runs: Sequence[Run]) -> str:
+    no_idea = (Outcome.EMPTY, Outcome.AGENT_FAILED)
     failures = (
-        run for run in runs if run.status in (Status.DISCARD, Status.CRASH) and run.outcome != Outcome.EMPTY
+        run for run in runs if run.status in (Status.DISCARD, Status.CRASH) and run.outcome not in no_idea
     )
     distinct = {run.description: run for run in failures}
     return _bullets([_brief_run(run) for run in list(distinct.values())[-_FAILURES:]])

@@ -73,6 +73,7 @@ def check_and_advise(spec: SessionSpec, calibration: Calibration) -> str:
     """What to tell the user after a calibration.
 
     A flag that cannot be followed is an error. A setting gives way, since a keep may have ended what made it fit.
+    So does a night, which a busy moment must not end.
     """
     if not spec.settings.side_by_side:
         return _RECOMMENDATION if is_worth_trying(spec, calibration) else ""
@@ -80,7 +81,7 @@ def check_and_advise(spec: SessionSpec, calibration: Calibration) -> str:
         return "An exact metric has no noise to cancel, so it is not measured side by side."
     if not (why := obstacle(spec) or calibration.not_side_by_side):
         return ""
-    if load_settings(spec.files).side_by_side:
+    if spec.limits.is_night or load_settings(spec.files).side_by_side:
         return f"Cannot measure side by side: {why}. Measuring in turn."
     raise UserError(
         f"Cannot measure side by side: {why}.", "Start without `--side-by-side`, to measure in turn."
