@@ -104,8 +104,8 @@ class SettingFields:
     )
     timeout: _Positive = _setting(
         600,
-        "Seconds that one run of the benchmark may take.",
-        flag=Flag("measuring", "SECONDS", "the limit for one benchmark run (default: 600)"),
+        "Seconds for one sample: one execution of the benchmark.",
+        flag=Flag("measuring", "SECONDS", "the limit for one sample of the benchmark (default: 600)"),
     )
     check: str | None = _setting(
         None,
@@ -159,7 +159,7 @@ class SettingFields:
         "Run both sides of each pair at once, on one core, which cancels a busy machine's noise.",
         flag=Flag("loop", help="run both sides of each pair at once, on one core", negatable=True),
     )
-    measuring_budget: _Positive = _setting(180, "Seconds of benchmark runs to spend on one verdict.")
+    measuring_budget: _Positive = _setting(180, "Seconds of samples to spend on one verdict.")
     noise_floor: _Amount | None = _setting(
         None,
         "Halt if the noise is above this percentage.",
@@ -224,9 +224,9 @@ class SettingFields:
     )
     plateau: _Count | None = _setting(
         None,
-        "Stop after this many runs without a gain; 0 never does. Unset: 10.",
+        "Stop after this many experiments without a gain; 0 never does. Unset: 10.",
         10,
-        flag=Flag("loop", "N", "stop after N runs without a gain (default: 10; 0: never)"),
+        flag=Flag("loop", "N", "stop after N experiments without a gain (default: 10; 0: never)"),
     )
     max_cost: _Amount | None = _setting(
         None,

@@ -61,7 +61,16 @@ def test_no_change_is_neither_better_nor_worse(tmp_path):
         1,
         0,
     )
-    assert (found.health.score, found.health.reasons) == (60, ("No gain in the last 30 experiments.",))
+    assert (found.health.score, found.health.reasons) == (0, ("No gain in the last 30 experiments.",))
+
+
+@pytest.mark.parametrize(("crashes", "score"), [(2, 96), (3, 40), (4, 20), (6, 0)])
+def test_earlier_keeps_do_not_hide_crashes_in_a_row(tmp_path, crashes, score):
+    runs = [(100, "baseline"), *[(99 - n, "keep") for n in range(20)], *[(0, "crash")] * crashes]
+    health = figures(tmp_path, runs).health
+    assert health.score == score
+    assert (health.reasons[0] == f"The last {crashes} experiments crashed.") == (crashes >= 3)
+    assert figures(tmp_path, [*runs, (50, "keep")]).health.score >= 88
 
 
 def test_health_is_a_rate_and_forgets_old_crashes(tmp_path):

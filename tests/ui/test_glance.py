@@ -29,7 +29,7 @@ async def test_what_needs_the_user_stays_in_the_header_at_every_size(log):
     LiveState(phase="asking", run=10, detail="[b]cache: 8.0% better").write(log.files.live)
     async with dashboard(log.files.project, (80, 24)) as screen:
         await screen.shows("7 runs since best")
-        assert "Health" in screen.text
+        assert "Health 0%" in screen.text
         await screen.press("6")
         await screen.shows("… · slower on big files")
         for size in ((40, 15), (160, 48)):

@@ -173,5 +173,5 @@ def test_health_falls_with_each_experiment_that_gains_nothing_and_says_why(log):
         log.add(100)
         health = Figures.of(load_session(locate(log.files.project))).health
         scores.append(health.score)
-    assert scores == [100, 100, 100, 100, 90, 88, 86, 84]
+    assert scores == [100, 100, 100, 100, 75, 70, 65, 60]
     assert health.reasons == ("No gain in the last 8 experiments.",)
