@@ -40,6 +40,9 @@ from autoresearch_tui.ui.view import View
 TWO_COLUMNS = 140
 """The width that the ten panes need to sit side by side."""
 FULL_HEIGHT = 45
+_STRIP_HEIGHT = 11
+_ABOVE_STRIP = 24
+"""The rows that a long reason leaves to the bars, the chart and the history."""
 
 
 class Dashboard(ActionScreen[None]):
@@ -59,7 +62,8 @@ class Dashboard(ActionScreen[None]):
         self.chart, self.history = TrendChart(view), History(view)
         self._side: list[Pane] = [kind(view) for kind in (SessionInformation, Overview, Success, TimeSeries)]
         self._side.append(CommandReference(view, self.GROUPS))
-        self._strip = [kind(view) for kind in (Decisions, Statistics, HealthPane)]
+        self._decisions = Decisions(view)
+        self._strip = [self._decisions, Statistics(view), HealthPane(view)]
         self._summary, self._security, self.live = Summary(view), SecurityStrip(view), LivePane(view)
         self._hot_line, self._hot_spots = HotSpotsStrip(view), HotSpots(view)
         self.panes: list[Pane] = [*self._side, self.chart, self.history, *self._strip]
@@ -91,6 +95,7 @@ class Dashboard(ActionScreen[None]):
         self.show_bars(view)
         for panel in (self._summary, self._security, self._hot_line, self._hot_spots, self.live, *self.panes):
             panel.show(view)
+        self.call_after_refresh(self._fit_strip)
 
     def show_clock(self, view: View) -> None:
         """When only the time has moved, only the budget and a countdown change."""
@@ -120,6 +125,17 @@ class Dashboard(ActionScreen[None]):
         self.set_class(bool(self.view.security), "security")
         self.set_class(not self.view.session.segment.profile.is_empty, "profiled")
 
+    def _fit_strip(self) -> None:
+        """The bottom row grows for a long reason, as far as the chart and the history can spare."""
+        if self.maximized or self.has_class("standard"):
+            return
+        spare = self.size.height - _ABOVE_STRIP - self.live.outer_size.height
+        height = min(self._decisions.lines_needed() + self._decisions.gutter.height, spare)
+        grows = height > _STRIP_HEIGHT and not self.has_class("stacked")
+        styles = self.query_one("#strip").styles
+        if grows or styles.inline.has_rule("height"):  # Setting it lays the screen out again.
+            styles.height = height if grows else None
+
     def on_resize(self, event: events.Resize) -> None:
         self._choose_layout(*event.size)
         self.show_bars(self._bars_view)
@@ -128,6 +144,7 @@ class Dashboard(ActionScreen[None]):
         full = width >= TWO_COLUMNS and height >= FULL_HEIGHT if self._full is None else self._full
         self.set_class(not full, "standard")
         self.set_class(full and width < TWO_COLUMNS, "stacked")
+        self.call_after_refresh(self._fit_strip)
         self.call_after_refresh(self._keep_focus_in_sight)
 
     def _keep_focus_in_sight(self) -> None:

@@ -44,6 +44,19 @@ async def test_what_needs_the_user_stays_in_the_header_at_every_size(log):
         assert "▶ active" in screen.lines[0]
 
 
+async def test_the_decisions_grow_for_a_long_reason_and_say_when_even_that_is_too_little(log):
+    log.add(100, "baseline")
+    log.add(101, reason="slower on big files, " * 18 + "in short")
+    async with dashboard(log.files.project, (140, 45)) as screen:
+        await screen.until(lambda: "short" in screen.pane("7"))
+        assert "read the rest" not in screen.text
+        log.add(102, reason="slower on small files, " * 40)
+        await screen.shows("7 read the rest")
+        log.add(103, reason="slower")
+        await screen.until(lambda: screen.app.dashboard.query_one("#strip").size.height == 11)
+        assert "read the rest" not in screen.text
+
+
 def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log):
     crashing(log)
     LiveState(phase="proposing", run=10, max_runs=20).write(log.files.live)
@@ -61,7 +74,7 @@ def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log):
         terminal.wait_for("The budget is now 60 experiments")
         assert [json.loads(path.read_text())["runs"] for path in log.files.inbox.iterdir()] == [60]
         log.files.live.unlink()
-        terminal.wait_for("s start")
+        terminal.wait_for("s start  e sessions")
         terminal.process.send("q")
         terminal.wait_for_exit()
         assert terminal.screen.title == ""

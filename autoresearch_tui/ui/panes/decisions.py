@@ -2,7 +2,7 @@ from typing import ClassVar
 
 from autoresearch_tui.journal.events import Decision, Status
 from autoresearch_tui.text import one_line
-from autoresearch_tui.ui.lines import Line, Span, cell, fit, flow, hanging, space, width_of
+from autoresearch_tui.ui.lines import Line, Span, cell, fit, flow, folded, hanging, hint, space, width_of
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
@@ -23,6 +23,15 @@ class Decisions(Pane):
         "⚑": "The run is flagged for review.",
         "Enlarged": "Shows the last 50 with their whole reasons.",
     }
+
+    def note(self) -> Line:
+        is_cut = not self.is_maximized and 0 < self.size.height < self.lines_needed()
+        return hint(self.KEY, "read the rest") if is_cut else []
+
+    def lines_needed(self) -> int:
+        """To tell the newest decision whole."""
+        newest = self.view.session.recent_decisions[-1:]
+        return sum(len(self._entry(one, len(str(one.run)), max(self.size.width, 1))) for one in newest)
 
     def draw(self, width: int, height: int) -> list[Line]:
         session = self.view.session
@@ -62,7 +71,10 @@ class Decisions(Pane):
         change = one_line(run.description, 1000) if run else ""
         reason = one_line(" · ".join(filter(None, (decision.flag, decision.reason))), 1000)
         if not change or reason == change:
-            return hanging(head, reason or decision.action, width)
+            if self.is_maximized:
+                return hanging(head, reason or decision.action, width)
+            first, *rest = folded([*head, (reason or one_line(decision.action), Tone.PLAIN)], width - 2)
+            return [first, *([indent, *line] for line in rest)]
         name = hanging(head, change, width) if self.is_maximized else [[*head, (change, Tone.PLAIN)]]
         return name + (hanging([indent], reason, width, Tone.MUTED) if reason else [])
 
