@@ -33,6 +33,7 @@ from tests.ui.logs import Log
 from tests.ui.screen import dashboard
 
 APP = App()
+ANY_GAIN = SimpleNamespace(settings=SimpleNamespace(min_effect=0))
 NO_LIMIT = SimpleNamespace(runs_left=None, seconds_left=None, cost_left_usd=None)
 
 
@@ -59,7 +60,7 @@ def check_agreement(session):
     status, browser = status_text(session), words(figures([past], 200))
     markdown = html.unescape(dashboard_markdown(session)).replace("\\", "").replace(":**", "")
     cards = {card.label: card.figure for card in _cards(Story.of(session))}
-    prompt = _standing(session, 1, NO_LIMIT)
+    prompt = _standing(ANY_GAIN, session, 1, NO_LIMIT)
 
     kept = [found(r"([\d,]+) kept", text) for text in (header, status, markdown)]
     kept += [found(r"Kept +([\d,]+)", overview), found(r"([\d,]+) keep", decisions), cards["Kept"]]
