@@ -18,12 +18,16 @@ class Warned(JobEvent):
     """Something that the user should hear of, and that no pane shows."""
 
 
+class Advised(JobEvent):
+    """A way to do better, when nothing is wrong."""
+
+
 class Undone(JobEvent):
     """A keep has been taken back."""
 
 
 Listener = Callable[[JobEvent], object]
-_FOR_DASHBOARDS = {kind.__name__: kind for kind in (Warned, Undone)}
+_FOR_DASHBOARDS = {kind.__name__: kind for kind in (Warned, Advised, Undone)}
 
 
 def notice_line(event: JobEvent) -> str:

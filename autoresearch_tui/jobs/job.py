@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
-from autoresearch_tui.jobs.events import JobEvent, Listener, Progressed, Warned
+from autoresearch_tui.jobs.events import Advised, JobEvent, Listener, Progressed, Warned
 
 Answer = TypeVar("Answer")
 
@@ -30,6 +30,9 @@ class Job(ABC, Generic[Answer]):
 
     def say(self, text: str) -> None:
         self.emit(Progressed(text))
+
+    def advise(self, text: str) -> None:
+        self.emit(Advised(text))
 
     def warn(self, text: str) -> None:
         self.emit(Warned(text))

@@ -9,7 +9,7 @@ from autoresearch_tui.analysis.attention import STALL_RUNS
 from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
-from autoresearch_tui.jobs.events import JobEvent, Undone, Warned
+from autoresearch_tui.jobs.events import Advised, JobEvent, Undone, Warned
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.reports.gains import counts_flaws
@@ -25,6 +25,7 @@ class NoticeKind(Enum):
     STALL = ("→ Stalled", Tone.WARNING)
     QUESTION = ("? Your call", Tone.WARNING)
     WARNING = ("! Warning", Tone.WARNING)
+    TIP = ("· Tip", Tone.ACCENT)
     UNDONE = ("↺ Undone", Tone.STRONG)
     HALT = ("✕ Halted", Tone.BAD)
     STOP = ("■ Stopped", Tone.STRONG)
@@ -47,13 +48,7 @@ class Notice:
 
 def notice_of(event: JobEvent) -> Notice | None:
     """Of all that a loop says, only what no pane shows."""
-    kind = (
-        NoticeKind.UNDONE
-        if isinstance(event, Undone)
-        else NoticeKind.WARNING
-        if isinstance(event, Warned)
-        else None
-    )
+    kind = {Undone: NoticeKind.UNDONE, Warned: NoticeKind.WARNING, Advised: NoticeKind.TIP}.get(type(event))
     return kind and Notice(kind, event.text)
 
 

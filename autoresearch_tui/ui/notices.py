@@ -60,11 +60,11 @@ class Notices:
             self.tell("The loop halted", notice.text)
         elif notice.kind is NoticeKind.WARNING:
             self.warn(notice.text)
-        elif notice.kind is NoticeKind.STOP or len(self._app.screen_stack) > 1:
+        elif notice.kind in (NoticeKind.STOP, NoticeKind.TIP) or len(self._app.screen_stack) > 1:
             self._toast(notice.text, title)
         else:
             self._flash([(title, tone), space(2), (one_line(notice.text), Tone.PLAIN)])
-        if notice.kind not in (NoticeKind.WARNING, NoticeKind.UNDONE):
+        if notice.kind not in (NoticeKind.WARNING, NoticeKind.TIP, NoticeKind.UNDONE):
             self._ring(notice)
 
     def say(self, message: str, title: str = "") -> None:

@@ -3,7 +3,7 @@ import os
 import pytest
 
 from autoresearch_tui.analysis.watch import load_session
-from autoresearch_tui.jobs.events import Progressed, Warned, notice_line
+from autoresearch_tui.jobs.events import Advised, Progressed, Warned, notice_line
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import LiveState, start_time
 from autoresearch_tui.reports.facts import latest_runs, result_facts
@@ -113,11 +113,12 @@ def test_text_cannot_break_out_of_a_notification(environment, sequence):
 async def test_a_background_loops_warnings_wait_in_the_list_and_its_halt_is_shown(log):
     log.add(100, "baseline")
     events = (Progressed("[█░░] 1/5 run 2 keep: x\n    because"), Warned("The hook `[/x]` failed."))
-    log.files.notices.write_text("".join(map(notice_line, events)))
+    log.files.notices.write_text("".join(map(notice_line, (*events, Advised("Try it side by side.")))))
     LiveState(pid=os.getppid(), pid_started=start_time(os.getppid())).write(log.files.live)
     async with dashboard(log.files.project, (80, 24)) as screen:
         await screen.click("! 1 warning")
         await screen.shows("The hook `[/x]` failed.")
+        assert "Tip Try it side by side." in screen.prose
         assert "because" not in screen.text
         await screen.press("escape")
         assert "warning" not in screen.text

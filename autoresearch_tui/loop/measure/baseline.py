@@ -73,8 +73,8 @@ def _record(session: OpenSession, start: StartingPoint, baseline: Baseline) -> N
         )
     session.recorder.calibration(calibration)
     session.job.say(calibration.summary)
-    if advice:
-        session.job.warn(advice)
+    if advice:  # It is a warning only if the user asked for what cannot be done.
+        (session.job.warn if session.spec.settings.side_by_side else session.job.advise)(advice)
     if calibration.too_noisy:
         finding, _, cure = calibration.too_noisy.partition(". ")
         raise Stopped(halt(StopRule.NOISE, f"Noisy benchmark. {finding}.", f"{cure} Then start again."))
