@@ -37,7 +37,7 @@ def create_demo(folder: Path | None = None) -> SessionFiles:
         raise UserError(problem, "Choose another folder with --dir.") from error
     _commit(project)
     files = SessionFiles(project)
-    # The project needs only the standard library, so Python may skip its slow search for packages.
+    # The check may skip the slow search for packages. The benchmark may not, or it could not be profiled.
     python = f"{shlex.quote(sys.executable)} -B -E -S"
     settings = Settings().overridden(
         branch=f"autoresearch/{slug(GOAL)}",
@@ -51,7 +51,7 @@ def create_demo(folder: Path | None = None) -> SessionFiles:
     write_session(
         files,
         GOAL,
-        bench=f"{python} -m shop.bench",
+        bench=f"{shlex.quote(sys.executable)} -B -m shop.bench",
         metric="import_cpu_ms",
         direction=Direction.LOWER,
         unit="ms",

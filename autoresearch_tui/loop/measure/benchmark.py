@@ -107,9 +107,9 @@ class Benchmark:
         self._is_learning = True
         if self._settings.check:
             tree = self._workspace.stage(Side.BEST)
-            before = _untracked_signatures(tree)
+            before = untracked_signatures(tree)
             self.check(Side.BEST)
-            if _untracked_signatures(tree) != before:
+            if untracked_signatures(tree) != before:
                 self.check_builds = True
                 self._builds_marker.write_text(self._settings.check)
 
@@ -361,7 +361,7 @@ class Holdout:
         self.exchange_trees = benchmark.exchange_trees
 
 
-def _untracked_signatures(tree: Tree) -> dict[str, Signature]:
+def untracked_signatures(tree: Tree) -> dict[str, Signature]:
     status = tree.status(whole_folders=True)
     paths = (*status.untracked, *status.ignored)
     return signatures_under(

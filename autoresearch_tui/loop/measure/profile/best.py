@@ -1,6 +1,6 @@
 """Profiles the best code in its measuring tree, while nothing is measured."""
 
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from autoresearch_tui.analysis.hot_spots import Profile
@@ -17,6 +17,7 @@ from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.repository import Revision
+from autoresearch_tui.workspace.worktree import Worktree
 
 
 class Profiler:
@@ -98,4 +99,10 @@ def profile_revision(session: OpenSession, best: Revision) -> Profile:
         if failure.outcome == Outcome.SKIPPED:
             raise
         return Profile(note=f"Not profiled. {failure.reason}")
-    return profile_side(session, Side.BEST, best)
+    tree = workspace.stage(Side.BEST)
+    profile = profile_side(session, Side.BEST, best)
+    if isinstance(tree, Worktree) and tree.is_outdated:
+        session.benchmark.outputs = {}
+        with suppress(Rejected):  # The first run in a new tree may have to build, so it must be no sample.
+            session.benchmark.measure(session.benchmark.ready(Side.BEST), 1, "warm-up.log")
+    return profile

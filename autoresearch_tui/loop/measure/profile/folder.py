@@ -103,6 +103,8 @@ def _sample(
         told = "Profiled only" if profile.hot_spots else "No hot spot was found in"
         return replace(profile, note=f"{told} the first {budget:g} s, which is the `profile_budget`.")
     if not profile.hot_spots:
+        if any(file.endswith(python.SUFFIXES) for file in sources) and not any(scratch.glob("*.stacks")):
+            obstacle = obstacle or "no Python loaded the profiler, which -I, -E and -S prevent"
         cause = obstacle or "the profiler saw no time spent in the files in scope"
         return Profile(note=f"No hot spots: {cause}. {OWN_PROFILER}")
     return replace(profile, note=f"Partly profiled: {obstacle}.") if obstacle else profile

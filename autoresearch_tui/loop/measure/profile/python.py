@@ -10,6 +10,8 @@ from autoresearch_tui.loop.measure.profile.stacks import Frame, Locate, Process,
 
 SUFFIXES = (".py",)
 _PART_OF_ITS_CALLER = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
+_COMPILING = "source_to_code\x1f"
+"""Only the first run in a tree compiles what it imports."""
 _WAITS_FOR_OTHERS = re.compile(
     r"/python[\d.]+t?/(?:threading|subprocess|selectors|queue|concurrent/futures/thread"
     r"|multiprocessing/(?:connection|popen_fork|synchronize))\.py\x1f"
@@ -30,6 +32,8 @@ def read(scratch: Path, locate: Locate) -> Iterator[Process]:
         process: Process = []
         with recording.open(encoding="utf-8", errors="replace", newline="\n") as lines:
             for line in lines:
+                if _COMPILING in line:
+                    continue
                 seconds, *fields = line.rstrip("\n").split("\x1e")
                 with suppress(ValueError):  # A kill may tear the last line.
                     stack = tuple(

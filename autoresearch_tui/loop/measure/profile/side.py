@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from autoresearch_tui.analysis.hot_spots import Profile
+from autoresearch_tui.loop.measure.benchmark import untracked_signatures
 from autoresearch_tui.loop.measure.profile.folder import profile_folder
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.referee.sampling import Side
@@ -19,7 +20,7 @@ def profile_side(session: OpenSession, side: Side, revision: Revision) -> Profil
     spec, job = session.spec, session.job
     tree = session.workspace.stage(side)
     try:
-        with _left_as_found(tree):
+        with _left_as_found(tree, may_rebuild=bool(spec.settings.profile)):
             profile = profile_folder(
                 spec,
                 tree.project,
@@ -33,11 +34,12 @@ def profile_side(session: OpenSession, side: Side, revision: Revision) -> Profil
 
 
 @contextmanager
-def _left_as_found(tree: Tree) -> Iterator[None]:
+def _left_as_found(tree: Tree, *, may_rebuild: bool) -> Iterator[None]:
     if not isinstance(tree, Worktree):  # In the user's checkout, a new file may be the user's.
         yield
         return
     before = tree.status(whole_folders=True)
+    builds = untracked_signatures(tree) if may_rebuild else {}
     try:
         yield
     finally:
@@ -45,3 +47,6 @@ def _left_as_found(tree: Tree) -> Iterator[None]:
         for path in {*after.untracked, *after.ignored} - {*before.untracked, *before.ignored}:
             remove(tree.root / path)
         tree.is_stale |= after.modified != before.modified
+        if builds and not builds.items() <= untracked_signatures(tree).items():
+            tree.outdate()  # A build made for profiling would slow one side of every pair.
+            tree.is_stale = True

@@ -12,7 +12,7 @@ import time
 _INTERVAL = 0.002
 _SAVE_EVERY = 0.05  # A pool's worker, like a process that is killed, runs no exit handler.
 _DEPTH = 200
-_sleep, _clock = time.sleep, time.perf_counter  # A test may replace these.
+_sleep, _clock, _cpu = time.sleep, time.perf_counter, time.process_time  # A test may replace these.
 
 
 class _Sampler:
@@ -25,16 +25,16 @@ class _Sampler:
         atexit.register(self._end)
 
     def _run(self) -> None:
-        last = saved = _clock()
+        saved = _clock()
         while not self._is_over:
+            last, used = _clock(), _cpu()
             _sleep(_INTERVAL)
-            # A long call into C holds us up, so a sample weighs as much as the wait for it.
             now = _clock()
-            self._sample(now - last)
+            # A wait behind a long call into C counts in full; one behind other programs does not.
+            self._sample(min(now - last, max(_cpu() - used, 1.1 * _INTERVAL)))
             if now - saved > _SAVE_EVERY:
                 self._save()
                 saved = now
-            last = _clock()
 
     def _sample(self, seconds: float) -> None:
         for thread, leaf in sys._current_frames().items():
