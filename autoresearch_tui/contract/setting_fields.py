@@ -123,6 +123,9 @@ class SettingFields:
         "./holdout.sh",
         flag=Flag("measuring", "CMD"),
     )
+    allow: list[str] = _setting(
+        [], "Kinds of suspicion that neither flag nor discard a gain.", ["stored_state"]
+    )
     profile: str | None = _setting(
         None,
         "Your own profiler, in place of the built-in ones. The agent is shown its output.",

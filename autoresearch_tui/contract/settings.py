@@ -11,6 +11,7 @@ from autoresearch_tui.contract.setting_fields import SettingFields
 from autoresearch_tui.contract.settings_file import SettingsFile
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, read_typed_file, write_atomically
+from autoresearch_tui.suspicions import SuspicionKind
 from autoresearch_tui.text import one_line
 
 _RIVALS = {"agent": "agent_cmd", "agent_cmd": "agent"}
@@ -59,6 +60,14 @@ class Settings(SettingFields, SettingsFile):
                 raise ValueError("each path should be relative to the project and lie inside it")
             paths.append("/".join(parts))
         return paths
+
+    @field_validator("allow")
+    @classmethod
+    def _known_kinds(cls, allow: list[str]) -> list[str]:
+        kinds = {kind.strip().lower().replace("-", "_") for kind in allow}
+        if not kinds <= set(SuspicionKind):
+            raise ValueError(f"the kinds are {', '.join(SuspicionKind)}")
+        return sorted(kinds)
 
     def overridden(self, **values: object) -> Self:
         """A copy with the values that are not None. Choosing an agent one way drops the other."""

@@ -48,6 +48,7 @@ class SessionSpec:
             settings.guardrails,
             settings.min_effect,
             settings.max_changed_lines,
+            *settings.allow,
         )
         return digest(
             self.seal, contract.metric, contract.direction, contract.scope, contract.off_limits, rules
