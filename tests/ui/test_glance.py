@@ -57,6 +57,15 @@ async def test_the_decisions_grow_for_a_long_reason_and_say_when_even_that_is_to
         assert "read the rest" not in screen.text
 
 
+async def test_the_history_says_where_an_audit_puts_the_best(log):
+    log.add(100, "baseline")
+    log.add(45, "keep", gain=10)
+    async with dashboard(log.files.project, (80, 24)) as screen:
+        assert "the audit" not in screen.text
+        log.event("audit", improvement_pct=8, best_run=2, low_pct=6, high_pct=10, pairs=9)
+        await screen.shows("the audit puts run 2 at ≈92 ms")
+
+
 def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log):
     crashing(log)
     LiveState(phase="proposing", run=10, max_runs=20).write(log.files.live)

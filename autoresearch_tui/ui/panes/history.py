@@ -4,6 +4,7 @@ from typing import ClassVar
 from textual.binding import Binding
 from textual.message import Message
 
+from autoresearch_tui.analysis.gain import Gain, best_text
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRow, HistoryRows
 from autoresearch_tui.ui.line_view import RowList
@@ -64,6 +65,8 @@ class History(Pane, RowList):
 
     def show(self, view: View) -> None:
         if view.runs_version == self.view.runs_version:
+            self.view = view
+            self.update_note()  # An audit adds no run.
             return
         earlier, rows = self._rows, HistoryRows(view.newest, self.search.places(view.newest))
         top = round(self.scroll_target_y)
@@ -109,12 +112,19 @@ class History(Pane, RowList):
     def caption(self) -> Line:
         search = self.search
         if not search.is_on:
-            return []
+            return self._audit_caveat()
         words: Line = [(f"“{one_line(search.text, 24)}”", Tone.ACCENT)] if search.text.strip() else []
         only: Line = [(search.only, Tone.ACCENT)] if search.only else []
         return joined(
             [only, words, [(f"{len(self._rows):,} of {self.view.newest.total_runs:,}", Tone.MUTED)]]
         )
+
+    def _audit_caveat(self) -> Line:
+        """The audit gives the best another value than its row has."""
+        segment = self.view.session.segment
+        if not (segment.best and segment.paired and Gain.of(segment).basis == "audited"):
+            return []
+        return [(f"the audit puts run {segment.best.number} at {best_text(segment)}", Tone.MUTED)]
 
     def note(self) -> Line:
         self._unseen = min(self._unseen, round(self.scroll_target_y))
