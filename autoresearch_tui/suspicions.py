@@ -46,5 +46,5 @@ def not_allowed(suspicions: Iterable[Suspicion], allowed: Collection[str]) -> li
 
 
 def flag_text(suspicions: Iterable[Suspicion]) -> str:
-    """A decision's `flag`."""
-    return " ".join(map(str, suspicions))
+    """A decision's `flag`. Each part ends with its kind, which is what the user would allow."""
+    return " ".join(f"{suspicion} ({suspicion.kind})" for suspicion in suspicions)

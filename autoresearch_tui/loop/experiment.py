@@ -10,6 +10,8 @@ from autoresearch_tui.loop.agent.notebook import add_ideas
 from autoresearch_tui.loop.agent.try_channel import Want
 from autoresearch_tui.loop.agent.turn import AgentTurns
 from autoresearch_tui.loop.guards.diff import check_edit, only_changes_a_seed
+from autoresearch_tui.loop.guards.large_gain import large_gain
+from autoresearch_tui.loop.guards.suspicious_diff import suspicions_in_diff
 from autoresearch_tui.loop.measure.guardrails import total_loss_flag
 from autoresearch_tui.loop.measure.measurer import LocalMeasurer, Measurer, MetricSpec
 from autoresearch_tui.loop.measure.pool import MeasurerPool
@@ -21,6 +23,7 @@ from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.verdict import Verdict
+from autoresearch_tui.suspicions import Suspicion, SuspicionKind, flag_text, not_allowed
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision
 
@@ -73,7 +76,7 @@ class Experiments:
                 attempt = self._on_top_of(best, result)
                 verdict = self._measure(measurer, best, attempt, result)
                 if verdict.keep and self._recorder.best == best:
-                    result.flag = self._flag(best, attempt, verdict)
+                    result.flag = flag_text(self._suspicions(best, attempt, verdict))
                     self._ask_if_wanted(result, verdict.reason)
                 # If the best has changed meanwhile, a gain must be shown again on top of it.
                 if not verdict.keep or self._recorder.best == best:
@@ -132,15 +135,17 @@ class Experiments:
         ):
             self._recorder.calibration(now)
 
-    def _flag(self, best: Revision, attempt: Revision, verdict: Verdict) -> str:
+    def _suspicions(self, best: Revision, attempt: Revision, verdict: Verdict) -> list[Suspicion]:
         spec, segment = self._session.spec, self._session.history.segment
+        found = suspicions_in_diff(spec, best.tree, attempt.tree, segment.metric or "")
         if only_changes_a_seed(spec, best, attempt):
-            doubt = "Only a seed changed, so this gain may be luck."
-        else:
-            doubt = BLIND_CHECK if self._check_is_blind else verdict.flag
-        return (
-            f"{doubt} {total_loss_flag(spec.files.log, segment, verdict, spec.settings.guardrails)}".strip()
-        )
+            found.append(Suspicion(SuspicionKind.SEED, "Only a seed changed, so this gain may be luck."))
+        if self._check_is_blind:
+            found.append(Suspicion(SuspicionKind.BLIND_CHECK, BLIND_CHECK))
+        found += large_gain(verdict, segment.unit)
+        if loss := total_loss_flag(spec.files.log, segment, verdict, spec.settings.guardrails):
+            found.append(Suspicion(SuspicionKind.GUARDRAIL_TOTAL, loss))
+        return not_allowed(found, spec.settings.allow)
 
     def _ask_if_wanted(self, result: Result, reason: str) -> None:
         session = self._session

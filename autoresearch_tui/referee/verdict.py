@@ -84,6 +84,7 @@ def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_e
         "runs": trial.runs,
         "pairs": len(trial.pairs),
         "run_seconds": round(median(sample.seconds for sample in trial.samples[Side.CANDIDATE]), 3),
+        "best_run_seconds": round(median([sample.seconds for sample in trial.samples[Side.BEST]] or [0]), 3),
         "reference": finding.reference,
         "best_samples": trial.values(Side.BEST),
         "gain_pct": gain,
