@@ -2,8 +2,10 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -11,6 +13,7 @@ from urllib.parse import urlsplit
 import openai
 
 from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.excerpts import fenced
 from autoresearch_tui.agents.patience import Patience
 from autoresearch_tui.agents.rewrite import BadAnswer, Rewrite
 from autoresearch_tui.agents.transcript import Transcript
@@ -25,6 +28,7 @@ _POLL_SECONDS = 0.05
 _PROGRESS_CHARS = 1000
 _LONGEST_TEXT = 400_000
 _ROOM_TO_GROW = 8_000
+_QUOTED_CHARS = 4_000
 
 
 class EndpointAgent:
@@ -45,6 +49,7 @@ class EndpointAgent:
         if not (self._url or settings.model):
             raise UserError("The openai agent needs the name of a model.", "Pass `--model NAME`.")
         self._silence, self._model = settings.agent_silence, settings.model
+        self._repairs = 1 if settings.repairs is None else settings.repairs
         self._refused_options: set[str] = set()
 
     def propose(self, task: Task) -> Proposal:
@@ -54,12 +59,18 @@ class EndpointAgent:
         schema = {"name": "rewrite", "strict": True, "schema": rewrite.schema()}
         options = {"response_format": {"type": "json_schema", "json_schema": schema}}
         longest = 3 * rewrite.shown_chars + _ROOM_TO_GROW
-        self._ask(task, transcript, rewrite.prompt(task.prompt), options, longest)
-        try:
-            reply = rewrite.apply(transcript.reply)
-        except BadAnswer as error:
-            raise _failure(Trouble(Cause.OTHER, str(error)), transcript) from error
-        return transcript.proposal(reply)
+        began, context, repairs = time.monotonic(), task.prompt, self._repairs
+        while True:
+            left = task.timeout and task.timeout - (time.monotonic() - began)
+            self._ask(replace(task, timeout=left), transcript, rewrite.prompt(context), options, longest)
+            try:
+                return transcript.proposal(rewrite.apply(transcript.reply))
+            except BadAnswer as error:
+                if not repairs:
+                    raise _failure(Trouble(Cause.OTHER, str(error)), transcript) from error
+                context = f"{task.prompt}\n{_correction(transcript.reply, error)}"
+                transcript.note(f"asking again, because {error}")
+                transcript.finished, repairs = False, repairs - 1
 
     def reply(self, question: Question) -> Reply:
         transcript = Transcript(Path.cwd(), question.on_activity)
@@ -126,6 +137,13 @@ class EndpointAgent:
                 if not refused:
                     raise
                 self._refused_options.update(refused)
+
+
+def _correction(answer: str, error: BadAnswer) -> str:
+    return (
+        f"# Your last answer changed nothing\n\nIt was refused: {error}. "
+        f"Keep the idea, and send all of its edits again, corrected. It began:\n\n{fenced(answer[:_QUOTED_CHARS])}"
+    )
 
 
 def _receive(stream: Any, transcript: Transcript, patience: Patience, longest: int) -> None:

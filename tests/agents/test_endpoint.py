@@ -110,8 +110,19 @@ def test_nothing_is_written_if_any_path_was_not_shown(model, task, path):
     before = {file: file.read_bytes() for file in task.folder.parent.rglob("*.py")}
     model.script(Say(answer({"a.py": "N = 2", path: "x"})))
     with pytest.raises(AgentFailed, match="not one of the files"):
-        agent().propose(task)
+        agent(repairs=0).propose(task)
     assert {file: file.read_bytes() for file in task.folder.parent.rglob("*.py")} == before
+
+
+def test_a_misquoted_edit_is_asked_for_again_as_often_as_repairs_allows(model, task):
+    wrong = Say(edits("a.py", ("N=1", "N = 2")))
+    model.script(wrong, wrong, wrong, Say(edits("a.py", ("N = 1", "N = 2"))))
+    with pytest.raises(AgentFailed, match="text to replace is not"):
+        agent().propose(task)
+    assert len(model.requests) == 2
+    assert agent().propose(task).usage == Usage(None, 2000, 100)
+    assert "is not in a.py: 'N=1'" in model.requests[3].text
+    assert (task.folder / "a.py").read_bytes() == b"N = 2\r\n"
 
 
 def test_a_server_without_schemas_is_asked_for_one_only_once(model, task):
@@ -141,7 +152,7 @@ def test_a_server_without_schemas_is_asked_for_one_only_once(model, task):
 def test_failures_are_named_and_change_nothing(model, task, step, error, message):
     model.script(step)
     with pytest.raises(error, match=message):
-        agent(agent_silence=0.3 if step == Hang() else 60).propose(task)
+        agent(repairs=0, agent_silence=0.3 if step == Hang() else 60).propose(task)
     assert (task.folder / "a.py").read_bytes() == b"N = 1\r\n"
 
 
