@@ -13,7 +13,7 @@ from autoresearch_tui.contract.paths import Access
 from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.measure.profile import node, perf, python
-from autoresearch_tui.loop.measure.profile.stacks import locator, summarise
+from autoresearch_tui.loop.measure.profile.stacks import Locate, locator, summarise
 from autoresearch_tui.loop.measure.results_file import ResultsFile
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.redaction import redact
@@ -22,6 +22,9 @@ from autoresearch_tui.text import one_line, printable, tail
 
 OWN_PROFILER = "Set `profile` in the settings to a profiler of your own."
 SUFFIXES = (*python.SUFFIXES, *node.SUFFIXES, *perf.SUFFIXES)
+_WORTH_TELLING = 0.1
+# A few dozen samples rank functions by chance, so a short benchmark is run again.
+_ENOUGH_SECONDS, _MOST_RUNS, _REPEAT_SECONDS = 0.35, 5, 10
 _ASSIGNMENT = re.compile(r"(?<![^\s;&|(])(PYTHONPATH|NODE_OPTIONS)=")
 
 Run = Callable[[list[str], dict[str, str]], process.Finished]
@@ -35,7 +38,7 @@ def profile_folder(
     cancelled: Callable[[], bool] = never,
     launch: Callable[..., process.Finished] = process.run,
 ) -> Profile:
-    """One run of the benchmark, or of the user's profiler, within `profile_budget`. A failure is told in the note.
+    """Runs the benchmark, or the user's profiler, within `profile_budget`. A failure is told in the note.
 
     `files` are the project's, in scope or not, relative to `folder`. The caller sees to it that nothing is
     measured meanwhile. `launch` takes the arguments of `process.run`.
@@ -90,11 +93,17 @@ def _sample(
         env |= {"GOTMPDIR": str(scratch)}
         command[2] = f'export GOFLAGS="-ldflags=-s=false -work $GOFLAGS"; {script}'
         command = [*perf.recording(scratch), *command]
-    finished = run(command, env)
-    if not finished.ok and not finished.timed_out:
-        return Profile(note=f"Not profiled: the benchmark {_failure(finished)}")
     locate, budget = locator(folder, files), spec.settings.profile_budget
-    profile = summarise([*python.read(scratch, locate), *node.read(scratch, locate)], in_scope)
+    seconds = 0.0
+    for runs in range(1, _MOST_RUNS + 1):
+        finished = run(command, env)
+        if not finished.ok and not finished.timed_out:
+            return Profile(note=f"Not profiled: the benchmark {_failure(finished)}")
+        profile, seconds = _interpreted(spec, scratch, locate, in_scope), seconds + finished.seconds
+        is_too_short = profile.hot_spots and profile.seconds < _ENOUGH_SECONDS
+        profile = replace(profile, seconds=round(profile.seconds / runs, 4))
+        if uses_perf or not is_too_short or 2 * seconds > min(budget, _REPEAT_SECONDS):
+            break
     if uses_perf:
         compiled = summarise(perf.read(scratch, folder, files, budget, cancelled), in_scope)
         # Both see the time of an extension, and perf sees into it.
@@ -108,6 +117,20 @@ def _sample(
         cause = obstacle or "the profiler saw no time spent in the files in scope"
         return Profile(note=f"No hot spots: {cause}. {OWN_PROFILER}")
     return replace(profile, note=f"Partly profiled: {obstacle}.") if obstacle else profile
+
+
+def _interpreted(
+    spec: SessionSpec, scratch: Path, locate: Locate, in_scope: Callable[[str], bool]
+) -> Profile:
+    """Of all the runs so far."""
+    pythons, imports = list(python.read(scratch, locate)), 0.0
+    if not spec.settings.wall_time:
+        pythons, imports = python.without_first_imports(pythons)
+    profile = summarise([*pythons, *node.read(scratch, locate)], in_scope)
+    if imports < _WORTH_TELLING:
+        return profile
+    note = f"Imports at the start, {imports:.0%} of Python's time, are left out: the benchmark may not time them."
+    return replace(profile, note=note)
 
 
 def _hooked(script: str, scratch: Path) -> tuple[str, dict[str, str]]:

@@ -1,7 +1,7 @@
 """Reads what hooks/sitecustomize.py has sampled."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,8 @@ from autoresearch_tui.loop.measure.profile.stacks import Frame, Locate, Process,
 
 SUFFIXES = (".py",)
 _PART_OF_ITS_CALLER = ("<listcomp>", "<dictcomp>", "<setcomp>", "<genexpr>")
+_IMPORT = Frame("import")
+_ALL_ITS_WORK = 0.9
 _COMPILING = "source_to_code\x1f"
 """Only the first run in a tree compiles what it imports."""
 _WAITS_FOR_OTHERS = re.compile(
@@ -26,7 +28,7 @@ def read(scratch: Path, locate: Locate) -> Iterator[Process]:
         if file:
             return Frame(function, file, int(line))
         module = Path(path).parent.name if path.endswith("/__init__.py") else Path(path).stem
-        return Frame("import" if "<frozen importlib" in path else f"{module}.{function}")
+        return _IMPORT if "<frozen importlib" in path else Frame(f"{module}.{function}")
 
     for recording in scratch.glob("*.stacks"):
         process: Process = []
@@ -43,6 +45,23 @@ def read(scratch: Path, locate: Locate) -> Iterator[Process]:
                     if stack and not _WAITS_FOR_OTHERS.search(fields[0]) and not _is_librarys_thread(stack):
                         process.append((stack, float(seconds)))
         yield process
+
+
+def without_first_imports(processes: Sequence[Process]) -> tuple[list[Process], float]:
+    """And the share that they took. They stay where they are nearly all that the benchmark does."""
+    ours = [process for process in processes if any(frame.file for stack, _ in process for frame in stack)]
+    rest = [[sample for sample in process if not _is_first_import(sample[0])] for process in ours]
+    total, left = (sum(seconds for process in each for _, seconds in process) for each in (ours, rest))
+    share = 1 - left / total if total else 0
+    return (rest, share) if share < _ALL_ITS_WORK else (ours, 0)
+
+
+def _is_first_import(stack: Stack) -> bool:
+    """As opposed to one that a function of the project makes."""
+    if _IMPORT not in stack:
+        return False
+    importers = stack[len(stack) - stack[::-1].index(_IMPORT) :]
+    return all(frame.function == "<module>" for frame in importers if frame.file)
 
 
 def _is_librarys_thread(stack: Stack) -> bool:
