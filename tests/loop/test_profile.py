@@ -67,6 +67,29 @@ def test_profile_needs_no_baseline_and_logs_nothing(project):
     assert project.users_view() == before
 
 
+@pytest.mark.parametrize(("options", "first"), [((), "first"), (("--wall-time",), "<module>")])
+def test_imports_count_only_where_the_whole_run_is_timed(project, options, first):
+    timed(project, *options).commit({"lib.py": f"{LIBRARY}time.sleep(0.7)\n"})
+    found = profiled(project)
+    assert found["hot_spots"][0]["function"] == first
+    assert ("Imports at the start" in found["note"]) == (not options)
+
+
+def test_a_short_benchmark_is_profiled_over_several_runs(project, tmp_path):
+    project.commit({"lib.py": "import time\ndef work():\n    time.sleep(0.05)\nwork()\n"})
+    bench = f'test -z "$AUTORESEARCH_PROFILING" || echo run >> {tmp_path}/runs; {PYTHON} lib.py'
+    project.new("--wall-time", bench=bench, scope="lib.py")
+    assert profiled(project)["hot_spots"][0]["function"] == "work"
+    assert 1 < (tmp_path / "runs").read_text().count("run") <= 5
+
+
+def test_in_a_turn_profile_is_of_the_agents_files(project, tmp_path):
+    edit = "sed -i.bak 's/= 0.3/= 0.001/' lib.py; rm lib.py.bak"
+    timed(project).start(f"{edit}; autoresearch-tui profile --json > {tmp_path}/seen", 1)
+    assert json.loads((tmp_path / "seen").read_text())["hot_spots"][0]["function"] == "second"
+    assert project.outcomes() == ["baseline", "gain"]
+
+
 def test_the_start_and_each_keep_are_profiled_for_the_next_prompt(project):
     timed(project).start(by_run("sed -i.bak 's/= 0.3/= 0.001/' lib.py; rm lib.py.bak", "true"), 2)
     profiles = project.records("profile", project.files.events)

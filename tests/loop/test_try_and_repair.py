@@ -47,6 +47,26 @@ def test_a_try_sees_the_present_files_and_leaves_no_evidence(project, tmp_path, 
     assert "cost = 7" in (project.files.runs / "2/tries.log").read_text()
 
 
+@pytest.mark.slow
+def test_a_noisy_try_is_told_beside_a_fresh_run_of_the_best(project, tmp_path):
+    drift, answer = tmp_path / "drift", tmp_path / "answer"
+    drift.write_text("0")
+    bench = f'echo "METRIC cost=$(($(cat value.txt) + $(cat {drift}))).$((RANDOM % 400 + 100))"'
+    agent = f"echo 500 > {drift}; echo 50 > value.txt; {trying(answer)}; echo 0 > {drift}"
+    project.new(bench=bench).start(agent, 1)
+    summary = json.loads(answer.read_text())["summary"]
+    assert "cost = 550." in summary
+    assert "run just after it, gave 600." in summary
+
+
+def test_errors_name_the_agents_files_and_not_those_of_the_measuring_tree(project, tmp_path):
+    check = 'grep -qx 100 value.txt || { echo "bad: $PWD/value.txt"; exit 1; }'
+    project.new("--check", check).start(f"echo 13 > value.txt; {trying(tmp_path / 'answer')}", 2)
+    assert "bad: value.txt" in json.loads((tmp_path / "answer").read_text())["error"]
+    assert "bad: value.txt" in project.prompt(3)
+    assert "/stage/" not in project.prompt(3)
+
+
 def test_a_try_outside_a_turn_says_what_to_use(project, tmp_path, monkeypatch):
     assert "experiment -m" in project.run("try", code=1).stderr
     (tmp_path / "open.lock").touch()  # As a killed loop leaves it.

@@ -21,6 +21,7 @@ from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.reports.facts import gain_facts
 from autoresearch_tui.text import counted, one_line, printable, tail
+from autoresearch_tui.workspace.private import trees_folder
 
 _CONTRACT_CHARS = 12_000
 _COMMAND_CHARS = 1_500
@@ -62,7 +63,7 @@ def build_prompt(
         "The commands that judge your change": _commands(spec, segment),
         "Where things stand": _standing(spec, history, run or history.next_run, budget),
         "Where the time goes": _profile(segment),
-        "Recent runs, newest first": _recent(segment),
+        "Recent runs, newest first": _recent(spec, segment),
         "The nearest misses, which your files do not hold": _misses(spec, segment),
         "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
         "Earlier ideas that failed: do not repeat them": _failed(runs[:-_RECENT]),
@@ -107,7 +108,10 @@ def _task(spec: SessionSpec, budget: Budget) -> str:
 
 def _how_to_try(spec: SessionSpec) -> list[str]:
     if spec.settings.agent_cmd:
-        how = "run `autoresearch-tui try`, which checks your present files and measures them once"
+        how = (
+            "run `autoresearch-tui try`, which checks your present files and measures them once "
+            "(`autoresearch-tui profile` profiles them)"
+        )
     elif spec.settings.agent in PROGRAMS:
         how = (
             "try your present files with the tools check, measure and profile of the MCP server `experiment`"
@@ -174,7 +178,9 @@ def _misses(spec: SessionSpec, segment: Segment) -> str:
 
 
 def for_the_agent(spec: SessionSpec, text: str) -> str:
-    """Without secrets or the holdout's command."""
+    """Without secrets, the holdout's command, or the measuring tree's path, which the agent must not edit."""
+    trees, prefix = re.escape(str(trees_folder(spec.repository))), re.escape(spec.repository.prefix)
+    text = re.sub(rf"(?:file://)?{trees}/[\w-]+/(?:{prefix}/)?", "", text)
     text, holdout = printable(redact(text)), (spec.settings.holdout or "").strip()
     return text.replace(holdout, "(withheld)") if holdout else text
 
@@ -217,7 +223,7 @@ def _profile(segment: Segment) -> str:
     )
 
 
-def _recent(segment: Segment) -> str:
+def _recent(spec: SessionSpec, segment: Segment) -> str:
     lines = []
     of_best = (segment.best and segment.best.metrics) or {}
     for age, index in enumerate(range(len(segment.runs))[::-1][:_RECENT]):
@@ -227,10 +233,10 @@ def _recent(segment: Segment) -> str:
         others = "".join(f", {one_line(k, 40)} {format_value(v, among=[of_best.get(k)])}" for k, v in metrics)
         lines.append(
             f"- Run {run.number}, {run.status}{value}{others}: {one_line(run.description, 200)}\n"
-            f"  {one_line(run.reason, 300)}"
+            f"  {one_line(for_the_agent(spec, run.reason), 300)}"
         )
         if run.error and age < _ERRORS:
-            lines += [f"      {line}" for line in tail(run.error, 12, 1200).splitlines()]
+            lines += [f"      {line}" for line in tail(for_the_agent(spec, run.error), 12, 1200).splitlines()]
     return "\n".join(lines)
 
 

@@ -34,6 +34,7 @@ TryChange = Callable[[Revision, Revision, Want], Tried]
 """Takes the best, and a change to it."""
 _PYTHON = (sys.executable, "-P", "-m")
 _MOST_METRICS = 10
+_QUICK_SECONDS = 10
 
 
 def install_command(folder: Path) -> None:
@@ -73,7 +74,7 @@ class Tries:
 
     def _serve(self) -> bool:
         if not self.cancellation:
-            for request in inbox.waiting(self._channel, *Want)[:1]:
+            for request in inbox.waiting(self._channel, Want.CHECK, Want.MEASURE, Want.PROFILE)[:1]:
                 request.carry_out(self._answer)
         return self.cancellation is not None
 
@@ -105,6 +106,7 @@ class Tries:
                 "metrics": dict(sample.secondary) if sample else {},
                 "error": failure and self._for_the_agent(f"{failure.reason}\n{failure.error}"),
                 "summary": summary,
+                **({"profile": tried.profile.as_json()} if tried.profile else {}),
             }
         )
 
@@ -132,7 +134,14 @@ class Tries:
                     reason = f"Nothing was run. Undo this before you finish: {breach.reason}"
                     return Tried(failure=Rejected(breach.outcome, reason))
             change = session.spec.repository.commit(edit.tree, self._best.commit, "try")
-            return self._try_change(self._best, change, want)
+            return self._try_change(self._best, change, Want.COMPARE if self._compares(want) else want)
+
+    def _compares(self, want: Want) -> bool:
+        """A machine's speed drifts, so a noisy value says little beside one of an hour ago."""
+        calibration = self._session.history.segment.calibration
+        if want is not Want.MEASURE or not calibration or self._session.spec.settings.in_place:
+            return False
+        return calibration.kind != "exact" and (calibration.run_seconds or 0) <= _QUICK_SECONDS
 
     def _summary(self, tried: Tried) -> str:
         if tried.failure:
@@ -143,13 +152,17 @@ class Tries:
         if not tried.sample:
             return checked
         segment = self._session.history.segment
-        best = segment.best.value if segment.best else None
+        best = tried.of_best.value if tried.of_best else segment.best.value if segment.best else None
         value = format_value(tried.sample.value, segment.unit, among=[best])
-        lines = [
-            f"{checked} {segment.metric} = {value}; the best so far is {best_text(segment)}, "
-            f"and {segment.direction} is better."
-        ]
-        if segment.calibration and segment.calibration.kind != "exact":
+        if tried.of_best:
+            fresh = format_value(best, segment.unit, among=[tried.sample.value])
+            against = f"the best, run just after it, gave {fresh}"
+        else:
+            against = f"the best so far is {best_text(segment)}"
+        lines = [f"{checked} {segment.metric} = {value}; {against}, and {segment.direction} is better."]
+        if tried.of_best:
+            lines.append("These are single noisy runs: trust only a large difference.")
+        elif segment.calibration and segment.calibration.kind != "exact":
             lines.append(
                 "This is one noisy run, and the best ran at another time: trust only a large difference."
             )

@@ -25,6 +25,8 @@ _LOCK = "open.lock"
 class Want(StrEnum):
     CHECK = "check"
     MEASURE = "measure"
+    COMPARE = "compare"
+    """Measure, and the best too. The loop chooses it."""
     PROFILE = "profile"
 
 

@@ -20,6 +20,7 @@ _LOG = "try.log"
 class Tried:
     check_passed: bool = False
     sample: Sample | None = None
+    of_best: Sample | None = None
     output: str = ""
     profile: Profile | None = None
     failure: Rejected | None = None
@@ -52,8 +53,21 @@ def _run(session: OpenSession, change: Revision, want: Want, tried: Tried) -> No
     benchmark = session.benchmark
     benchmark.check(Side.CANDIDATE)  # It may also build what the benchmark runs.
     tried.check_passed = True
-    if want is Want.MEASURE:
-        tried.sample = benchmark.measure(benchmark.ready(Side.CANDIDATE), random.randrange(1 << 31), _LOG)
+    if want in (Want.MEASURE, Want.COMPARE):
+        seed = random.randrange(1 << 31)
+        tried.sample = benchmark.measure(benchmark.ready(Side.CANDIDATE), seed, _LOG)
         tried.output = benchmark.outputs[_LOG]
+        if want is Want.COMPARE:
+            tried.of_best = _sample_of_best(session, seed)
     elif want is Want.PROFILE:
         tried.profile = profile_side(session, Side.CANDIDATE, change)
+
+
+def _sample_of_best(session: OpenSession, seed: int) -> Sample | None:
+    benchmark = session.benchmark
+    try:
+        return benchmark.measure(benchmark.ready(Side.BEST), seed, _LOG, side=Side.BEST)
+    except Rejected as failure:
+        if failure.outcome is Outcome.SKIPPED:
+            raise
+        return None  # No fault of the agent's change.
