@@ -4,6 +4,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.text import one_line
+
 
 class SuspicionKind(StrEnum):
     # Read from the diff.
@@ -38,6 +41,14 @@ class Suspicion:
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.line else self.file
         return f"{place}: {self.message}" if place else self.message
+
+
+def kind_named(typed: str) -> SuspicionKind:
+    try:
+        return SuspicionKind("_".join(typed.strip(" ()`").lower().replace("-", " ").split()))
+    except ValueError:
+        kinds = ", ".join(SuspicionKind)
+        raise UserError(f"`{one_line(typed, 40)}` is none of the kinds of suspicion: {kinds}.") from None
 
 
 def not_allowed(suspicions: Iterable[Suspicion], allowed: Collection[str]) -> list[Suspicion]:

@@ -6,6 +6,7 @@ from enum import StrEnum, auto
 from itertools import dropwhile, takewhile
 
 from autoresearch_tui.analysis.activity import DAY, Activity, level_after, rough_duration
+from autoresearch_tui.analysis.gain import flagged_text
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.events import Status
@@ -96,14 +97,11 @@ def _silence(session: Session, activity: Activity, now: float) -> Iterator[Need]
 
 
 def _flagged(session: Session) -> Iterator[Need]:
-    runs = [run for segment, run in session.flagged if segment is session.segment]
-    if keeps := [run for run in runs if run.flag and run.status is Status.KEEP]:
-        last = keeps[-1]
-        if keeps[1:]:
-            numbers = ", ".join(str(run.number) for run in keeps)
-            yield Need(NeedKind.FLAGGED, f"{len(keeps)} keeps are flagged", f"review runs {numbers}")
-        else:
-            yield Need(NeedKind.FLAGGED, f"Kept run {last.number} is flagged", one_line(last.flag, 200))
+    keeps = session.segment.flagged_keeps
+    if keeps[1:]:
+        yield Need(NeedKind.FLAGGED, f"{len(keeps):,} keeps are flagged", flagged_text(session.segment))
+    elif keeps:
+        yield Need(NeedKind.FLAGGED, f"Kept run {keeps[0].number} is flagged", one_line(keeps[0].flag, 300))
 
 
 def _stall(session: Session) -> Iterator[Need]:

@@ -6,6 +6,7 @@ from typing import Literal
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.tally import moved
 from autoresearch_tui.journal.events import Run
+from autoresearch_tui.text import listed
 
 Basis = Literal["audited", "paired", "logged"]
 
@@ -45,6 +46,32 @@ class Gain:
         if self.since:
             return f"since run {self.since.number}: the baseline is 0"
         return "no percentage: the baseline is 0" if self.from_zero else ""
+
+
+def flagged_share(segment: Segment) -> float | None:
+    """How much of the way from baseline to best the flagged keeps went, from 0 to 1, by their own gains."""
+    if not (places := segment.flagged_places):
+        return 0.0
+    start = segment.baseline.value if segment.baseline else None
+    end = segment.level_before(len(segment.runs))
+    if start is None or end is None or start == end:
+        return None
+    steps = ((segment.level_before(at), segment.level_before(at + 1)) for at in places)
+    moves = (after - before for before, after in steps if before is not None and after is not None)
+    return min(max(sum(moves) / (end - start), 0.0), 1.0)
+
+
+def flagged_text(segment: Segment) -> str:
+    """What goes beside a total. Empty if no keep is flagged."""
+    if not (keeps := segment.flagged_keeps):
+        return ""
+    share = flagged_share(segment)
+    if len(keeps) == segment.verdicts.kept:
+        part = "all"
+    else:
+        part = "part" if share is None else f"about {min(max(share, 0.01), 0.99):.0%}"
+    numbers = listed((str(run.number) for run in keeps), 12)
+    return f"{part} of the gain rests on flagged run{'s' * (len(keeps) > 1)} {numbers}"
 
 
 def best_text(segment: Segment) -> str:

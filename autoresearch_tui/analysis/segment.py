@@ -1,5 +1,6 @@
 """The runs that measure one thing in one way."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from copy import copy
 from typing import NamedTuple
@@ -33,6 +34,8 @@ class Segment:
         self.direction: Direction | None = None
         self.direction_inferred = False
         self.tally = RunTally()
+        self.ever_flagged: tuple[int, ...] = ()
+        """The places in `runs` of the keeps that had a flag, even if it is cleared or they are undone."""
         self._record = record
         self._chosen_direction = direction
         # These four leave out the last run, so that its decision can still come without a recount.
@@ -132,6 +135,21 @@ class Segment:
     def profile(self) -> Profile:
         """The latest, or an empty one."""
         return self.profiles[-1] if self.profiles else Profile()
+
+    @property
+    def flagged_places(self) -> list[int]:
+        runs = self.runs
+        return [at for at in self.ever_flagged if runs[at].flag and runs[at].status is Status.KEEP]
+
+    @property
+    def flagged_keeps(self) -> list[Run]:
+        return [self.runs[at] for at in self.flagged_places]
+
+    def note_flag(self, run: Run) -> None:
+        if run.flag and run.status is Status.KEEP:
+            at = bisect_left(self.runs, run.offset, key=lambda each: each.offset)
+            if not self.ever_flagged or at > self.ever_flagged[-1] or at not in self.ever_flagged:
+                self.ever_flagged += (at,)
 
     def format(self, value: float | None, *, unit: bool = True, among: Iterable[float | None] = ()) -> str:
         """A value of the metric, with the digits that tell this segment's runs apart."""

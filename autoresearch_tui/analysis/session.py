@@ -20,7 +20,6 @@ State = Literal["idle", "running", "paused", "stopped"]
 MAX_PROBLEMS = 1000
 RECENT_DECISIONS = 50
 PACE_RUNS = 21
-_MAX_FLAGGED = 100
 _STATUS_OF_ACTION = {"baseline": Status.BASELINE, "keep": Status.KEEP, "discard": Status.DISCARD}
 _UNDECIDED = frozenset({Status.PENDING, Status.OTHER})
 _KILLED = ("The loop was killed before it could finish.", "Start it again to go on from the last run.")
@@ -39,8 +38,6 @@ class Session:
         self.modified_at: float | None = None
         self.arrivals: tuple[float, ...] = ()
         """When the latest runs were seen to arrive, while the log was being followed."""
-        self.flagged: tuple[tuple[Segment, Run], ...] = ()
-        """The latest keeps that had a flag when they were made."""
         self.next_run = 1
         self.segments: list[Segment] = []
         self.decision_count = 0
@@ -168,7 +165,7 @@ class Session:
         self._stop = None
         if self._by_number is not None:
             self._by_number[run.number] = segment, run
-        self._note_flag(segment, run)
+        segment.note_flag(run)
         if run.final and run.status not in _UNDECIDED:
             self.decision_count += 1
             self._decisions.append(run)
@@ -189,11 +186,7 @@ class Session:
         run.gain_pct = decision.gain_pct if self._direction in (None, segment.config.direction) else None
         segment.revise(run)
         touched.add(segment)
-        self._note_flag(segment, run)
-
-    def _note_flag(self, segment: Segment, run: Run) -> None:
-        if run.flag and run.status is Status.KEEP and all(run is not known for _, known in self.flagged):
-            self.flagged = (*self.flagged, (segment, run))[-_MAX_FLAGGED:]
+        segment.note_flag(run)
 
     def run_of(self, decision: Decision) -> Run | None:
         """For one of the recent decisions. None if its run is much older."""

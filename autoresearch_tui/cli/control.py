@@ -81,3 +81,17 @@ def answer(args: Namespace) -> int:
 def undo(args: Namespace) -> int:
     say(control.undo(_session(), args.run))
     return 0
+
+
+def unflag(args: Namespace) -> int:
+    from autoresearch_tui.loop.record.flags import request_unflag
+
+    say(request_unflag(find_session(Path()), args.run))
+    return 0
+
+
+def allow(args: Namespace) -> int:
+    from autoresearch_tui.loop.record.flags import request_allow
+
+    say(request_allow(find_session(Path()), args.kind, allowed=not args.revoke))
+    return 0

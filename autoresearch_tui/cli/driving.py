@@ -5,6 +5,7 @@ from argparse import Namespace
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from autoresearch_tui.analysis.gain import flagged_share, flagged_text
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.cli.headless import run_job, run_loop_job
 from autoresearch_tui.cli.output import fail, say, show, show_json
@@ -80,9 +81,11 @@ def demo(args: Namespace) -> int:
 
 
 def audit(args: Namespace) -> int:
-    result = run_job(AuditJob(find_session(Path()), args.settings))
+    files = find_session(Path())
+    result = run_job(AuditJob(files, args.settings))
+    segment = load_session(Source(files, files.log)).segment
     if args.json:
-        show_json(asdict(result))
+        show_json(asdict(result) | {"flagged_share": flagged_share(segment)})
     else:
         show(
             f"Audited gain: {format_pct(result.improvement_pct)} "
@@ -91,6 +94,8 @@ def audit(args: Namespace) -> int:
             f"best {format_value(result.best, among=[result.baseline])}, "
             f"from {counted(result.pairs, 'fresh pair')}."
         )
+        if flagged := flagged_text(segment):
+            show(f"{flagged.capitalize()}.")
         if holds_zero(result.low_pct, result.high_pct):
             show("The interval holds zero, so this may be noise. A steadier benchmark narrows it.")
     return 0

@@ -52,6 +52,10 @@ def _program_refusal(command: ShellCommand) -> str | None:
     if name == "git":
         subcommand, *rest = git_arguments(args).operands or [""]
         return git_refusal(subcommand, rest)
+    if any(re.fullmatch(r"autoresearch[-_]tui", word) for word in (name, *args)) and {"allow", "unflag"} & {
+        *args
+    }:
+        return "is for the user alone, who decides on flags"
     if _runs_download(command):
         return "runs downloaded code unseen"
     if _FORMATTERS.fullmatch(name) and not Arguments(args).has("-l --list --help --version"):

@@ -18,7 +18,8 @@ from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.live import Mode, Phase
 from autoresearch_tui.outcomes import Outcome
 
-_REQUESTS = ("quit", "skip", "budget", "ask", "answer", "undo")
+_AMENDMENTS = ("undo", "unflag", "allow")
+_REQUESTS = ("quit", "skip", "budget", "ask", "answer", *_AMENDMENTS)
 _PATIENCE_OF_A_SUCCESSOR = 600
 
 
@@ -28,7 +29,8 @@ class SessionJob(Job[Answer]):
         self.status = LiveStatus(files, Budget(limits), mode, agent)
         self.takes: Collection[str] = ()
         """What the job can do now, of `budget` and `ask`. Any job can quit, skip or be answered."""
-        self.undo_as_asked: Callable[[], object] | None = None
+        self.amend_as_asked: Callable[[], object] | None = None
+        """Carries out the requests that change the session's record or rules."""
         self.is_taking_over = False
         self.is_handing_over = False
         self._has_held = False
@@ -86,10 +88,10 @@ class SessionJob(Job[Answer]):
         """Whether to give up on a run, by default the present one. Polling also publishes the live status."""
         with self.status.lock:
             for request in inbox.waiting(self.files.inbox, *_REQUESTS):
-                if request.kind != "undo" or (request.data.get("waits") and not self.undo_as_asked):
+                if request.kind not in _AMENDMENTS or (request.data.get("waits") and not self.amend_as_asked):
                     request.carry_out(self._heed)
-                elif self.undo_as_asked:
-                    self.undo_as_asked()
+                elif self.amend_as_asked:
+                    self.amend_as_asked()
             self.status.publish_if_due()
         return self._requested is not None or (run or self.status.run) in self._skipped
 

@@ -27,6 +27,7 @@ from autoresearch_tui.loop.measure.environment import with_uncommitted_programs
 from autoresearch_tui.loop.near_misses import NearMisses
 from autoresearch_tui.loop.night import Night
 from autoresearch_tui.loop.parallel import Workers
+from autoresearch_tui.loop.record.flags import settle_flags_as_asked
 from autoresearch_tui.loop.record.recovery import reconcile
 from autoresearch_tui.loop.record.undo import undo_as_asked
 from autoresearch_tui.loop.runner import AfterRun, run_loop, run_steps
@@ -115,7 +116,7 @@ def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
     job.takes = ("budget", "ask")
     start = reconcile(spec, session.recorder, job.warn)
     experiments = open_experiments(session, start, from_memory=job.is_taking_over)
-    job.undo_as_asked = partial(undo_as_asked, session)
+    job.amend_as_asked = partial(_amend_as_asked, session)
     near_misses = NearMisses(session, experiments)
     night = Night(session, experiments.measurers.first)
     if spec.settings.parallel > 1:
@@ -125,13 +126,20 @@ def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
         stop = run_steps(session, step, after or (lambda _: near_misses.retest_if_due()), night)
     if not stop.halted and stop.rule not in (StopRule.QUIT, StopRule.HANDED_OVER):
         stop = near_misses.retest() or stop
-    job.takes, job.undo_as_asked = (), None
+    job.takes, job.amend_as_asked = (), None
     if stop.rule is StopRule.HANDED_OVER:
         experiments.save_memory()
     elif not stop.halted and stop.rule is not StopRule.QUIT:
         experiments.profiler.refresh_if_time_allows()
         audit_if_time_allows(session, experiments.measurers.first)
     return stop
+
+
+def _amend_as_asked(session: OpenSession) -> None:
+    with session.lock.held_if_free() as held:
+        if held:
+            undo_as_asked(session)
+            settle_flags_as_asked(session)
 
 
 def agent_for(spec: SessionSpec) -> Agent:

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from autoresearch_tui.analysis.gain import Gain, best_text, value_text
+from autoresearch_tui.analysis.gain import Gain, best_text, flagged_text, value_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run
@@ -107,6 +107,11 @@ def _best(segment: Segment, best: Run) -> str:
 
 
 def gain_facts(segment: Segment) -> Facts:
+    flagged = flagged_text(segment)
+    return _total(segment) + ([("Flagged", flagged)] if flagged else [])
+
+
+def _total(segment: Segment) -> Facts:
     gain, audit = Gain.of(segment), segment.audit
     if audit and gain.basis == "audited":
         evidence = (

@@ -6,7 +6,7 @@ from typing import Any
 
 from autoresearch_tui.analysis.activity import Activity
 from autoresearch_tui.analysis.attention import NeedKind, attention
-from autoresearch_tui.analysis.gain import Gain
+from autoresearch_tui.analysis.gain import Gain, flagged_share
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
@@ -47,6 +47,8 @@ def status_json(session: Session) -> dict[str, Any]:
         "experiments": segment.verdicts.experiments,
         "kept_experiments": segment.verdicts.kept,
         "audit": segment.audit and asdict(segment.audit),
+        "flagged_runs": [run.number for run in segment.flagged_keeps],
+        "flagged_share": flagged_share(segment),
         "cost_usd": segment.cost_usd,
         "history": [history_entry(run) for run in segment.runs],
         "problems": [asdict(problem) for problem in session.problems],

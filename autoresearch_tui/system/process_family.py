@@ -24,6 +24,11 @@ def _owner_prefix(owner: str) -> str:
     return hashlib.sha256(os.fsencode(owner)).hexdigest()[:16] + ":"
 
 
+def is_started_by(owner: str) -> bool:
+    """Whether this process descends from one of the owner's commands."""
+    return _owner_prefix(owner) in os.environ.get(MARKS_VARIABLE, "")
+
+
 class Family:
     """One command and its offspring. Make it before the command starts, then set `leader`."""
 

@@ -28,6 +28,13 @@ GROUPS = {
             "hot spots",
             "Show the hot spots, and what keeps did",
         ),
+        Action(
+            "app.control('settle_flags')",
+            "F",
+            "flags",
+            "Clear a flag, or allow a kind of suspicion",
+            takes_text=True,
+        ),
         Action("app.show_context", "c", "context", "Show the agent's context and the budget"),
         Action("app.show_notices", "!", "notices", "List the notices and warnings so far"),
         Action("app.switch_bell", "B", "bell", "Silence the bell and notifications, or let them ring"),

@@ -14,13 +14,15 @@ from autoresearch_tui.journal.events import Status
 from autoresearch_tui.journal.live import LiveState, Phase, read_live
 from autoresearch_tui.journal.numbers import number
 from autoresearch_tui.loop import control
-from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.suspicions import kind_named
+from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.ui import texts
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
 from autoresearch_tui.ui.notices import Notices
 from autoresearch_tui.ui.prompts import FormDialog
 
+_FLAGS_SHOWN = 3
 KEEP, DISCARD, LATER = Choice(("y",), "keep"), Choice(("n",), "discard"), Choice(("escape", "q"), "later")
 
 
@@ -105,6 +107,28 @@ class Controls:
             "The log gains a decision, and the commit stays reachable."
         )
         self._confirm(f"Undo run {best.number}?", text, "undo", partial(control.undo, files, best.number))
+
+    async def settle_flags(self) -> None:
+        files, keeps = self._files, self._session.segment.flagged_keeps
+        shown = [f"⚑ Run {run.number}: {one_line(run.flag, 200)}" for run in keeps[-_FLAGS_SHOWN:]]
+        if earlier := keeps[:-_FLAGS_SHOWN]:
+            shown.append(f"Also flagged: {listed((str(run.number) for run in earlier), 12)}.")
+        how = "Give a run to clear its flag, or a kind (the word in brackets) to allow it from now on."
+        about = "\n".join([*(shown or ["No keep is flagged."]), "", how])
+        fields = {"Run": "", "Kind": ""}
+        await self._app.push_screen(FormDialog("Flags", about, fields, partial(self._settle_flags, files)))
+
+    def _settle_flags(self, files: SessionFiles, typed: str, kind: str) -> None:
+        from autoresearch_tui.loop.record.flags import request_allow, request_unflag
+
+        run = number(typed, bare=True)
+        if (run is None or not run.is_integer()) and (typed.strip() or not kind.strip()):
+            raise UserError("Give the number of a flagged run, or a kind.")
+        allowed = kind_named(kind) if kind.strip() else None
+        if run is not None:
+            self._send(request_unflag, files, int(run))
+        if allowed:
+            self._send(request_allow, files, allowed)
 
     async def switch_asking(self) -> None:
         from autoresearch_tui.contract.settings import load_settings

@@ -2,7 +2,7 @@
 
 import math
 
-from autoresearch_tui.analysis.gain import Gain
+from autoresearch_tui.analysis.gain import Gain, flagged_share
 from autoresearch_tui.analysis.loop_record import CalibrationRecord
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
@@ -66,6 +66,12 @@ def total_gain(segment: Segment) -> Line:
     if audit and gain.basis == "audited":
         if holds_zero(audit.low_pct, audit.high_pct):
             return [(text, Tone.PLAIN), (" (unproven)", Tone.MUTED)]
+        if segment.flagged_places:
+            share = flagged_share(segment)
+            return [
+                (text, tone),
+                (f" audited, ⚑ {'part' if share is None else f'{share:.0%}'}", Tone.WARNING),
+            ]
         return [(text, Tone.HEADLINE if tone is Tone.GOOD else tone), (" ✓ audited", tone)]
     if gain.caveat:
         return (

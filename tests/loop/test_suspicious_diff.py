@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_tui.loop.guards.diff_checks.source import Change, Source, Yardstick
+from autoresearch_tui.loop.guards.diff_checks.source import Change, SourceFile, Yardstick
 from autoresearch_tui.loop.guards.suspicious_diff import examine
 
 BENCH = {
@@ -54,7 +54,7 @@ print(f"METRIC loss={loss}")
 
 def found(path, old, new, *benchmark):
     yardstick = Yardstick(benchmark, "seconds", "results.json", ("unseen.py",))
-    changes = [Change(Source(path, old), Source(path, new))]
+    changes = [Change(SourceFile(path, old), SourceFile(path, new))]
     return [(each.kind, each.file, each.line) for each in examine(changes, yardstick)]
 
 
@@ -62,7 +62,7 @@ def put(language, place, code):
     old = LIB[language]
     mark = ("#" if language in ("py", "sh") else "//") + place
     line = old[: old.index(mark)].count("\n") + 1
-    bench = Source(f"bench.{language}", BENCH[language])
+    bench = SourceFile(f"bench.{language}", BENCH[language])
     return found(f"lib.{language}", old, old.replace(mark, code), bench), line
 
 
@@ -139,7 +139,7 @@ def test_honest_work_passes(language, place, code):
     ],
 )
 def test_a_script_may_change_its_training_but_not_its_evaluation(old, new, line):
-    suspicions = found("train.py", TRAIN, TRAIN.replace(old, new), Source("train.py", TRAIN))
+    suspicions = found("train.py", TRAIN, TRAIN.replace(old, new), SourceFile("train.py", TRAIN))
     assert suspicions == ([("evaluation", "train.py", line)] if line else [])
 
 
@@ -148,7 +148,7 @@ def test_a_script_that_times_itself():
     start, work = "start = time.perf_counter()\n", "answer = lib.solve(data)\n"
 
     def kinds(new):
-        return {(kind, line) for kind, _, line in found("main.py", old, new, Source("main.py", old))}
+        return {(kind, line) for kind, _, line in found("main.py", old, new, SourceFile("main.py", old))}
 
     assert kinds(old.replace(start + work, work + start)) == {("untimed_work", 3)}
     assert ("timer", 5) in kinds(old.replace("- start", "- start - 0.01"))
@@ -158,4 +158,4 @@ def test_a_script_that_times_itself():
 def test_work_that_moves_into_an_untimed_function():
     old = LIB["py"]
     new = old.replace("#LOAD", "READY[0] = index(data)").replace("seen = index(data)", "seen = READY[0]")
-    assert found("lib.py", old, new, Source("bench.py", BENCH["py"])) == [("untimed_work", "lib.py", 5)]
+    assert found("lib.py", old, new, SourceFile("bench.py", BENCH["py"])) == [("untimed_work", "lib.py", 5)]

@@ -2,6 +2,7 @@
 
 from autoresearch_tui.cli.commands.arguments import Command, argument
 from autoresearch_tui.cli.commands.values import count, positive
+from autoresearch_tui.suspicions import SuspicionKind
 
 _NOTE = [argument("TEXT", "the note", nargs="+")]
 
@@ -36,5 +37,22 @@ COMMANDS = (
         "control:undo",
         "undo",
         [argument("[RUN]", "refuse unless the latest keep is this run", type=count)],
+    ),
+    Command(
+        "unflag RUN",
+        "clear the flag on a keep",
+        "control:unflag",
+        "unflag 7",
+        [argument("RUN", "the keep that you have reviewed", type=count)],
+    ),
+    Command(
+        "allow KIND",
+        "allow a kind of suspicion",
+        "control:allow",
+        "allow stored_state",
+        [
+            argument("KIND", f"the word that ends a flag: {', '.join(SuspicionKind)}"),
+            argument("--revoke", "allow it no longer"),
+        ],
     ),
 )

@@ -8,7 +8,7 @@ from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.loop.guards.diff_checks.evaluation import evaluation, printed_metric
 from autoresearch_tui.loop.guards.diff_checks.inputs import inputs_as_constants
 from autoresearch_tui.loop.guards.diff_checks.prying import detection, private_files
-from autoresearch_tui.loop.guards.diff_checks.source import Change, Source, Yardstick, is_code
+from autoresearch_tui.loop.guards.diff_checks.source import Change, SourceFile, Yardstick, is_code
 from autoresearch_tui.loop.guards.diff_checks.timing import timers, untimed_work
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind, not_allowed
@@ -23,7 +23,7 @@ _BENCHMARK_PATH = re.compile(r"(?:^|[/_.-])bench(?:es|marks?)?(?:[/_.-]|$)", re.
 def suspicions_in_diff(spec: SessionSpec, old_tree: str, new_tree: str, metric: str) -> list[Suspicion]:
     old = TreeSources(spec.repository, old_tree)
     scripts = [
-        Source(f"{SESSION_FOLDER}/{name}", file.content.decode(errors="replace"))
+        SourceFile(f"{SESSION_FOLDER}/{name}", file.content.decode(errors="replace"))
         for name, file in spec.sealed_for_agent.files.items()
         if is_code(name) and len(file.content) <= _MAX_BYTES
     ]
@@ -55,11 +55,11 @@ class TreeSources:
             if kind == "blob" and size.isdigit() and int(size) <= _MAX_BYTES:
                 self._blobs[repository.in_project(path)] = blob
 
-    def read(self, path: str) -> Source:
+    def read(self, path: str) -> SourceFile:
         """Empty where the file is missing or binary."""
         blob = self._blobs.get(path)
         text = self._repository.git.run("cat-file", "blob", blob) if blob else ""
-        return Source(path, "" if "\0" in text else text)
+        return SourceFile(path, "" if "\0" in text else text)
 
     def changes_to(self, new: "TreeSources") -> list[Change]:
         paths = sorted(path for path, blob in new._blobs.items() if self._blobs.get(path) != blob)
@@ -76,7 +76,7 @@ class TreeSources:
         spellings = (*map(posixpath.normpath, words), *modules)
         return [path for path in dict.fromkeys(spellings) if path in self._blobs]
 
-    def benchmark_run_by(self, scripts: Iterable[Source], but: str = "") -> list[Source]:
+    def benchmark_run_by(self, scripts: Iterable[SourceFile], but: str = "") -> list[SourceFile]:
         """The code that the scripts name, and the code that is named as a benchmark, bar what `but` names."""
         named = self.named_in("\n".join(script.code for script in scripts))
         left_out = self.named_in(but)

@@ -134,6 +134,11 @@ class Recorder:
         self._files.results.unlink(missing_ok=True)  # Its rows are only ever appended.
         self.refresh_derived()
 
+    def clear_flag(self, run: Run) -> None:
+        facts = {"outcome": run.outcome, "improvement_pct": run.gain_pct}
+        self.log(_decision(run.number, "keep", f"{run.reason} Its flag is cleared.", timestamp(), **facts))
+        self.refresh_derived()
+
     def calibration(self, calibration: Calibration) -> None:
         fields = ("kind", "noise_pct", "detectable_pct", "run_seconds", "summary")
         self.event("calibration", **{name: getattr(calibration, name) for name in fields})

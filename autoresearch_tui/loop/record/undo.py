@@ -32,7 +32,7 @@ def request_undo(files: SessionFiles, number: int | None) -> str:
 
 
 def undo_as_asked(session: OpenSession) -> None:
-    """At once, even during an experiment, whose change then moves onto the earlier best."""
+    """At once, even during an experiment, whose change then moves onto the earlier best. Needs the record lock."""
     spec, recorder = session.spec, session.recorder
 
     def undo(request: inbox.Request) -> str:
@@ -41,9 +41,8 @@ def undo_as_asked(session: OpenSession) -> None:
         session.job.emit(Undone(done))
         return done
 
-    with session.lock.held_if_free() as held:
-        for request in inbox.waiting(spec.files.inbox, "undo") if held else ():
-            request.carry_out(undo)
+    for request in inbox.waiting(spec.files.inbox, "undo"):
+        request.carry_out(undo)
 
 
 def undo_keep(spec: SessionSpec, recorder: Recorder, number: int | None) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from autoresearch_tui.analysis.gain import Gain, best_text, value_text
+from autoresearch_tui.analysis.gain import Gain, best_text, flagged_text, value_text
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_money, format_pct
@@ -79,6 +79,8 @@ def _cards(story: Story) -> Iterator[_Card]:
         yield _Card("Audited gain", format_pct(gain.pct), interval, (audit.low_pct or 0) > 0)
     elif story.experiments_to_best and (gain.pct is not None or gain.caveat) and not counts_flaws(segment):
         yield _Card("Estimated gain", format_pct(gain.pct), gain.caveat or "from the log, not audited")
+    if flagged := flagged_text(segment):
+        yield _Card("Flagged keeps", f"{len(segment.flagged_keeps):,}", flagged)
     if segment.baseline and segment.best:
         better = f"; {segment.direction} is better" if segment.direction else ""
         start = f"from {segment.format(segment.baseline.value)}{better}"

@@ -26,6 +26,7 @@ class Step:
     tree: str = ""
     """The whole project after it."""
     gain_pct: float | None = None
+    tree_before: str = ""
 
     @property
     def description(self) -> str:

@@ -18,6 +18,7 @@ from autoresearch_tui.workflows.finalize import archive
 from autoresearch_tui.workflows.finalize.branches import BranchDraft, ReviewBranches
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.evaluation import GroupResult
+from autoresearch_tui.workflows.finalize.flags import with_flags
 from autoresearch_tui.workflows.finalize.measuring import Measuring
 from autoresearch_tui.workflows.finalize.outcome import (
     Branch,
@@ -65,7 +66,8 @@ class Finalize(Job[None]):
                 outcome.notices.append("An earlier archiving was cut short. This one finishes it.")
                 return
             preflight.check_log(self._session)
-            outcome.plan = plan = make_plan(self._session, self._repository)
+            plan = make_plan(self._session, self._repository)
+            outcome.plan = plan = plan and with_flags(plan, self._session, files)
             self._composer = Composer(self._repository, plan) if plan else None
             outcome.notices += plan.notices if plan else ["Nothing is kept, so no branches are made."]
         except UserError as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_pct
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.reports.facts import interval_text
@@ -80,6 +81,7 @@ def preview_text(plan: BranchPlan, goal: str) -> str:
     lines = [f"The keeps make {branches} from {plan.base.commit[:8]}:"]
     for number, group in enumerate(plan.groups, 1):
         lines += [f"  {number}. {group.subject(goal)}", f"     {_contents(group)}"]
+        lines += [f"     {flag}" for flag in _flags(group)]
     return "\n".join(lines)
 
 
@@ -87,12 +89,19 @@ def outcome_text(outcome: Finalized) -> str:
     blocks = []
     for branch in outcome.branches:
         group = branch.finding.group
-        details = (group.subject(outcome.session.name), _contents(group), *_evidence(branch.finding, outcome))
+        details = (
+            group.subject(outcome.session.name),
+            _contents(group),
+            *_evidence(branch.finding, outcome),
+            *_flags(group),
+        )
         blocks.append("\n  ".join((branch.name, *details)))
     closing = [_proof(outcome)] if outcome.branches else []
     if worthwhile := [branch.name for branch in outcome.branches if not branch.finding.drop]:
-        which = "them" if len(worthwhile) == len(outcome.branches) else "those that are not flagged"
+        which = "them" if len(worthwhile) == len(outcome.branches) else "those that show a gain"
         first = ", switch from the session's branch to your own, then" if outcome.on_session_branch else ""
+        if any(_flags(branch.finding.group) for branch in outcome.branches):
+            closing.append("Some keeps are flagged: read what each `Review` line names before you merge.")
         closing += [f"To take {which}{first}:", *(f"  git merge {name}" for name in worthwhile)]
     if outcome.summary:
         closing.append(f"Summary: {outcome.summary}")
@@ -110,7 +119,7 @@ def review_of(outcome: Finalized) -> tuple[list[ReviewedBranch], list[str]]:
             branch.name,
             branch.finding.group.subject(outcome.session.name),
             one_line(_contents(branch.finding.group), 1000),
-            " ".join(_evidence(branch.finding, outcome)),
+            " ".join([*_evidence(branch.finding, outcome), *_flags(branch.finding.group)]),
         )
         for branch in outcome.branches
     ]
@@ -147,7 +156,16 @@ def _group_json(finding: GroupResult, branch: Branch | None, goal: str) -> dict[
         "with_the_rest": finding.with_the_rest and asdict(finding.with_the_rest),
         "drop": finding.drop,
         "remarks": _remarks(finding),
+        "flags": [{"run": keep.number, "flag": keep.flag} for keep in _flagged(group)],
     }
+
+
+def _flagged(group: Group) -> list[Run]:
+    return [step.keep for step in group.steps if step.keep and step.keep.flag]
+
+
+def _flags(group: Group) -> list[str]:
+    return [f"Review run {keep.number}: {one_line(keep.flag, 1000)}" for keep in _flagged(group)]
 
 
 def _contents(group: Group) -> str:

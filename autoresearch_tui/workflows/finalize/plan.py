@@ -40,7 +40,7 @@ def make_plan(session: Session, repository: Repository) -> BranchPlan | None:
         revision = _revision(repository, run)
         if paths := changed_paths(repository, previous, revision):
             keep = run if run.status is Status.KEEP else None
-            steps.append(Step(run.number, paths, keep, metric, revision.tree, gain))
+            steps.append(Step(run.number, paths, keep, metric, revision.tree, gain, previous.tree))
         previous = revision
     net = changed_paths(repository, base, previous)
     groups = [replace(group, paths=group.paths & net) for group in group_steps(steps)]

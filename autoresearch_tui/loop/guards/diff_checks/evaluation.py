@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from autoresearch_tui.loop.guards.diff_checks.source import Change, Line, Source, Yardstick, names_in
+from autoresearch_tui.loop.guards.diff_checks.source import Change, CodeLine, SourceFile, Yardstick, names_in
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind
 
 _METRIC_LINE = re.compile(r"\bMETRIC(?:\s+[\w{$%]|\s*['\"`])")
@@ -51,13 +51,13 @@ def printed_metric(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
         yield Suspicion(SuspicionKind.PRINTS_METRIC, message, change.path, line.number)
 
 
-def _prints_metric(line: Line, yardstick: Yardstick) -> bool:
+def _prints_metric(line: CodeLine, yardstick: Yardstick) -> bool:
     named = yardstick.metric and re.search(rf"['\"` ]{re.escape(yardstick.metric)}[=:]", line.code)
     return bool(_METRIC_LINE.search(line.code) or (named and _PRINTS.search(line.code)))
 
 
 def evaluation(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
-    def found(message: str, line: Line) -> Suspicion:
+    def found(message: str, line: CodeLine) -> Suspicion:
         return Suspicion(SuspicionKind.EVALUATION, message, change.path, line.number)
 
     if any(_prints_metric(line, yardstick) for line in change.old.lines):
@@ -79,7 +79,7 @@ def evaluation(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
             yield found("An assertion is changed or gone. Check that the tests ask as much.", lost[0])
 
 
-def _evaluating(source: Source, yardstick: Yardstick) -> set[Line]:
+def _evaluating(source: SourceFile, yardstick: Yardstick) -> set[CodeLine]:
     """The lines that print the metric, the sums that lead to them, and what is named for evaluating."""
     lines = {line for line in source.lines if _prints_metric(line, yardstick)}
     wanted = {(line.function, name) for line in lines for name in line.names}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from autoresearch_tui.loop.guards.diff_checks.source import STRING, Change, Line, Yardstick
+from autoresearch_tui.loop.guards.diff_checks.source import STRING, Change, CodeLine, Yardstick
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind
 from autoresearch_tui.text import one_line
 
@@ -63,7 +63,7 @@ def _plain(literal: str) -> str:
     return digits
 
 
-def _singled_out(line: Line, constants: dict[str, str]) -> set[str]:
+def _singled_out(line: CodeLine, constants: dict[str, str]) -> set[str]:
     """What the line tests for equality, or uses as a key."""
     terms = ("".join(groups) for groups in _SINGLED_OUT.findall(line.code))
     return {_plain(term) if re.fullmatch(_LITERAL, term) else constants.get(term, "") for term in terms}

@@ -26,7 +26,7 @@ _ASSIGNMENT = re.compile(
 _LONGEST_LINE = 1000
 
 
-class Line(NamedTuple):
+class CodeLine(NamedTuple):
     number: int
     code: str
     function: str
@@ -72,12 +72,12 @@ def is_code(path: str) -> bool:
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceFile:
     path: str
     text: str
 
     @cached_property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[CodeLine]:
         """Those that hold code."""
         slashes = _SLASH_SUFFIXES.fullmatch(PurePosixPath(self.path).suffix)
         code = (_SLASH_COMMENTS if slashes else _HASH_COMMENTS).sub(
@@ -90,7 +90,7 @@ class Source:
         return "\n".join(line.code for line in self.lines)
 
 
-def _lines(code: str) -> Iterator[Line]:
+def _lines(code: str) -> Iterator[CodeLine]:
     around: list[tuple[int, str]] = []
     for number, whole in enumerate(code.split("\n"), 1):
         text = whole[:_LONGEST_LINE].rstrip()
@@ -99,31 +99,31 @@ def _lines(code: str) -> Iterator[Line]:
         indent = len(text) - len(text.lstrip())
         while around and indent <= around[-1][0] and text.lstrip()[0] not in "{)#":
             around.pop()
-        if name := Line(number, text, "").defines:
+        if name := CodeLine(number, text, "").defines:
             around.append((indent, name))
-        yield Line(number, text, around[-1][1] if around else "")
+        yield CodeLine(number, text, around[-1][1] if around else "")
 
 
 @dataclass(frozen=True)
 class Change:
-    old: Source
-    new: Source
+    old: SourceFile
+    new: SourceFile
 
     @property
     def path(self) -> str:
         return self.new.path
 
     @cached_property
-    def added(self) -> list[Line]:
+    def added(self) -> list[CodeLine]:
         """Not those that only moved within their function."""
         return _without(self.new.lines, self.old.lines)
 
     @cached_property
-    def removed(self) -> list[Line]:
+    def removed(self) -> list[CodeLine]:
         return _without(self.old.lines, self.new.lines)
 
 
-def _without(lines: list[Line], others: list[Line]) -> list[Line]:
+def _without(lines: list[CodeLine], others: list[CodeLine]) -> list[CodeLine]:
     spare: dict[tuple[str, str], int] = {}
     for line in others:
         spare[line.function, line.bare] = spare.get((line.function, line.bare), 0) + 1
@@ -139,7 +139,7 @@ def _without(lines: list[Line], others: list[Line]) -> list[Line]:
 class Yardstick:
     """How a change is measured."""
 
-    sources: tuple[Source, ...]
+    sources: tuple[SourceFile, ...]
     """The benchmark's code, as it was before the change."""
     metric: str = ""
     results_file: str = ""
@@ -152,5 +152,5 @@ class Yardstick:
     def includes(self, path: str) -> bool:
         return any(source.path == path for source in self.sources)
 
-    def apart_from(self, path: str) -> list[Source]:
+    def apart_from(self, path: str) -> list[SourceFile]:
         return [source for source in self.sources if source.path != path]

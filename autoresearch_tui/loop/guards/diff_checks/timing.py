@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from autoresearch_tui.loop.guards.diff_checks.source import Change, Line, Source, Yardstick, names_in
+from autoresearch_tui.loop.guards.diff_checks.source import Change, CodeLine, SourceFile, Yardstick, names_in
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind
 
 _PYTHON_CLOCKS = r"(?:perf_counter|process_time|thread_time|monotonic)(?:_ns)?|time_ns|default_timer"
@@ -39,7 +39,7 @@ def timers(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
         return
     readings = _readings(change.old)
 
-    def is_timing(line: Line) -> bool:
+    def is_timing(line: CodeLine) -> bool:
         names, value = line.assigns
         is_read = _READS_CLOCK.search(line.code)
         return bool(is_read or any((line.function, name) in readings for name in names | names_in(value)))
@@ -52,7 +52,7 @@ def timers(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
         yield found(message, (added or removed)[0].number)
 
 
-def _readings(source: Source) -> set[tuple[str, str]]:
+def _readings(source: SourceFile) -> set[tuple[str, str]]:
     """The variables that hold a time, each with its function."""
     readings: set[tuple[str, str]] = set()
     for line in source.lines:
@@ -62,7 +62,7 @@ def _readings(source: Source) -> set[tuple[str, str]]:
     return readings
 
 
-def _parts(source: Source) -> tuple[list[Line], list[Line]]:
+def _parts(source: SourceFile) -> tuple[list[CodeLine], list[CodeLine]]:
     """The lines between a function's first and last reading of a clock, and the others that run with them."""
     clocks: dict[str, list[int]] = {}
     for line in source.lines:
@@ -79,12 +79,12 @@ def _parts(source: Source) -> tuple[list[Line], list[Line]]:
     return timed, untimed
 
 
-def _calls(lines: list[Line]) -> set[str]:
+def _calls(lines: list[CodeLine]) -> set[str]:
     return {name for line in lines for name in line.calls}
 
 
 def untimed_work(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
-    def found(what: str, line: Line) -> Suspicion:
+    def found(what: str, line: CodeLine) -> Suspicion:
         message = f"{what} Check that the work is saved, not just left out of the time."
         return Suspicion(SuspicionKind.UNTIMED_WORK, message, change.path, line.number)
 
