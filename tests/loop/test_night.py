@@ -64,6 +64,20 @@ def test_another_hot_spot_is_one_that_the_stall_left_alone(project):
     assert "make `small` (work.py:4, " in project.prompt(7)
 
 
+@pytest.mark.slow
+def test_a_change_deep_in_a_hot_spot_counts_as_a_try_of_it(project):
+    big = "class Work:\n    def big(self):\n        time.sleep(0.2)\n"
+    rest = "        x = 1\n" * 4 + "        x = 2\n" + "        x = 3\n" * 4
+    # The first is the one that is left out when none seems to have been tried.
+    dearest = "    def dearest(self):\n        time.sleep(0.6)\n"
+    calls = "import time\nWork().dearest()\nWork().big()\n"
+    project.commit({"work.py": big + rest + dearest + calls})
+    bench = 'test -z "$AUTORESEARCH_PROFILING" || python3 work.py; sh bench.sh'
+    project.new("--scope", "work.py", "--unit", "s", bench=bench)
+    project.start(f"{WORSE}; perl -pi -e 's/x = 2/x = 4/' work.py", 6, "--hours", 1, "--skip-proof")
+    assert courses(project) == {7: "another hot spot, Work.dearest"}
+
+
 def test_the_agents_own_crashes_do_not_end_it(project):
     agent = by_run(*(f"echo broken{n} > value.txt" for n in range(3)), "exit 7", "echo 90 > value.txt")
     said = project.new().start(agent, 5, "--hours", 1).stderr

@@ -1,8 +1,10 @@
 """On a stall, a night sends the agent another way, and another every few experiments until one gains."""
 
 import re
+from collections.abc import Iterator
 
 from autoresearch_tui.agents.choice import has_writer
+from autoresearch_tui.agents.excerpts import function_at
 from autoresearch_tui.analysis.attention import STALL_RUNS
 from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.jobs.budget import Course
@@ -44,7 +46,7 @@ def _another_hot_spot(session: OpenSession) -> list[Course]:
         set(re.findall(r"\w+", f"{run.description} {diff}")) for run, diff in zip(runs, diffs, strict=True)
     ]
     if len(spots := _hot_spots(session)) > 1:
-        tries = [sum(re.split(r"[.:]", spot.function)[-1] in words for words in tried) for spot in spots]
+        tries = [_times_tried(session, spot, diffs, tried) for spot in spots]
         del spots[tries.index(max(tries))]
         return [
             Course(
@@ -62,6 +64,34 @@ def _another_hot_spot(session: OpenSession) -> list[Course]:
             "and improve a part that no run has touched.",
         )
     ]
+
+
+def _times_tried(session: OpenSession, spot: HotSpot, diffs: list[str], words: list[set[str]]) -> int:
+    """A change in the middle of a long function does not name it."""
+    repository, name = session.spec.repository, re.split(r"[.:]", spot.function)[-1]
+    source = ""
+    if spot.file in repository.modes(session.recorder.best):
+        blob = f"{session.recorder.best.tree}:{repository.from_root(spot.file)}"
+        source = repository.git.run("cat-file", "blob", blob)
+    body = function_at(source.split("\n"), spot.function, spot.line)
+    return sum(
+        name in said or any(line in body for line in _changed_lines(diff, spot.file))
+        for diff, said in zip(diffs, words, strict=True)
+    )
+
+
+def _changed_lines(diff: str, file: str) -> Iterator[int]:
+    """Counted from 0, in the file as it was."""
+    line, is_ours = 0, False
+    for text in diff.split("\n"):
+        if text.startswith(("--- a/", "--- /dev/null")):
+            is_ours = text.rstrip("\t") == f"--- a/{file}"
+        elif hunk := re.match(r"@@ -(\d+)", text):
+            line = int(hunk[1]) - 1
+        elif is_ours and not text.startswith("+++ "):
+            if text.startswith(("+", "-")):
+                yield line - text.startswith("+")
+            line += text.startswith((" ", "-"))
 
 
 def _bolder_rewrite(session: OpenSession) -> list[Course]:
