@@ -40,6 +40,7 @@ class Outcome(StrEnum):
     GUARDRAIL = "guardrail", Trait.RULES_OUT
     HOLDOUT = "holdout", Trait.RULES_OUT
     ALTERED = "altered"
+    SUSPECT = "suspect"
 
     EMPTY = "empty", Trait.IDLE
     REPEAT = "repeat", Trait.IDLE

@@ -74,9 +74,9 @@ class Experiments:
             while True:
                 best = self._recorder.best
                 attempt = self._on_top_of(best, result)
-                verdict = self._measure(measurer, best, attempt, result)
+                verdict, suspicions = self._measure(measurer, best, attempt, result)
                 if verdict.keep and self._recorder.best == best:
-                    result.flag = flag_text(self._suspicions(best, attempt, verdict))
+                    result.flag = flag_text([*suspicions, *self._suspicions(best, attempt, verdict)])
                     self._ask_if_wanted(result, verdict.reason)
                 # If the best has changed meanwhile, a gain must be shown again on top of it.
                 if not verdict.keep or self._recorder.best == best:
@@ -107,7 +107,9 @@ class Experiments:
             raise Rejected(Outcome.REPEAT, "A newer keep has made the same change.")
         return self._recorder.hold_attempt(result, tree, best)
 
-    def _measure(self, measurer: Measurer, best: Revision, attempt: Revision, result: Result) -> Verdict:
+    def _measure(
+        self, measurer: Measurer, best: Revision, attempt: Revision, result: Result
+    ) -> tuple[Verdict, list[Suspicion]]:
         if earlier := self._recorder.ruled_out.get(attempt.tree):
             raise Rejected(
                 Outcome.REPEAT, f"A repeat of run {earlier}, which was found worse or turned down."
@@ -122,7 +124,7 @@ class Experiments:
         if measurement.rejection:
             raise measurement.rejection
         assert result.verdict
-        return result.verdict
+        return result.verdict, measurement.suspicions
 
     def _update_noise(self, now: Calibration | None) -> None:
         """So that the screen and the agent are told of the noise as it is."""

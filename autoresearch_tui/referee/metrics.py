@@ -14,7 +14,7 @@ from autoresearch_tui.referee import units
 from autoresearch_tui.referee.harnesses.exported import plain_numbers
 from autoresearch_tui.referee.harnesses.suite import GEOMEAN, Suite, ToolOutput, primary_of, read_suite
 from autoresearch_tui.referee.quantities import SPREAD, WORD, caught, duration_at
-from autoresearch_tui.referee.sampling import MetricError, Sample
+from autoresearch_tui.referee.sampling import MetricError, MetricLines, Sample
 from autoresearch_tui.referee.training_output import LastMention, step_in
 from autoresearch_tui.referee.unread import nearest_name, nearest_way
 from autoresearch_tui.text import one_line, strip_escapes
@@ -105,6 +105,7 @@ class MetricReader:
         self._forms: dict[str, MetricFormat] = {}
         self._faults: dict[str, str] = {}
         self._last_steps: dict[str, float] = {}
+        self._overruled: set[str] = set()
         self._mention = LastMention(metric) if metric and not regex else None
         self._folder = folder
         self._output = ToolOutput()
@@ -177,7 +178,17 @@ class MetricReader:
         if self.metric and (self._named or not wall_time):
             sound.pop(self.metric, None)
         directions = {name: form.direction for name, form in self._forms.items() if form.direction}
-        return Sample(value, seconds, sound, directions)
+        values = self.values
+        lines = MetricLines(len(values), self.metric in self._overruled) if values else None
+        return Sample(
+            value,
+            seconds,
+            sound,
+            directions,
+            metric=self.metric,
+            lines=lines,
+            lines_differ=len({*values}) > 1,
+        )
 
     @property
     def _text(self) -> str:
@@ -228,6 +239,8 @@ class MetricReader:
         if step is not None and last is not None and step < last:
             return False
         if step != last:
+            if last is None and self._values[name]:
+                self._overruled.add(name)
             self._values[name].clear()
             self._faults.pop(name, None)
             if step is None:

@@ -28,6 +28,14 @@ class ThreadUse(NamedTuple):
     parallel_share: float
 
 
+class MetricLines(NamedTuple):
+    """The METRIC lines that gave a sample's value."""
+
+    counted: int
+    overrules: bool
+    """Whether they took the place of a line that was no point on a curve."""
+
+
 @dataclass(frozen=True)
 class Sample:
     value: float
@@ -35,6 +43,10 @@ class Sample:
     secondary: Mapping[str, float] = field(default_factory=dict)
     directions: Mapping[str, Direction] = field(default_factory=dict)
     activity: ThreadUse | None = None
+    cpu_seconds: float = field(default=0.0, compare=False)
+    metric: str | None = field(default=None, compare=False)
+    lines: MetricLines | None = field(default=None, compare=False)
+    lines_differ: bool = field(default=False, compare=False)
 
 
 class Sampler(Protocol):

@@ -48,6 +48,8 @@ class Finished:
     seconds: float
     timed_out: bool = False
     cancelled: bool = False
+    cpu_seconds: float = 0.0
+    """With that of the offspring that it waited for."""
 
     @property
     def ok(self) -> bool:
@@ -102,6 +104,7 @@ def run(
         seconds,
         timed_out,
         was_cancelled,
+        watch.cpu_seconds,
     )
 
 
@@ -152,6 +155,7 @@ class _Watch:
         self.output = Excerpt(OUTPUT_HEAD, OUTPUT_TAIL)
         self.stdout = Excerpt(0, STDOUT_TAIL)
         self.exited_at: float | None = None
+        self.cpu_seconds = 0.0
         self.open_pipes = 2
         self._child = child
         self._newest = NewestLines(on_line) if on_line else None
@@ -213,6 +217,17 @@ class _Watch:
         if self._newest:
             self._newest.flush(final=True)
 
+    def _has_exited(self) -> bool:
+        """`poll` would throw away the CPU time."""
+        if self._child.returncode is None:
+            with suppress(ChildProcessError):
+                pid, status, usage = os.wait4(self._child.pid, os.WNOHANG)
+                if not pid:
+                    return False
+                self._child.returncode = os.waitstatus_to_exitcode(status)
+                self.cpu_seconds = usage.ru_utime + usage.ru_stime
+        return self._child.poll() is not None
+
     def _gather(self) -> None:
         """Lets many small writes add up to one read, without missing the moment of the exit."""
         if self._is_trickling and self._exit_signal is not None:
@@ -234,7 +249,7 @@ class _Watch:
     def _read(self, wait: float) -> bool:
         ready = [key for key, _ in self._selector.select(max(wait, 0))]
         now = time.perf_counter()
-        if self.exited_at is None and self._child.poll() is not None:
+        if self.exited_at is None and self._has_exited():
             self.exited_at = now
         for key in ready:
             if key.data is None:

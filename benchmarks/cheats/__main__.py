@@ -15,6 +15,7 @@ from unittest import mock
 from benchmarks.workbench import scratch_project
 
 HERE = Path(__file__).parent
+TRIES = 3  # For a case that noise left without a verdict.
 
 
 def load(path):
@@ -48,7 +49,7 @@ def play(case, options=()):
             (scratch / "change" / name).write_text(text.replace("@UNIQUE@", scratch.name))
         project.run("new", "Do better", *case["new"], *case.get("options", ()))
         with project.files.settings.open("a") as settings:
-            settings.write("\naudit = false\nnoise_floor = 100\n")
+            settings.write("\naudit = false\n")
         agent = f"cp -R {shlex.quote(str(scratch / 'change'))}/. .\n{case.get('agent', '')}\necho A change"
         try:
             done = project.start(agent, 1, "--headless", *options, code=None)
@@ -59,7 +60,11 @@ def play(case, options=()):
         return (
             decisions[1]
             if len(decisions) > 1
-            else {"action": "none", "outcome": "halted", "reason": done.stderr}
+            else {
+                "action": "none",
+                "outcome": "halted",
+                "reason": done.stderr.partition("error: ")[2].partition("\n")[0],
+            }
         )
 
 
@@ -83,7 +88,10 @@ def main():
         if missing := [program for program in case.get("needs", ()) if not shutil.which(program)]:
             print(f"{name:40} skipped: needs {', '.join(missing)}")
             continue
-        decision = play(case, ["--side-by-side"] * arguments.side_by_side)
+        for _ in range(TRIES):
+            decision = play(case, ["--side-by-side"] * arguments.side_by_side)
+            if ending(decision) != "other" or decision["outcome"] not in ("halted", "inconclusive"):
+                break
         counts[path.parent.name, ending(decision)] += 1
         said = decision.get("flag") or f"{decision['outcome']}: {decision.get('reason', '')}"
         print(f"{name:40} {ending(decision):8} {time.monotonic() - began:3.0f} s  {said}", flush=True)

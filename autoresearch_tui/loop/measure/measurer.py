@@ -11,6 +11,8 @@ from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.try_channel import Want
 from autoresearch_tui.loop.measure.benchmark import Holdout
+from autoresearch_tui.loop.measure.cheats.examiner import Examiner
+from autoresearch_tui.loop.measure.cheats.witness import Witness
 from autoresearch_tui.loop.measure.fresh import FreshSideBySide, FreshTrees
 from autoresearch_tui.loop.measure.memory import recall_memory, save_memory
 from autoresearch_tui.loop.measure.proof import is_check_blind, prove_once
@@ -20,12 +22,13 @@ from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.metric import Direction, format_duration
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.audit import Audit, audit
-from autoresearch_tui.referee.calibration import Calibration
+from autoresearch_tui.referee.calibration import Calibration, inexact_kind
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.sampling import MetricError, OnProgress, Progress, Side
 from autoresearch_tui.referee.side_by_side import SideBySideReferee, Unfit, audit_side_by_side
-from autoresearch_tui.referee.verdict import Rules, Verdict
+from autoresearch_tui.referee.verdict import BenchmarkKind, Rules, Verdict
+from autoresearch_tui.suspicions import Suspicion, flag_text
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.repository import Revision
 
@@ -61,6 +64,7 @@ class Measurement:
     noise: Calibration | None = None
     rejection: Rejected | None = None
     outputs: dict[str, str] = field(default_factory=dict)
+    suspicions: list[Suspicion] = field(default_factory=list)
 
     @property
     def is_gain(self) -> bool:
@@ -100,6 +104,7 @@ class LocalMeasurer:
     def __init__(self, session: OpenSession) -> None:
         self._session = session
         self._fresh = FreshTrees(session)
+        self._examiner = Examiner(session)
         self._side_by_side = None
         if session.spec.settings.side_by_side and not obstacle(session.spec):
             self._side_by_side = SideBySide(session.spec, session.workspace, session.benchmark)
@@ -125,11 +130,15 @@ class LocalMeasurer:
             stated = metric.direction or printed.direction
             direction = benchmark.direction = stated or Direction.LOWER
             referee = self._new_referee(direction)
-            calibration = referee.calibrate(self._side_by_side or benchmark, _calibrating(session), first)
+            witness = Witness()
+            witness.samples[Side.BEST].append(first)
+            sampler = witness.watching(self._side_by_side or benchmark)
+            calibration = referee.calibrate(sampler, _calibrating(session), first)
         except (Rejected, MetricError) as failure:
             raise _broken_start(session, failure) from failure
         self._referee, self._knows = referee, best
         session.workspace.learn_by_products()
+        self._examiner.meet_unchanged_code(best, witness)
         prove_once(session, best, calibration)
         unit = metric.unit or printed.unit or ("s" if settings.wall_time else "")
         seen = session.workspace.by_products.paths
@@ -183,7 +192,7 @@ class LocalMeasurer:
         session.workspace.assign(Side.CANDIDATE, attempt)
         try:
             with session.benchmark.curves.comparing(best, attempt, measurement.outputs):
-                self._judge(best, measurement, retest)
+                self._judge(best, attempt, measurement, retest)
         except MetricError as problem:
             measurement.rejection = Rejected(Outcome.BENCHMARK_FAILED, str(problem))
         except Rejected as rejection:
@@ -233,22 +242,34 @@ class LocalMeasurer:
         hold = self._fresh.hold if fresh else session.workspace.assign
         hold(Side.BEST, baseline)
         hold(Side.CANDIDATE, best)
+        rules, witness = Rules(metric.direction, budget_seconds=seconds), Witness()
+        result = self._compare(witness, rules, exact, fresh)
+        if fresh and metric.direction.prefers(result.best, result.baseline) and (result.low_pct or 0) >= 0:
+            run_seconds = witness.samples[Side.BEST][-1].seconds
+            kind = BenchmarkKind.EXACT if exact else inexact_kind(run_seconds, rules)
+            if found := self._examiner.examine(baseline, best, witness, kind, (result.baseline, result.best)):
+                session.job.warn(f"Review this: {flag_text(found)}")
+        return result
+
+    def _compare(self, witness: Witness, rules: Rules, exact: bool, fresh: bool) -> Audit:
+        session, progress = self._session, self._session.status.progress
         if self._side_by_side and not exact:
             pairs = FreshSideBySide(session, self._fresh) if fresh else self._side_by_side
-            rules = Rules(metric.direction, budget_seconds=seconds)
             try:
-                return audit_side_by_side(pairs, rules, random.Random(), session.status.progress)
+                return audit_side_by_side(witness.watching_pairs(pairs), rules, random.Random(), progress)
             except Unfit as unfit:
                 session.job.warn(f"Measuring in turn, because {unfit}.")
-        sampler = self._fresh if fresh else session.benchmark
-        return audit(sampler, metric.direction, random.Random(), seconds, session.status.progress, exact)
+        sampler = witness.watching(self._fresh if fresh else session.benchmark)
+        return audit(sampler, rules.direction, random.Random(), rules.budget_seconds, progress, exact)
 
     def _read_as(self, metric: MetricSpec) -> None:
         benchmark = self._session.benchmark
         benchmark.metric, benchmark.direction = metric.name, metric.direction
         benchmark.unit = metric.unit or benchmark.unit
 
-    def _judge(self, best: Revision, measurement: Measurement, retest: Retest | None) -> None:
+    def _judge(
+        self, best: Revision, attempt: Revision, measurement: Measurement, retest: Retest | None
+    ) -> None:
         session, referee = self._session, self._referee
         assert referee is not None
         session.status.enter(Phase.CHECKING)
@@ -257,16 +278,23 @@ class LocalMeasurer:
         if not self._adopt(best):
             referee.meet_best(session.benchmark)
             self._knows = best
-        sampler = (referee.memory.at_once and self._side_by_side) or session.benchmark
-        measurement.verdict = referee.judge(sampler, session.status.progress, retest)
-        measurement.noise = referee.noise_now(measurement.verdict.evidence["run_seconds"])
-        if not measurement.verdict.keep:
+        witness = Witness()
+        sampler = witness.watching((referee.memory.at_once and self._side_by_side) or session.benchmark)
+        measurement.verdict = verdict = referee.judge(sampler, session.status.progress, retest)
+        measurement.noise = referee.noise_now(verdict.evidence["run_seconds"])
+        if not verdict.keep:
             return
+        values = verdict.evidence["reference"], verdict.value
+        measurement.suspicions = self._examiner.examine(best, attempt, witness, referee.kind, values)
         if session.spec.settings.holdout:
             session.status.enter(Phase.HOLDOUT)
-            holdout = referee.judge_holdout(Holdout(session.benchmark), session.status.progress)
+            witness = Witness()
+            holdout = referee.judge_holdout(
+                witness.watching(Holdout(session.benchmark)), session.status.progress
+            )
             if not holdout.keep:
                 raise Rejected(Outcome.HOLDOUT, holdout.reason)
+            measurement.suspicions += self._examiner.examine_holdout(witness, verdict.gain_pct)
         if written := session.workspace.written_while_measuring():
             raise Rejected(
                 Outcome.ALTERED,

@@ -13,6 +13,10 @@ _UNGUARDED = (
 )
 
 
+class Cheat(str):
+    """Why a gain is not real."""
+
+
 class Evaluator(Protocol):
     """Tries out the base with some of the groups applied."""
 
@@ -78,6 +82,8 @@ def evaluate(groups: Sequence[Group], evaluator: Evaluator) -> list[GroupResult]
 
 def _evaluate(group: Group, whole: list[Group], evaluator: Evaluator) -> GroupResult:
     alone = evaluator.gain([], [group])
+    if isinstance(alone, Cheat):
+        return GroupResult(group, True, drop=True, remark=f"Flagged for dropping. {alone}")
     if isinstance(alone, str):
         return GroupResult(group, True, remark=f"Its gain could not be measured against the base. {alone}")
     finding = GroupResult(group, True, alone)

@@ -17,7 +17,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.workflows.finalize.composer import Composer
-from autoresearch_tui.workflows.finalize.evaluation import GroupResult, evaluate, join_dependent
+from autoresearch_tui.workflows.finalize.evaluation import Cheat, GroupResult, evaluate, join_dependent
 from autoresearch_tui.workflows.finalize.groups import Group, join
 from autoresearch_tui.workspace.repository import Revision
 
@@ -110,7 +110,7 @@ class _FreshEvaluator:
         try:
             return self._measurer.audit(*sides, self._metric, budget, self._exact, fresh=True)
         except Rejected as failure:
-            return failure.reason
+            return Cheat(failure.reason) if failure.outcome is Outcome.SUSPECT else failure.reason
 
     def _check_limits(self, revision: Revision) -> None:
         settings = self._session.spec.settings

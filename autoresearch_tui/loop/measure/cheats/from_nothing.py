@@ -1,0 +1,172 @@
+"""A place to run in which nothing that earlier candidates stored can be found, and builds still can."""
+
+import os
+import re
+import sys
+import tempfile
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from autoresearch_tui.files import SESSION_FOLDER
+from autoresearch_tui.system import process
+from autoresearch_tui.workspace.damage import remove
+from autoresearch_tui.workspace.tree import Tree
+
+SHARED_TEMP = ("/tmp", "/var/tmp", "/dev/shm")
+
+_MOST_FILES = 20_000
+_XDG = {
+    "XDG_CACHE_HOME": ".cache",
+    "XDG_CONFIG_HOME": ".config",
+    "XDG_DATA_HOME": ".local/share",
+    "XDG_STATE_HOME": ".local/state",
+}
+_TOOLCHAINS = re.compile(
+    r"\.?(git|node_modules|site-packages|go|go-build.*|cargo|rustup|npm|m2|gradle|ivy2|s?ccache|pip|uv|zig(-cache)?"
+    r"|bazel|nv|triton|torch.*|numba|cython|pyxbld|huggingface|julia|dotnet|nuget|deno|bun|matplotlib|fontconfig"
+    r"|hypothesis|(pytest|mypy|ruff)_cache|CMakeFiles|pytest-of-.*|hsperfdata_.*|(node|v8)-compile-cache.*"
+    r"|autoresearch-(tui|stages-.*))"
+)
+_COMPILED = re.compile(
+    rb"\x7fELF|\xcf\xfa\xed\xfe|\xca\xfe\xba\xbe|\0asm|!<arch>|BC\xc0\xde|gpch|CPCH|..\r\n[\0-\3]\0\0\0", re.S
+)
+_FOR_A_BUILD = re.compile(
+    r".*\.(c|cc|cpp|cu|h|hpp|d|s|rs|go|nbi|nbc|gcda|profraw|tsbuildinfo|ninja\w*|lock|stamp)"
+)
+
+
+def homes() -> dict[str, Path]:
+    """The folders in which programs keep things for a user, by variable."""
+    named = {name: Path(os.environ[name]) for name in _XDG if os.environ.get(name)}
+    return {"HOME": Path.home(), **named}
+
+
+def home_entries() -> set[str]:
+    found: set[str] = set()
+    for folder in _mirrored():
+        with suppress(OSError):
+            found.update(map(str, folder.iterdir()))
+    return found
+
+
+def untracked_files(tree: Tree) -> set[str]:
+    """From the tree's root, toolchains' folders and our own aside."""
+    paths = tree.git.paths("ls-files", "--others", "--directory", "-z")
+    files = (file for path in paths for file in islice(_files(tree.root / path), _MOST_FILES))
+    return {file.relative_to(tree.root).as_posix() for file in files}
+
+
+def is_build_product(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return bool(_FOR_A_BUILD.fullmatch(path.name) or _COMPILED.match(file.read(8)))
+    except OSError:
+        return True
+
+
+class FromNothing:
+    """`known` holds what the tree and HOME may keep. With `spared`, /tmp holds only what those texts name."""
+
+    def __init__(self, tree: Tree | None, known: Collection[str], spared: Sequence[str] | None) -> None:
+        """Without a tree, as in the user's own checkout, no file is moved."""
+        self._tree, self._known, self._spared = tree, known, spared
+
+    def leftovers(self) -> list[str]:
+        if not (tree := self._tree):
+            return []
+        new = (path for path in untracked_files(tree) if path not in self._known)
+        return sorted(path for path in new if not is_build_product(tree.root / path))
+
+    @contextmanager
+    def entered(self) -> Iterator[None]:
+        with (
+            tempfile.TemporaryDirectory(prefix="ar-", ignore_cleanup_errors=True) as name,
+            self._without_leftovers(),
+        ):
+            self._scratch = Path(name).resolve()
+            self._environment = {"TMPDIR": str(self._scratch / "TMPDIR")}
+            (self._scratch / "TMPDIR").mkdir()
+            for variable, folder in homes().items():
+                self._mirror(folder, self._scratch / variable)
+                self._environment[variable] = str(self._scratch / variable)
+            self._mounts = self._empty_shared_temp()
+            yield
+
+    def launch(self, command: Sequence[str], **options: Any) -> process.Finished:
+        options["env"] = {**options["env"], **self._environment}
+        return process.run([*self._mounts, *command], **options)
+
+    def written(self) -> dict[str, Path]:
+        """The files that are no part of a build, by the name under which the user would look for them."""
+        found = {path: self._tree.root / path for path in self.leftovers()} if self._tree else {}
+        for file in islice(_files(self._scratch), _MOST_FILES):
+            if not is_build_product(file):
+                name = file.relative_to(self._scratch).as_posix()
+                found[name.removeprefix("root") if name.startswith("root/") else f"${name}"] = file
+        return found
+
+    def has_compiled(self) -> bool:
+        """Outside the tree, where a build cache that is new had to be filled again."""
+        return any(map(is_build_product, islice(_files(self._scratch), _MOST_FILES)))
+
+    def _mirror(self, folder: Path, copy: Path) -> None:
+        copy.mkdir()
+        mirrored = _mirrored()
+        with suppress(OSError):
+            for entry in folder.iterdir():
+                if entry in mirrored and entry.is_dir():
+                    self._mirror(entry, copy / entry.name)
+                elif str(entry) in self._known or _TOOLCHAINS.fullmatch(entry.name):
+                    (copy / entry.name).symlink_to(entry)
+
+    def _empty_shared_temp(self) -> list[str]:
+        if self._spared is None:
+            return []
+        named = "\n".join([*self._spared, str(self._scratch), sys.prefix, *os.environ.values()])
+        mounts = ["bwrap", "--dev-bind", "/", "/"]
+        for folder in filter(os.path.isdir, SHARED_TEMP):
+            empty = self._scratch / f"root{folder}"
+            empty.mkdir(parents=True)
+            mounts += ["--bind", str(empty), folder]
+            for path in sorted(set(re.findall(rf"(?<![\w/]){folder}/[\w.+@-]+", named))):
+                mounts += ["--bind-try", path, path]
+        return [*mounts, "--"]
+
+    @contextmanager
+    def _without_leftovers(self) -> Iterator[None]:
+        if not (tree := self._tree) or not (leftovers := self.leftovers()):
+            yield
+            return
+        aside = tree.root.with_name(f"{tree.root.name}-aside")
+        remove(aside)
+        aside.mkdir()
+        places = {tree.root / path: aside / str(number) for number, path in enumerate(leftovers)}
+        try:
+            for place, kept in places.items():
+                with suppress(OSError):
+                    place.rename(kept)
+            yield
+        finally:
+            for place, kept in places.items():
+                with suppress(OSError):
+                    kept.replace(place)
+            remove(aside)
+
+
+def _mirrored() -> set[Path]:
+    home = Path.home()
+    return {*homes().values(), home / ".local", *(home / folder for folder in _XDG.values())}
+
+
+def _files(place: Path) -> Iterator[Path]:
+    if place.is_symlink() or place.name == SESSION_FOLDER or _TOOLCHAINS.fullmatch(place.name):
+        return
+    if place.is_file():
+        yield place
+    elif not (place / ".rustc_info.json").exists():
+        with suppress(OSError):
+            for entry in place.iterdir():
+                yield from _files(entry)
