@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from autoresearch_tui.decoding import decode, unicode_form
@@ -76,9 +77,11 @@ def write_atomically(path: Path, content: str | bytes, mode: int | None = None) 
     """Replaces the file, so that a reader sees the old content or the new and never a part."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_native_id()}.tmp")
     try:
-        if mode is not None:
-            draft.touch(0o600)  # The content may be private.
-        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        draft.unlink(missing_ok=True)
+        # Made afresh, so never through a link. With a mode, the content may be private.
+        create = partial(os.open, mode=0o666 if mode is None else 0o600)
+        with open(draft, "xb", opener=create) as file:
+            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
         if mode is not None:
             draft.chmod(mode)
         draft.replace(path)

@@ -8,6 +8,7 @@ from typing import Protocol
 from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.callbacks import ignore, never
 from autoresearch_tui.journal.events import Run
+from autoresearch_tui.system import process
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,12 @@ class AgentCall:
     on_activity: Callable[[str], object] = ignore
     owner: str = ""
     """Marks the agent's processes, so that those of a killed loop can be found and ended."""
+    launch: Callable[..., process.Finished] = process.run
+    """Starts the agent's program, in the sandbox if there is one."""
+
+    @property
+    def is_confined(self) -> bool:
+        return self.launch is not process.run
 
 
 @dataclass(frozen=True, slots=True)

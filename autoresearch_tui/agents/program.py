@@ -16,7 +16,6 @@ from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Cause, Trouble
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.redaction import redact
-from autoresearch_tui.system import process
 from autoresearch_tui.system.process_output import Excerpt
 from autoresearch_tui.text import one_line, tail
 
@@ -89,7 +88,7 @@ class ProgramAgent:
             ):
                 transcript.give_up(OUT_OF_MONEY)
 
-        ended = process.run(
+        ended = call.launch(
             [self._program, *arguments],
             cwd=folder,
             env={**env, **adapter.env},

@@ -35,7 +35,7 @@ class ShellAgent:
                 last_lines[from_stderr] = text
                 call.on_activity(text)
 
-        finished = process.run(
+        finished = call.launch(
             self.command,
             cwd=folder,
             env=env,

@@ -9,6 +9,7 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.files import find_session
 from autoresearch_tui.jobs.budget import DEFAULT_RUNS, NIGHT_HOURS
 from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.system.bubblewrap import can_sandbox
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.plan import outlook, unattended
 from autoresearch_tui.workflows.plan.planner import Planner, Wishes
@@ -74,3 +75,5 @@ def _report_saved(planner: Planner, branch: str, notices: list[str]) -> None:
     agent = "" if has_agent else f" --agent {survey.agents[0] if survey.agents else 'NAME'}"
     say(f"Next: autoresearch-tui start{agent}")
     say(f"For a night: autoresearch-tui start --hours {NIGHT_HOURS}{agent}")
+    if not settings.sandbox and can_sandbox():
+        say("Add --sandbox to confine the agent, the check and the benchmark to their worktrees.")

@@ -249,6 +249,21 @@ class SettingFields:
         "Work in the project's own checkout, not in private worktrees.",
         flag=Flag("workspace", help="work in your own checkout, and put it back afterwards", negatable=True),
     )
+    sandbox: bool = _setting(
+        False,
+        "Confine the agent, the check and the benchmark with bubblewrap.",
+        flag=Flag("loop", negatable=True),
+    )
+    hide: list[str] = _setting(
+        [],
+        "Paths that, in the sandbox, only the holdout can read.",
+        ["data/holdout"],
+        flag=Flag("measuring", "PATH...", "in the sandbox, only the holdout can read it; repeatable"),
+    )
+    sandbox_network: bool = _setting(False, "In the sandbox, let the check and benchmark use the network.")
+    sandbox_writable: list[str] = _setting(
+        [], "Further paths that can be written in the sandbox, and that last.", ["~/.cache/go-build"]
+    )
     skip_proof: bool = _setting(
         False, "Skip the proof, at the start, that the benchmark runs the files in scope.", flag=Flag("loop")
     )

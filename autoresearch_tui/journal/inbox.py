@@ -2,8 +2,10 @@
 
 import json
 import os
+import stat
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,8 @@ from autoresearch_tui.files import write_atomically
 
 PATIENCE_SECONDS = 10
 _POLL_SECONDS = 0.01
+_MAX_BYTES = 4 << 20
+_WARY = os.O_NOFOLLOW | os.O_NONBLOCK if os.name == "posix" else 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +45,8 @@ class Request:
         except UserError as refusal:
             reply = {"problem": refusal.problem, "cure": refusal.cure}
         if self.data.get("waits"):
-            write_atomically(self.path.with_suffix(".reply"), json.dumps(reply))
+            with suppress(IsADirectoryError, PermissionError):  # The sender has spoilt its own place.
+                write_atomically(self.path.with_suffix(".reply"), json.dumps(reply))
 
 
 def send(inbox: Path, kind: str, **data: object) -> Path:
@@ -84,7 +89,7 @@ def _remove_first(path: Path) -> bool:
     """Whoever removes a request's file first, sender or loop, decides its fate."""
     try:
         path.unlink()
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):
         return False
     return True
 
@@ -96,12 +101,21 @@ def waiting(inbox: Path, *kinds: str) -> list[Request]:
     except OSError:
         return []
     found = ((name.rpartition(".")[2], inbox / name) for name in names)
-    return [Request(kind, _data(path), path) for kind, path in found if kind in kinds]
+    return [Request(kind, _data(path), path) for kind, path in found if kind in kinds and _is_plain(path)]
+
+
+def _is_plain(path: Path) -> bool:
+    try:
+        return stat.S_ISREG(path.lstat().st_mode)
+    except OSError:
+        return False
 
 
 def _data(path: Path) -> dict[str, Any]:
+    """An agent can write here, so this follows no link, waits on no pipe and reads only so much."""
     try:
-        data = json.loads(path.read_bytes())
-    except (OSError, ValueError):
+        with os.fdopen(os.open(path, os.O_RDONLY | _WARY), "rb") as file:
+            data = json.loads(file.read(_MAX_BYTES) or b"")
+    except (OSError, ValueError, RecursionError):
         return {}
     return data if isinstance(data, dict) else {}

@@ -15,7 +15,7 @@ from autoresearch_tui.loop.spec import SessionSpec
 
 # Warm trees go on working when a later start leaves these out, but a fresh one still needs them.
 _LASTING = ("setup", "link")
-_OPTIONS = (*_LASTING, "in_place", "skip_proof", "side_by_side")
+_OPTIONS = (*_LASTING, "in_place", "skip_proof", "side_by_side", "sandbox")
 
 _Value = str | list[str] | bool | None
 

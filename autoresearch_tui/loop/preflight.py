@@ -18,6 +18,7 @@ from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.journal.repair import is_appendable
 from autoresearch_tui.loop.control import require_session
 from autoresearch_tui.loop.measure.environment import PYTHON_RECIPE, would_redirect_users_install
+from autoresearch_tui.loop.sandbox.hidden import check_sandbox
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.system.git import OLDEST_GIT_FOR_HOOKS, require_git
 from autoresearch_tui.text import listed, one_line
@@ -116,6 +117,7 @@ def check_log(history: Session) -> None:
 
 
 def check_commands(spec: SessionSpec) -> None:
+    check_sandbox(spec)
     if not spec.settings.in_place and would_redirect_users_install(spec.settings.setup or ""):
         raise UserError(
             "The set-up command would point your own Python environment at a private worktree.",

@@ -14,6 +14,7 @@ from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.preflight import check_clean
 from autoresearch_tui.loop.record.lock import RecordLock
 from autoresearch_tui.loop.record.recorder import Recorder
+from autoresearch_tui.loop.sandbox import hidden
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.text import counted
@@ -57,6 +58,8 @@ def open_session(
     job.status.live.asks_before_keep = settings.ask_before_keep
     with job.holding_session(), ExitStack() as stack:
         repository.hide_our_files()
+        if notice := hidden.notice(spec):
+            say(notice)
         if orphans := end_orphans(spec.owner):
             say(f"Ended {counted(orphans, 'process', 'processes')} left by an earlier loop.")
         spec.refs.clear_stale_locks()

@@ -2,7 +2,6 @@
 
 import os
 import random
-import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -15,7 +14,7 @@ from typing import Any
 
 import filelock
 
-from autoresearch_tui.system import process
+from autoresearch_tui.system import bubblewrap, process
 from autoresearch_tui.system.activity import ActivityWatch
 
 # Each starts when both are ready. The first to end spins until the other has: left alone, the slower
@@ -49,8 +48,8 @@ class Invocation:
 
         cwd = moved(self.options["cwd"])
         env = {name: moved(value) for name, value in self.options["env"].items()} | {"PWD": cwd}
-        mount = ["bwrap", "--dev-bind", "/", "/", "--bind", str(folder), str(at), "--chdir", cwd, "--"]
-        return replace(self, command=[*mount, *self.command], options=self.options | {"env": env})
+        command = bubblewrap.mounting(self.command, folder, at, moved, cwd)
+        return replace(self, command=command, options=self.options | {"env": env})
 
 
 @cache
@@ -61,15 +60,6 @@ def obstacle() -> str:
     if not process.run(["bash", "-c", '[ "$EPOCHREALTIME" ]'], cwd="/").ok:
         return "it needs bash 5 or later"
     return ""
-
-
-def can_mount() -> bool:
-    return shutil.which("bwrap") is not None and _bubblewrap_works()
-
-
-@cache
-def _bubblewrap_works() -> bool:
-    return process.run(["bwrap", "--dev-bind", "/", "/", "true"], cwd="/", timeout=10).ok
 
 
 @contextmanager

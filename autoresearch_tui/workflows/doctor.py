@@ -15,6 +15,7 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.preflight import check_commit_hooks
 from autoresearch_tui.redaction import redact
+from autoresearch_tui.system.bubblewrap import require_sandbox
 from autoresearch_tui.system.git import require_git
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.private import cache_folder
@@ -38,6 +39,7 @@ def examine(settings: Settings) -> Iterator[Check]:
     yield _git(settings)
     yield _program("bash", "problem", "Install it: it runs the benchmark script.")
     yield _worktree_space()
+    yield _sandbox(settings)
     yield _terminal()
     for name, adapter in ADAPTERS.items():
         yield _program(name, "absent", f"npm install -g {adapter.package}")
@@ -83,6 +85,14 @@ def _worktree_space() -> Check:
         if free < _LOW_DISK_BYTES
         else Check("worktrees", "ok", found)
     )
+
+
+def _sandbox(settings: Settings) -> Check:
+    try:
+        require_sandbox()
+    except UserError as error:
+        return Check("sandbox", "problem" if settings.sandbox else "absent", error.problem, error.cure)
+    return Check("sandbox", "ok", f"{shutil.which('bwrap')} works, so `start --sandbox` does")
 
 
 def _terminal() -> Check:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from autoresearch_tui.system import one_core
+from autoresearch_tui.system import bubblewrap, one_core
 from tests.project import by_run, setting
 
 pytestmark = pytest.mark.skipif(bool(one_core.obstacle()), reason="needs Linux and bash 5")
@@ -134,12 +134,12 @@ def test_an_exact_metric_is_judged_as_ever(project):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not one_core.can_mount(), reason="needs bubblewrap")
+@pytest.mark.skipif(not bubblewrap.can_mount(), reason="needs bubblewrap")
 def test_each_side_finds_its_own_code_at_the_path_that_the_set_up_recorded(project, monkeypatch):
     project.commit({".gitignore": "installed\n"})
     session(project, "", 'cd "$(cat installed)" && ', "--setup", "pwd > installed")
     with monkeypatch.context() as without:
-        without.setattr(one_core, "can_mount", lambda: False)
+        without.setattr(bubblewrap, "can_mount", lambda: False)
         assert "bubblewrap" in start(project, setting(90), 1, code=1).stderr
     start(project, setting(90), 1)
     assert (project.outcomes(), evidence(project)[0]["side_by_side"]) == (["baseline", "gain"], True)

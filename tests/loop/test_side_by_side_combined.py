@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from autoresearch_tui.system import one_core
+from autoresearch_tui.system import bubblewrap, one_core
 from tests.loop import test_shared_venv
 from tests.loop.test_near_misses import make_promising
 from tests.loop.test_side_by_side import evidence, needs_two_cores
@@ -108,9 +108,9 @@ def test_experiment_goes_on_side_by_side_from_memory(project):
     assert were_at_once(project) == [True, True]
 
 
-@pytest.mark.parametrize("can_mount", {False, one_core.can_mount()})
+@pytest.mark.parametrize("can_mount", {False, bubblewrap.can_mount()})
 def test_each_side_imports_its_own_code_through_a_shared_environment(tmp_path, monkeypatch, can_mount):
-    monkeypatch.setattr(one_core, "can_mount", lambda: can_mount)
+    monkeypatch.setattr(bubblewrap, "can_mount", lambda: can_mount)
     project = test_shared_venv.installed(tmp_path)
     project.commit({"bench/run.py": f"{WORK}import shapes\ncost = shapes.COST\n{PLAIN}"})
     project.new(bench="python bench/run.py", scope="src/**")

@@ -44,7 +44,8 @@ class Codex(Adapter):
                 f"mcp_servers.{name}.{key}": value
                 for key, value in (server | usable | variables | limits).items()
             }
-        return self._arguments("workspace-write", config)
+        # Its own sandbox is bubblewrap too, which cannot always start inside ours.
+        return self._arguments("danger-full-access" if task.is_confined else "workspace-write", config)
 
     def text_arguments(self) -> list[str]:
         return self._arguments("read-only", {"features.view_image": False})

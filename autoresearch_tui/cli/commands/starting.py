@@ -47,7 +47,7 @@ COMMANDS = (
             settings("measuring"),
             _SCOPE,
             argument("--off-limits GLOB...", "files whose change halts the loop; repeatable"),
-            settings("workspace", "agents"),
+            settings("sandbox", "workspace", "agents"),
         ],
     ),
     Command(
@@ -67,7 +67,7 @@ COMMANDS = (
             argument("--setup CMD", "prepares each private worktree, instead of what is suggested"),
             argument("--link PATH...", "an ignored path to share; repeatable"),
             argument("--draft", "with --yes: let the agent that you name draft the plan"),
-            settings("agents"),
+            settings("sandbox", "hide", "agents"),
         ],
     ),
     Command(

@@ -80,7 +80,7 @@ COMMANDS = (
         "check git, terminal and agents",
         "machine:doctor",
         "doctor --agent claude",
-        [settings("agents"), JSON],
+        [settings("sandbox", "agents"), JSON],
         "Check git, the terminal and the agents. An agent that you name is asked one short question.",
     ),
     Command(

@@ -27,7 +27,9 @@ def take_from_reply(files: SessionFiles, reply: str, run: int) -> None:
 def take_from_worktree(files: SessionFiles, project: Path) -> None:
     """Agents that know other loops write their ideas into the backlog's file, in their own tree."""
     written = SessionFiles(project).ideas
-    if project != files.project and written.is_file():
+    # Through a link we would read for the agent what the sandbox hides from it.
+    is_linked = written.is_symlink() or written.parent.is_symlink()
+    if project != files.project and written.is_file() and not is_linked:
         items = re.findall(r"^\s*(?:[-*+]\s+)?([^#\s].*)$", read_end(written), re.MULTILINE)
         add_ideas(files, items[-_MOST_FROM_A_REPLY:])
         written.unlink()

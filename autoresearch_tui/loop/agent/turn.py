@@ -25,11 +25,11 @@ from autoresearch_tui.loop.guards.turn import TurnGuard
 from autoresearch_tui.loop.guards.users_files import CheckoutNotices
 from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.record.result import Repair, Result
+from autoresearch_tui.loop.sandbox.launcher import Role
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
-from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.capture import Edit, EditCapture
 from autoresearch_tui.workspace.repository import Revision
@@ -158,6 +158,7 @@ class AgentTurns:
             cancelled=lambda: job.cancelled(result.run) or job.budget.seconds_left == 0,
             on_activity=on_activity,
             owner=session.spec.owner,
+            launch=session.benchmark.sandbox.launcher(Role.AGENT),
         )
 
     def _ask_with_tries(self, result: Result, task: Task, tree: Tree, best: Revision) -> Failure | None:
@@ -233,7 +234,7 @@ class AgentTurns:
         session = self._session
         if not session.spec.settings.commit_hooks:
             return None
-        finished = process.run(
+        finished = session.benchmark.sandbox.launcher(Role.COMMIT_HOOK)(
             ["git", "hook", "run", "--ignore-missing", "pre-commit"],
             cwd=tree.root,
             timeout=session.spec.settings.check_timeout,

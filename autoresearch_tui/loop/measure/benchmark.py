@@ -17,6 +17,7 @@ from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.measure.habits import Habits
 from autoresearch_tui.loop.measure.pipelines import StageFailure, WatchedScript
 from autoresearch_tui.loop.measure.results_file import ResultsFile
+from autoresearch_tui.loop.sandbox.launcher import Role, Sandbox
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.outcomes import Outcome
@@ -35,6 +36,7 @@ from autoresearch_tui.workspace.tree import Tree
 
 Launcher = Callable[..., process.Finished]
 """`process.run`, or something that takes its arguments."""
+_ROLES = {"set-up": Role.SET_UP, "holdout": Role.HOLDOUT}
 
 
 class Printed(NamedTuple):
@@ -56,6 +58,7 @@ class Benchmark:
         self._settings = spec.settings
         self._workspace = workspace
         self._job = job
+        self.sandbox = Sandbox(spec)
         self.metric = spec.contract.metric
         self.direction: Direction | None = None
         self.unit = spec.contract.unit
@@ -330,7 +333,7 @@ class Benchmark:
                 self._job.status.relay(source, line, run)
 
         self._job.raise_if_cancelled()
-        finished = launch(
+        finished = self.sandbox.launcher(_ROLES.get(source, Role.MEASURED), launch)(
             script.command,
             cwd=folder,
             env={

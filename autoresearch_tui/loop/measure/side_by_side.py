@@ -25,7 +25,7 @@ from autoresearch_tui.referee.side_by_side import (
     learn_noise,
 )
 from autoresearch_tui.referee.verdict import BenchmarkKind, Rules
-from autoresearch_tui.system import one_core, process
+from autoresearch_tui.system import bubblewrap, one_core, process
 from autoresearch_tui.system.activity import ActivityWatch
 from autoresearch_tui.system.one_core import Invocation
 from autoresearch_tui.workspace.base import Workspace
@@ -123,7 +123,7 @@ class SideBySide(PairSampler):
             for side in order:  # A failure that comes alone too, as on one seed in many, is a crash.
                 self.take(side, seed)
             cause = "share a port or a file"
-            if not one_core.can_mount():
+            if not bubblewrap.can_mount():
                 cause += ", or need the path at which they were set up, which takes bubblewrap"
             said = failure.reason[0].lower() + failure.reason[1:].removesuffix(".")
             raise Unfit(f"two runs at once fail ({said}), so they may {cause}") from failure
@@ -155,7 +155,7 @@ class SideBySide(PairSampler):
             with one_core.free_core(cache_folder() / "cores") as core:
                 finished.extend(one_core.run_together(calls, core, place))
 
-        with self._trees.off_stage(mount_point=one_core.can_mount()) as (trees, stage):
+        with self._trees.off_stage(mount_point=bubblewrap.can_mount()) as (trees, stage):
             results = self._spec.settings.results
             if results and len({(tree.project / results).resolve() for tree in trees.values()}) == 1:
                 raise Unfit(f"both runs write the file {results}")

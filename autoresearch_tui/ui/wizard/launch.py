@@ -15,6 +15,7 @@ from autoresearch_tui.jobs.budget import DEFAULT_MINUTES, DEFAULT_RUNS, NIGHT_HO
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.optimise import Optimise, Options
 from autoresearch_tui.metric import format_duration
+from autoresearch_tui.system.bubblewrap import can_sandbox, require_sandbox
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.workflows.plan import outlook
@@ -97,7 +98,8 @@ class AgentPage(Page):
 class LaunchPage(Page):
     PHASE = WizardPhase.LAUNCH
     HEADING = "Ready"
-    KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose", "tab": "next field"}
+    KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose", "tab": "next field", "ctrl+s": "sandbox"}
+    BINDINGS: ClassVar = [("ctrl+s", "toggle_sandbox")]
     enter_does = "go"
 
     def __init__(self, planner: Planner) -> None:
@@ -115,6 +117,7 @@ class LaunchPage(Page):
         self._minutes = LabelledInput("Minutes", f"{DEFAULT_MINUTES[Mode.ASSISTED]:g}")
         self._hours = LabelledInput("Hours", str(NIGHT_HOURS))
         self._estimate = Note()
+        self._sandbox = Note()
 
     def body(self) -> ComposeResult:
         plan, survey = self.planner.plan, self.planner.survey
@@ -128,7 +131,28 @@ class LaunchPage(Page):
                 "Agent": one_line(self._agent or "none yet", 120),
             }
         )
-        yield from (self._menu, self._runs, self._minutes, self._hours, self._estimate)
+        yield from (self._menu, self._runs, self._minutes, self._hours, self._estimate, self._sandbox)
+
+    async def begin(self) -> None:
+        if await self.wizard.work(can_sandbox):
+            self._tell_of_sandbox()
+
+    def action_toggle_sandbox(self) -> None:
+        planner = self.planner
+        try:
+            require_sandbox()
+        except UserError as error:
+            self._sandbox.say(error.problem, error.cure)
+            return
+        planner.settings = planner.settings.overridden(sandbox=not planner.settings.sandbox)
+        self._tell_of_sandbox()
+
+    def _tell_of_sandbox(self) -> None:
+        self._sandbox.say(
+            "Sandbox on: writes stay in the worktrees; measured code has no network."
+            if self.planner.settings.sandbox
+            else "Sandbox off: ctrl+s confines the agent, the check and the benchmark."
+        )
 
     def on_option_list_option_highlighted(self) -> None:
         self.on_input_changed()

@@ -17,6 +17,7 @@ from autoresearch_tui.loop.measure.cluster.node import work_on_node
 from autoresearch_tui.loop.measure.cluster.parcel import Parcel, pack
 from autoresearch_tui.loop.measure.measurer import Baseline, Measurement, MetricSpec
 from autoresearch_tui.loop.measure.tries import Tried
+from autoresearch_tui.loop.sandbox import hidden
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.referee.retest import Retest
@@ -124,7 +125,12 @@ class RayMeasurer:
             prefix=repository.prefix,
             project=repository.project,
             sealed=spec.sealed.for_trees(spec.files),
-            settings={**spec.settings.model_dump(), **_ON_A_NODE, "branch": spec.refs.branch},
+            settings={
+                **spec.settings.model_dump(),
+                **_ON_A_NODE,
+                "branch": spec.refs.branch,
+                **hidden.on_a_node(spec),
+            },
             base=self._base,
             code=pack(repository, [revision.tree for revision in revisions], self._base),
             run=self._session.status.run,

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.loop.measure.benchmark import untracked_signatures
 from autoresearch_tui.loop.measure.profile.folder import profile_folder
+from autoresearch_tui.loop.sandbox.launcher import Role
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import one_line
@@ -25,6 +26,7 @@ def profile_side(session: OpenSession, side: Side, revision: Revision) -> Profil
                 spec,
                 tree.project,
                 list(spec.repository.modes(revision)),
+                launch=session.benchmark.sandbox.launcher(Role.MEASURED),
                 cancelled=lambda: job.cancelled() or job.budget.seconds_left == 0,
             )
     except OSError as error:
