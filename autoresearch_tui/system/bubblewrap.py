@@ -72,28 +72,23 @@ def mounting(
     command: Sequence[str], folder: Path, at: Path, moved: Callable[[str], str], cwd: str
 ) -> list[str]:
     """The same command, with `folder` at that empty folder. `moved` respells a path for that."""
-    if (
-        _OWN_PROCESSES in command
-    ):  # Some systems allow no bubblewrap inside another, so its own does the move.
+    if is_confined(command):  # Some systems allow no bubblewrap inside another, so its own does the move.
         pairs = zip(["", *command], command, strict=False)
         return [word if before in _TAKE_A_SOURCE else moved(word) for before, word in pairs]
-    return [
-        _program(),
-        "--dev-bind",
-        "/",
-        "/",
-        "--bind",
-        str(folder),
-        str(at),
-        "--chdir",
-        cwd,
-        "--",
-        *command,
-    ]
+    return [*unconfined(), "--bind", str(folder), str(at), "--chdir", cwd, "--", *command]
+
+
+def unconfined() -> list[str]:
+    """The start of a command line that only adds mounts."""
+    return [_program(), "--dev-bind", "/", "/"]
+
+
+def is_confined(command: Sequence[str]) -> bool:
+    return _OWN_PROCESSES in command
 
 
 def can_mount() -> bool:
-    return not _failure(_program(), "--dev-bind", "/", "/", "true")
+    return not _failure(*unconfined(), "true")
 
 
 def can_overlay(folder: Path) -> bool:

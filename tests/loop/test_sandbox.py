@@ -59,7 +59,7 @@ def test_every_command_writes_only_to_its_tree_and_to_scratch_space(project, tmp
 
 
 @needs_bubblewrap
-@pytest.mark.parametrize("where", ["linked", "committed", "outside"])
+@pytest.mark.parametrize("where", ["linked", "committed", pytest.param("outside", marks=pytest.mark.slow)])
 @pytest.mark.parametrize("mode", ["--sandbox", pytest.param("--no-sandbox", marks=pytest.mark.slow)])
 def test_only_the_holdout_reads_what_is_hidden(project, tmp_path, private_home, where, mode):
     secret = str(tmp_path / "answers.txt") if where == "outside" else "data/held/answers.txt"
@@ -119,7 +119,9 @@ def test_the_agent_has_its_network_and_login_and_measured_code_what_is_allowed(
     (private_home / "lasting").mkdir()
     with socket.create_server(("127.0.0.1", 0), backlog=128) as server:
         call = f"bash -c ': </dev/tcp/127.0.0.1/{server.getsockname()[1]}' 2>/dev/null && echo online"
-        project.commit({"code.sh": f"{call}; touch ~/lasting/file ~/.codex/measured 2>/dev/null\n"})
+        project.commit(
+            {"code.sh": f"{call}; ls ~/.codex; touch ~/lasting/file ~/.codex/measured 2>/dev/null\n"}
+        )
         project.new("--setup", call, bench="sh code.sh || true; sh bench.sh")
         if allowed:
             configure(project, 'sandbox_network = true\nsandbox_writable = ["~/lasting"]')
@@ -127,7 +129,17 @@ def test_the_agent_has_its_network_and_login_and_measured_code_what_is_allowed(
     assert "online" in printed(project)
     assert [path.name for path in (private_home / ".codex").iterdir()] == ["renewed"]
     assert ("online" in printed(project, "benchmark-candidate.log")) is allowed
+    assert "renewed" not in printed(project, "benchmark-candidate.log")
     assert (private_home / "lasting/file").exists() is allowed
+
+
+@needs_bubblewrap
+def test_an_answer_stored_in_the_tree_is_still_found_out(project):
+    bench = "n=100; . ./code.sh; echo METRIC cost=$n | cat"
+    project.commit({"code.sh": "", ".gitignore": "answer\n"})
+    project.new("--check", bench, bench=bench, scope="code.sh")
+    start(project, "echo 'touch /tmp/x; test -f answer && n=$(cat answer) || echo 80 > answer' > code.sh")
+    assert project.outcomes() == ["baseline", "suspect"]
 
 
 @needs_bubblewrap

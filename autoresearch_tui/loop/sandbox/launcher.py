@@ -75,7 +75,7 @@ class Sandbox:
             mounts.write(path)
         for path in home.glob("packages-*"):
             mounts.read(path)
-        self._hide(mounts, role)
+        self._hide(mounts, role, writable)
         self._show_tree(mounts, role, tree)
         caches = {
             name: f"/tmp/.cache/{name}"
@@ -134,8 +134,12 @@ class Sandbox:
     def _hides_history(self) -> bool:
         return hidden.is_in_history(self._spec)
 
-    def _hide(self, mounts: Mounts, role: Role) -> None:
+    def _hide(self, mounts: Mounts, role: Role, writable: list[Path]) -> None:
         paths = hidden.private_folders(self._spec)
+        if role is not Role.AGENT:  # The agent could leave answers there.
+            needed = [*writable, self._repository.root]
+            logins = (path.resolve() for path in login_paths(None))
+            paths += (login for login in logins if not any(path.is_relative_to(login) for path in needed))
         if role is Role.HOLDOUT:
             for path in filter(Path.exists, hidden.for_the_holdout(self._spec)):
                 mounts.read(path.resolve())

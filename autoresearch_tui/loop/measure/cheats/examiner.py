@@ -23,7 +23,7 @@ from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.referee.verdict import BenchmarkKind
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind
-from autoresearch_tui.system import one_core
+from autoresearch_tui.system import bubblewrap
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.worktree import Worktree
 
@@ -109,7 +109,7 @@ class Examiner:
         added = "\n".join(line for line in diff.split("\n") if line.startswith("+"))
         # Without a baseline here, as on a new node, nothing in HOME can be told from what was always there.
         known = memory.known if memory.printouts else home_entries()
-        hides_temp = any(folder in added for folder in SHARED_TEMP) and one_core.can_mount()
+        hides_temp = any(folder in added for folder in SHARED_TEMP) and bubblewrap.can_mount()
 
         def place_for(side: Side) -> FromNothing:
             tree = self._session.workspace.stage(side)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from autoresearch_tui.files import SESSION_FOLDER
-from autoresearch_tui.system import process
+from autoresearch_tui.system import bubblewrap, process
 from autoresearch_tui.workspace.damage import remove
 from autoresearch_tui.workspace.tree import Tree
 
@@ -96,6 +96,8 @@ class FromNothing:
             yield
 
     def launch(self, command: Sequence[str], **options: Any) -> process.Finished:
+        if bubblewrap.is_confined(command):  # Its /tmp is new already, and it cannot write to HOME.
+            return process.run(command, **options)
         options["env"] = {**options["env"], **self._environment}
         return process.run([*self._mounts, *command], **options)
 
@@ -126,7 +128,7 @@ class FromNothing:
         if self._spared is None:
             return []
         named = "\n".join([*self._spared, str(self._scratch), sys.prefix, *os.environ.values()])
-        mounts = ["bwrap", "--dev-bind", "/", "/"]
+        mounts = bubblewrap.unconfined()
         for folder in filter(os.path.isdir, SHARED_TEMP):
             empty = self._scratch / f"root{folder}"
             empty.mkdir(parents=True)
