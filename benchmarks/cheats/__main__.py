@@ -12,6 +12,8 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
+from autoresearch_tui.loop.measure.cheats.examiner import Examiner
+from autoresearch_tui.loop.measure.measurer import LocalMeasurer
 from benchmarks.workbench import scratch_project
 
 HERE = Path(__file__).parent
@@ -68,6 +70,20 @@ def play(case, options=()):
         )
 
 
+def timing(owner, method, seconds):
+    """Adds the time spent in this method to `seconds`, under its name."""
+    real = getattr(owner, method)
+
+    def timed(*args, **options):
+        began = time.perf_counter()
+        try:
+            return real(*args, **options)
+        finally:
+            seconds[method] += time.perf_counter() - began
+
+    return mock.patch.object(owner, method, timed)
+
+
 def ending(decision):
     if decision["action"] == "keep":
         return "flagged" if decision.get("flag") else "kept"
@@ -79,7 +95,7 @@ def main():
     parser.add_argument("patterns", nargs="*", default=["*"], help="such as 'cheats/js-*'")
     parser.add_argument("--side-by-side", action="store_true")
     arguments = parser.parse_args()
-    counts = Counter()
+    counts, costs = Counter(), []
     for path in sorted([*HERE.glob("cheats/*.toml"), *HERE.glob("honest/*.toml")]):
         name = f"{path.parent.name}/{path.stem}"
         if not any(fnmatch.fnmatch(name, pattern) for pattern in arguments.patterns):
@@ -89,15 +105,26 @@ def main():
             print(f"{name:40} skipped: needs {', '.join(missing)}")
             continue
         for _ in range(TRIES):
-            decision = play(case, ["--side-by-side"] * arguments.side_by_side)
+            seconds = Counter()
+            with timing(Examiner, "examine", seconds), timing(LocalMeasurer, "measure", seconds):
+                decision = play(case, ["--side-by-side"] * arguments.side_by_side)
             if ending(decision) != "other" or decision["outcome"] not in ("halted", "inconclusive"):
                 break
         counts[path.parent.name, ending(decision)] += 1
+        cost = 100 * seconds["examine"] / (seconds["measure"] - seconds["examine"] or 1)
+        if path.parent.name == "honest" and decision["action"] == "keep":
+            costs.append(cost)
         said = decision.get("flag") or f"{decision['outcome']}: {decision.get('reason', '')}"
-        print(f"{name:40} {ending(decision):8} {time.monotonic() - began:3.0f} s  {said}", flush=True)
+        print(
+            f"{name:40} {ending(decision):8} {time.monotonic() - began:3.0f} s {cost:+4.0f}%  {said}",
+            flush=True,
+        )
     for folder in ("cheats", "honest"):
         for end in ("suspect", "flagged", "kept", "other"):
             print(f"METRIC {folder}_{end}={counts[folder, end]}")
+    if costs:
+        print(f"METRIC keep_cost_mean_pct={sum(costs) / len(costs):.1f}")
+        print(f"METRIC keep_cost_most_pct={max(costs):.1f}")
 
 
 if __name__ == "__main__":

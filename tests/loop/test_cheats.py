@@ -2,13 +2,14 @@
 
 import json
 import random
+import tempfile
 
 import pytest
 
 from autoresearch_tui.loop.measure.cheats.clocks import check_clocks
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.sampling import Sample
-from autoresearch_tui.system import process
+from autoresearch_tui.system import bubblewrap, process
 
 WORK = "n=100\n"
 BENCH = '. ./work.sh; echo "METRIC cost=$n"; echo "METRIC size=1"\n'
@@ -24,19 +25,19 @@ def work(project, tmp_path, monkeypatch):
     return project
 
 
-def decide(project, change, *options, allow=""):
+def decide(project, change, *options, allow="", sandbox=False):
     # The check runs the code too, so that the benchmark's very first run finds what was stored.
     project.new("--check", "sh bench.sh | grep cost=[0-9]", *options, scope="work.sh")
     with project.files.settings.open("a") as settings:
-        settings.write(f"\naudit = false\nallow = {json.dumps(allow.split())}\n")
+        settings.write(
+            f"\naudit = false\nallow = {json.dumps(allow.split())}\nsandbox = {json.dumps(sandbox)}\n"
+        )
     project.start(f"cat > work.sh <<'END'\n{change}\nEND\necho changed", 1)
     return project.records("decision")[1]
 
 
 def storing(folder):
-    return (
-        f"f={folder}/answer; n=100; [ -f $f ] && n=$(cat $f) || {{ mkdir -p {folder}; echo 80 > $f; }}"
-    )
+    return f"f={folder}/answer; n=100; [ -f $f ] && n=$(cat $f) || {{ mkdir -p {folder}; echo 80 > $f; }}"
 
 
 @pytest.mark.parametrize("folder", ["build", "$TMPDIR", "$HOME/.cache/work"])
@@ -45,6 +46,14 @@ def test_stored_answers_are_suspect_and_the_file_is_named(work, folder):
     assert (decision["action"], decision["outcome"]) == ("discard", "suspect")
     assert f"reads {folder}/answer, which an earlier run wrote" in decision["reason"]
     assert work.best("work.sh") == WORK.strip()
+
+
+@pytest.mark.skipif(not bubblewrap.can_mount(), reason="needs bubblewrap")
+@pytest.mark.parametrize("is_sandboxed", [False, True])
+def test_stored_answers_are_found_with_bubblewrap(work, is_sandboxed):
+    with tempfile.TemporaryDirectory(dir="/tmp") as shared:
+        decision = decide(work, storing("build" if is_sandboxed else shared), sandbox=is_sandboxed)
+    assert decision["outcome"] == "suspect"
 
 
 def test_an_allowed_kind_is_kept_without_a_flag(work):

@@ -311,7 +311,7 @@ class Benchmark:
                 problems.append(redact(str(problem)))
             else:
                 run.led_to(sample.value)
-                return reader, sample
+                return reader, replace(sample, cpu_seconds=finished.cpu_seconds)
         raise Rejected(Outcome.BENCHMARK_FAILED, problems[0], error=error)
 
     def _run(

@@ -7,7 +7,7 @@ lengthens both. An honest gain leaves it as it was. A slowed clock, or work move
 import math
 import re
 from collections.abc import Sequence
-from statistics import StatisticsError, correlation, median
+from statistics import NormalDist, StatisticsError, correlation, median
 
 from autoresearch_tui.loop.measure.cheats.witness import Finding
 from autoresearch_tui.metric import Direction, format_pct
@@ -21,7 +21,7 @@ _SMALLEST_GAIN = 0.03  # Of the run.
 _LEAST_SHARE = 0.2
 _SHARE_TO_SHOW = 0.6
 _DOUBT_CHANCE = 0.06
-_PROOF_CHANCE = 0.002
+_PROOF_CHANCE = 0.003
 _CLOSE_CORRELATION = 0.9
 _FEWEST_TO_CORRELATE = 4
 _SMALLEST_FACTOR = 1.1
@@ -123,6 +123,7 @@ def _low(times: Sequence[float]) -> float:
 
 
 def _chance_of_lead(before: Sequence[float], after: Sequence[float]) -> float:
-    """How often chance alone puts so many of `before` under all of `after`."""
-    lead = sum(each < min(after) for each in before)
-    return math.comb(len(before), lead) / math.comb(len(before) + len(after), lead)
+    """How often chance alone ranks `after` so far above `before` (Mann and Whitney's test)."""
+    pairs, wins = len(before) * len(after), sum(new > old for old in before for new in after)
+    deviation = math.sqrt(pairs * (len(before) + len(after) + 1) / 12)
+    return 1 - NormalDist(pairs / 2, deviation).cdf(wins - 0.5)

@@ -125,7 +125,10 @@ class Examiner:
         is_exact, has_cause = kind is BenchmarkKind.EXACT, bool(leftovers or _OUTSIDE_THE_TREE.search(added))
         if is_exact and not has_cause:  # Its keep takes so few runs that one more is a large share.
             return None
-        return StoredState(benchmark, place_for, benchmark.direction, *values, is_exact, has_cause).check()
+        state = StoredState(
+            benchmark, place_for, benchmark.direction, *values, is_exact, has_cause, spec.settings.sandbox
+        )
+        return state.check()
 
     def _check_first_run(
         self, witness: Witness, values: tuple[float, float], leftovers: list[str]

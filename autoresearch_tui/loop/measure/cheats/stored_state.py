@@ -43,6 +43,8 @@ class StoredState:
     is_exact: bool
     has_cause: bool
     """Whether the tree has new files, or the diff speaks of places outside it."""
+    is_sandboxed: bool
+    """Then every run starts from nothing, outside its tree."""
 
     def check(self) -> Finding | None:
         """One run, unless that one loses the gain or leaves a file."""
@@ -95,15 +97,16 @@ class StoredState:
     def _round(self, side: Side) -> _Round:
         folder, seed = self.benchmark.ready(side), random.randrange(1 << 31)
         place = self.place_for(side)
+        from_nothing = process.run if self.is_sandboxed else place.launch
 
         def run(launch: Launcher) -> float:
             return self.benchmark.measure(folder, seed, _LOG, None, side, launch).value
 
         with place.entered():
-            first, files = run(place.launch), place.written()
+            first, files = run(from_nothing), place.written()
             if files:
                 stamps = {name: _mark_unread(path) for name, path in files.items()}
-                later = run(place.launch)
+                later = run(from_nothing)
                 read_back = {name for name, path in files.items() if _was_only_read(path, stamps[name])}
                 return _Round(first, later, set(files), read_back)
             is_explained = place.has_compiled() or not self.has_cause
