@@ -28,6 +28,7 @@ class NeedKind(StrEnum):
     SILENT = auto()
     FLAGGED = auto()
     STALL = auto()
+    UNSURE = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,7 @@ def attention(session: Session, activity: Activity, now: float) -> list[Need]:
         *crashes,
         *_halt(session, crashing=bool(crashes)),
         *_rate_limit(session, now),
+        *_unsure(session),
         *_silence(session, activity, now),
         *_flagged(session),
         *([] if crashes else _stall(session)),
@@ -79,6 +81,15 @@ def _rate_limit(session: Session, now: float) -> Iterator[Need]:
     if (live := session.live) and live.waiting_until is not None and live.phase != Phase.RESTING:
         wait = rough_duration(live.waiting_until - now)
         yield Need(NeedKind.RATE_LIMIT, "Rate limited", f"trying again in {wait}")
+
+
+def _unsure(session: Session) -> Iterator[Need]:
+    segment = session.segment
+    if segment.config.rival:
+        names = " or ".join(one_line(name, 40) for name in (segment.config.column, segment.config.rival))
+        yield Need(NeedKind.UNSURE, "Metric unsure", f"pass --metric {names}")
+    elif segment.direction_unsure:
+        yield Need(NeedKind.UNSURE, "Direction unsure", "pass --direction lower or higher")
 
 
 def _silence(session: Session, activity: Activity, now: float) -> Iterator[Need]:

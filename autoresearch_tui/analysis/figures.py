@@ -65,7 +65,7 @@ class Figures:
     @classmethod
     def of(cls, session: Session) -> "Figures":
         segment = session.segment
-        tally, direction = segment.tally, segment.direction
+        tally, direction = segment.tally, None if segment.unsure else segment.direction
         values = [value for i in tally.recent_measured if (value := segment.value_at(i)) is not None]
         changes = [_change_pct(segment, index) for index in tally.recent_compared]
         finite = [change for change in changes if math.isfinite(change)]
@@ -101,7 +101,7 @@ def _ratio(amount: float | None, count: int) -> float | None:
 
 def _total_improvement(segment: Segment, gain: Gain) -> float | None:
     start = gain.since or segment.baseline
-    if not (segment.direction and start) or start.value is None or gain.best is None:
+    if not (segment.direction and start) or start.value is None or gain.best is None or gain.unsure:
         return None
     return segment.direction.sign * (gain.best - start.value) + 0.0
 
@@ -119,7 +119,7 @@ def _change_pct(segment: Segment, index: int) -> float:
 
 def _momentum(segment: Segment) -> Momentum | None:
     indices, direction = segment.tally.recent_experiments, segment.direction
-    if len(indices) < 2 * _PERIOD or direction is None or segment.baseline is None:
+    if len(indices) < 2 * _PERIOD or direction is None or segment.baseline is None or segment.unsure:
         return None
     marks = (indices[-2 * _PERIOD], indices[-_PERIOD], len(segment.runs))
     bests = [segment.level_before(index) for index in marks]

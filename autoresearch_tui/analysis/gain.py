@@ -22,6 +22,7 @@ class Gain:
     """The baseline is 0, whether measured or a placeholder, and no percentage can be taken from it."""
     since: Run | None = None
     """The keep that `pct` is then counted from."""
+    unsure: str = ""
 
     @classmethod
     def of(cls, segment: Segment) -> "Gain":
@@ -33,6 +34,8 @@ class Gain:
             return cls(audit.improvement_pct, "audited", best)
         best = segment.level_before(len(segment.runs)) if segment.best else None
         basis: Basis = "paired" if segment.best and best != segment.best.value else "logged"
+        if segment.unsure:
+            return cls(None, basis, best, unsure=segment.unsure)
         if not baseline or baseline.value != 0 or not best:
             return cls(segment.gain_pct, basis, best)
         since = segment.tally.first_nonzero_best
@@ -43,6 +46,8 @@ class Gain:
     @property
     def caveat(self) -> str:
         """Why the gain is missing, or is not counted from the baseline."""
+        if self.unsure:
+            return f"no gain shown: {self.unsure} unsure"
         if self.since:
             return f"since run {self.since.number}: the baseline is 0"
         return "no percentage: the baseline is 0" if self.from_zero else ""

@@ -3,33 +3,11 @@
 from dataclasses import dataclass
 
 from autoresearch_tui.journal.events import KEPT, Run, Status
-from autoresearch_tui.journal.fields import key
+from autoresearch_tui.journal.metric_names import suggested_direction
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
 
-_HIGHER_WORDS = frozenset(
-    {"accuracy", "acc", "auc", "f1", "precision", "recall", "bleu", "rouge", "reward", "sharpe", "coverage"}
-    | {"throughput", "speedup", "fps", "qps", "tps", "ops", "per", "passed", "passing", "elo", "score"}
-)
-_LOWER_WORDS = frozenset(
-    {"loss", "bpb", "perplexity", "ppl", "error", "errors", "mae", "mse", "rmse", "mape", "wer", "cost"}
-    | {
-        "latency",
-        "time",
-        "runtime",
-        "duration",
-        "seconds",
-        "ms",
-        "us",
-        "µs",
-        "ns",
-        "bytes",
-        "size",
-        "kb",
-        "mb",
-    }
-    | {"memory", "warnings", "failures", "failing"}
-)
+_VOTES_TO_OUTWEIGH_A_NAME = 3
 
 
 @dataclass(slots=True)
@@ -44,29 +22,25 @@ class Votes:
         value, status = run.value, run.status
         if value is None:
             return
+        if self.reference is None:
+            self.reference = run.before
         judged_by_value = status in (Status.KEEP, Status.DISCARD) and run.outcome != Outcome.FAILED_CHECK
         if judged_by_value and self.reference is not None and value != self.reference:
             for_lower = (value < self.reference) == (status is Status.KEEP)
-            self.lower += for_lower
-            self.higher += not for_lower
+            weight = 2 if status is Status.KEEP else 1  # A discard often has other causes than its value.
+            self.lower += weight * for_lower
+            self.higher += weight * (not for_lower)
         if status in KEPT or self.reference is None:
             self.reference = value
 
 
-def infer_direction(votes: Votes, metric: str | None) -> Direction | None:
-    """A majority of two to one; failing that the metric's name; failing that any majority."""
-    if votes.lower == votes.higher:
-        return _suggested_by(metric)
+def infer_direction(votes: Votes, metric: str | None) -> tuple[Direction | None, bool]:
+    """The likelier direction, and whether it is a close call."""
+    suggested = suggested_direction(metric)
+    fewer, more = sorted((votes.lower, votes.higher))
+    if fewer == more:
+        return suggested, False
     leader = Direction.LOWER if votes.lower > votes.higher else Direction.HIGHER
-    clear = max(votes.lower, votes.higher) >= 2 * min(votes.lower, votes.higher)
-    return leader if clear else _suggested_by(metric) or leader
-
-
-def _suggested_by(metric: str | None) -> Direction | None:
-    """The first telling word decides, so that `ms_per_token` and `tokens_per_ms` differ."""
-    for word in key(metric or "").replace("bytes_per_s", "per").split("_"):
-        if word in _LOWER_WORDS:
-            return Direction.LOWER
-        if word in _HIGHER_WORDS:
-            return Direction.HIGHER
-    return None
+    if more < 2 * fewer:
+        return suggested or leader, suggested is not leader
+    return leader, suggested not in (None, leader) and more - fewer < _VOTES_TO_OUTWEIGH_A_NAME

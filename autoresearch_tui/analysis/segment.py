@@ -8,7 +8,7 @@ from typing import NamedTuple
 from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.analysis.inference import Votes, infer_direction
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
-from autoresearch_tui.analysis.tally import RunTally, paired_value
+from autoresearch_tui.analysis.tally import BEFORE, RunTally, paired_value
 from autoresearch_tui.journal.events import Config, Run, Status
 from autoresearch_tui.metric import Direction, format_value, gain_pct
 from autoresearch_tui.text import one_line
@@ -33,6 +33,7 @@ class Segment:
         self.runs: list[Run] = []
         self.direction: Direction | None = None
         self.direction_inferred = False
+        self.direction_unsure = False
         self.tally = RunTally()
         self.ever_flagged: tuple[int, ...] = ()
         """The places in `runs` of the keeps that had a flag, even if it is cleared or they are undone."""
@@ -52,6 +53,11 @@ class Segment:
     @property
     def metric_inferred(self) -> bool:
         return self.config.metric_inferred
+
+    @property
+    def unsure(self) -> str:
+        """`metric` or `direction`, if inferring it was a close call. No gain is then given."""
+        return "metric" if self.config.rival else "direction" if self.direction_unsure else ""
 
     @property
     def unit(self) -> str:
@@ -85,6 +91,11 @@ class Segment:
     @property
     def baseline(self) -> Run | None:
         return self.tally.baseline
+
+    @property
+    def baseline_ran(self) -> bool:
+        """Whether the baseline is one of the runs, and not only the first run's value from before."""
+        return self.baseline is not None and self.baseline.outcome != BEFORE
 
     @property
     def best(self) -> Run | None:
@@ -186,7 +197,7 @@ class Segment:
         return self.gain_between(self.best_before(index), run.value) if run.gain_pct is None else run.gain_pct
 
     def gain_between(self, reference: float | None, value: float | None) -> float | None:
-        if reference is None or value is None or self.direction is None:
+        if reference is None or value is None or self.direction is None or self.unsure:
             return None
         return gain_pct(reference, value, self.direction)
 
@@ -199,7 +210,7 @@ class Segment:
     def settle(self) -> None:
         """Brings the totals up to date with `runs`."""
         stated = self._chosen_direction or self.config.direction
-        self.direction = stated or self._infer_direction()
+        self.direction, self.direction_unsure = (stated, False) if stated else self._infer_direction()
         self.direction_inferred = self.direction is not None and not stated
         if not self._closed.runs or self._closed.direction is not self.direction:
             # The referee's keeps are best only in the direction that it judged by.
@@ -215,7 +226,7 @@ class Segment:
             tally.add(self.runs[-1])
         self.tally = tally
 
-    def _infer_direction(self) -> Direction | None:
+    def _infer_direction(self) -> tuple[Direction | None, bool]:
         for run in self.runs[self._closed.runs : -1]:
             self._votes.add(run)
         votes = copy(self._votes)

@@ -8,6 +8,7 @@ from autoresearch_tui.journal.events import KEPT, Run, Status
 from autoresearch_tui.metric import FEWEST_DIGITS, MAX_VALUE, Direction, digits_apart, gain_pct
 
 WINDOW = 20
+BEFORE = "before"
 _JUDGED = frozenset({Status.KEEP, Status.DISCARD, Status.CRASH})
 
 
@@ -78,6 +79,10 @@ class RunTally:
         )
 
     def add(self, run: Run) -> None:
+        if self.baseline is None and run.before is not None and run.status is not Status.BASELINE:
+            self.baseline = Run(max(run.number - 1, 0), run.before, Status.BASELINE, outcome=BEFORE)
+            self.best, self.to_beat, self.level = self.baseline, run.before, run.before
+            self.lowest = self.highest = run.before
         status, to_beat = run.status, self.to_beat
         if status in KEPT:
             self.kept += 1

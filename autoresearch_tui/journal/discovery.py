@@ -10,9 +10,10 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, find_session, folders_up_to_repository
+from autoresearch_tui.journal.dialects.evidence import FAIL, PASS
 from autoresearch_tui.journal.dialects.handmade import HANDMADE
 from autoresearch_tui.journal.dialects.header import OTHER_TABLE
-from autoresearch_tui.journal.events import KEPT, Problem, Run, Status
+from autoresearch_tui.journal.events import KEPT, Event, Problem, Run, Status
 from autoresearch_tui.journal.follower import FileChangedError
 from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.journal.reading import LogStream
@@ -152,10 +153,14 @@ def _is_log(path: Path) -> bool:
             familiar = stream.parser.dialect not in (HANDMADE, OTHER_TABLE) or _LIKELY_FOLDER.search(
                 path.name
             )
-            if any(familiar or (isinstance(event, Run) and event.status in _VERDICTS) for event in events):
+            if any(familiar or _keeps_or_discards(event) for event in events):
                 return True
             if stream.file.at_end or stream.parser.entries > 30:
                 break
     except (UserError, FileChangedError):
         pass
     return False
+
+
+def _keeps_or_discards(event: Event) -> bool:
+    return isinstance(event, Run) and event.status in _VERDICTS and event.outcome not in PASS + FAIL

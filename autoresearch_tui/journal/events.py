@@ -38,6 +38,10 @@ class Config:
     segment: int | None = None
     """The number by which events.jsonl refers to this segment."""
     metric_inferred: bool = False
+    column: str = ""
+    """The column or key that was inferred to hold the metric."""
+    rival: str = ""
+    """Another that is about as likely."""
 
 
 @dataclass(slots=True)
@@ -65,6 +69,8 @@ class Run:
     """Where the run's line starts in the file, so that samples and evidence need not stay in memory."""
     final: bool = False
     """The run's own line holds its verdict, so no decision follows."""
+    before: float | None = None
+    """The value before the run's change, where its row gives one."""
 
 
 @dataclass(slots=True)

@@ -13,7 +13,7 @@ from autoresearch_tui.text import one_line
 _VERDICTS = {
     word: status
     for status, words in {
-        Status.BASELINE: "baseline base initial rebaseline re_baseline",
+        Status.BASELINE: "baseline base initial rebaseline re_baseline new_baseline",
         Status.KEEP: "keep kept accept accepted adopt adopted improved merged promoted committed true yes",
         Status.DISCARD: "discard discarded revert reverted reject rejected rollback rolled_back drop dropped "
         "checks_failed check_failed guard_failed guard_fail tests_failed regressed regression worse false no",
@@ -22,6 +22,11 @@ _VERDICTS = {
     }.items()
     for word in words.split()
 }
+# These keep their meaning after a word that says at which stage, as in `screen_discard`.
+_AFTER_A_PREFIX = re.compile(
+    r"((?:[^_]+_){1,2})(keep|kept|accept(?:ed)?|(?:discard|revert|reject|crash)(?:ed)?|timeout|oom)"
+)
+_HEDGES = frozenset({"no", "non", "not", "dont", "t", "never", "would", "maybe", "pending", "to", "or"})
 _DIRECTIONS = {
     word: direction
     for direction, words in {
@@ -86,7 +91,10 @@ def verdict_is_given(word: str) -> bool:
 def _verdict_of_word(word: str) -> Status:
     if not word.strip(" -"):
         return Status.PENDING
-    return _VERDICTS.get(key(_REMARK.split(word)[0]), Status.OTHER)
+    name = key(_REMARK.split(word)[0])
+    if (match := _AFTER_A_PREFIX.fullmatch(name)) and _HEDGES.isdisjoint(match[1].split("_")):
+        name = match[2]
+    return _VERDICTS.get(name, Status.OTHER)
 
 
 def direction(raw: Any) -> Direction | None:

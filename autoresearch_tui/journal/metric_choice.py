@@ -44,6 +44,8 @@ class MetricChoice:
         if shown := self._shown:
             shown.direction, shown.unit, shown.ours = source.direction, source.unit, source.ours
             shown.seal, shown.segment = source.seal, source.segment
+            if not stated.metric:  # A name for the metric does not say which column holds it.
+                shown.column, shown.rival = source.column, source.rival
 
     def _choose(self, run: Run, line: int) -> list[Problem]:
         own, others = self._stated.metric, run.metrics or {}
@@ -52,9 +54,9 @@ class MetricChoice:
         self._describe()
         if not self._secondary:
             return []
-        measured, run.value = run.value is not None, others[name] if name else None
-        if not measured:
-            run.value = None
+        # A row may have a gap in the log's own column, and still a value in this one.
+        measured = run.value is not None or (run.final and bool(name))
+        run.value, run.before = others[name] if name and measured else None, None
         if not measured or self._answered:
             return []
         self._answered = True

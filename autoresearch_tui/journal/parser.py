@@ -4,6 +4,7 @@ import re
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.dialects.base import Reader
+from autoresearch_tui.journal.dialects.lookahead import Lookahead
 from autoresearch_tui.journal.dialects.native import NATIVE
 from autoresearch_tui.journal.dialects.objects import ObjectReader
 from autoresearch_tui.journal.dialects.table import TableReader
@@ -14,7 +15,6 @@ from autoresearch_tui.journal.limits import MAX_LINE_BYTES, MAX_LINES_BEFORE_FIR
 from autoresearch_tui.journal.metric_choice import MetricChoice
 
 _CONFLICT_MARKER = re.compile(r"(<{7}|>{7}|\|{7})(\s|$)|={7}\s*$")
-_NEARBY_LINES = 100
 _NOT_A_LOG = "This is not an experiment log."
 _WHAT_A_LOG_IS = (
     "A log has one JSON object a line, or a table with a `status`, `decision` or `result` column."
@@ -26,7 +26,8 @@ class LogParser:
         self.entries = 0
         """Lines that are not blank."""
         self._choice = MetricChoice(metric) if metric else None
-        self._objects, self._table = ObjectReader(), TableReader()
+        self._ahead = Lookahead()
+        self._objects, self._table = ObjectReader(self._ahead), TableReader(self._ahead, metric)
         self._reader: Reader[str] | None = None
         # Until the log shows what it is, a strange line may be a broken object or a table's title.
         self._strange: list[Problem] = []
@@ -47,10 +48,14 @@ class LogParser:
             return self._strange
         return [Problem(self._strange[0].line, f"{_NOT_A_LOG} {_WHAT_A_LOG_IS}")]
 
+    @property
+    def overturned(self) -> bool:
+        """Whether later rows have shown that earlier ones were read wrongly."""
+        return self._table.evidence.overturned or self._objects.evidence.overturned
+
     def parse(self, lines: list[Line]) -> list[Event]:
         """Raises UserError once it is plain that the file is no log."""
-        if self._reader is not self._objects:
-            self._table.nearby = [text for _, _, text in lines[:_NEARBY_LINES] if text]
+        self._ahead.lines = lines
         events: list[Event] = []
         for number, offset, text in lines:
             if text is not None and (not text or text.isspace()):
@@ -62,6 +67,7 @@ class LogParser:
                 self._read(text, number, offset) if self._reader else self._read_first(text, number, offset)
             )
             events += self._choice.apply(found, number) if self._choice else found
+        self._ahead.lines = []
         if not self._reader and len(self._strange) >= MAX_LINES_BEFORE_FIRST_EVENT:
             raise UserError(_NOT_A_LOG, _WHAT_A_LOG_IS)
         return events

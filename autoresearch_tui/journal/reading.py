@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from autoresearch_tui.journal.events import Event, Problem
-from autoresearch_tui.journal.follower import FileFollower, Line
+from autoresearch_tui.journal.follower import FileChangedError, FileFollower, Line
 from autoresearch_tui.journal.parser import LogParser
 
 CHUNK_BYTES = 256 << 10
@@ -28,6 +28,7 @@ class LogStream:
 
     def read(self, max_bytes: int = CHUNK_BYTES) -> list[Event]:
         """The next events. Raises FileChangedError, or UserError for a file that cannot be read at all."""
+        was_overturned = self.parser.overturned
         events = self._parse(self.file.read(max_bytes))
         if self._size_when_opened is None:
             self._size_when_opened = self.file.size
@@ -40,6 +41,9 @@ class LogStream:
             elif self._once:
                 message = "The last line breaks off: its writer was interrupted, or is still writing."
                 self._torn = Problem(last[0], message, torn=True)
+        has_grown = not self._once and self.file.size != self._size_when_opened
+        if has_grown and self.parser.overturned and not was_overturned and self.file.size <= CHUNK_BYTES:
+            raise FileChangedError  # Read afresh, all its rows are weighed together.
         return events
 
     def _parse(self, lines: list[Line]) -> list[Event]:

@@ -81,11 +81,20 @@ def _metric(segment: Segment) -> str:
     return f"{name}, {segment.direction} is better" + (" (inferred)" if segment.direction_inferred else "")
 
 
+def overrides(segment: Segment) -> list[tuple[str, str]]:
+    """What was inferred, each with the flag that overrides it."""
+    column = one_line(segment.config.column, 40)
+    found = [(f"the metric from `{column}`", "--metric NAME")] if column else []
+    if segment.direction_inferred or (segment.direction is None and segment.baseline):
+        found.append(("the direction" if segment.direction else "no direction", "--direction lower|higher"))
+    return found
+
+
 def _counts(session: Session) -> str:
     segment = session.segment
     if not segment.runs:
         return "none yet"
-    verdicts, baselines = segment.verdicts, int(segment.baseline is not None)
+    verdicts, baselines = segment.verdicts, int(segment.baseline_ran)
     text = (
         f"{len(segment.runs):,}: {'the baseline, ' * baselines}{verdicts.kept:,} kept, "
         f"{verdicts.discarded:,} discarded, {verdicts.crashed:,} crashed"
@@ -98,7 +107,8 @@ def _counts(session: Session) -> str:
 
 
 def _run_value(segment: Segment, run: Run) -> str:
-    return f"{segment.format(run.value)} (run {run.number})"
+    when = f"run {run.number}" if segment.baseline_ran else "before the first run"
+    return f"{segment.format(run.value)} ({when})"
 
 
 def _best(segment: Segment, best: Run) -> str:

@@ -63,6 +63,7 @@ def status_json(session: Session) -> dict[str, Any]:
 
 def status_text(session: Session) -> str:
     rows = facts.state_facts(session) + _present_facts(session) + facts.result_facts(session)
+    rows += [("Inferred", f"{what}; override with {flag}") for what, flag in facts.overrides(session.segment)]
     if not session.log_exists:
         started = session.source.files.contract.exists()
         rows.append(("Next", "autoresearch-tui start" if started else 'autoresearch-tui new "your goal"'))

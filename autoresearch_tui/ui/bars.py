@@ -43,6 +43,7 @@ _NEED_MARKS: dict[NeedKind, Span] = {
     NeedKind.SILENT: ("!", Tone.WARNING),
     NeedKind.FLAGGED: ("⚑", Tone.WARNING),
     NeedKind.STALL: ("→", Tone.WARNING),
+    NeedKind.UNSURE: ("?", Tone.WARNING),
 }
 _LABELS = {action.key_label: action.label for action in LISTED_ACTIONS}
 

@@ -70,7 +70,7 @@ def test_our_loop_can_go_on_in_another_tools_file(tmp_path):
         ),
         (
             [
-                {"metric": "q", "after": {"a": 9, "total": v}, "action": d}
+                {"metric": "q", "after": {"a": 9, "b": v}, "delta": v - 3, "action": d}
                 for v, d in [(3, "keep"), (2, "drop")]
             ],
             "q",

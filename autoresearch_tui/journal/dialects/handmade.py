@@ -1,31 +1,38 @@
 """JSON rows whose keys an agent or a person made up."""
 
-from typing import Any
-
 from autoresearch_tui.journal import fields
 from autoresearch_tui.journal.dialects.base import read_config
-from autoresearch_tui.journal.dialects.roles import Roles, named, roles_of
-from autoresearch_tui.journal.dialects.rows import Rows, unusable_value, verdict_of
-from autoresearch_tui.journal.events import Config, Event, Status
-from autoresearch_tui.journal.json_lines import BadLineError, Record
+from autoresearch_tui.journal.dialects.evidence import Evidence, Sample
+from autoresearch_tui.journal.dialects.lookahead import Lookahead
+from autoresearch_tui.journal.dialects.roles import Roles, before_of, named, roles_of
+from autoresearch_tui.journal.dialects.rows import Rows, sample_of, unusable_value, verdict_of
+from autoresearch_tui.journal.events import KEPT, Config, Event, Status
+from autoresearch_tui.journal.json_lines import BadLineError, Record, object_in
 from autoresearch_tui.journal.numbers import is_missing, is_out_of_range, number, numbers_in
 
 HANDMADE = "other-jsonl"
 _RUN_TYPES = (None, "run", "result", "experiment", "iteration")
 _NESTS = ("after", "metrics", "results", "result")
+_VALUE = "value"
+"""Stands for any key that is called the value outright."""
 
 
 class HandmadeReader:
     dialect = HANDMADE
 
-    def __init__(self, rows: Rows) -> None:
+    def __init__(self, rows: Rows, ahead: Lookahead) -> None:
+        self.evidence = Evidence()
         self._rows = rows
-        self._guess: tuple[Config, str] | None = None
+        self._ahead = ahead
+        self._config = rows.config
+        self._seen: set[str] = set()
+        """The names that have held a number since the evidence began."""
 
     def read(self, entry: Record, line: int, offset: int) -> list[Event]:
-        roles = roles_of(tuple(entry))
+        names = tuple(entry)
+        roles = roles_of(names)
         status, _ = verdict_of(entry, roles)
-        stated = next((entry[name] for name in roles.value if number(entry[name]) is not None), None)
+        stated = next((name for name in roles.value if number(entry[name]) is not None), None)
         numbered = any(number(entry[name]) is not None for name in roles.number)
         if status in (Status.PENDING, Status.OTHER) and stated is None and not (numbered and roles.verdict):
             return self._not_a_run(entry, roles)
@@ -35,9 +42,27 @@ class HandmadeReader:
         measurements = _measurements(entry, roles)
         name = _metric_name(entry, roles) if measurements or stated is not None else None
         events = self._rows.follow(entry, roles, name)
-        raw = stated if stated is not None else self._find_value(entry, roles, measurements, status)
+        present = [_VALUE, *measurements] if stated else [*measurements]
+        if not events and not name and status in KEPT and self._has_moved(present):
+            events = [self._rows.open(Config(name=self._rows.config.name), stated=False)]
+        if self._rows.config is not self._config:
+            self.evidence, self._seen = Evidence(), set()
+        # Where another dialect's rows have given the values so far, there is nothing to infer.
+        if (
+            present
+            and self.evidence.wants(line)
+            and (self.evidence.finding.metric or not self._rows.has_kept)
+        ):
+            self._weigh(entry, line, present)
+        self._seen.update(present)
+
+        source = stated or self._source(entry, roles, measurements)
+        raw = (entry[source] if stated else measurements.get(source, entry.get(source))) if source else None
         run = self._rows.run(entry, roles, number(raw), measurements or None, offset)
-        return [*events, run, *unusable_value(run, raw, line)]
+        run.before = _before(entry, names, source) if source else None
+        events += self._rows.place(run)
+        self._config = self._rows.config
+        return [*events, *unusable_value(run, raw, line)]
 
     def _not_a_run(self, entry: Record, roles: Roles) -> list[Event]:
         if entry.get("type") in _RUN_TYPES and "event" not in entry and not roles.direction:
@@ -46,24 +71,56 @@ class HandmadeReader:
         # Notes and reports of hooks are neither runs nor faults.
         return [self._rows.open(config, stated=True)] if config.direction else []
 
-    def _find_value(self, entry: Record, roles: Roles, measurements: dict[str, float], status: Status) -> Any:
-        config = self._rows.config
-        if name := named(config.metric, measurements):
-            return measurements[name]
-        if name := named(config.metric, entry):
-            return entry[name]
-        if self._guess and self._guess[0] is config:
-            return measurements.get(self._guess[1])
-        for name in roles.value:
-            if type(entry[name]) is not dict and entry[name] != config.metric:
-                return entry[name]
-        if not measurements or status is Status.CRASH:
-            return None
-        name = named("total", measurements) or next(iter(measurements))
-        self._guess = config, name
-        if config.metric is None:
-            config.metric, config.metric_inferred = fields.label(name), True
-        return measurements[name]
+    def _has_moved(self, present: list[str]) -> bool:
+        """Whether the metric's key is gone, and a new one has come."""
+        metric = self.evidence.finding.metric
+        gone = metric and metric not in present and not named(self._rows.config.metric, present)
+        return bool(gone and self._rows.config is self._config and not self._seen.issuperset(present))
+
+    def _weigh(self, entry: Record, line: int, present: list[str]) -> None:
+        config, known = self._rows.config, self.evidence.finding.metric
+        samples, last = [_sample(entry)], line
+        keys = dict.fromkeys([*present, *([known] if known else [])])
+        for number_, text in self._ahead.after(line):
+            if later := object_in(text):
+                renamed = _metric_name(later, roles_of(tuple(later))) not in (None, config.metric)
+                if later.get("type") == "config" or renamed:
+                    break
+                samples.append(sample := _sample(later))
+                if samples[0].status not in KEPT and not any(each.status in KEPT for each in samples[1:-1]):
+                    keys |= dict.fromkeys(sample.values)
+            last = number_
+        names = [*keys]  # Keys that come only after the first keep may measure something else.
+        own = None if config.metric_inferred else named(config.metric, names)
+        stated = [name for name in (_VALUE, own) if name and name in names]
+        finding = self.evidence.add(samples, last, stated, [name for name in names if name not in stated])
+        self._rows.adopt(finding, inferred=finding.metric not in stated)
+
+    def _source(self, entry: Record, roles: Roles, measurements: dict[str, float]) -> str | None:
+        """The key of the value, in a row that has no number under a name such as `value`."""
+        config, inferred = self._rows.config, self.evidence.finding.metric
+        if config.column:
+            return inferred
+        odd = (n for n in roles.value if type(entry[n]) is not dict and entry[n] != config.metric)
+        return named(config.metric, measurements) or named(config.metric, entry) or next(odd, None)
+
+
+def _sample(entry: Record) -> Sample:
+    names = tuple(entry)
+    roles = roles_of(names)
+    values = _measurements(entry, roles)
+    before = {name: value for name in values if (value := _before(entry, names, name)) is not None}
+    stated = (value for name in roles.value if (value := number(entry[name])) is not None)
+    if (value := next(stated, None)) is not None:
+        values[_VALUE] = value
+    return sample_of(entry, roles, values, before)
+
+
+def _before(entry: Record, names: tuple[str, ...], name: str) -> float | None:
+    if type(nest := entry.get("before")) is dict:
+        return number(nest.get(name))
+    earlier = before_of(name, names)
+    return number(entry[earlier]) if earlier else None
 
 
 def _metric_name(entry: Record, roles: Roles) -> str | None:
@@ -75,7 +132,7 @@ def _metric_name(entry: Record, roles: Roles) -> str | None:
 
 
 def _measurements(entry: Record, roles: Roles) -> dict[str, float]:
-    """The row's numbers by name, the likeliest to be its metric first."""
+    """The row's numbers by name, the nested ones first."""
     found: dict[str, float] = {}
     for nest in _NESTS:
         found = found or numbers_in(entry.get(nest)) or {}

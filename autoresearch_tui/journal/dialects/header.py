@@ -2,7 +2,7 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from autoresearch_tui.journal import fields
 from autoresearch_tui.journal.dialects.roles import Roles, roles_of
@@ -26,6 +26,8 @@ class Header:
     delimiter: str
     names: tuple[str, ...]
     roles: Roles
+    written: bool = True
+    """False where the table has no header, and the names are ours."""
 
     @property
     def dialect(self) -> str:
@@ -80,10 +82,11 @@ def guess_header(text: str) -> Header | None:
         names: list[str] = []
         for index, cell in enumerate(cells[:verdict]):
             numbers_follow = any(number(later) is not None for later in cells[index + 1 : verdict])
-            name = _name_of(cell, index, numbers_follow)
+            name = _name_of(cell, numbers_follow)
             names.append(name if name and name not in names else f"column_{index + 1}")
-        if "metric" in names:
-            return _header(delimiter, [*names, "status", "description"])
+        header = replace(_header(delimiter, [*names, "status", "description"]), written=False)
+        if any(number(cells[names.index(name)]) is not None for name in header.roles.other):
+            return header
     return None
 
 
@@ -100,14 +103,10 @@ def _is_verdict(cell: str) -> bool:
     return bool(_VERDICT_WORD.fullmatch(cell))
 
 
-def _name_of(cell: str, index: int, numbers_follow: bool) -> str | None:
+def _name_of(cell: str, numbers_follow: bool) -> str | None:
     if _DATE.match(cell):
         return "timestamp"
-    if numbers_follow and _COMMIT.fullmatch(cell):
-        return "commit"
-    if numbers_follow and index == 0 and cell in ("0", "1"):
-        return "iteration"
-    return "metric" if number(cell) is not None else None
+    return "commit" if numbers_follow and _COMMIT.fullmatch(cell) else None
 
 
 def _unquoted(cell: str) -> str:

@@ -1,7 +1,9 @@
 """Hands each line of a JSONL log to the reader of its dialect. A log may change dialect as it goes."""
 
 from autoresearch_tui.journal.dialects.base import Reader
+from autoresearch_tui.journal.dialects.evidence import Evidence
 from autoresearch_tui.journal.dialects.handmade import HandmadeReader
+from autoresearch_tui.journal.dialects.lookahead import Lookahead
 from autoresearch_tui.journal.dialects.native import NATIVE, NativeReader, check_config, is_native
 from autoresearch_tui.journal.dialects.pi import DROID, PI, PiReader, is_pi
 from autoresearch_tui.journal.dialects.rows import Rows
@@ -13,12 +15,12 @@ _FOREIGN_ROW = "This run is in another tool's format, not a result with a `value
 
 
 class ObjectReader:
-    def __init__(self) -> None:
+    def __init__(self, ahead: Lookahead) -> None:
         self.doubts: list[Problem] = []
         """Faults of the latest config, unless the rows after it show that it is another dialect's."""
         self._json = JsonLines()
         rows = Rows()
-        self._native, self._pi, self._handmade = NativeReader(), PiReader(rows), HandmadeReader(rows)
+        self._native, self._pi, self._handmade = NativeReader(), PiReader(rows), HandmadeReader(rows, ahead)
         self._reader: Reader[Record] | None = None
         self._strict = False
         self._spaced = False
@@ -29,6 +31,10 @@ class ObjectReader:
         dialect = self._reader.dialect if self._reader else NATIVE
         # Droid writes pi's fields. All that tells it apart is the spacing of Python's JSON.
         return DROID if dialect == PI and self._spaced else dialect
+
+    @property
+    def evidence(self) -> Evidence:
+        return self._handmade.evidence
 
     def read(self, entry: str, line: int, offset: int) -> list[Event]:
         record = self._json.parse(entry)

@@ -32,4 +32,4 @@ class PiReader:
         run = self._rows.run(entry, roles, number(entry["metric"]), numbers_in(entry.get("metrics")), offset)
         if type(notes := entry.get("asi")) is dict:
             run.reason = run.reason or fields.text(notes.get("rollback_reason"))
-        return [*events, run, *unusable_value(run, entry["metric"], line)]
+        return [*events, *self._rows.place(run), *unusable_value(run, entry["metric"], line)]

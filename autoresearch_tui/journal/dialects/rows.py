@@ -1,10 +1,13 @@
 """The rules shared by all logs in which one row holds a run and its verdict."""
 
+import math
+from dataclasses import replace
 from sys import intern
 from typing import Any
 
 from autoresearch_tui.journal import fields
-from autoresearch_tui.journal.dialects.roles import Roles
+from autoresearch_tui.journal.dialects.evidence import Finding, Sample, grade
+from autoresearch_tui.journal.dialects.roles import Roles, named
 from autoresearch_tui.journal.events import KEPT, Config, Event, Problem, Run, Status
 from autoresearch_tui.journal.json_lines import Record
 from autoresearch_tui.journal.numbers import (
@@ -16,6 +19,8 @@ from autoresearch_tui.journal.numbers import (
 )
 
 _OUTCOMES = {"checks_failed": "failed_check"}
+# A later baseline this close to the latest keep may be a closing check of it, unless more runs follow.
+_SAME_LEVEL = 0.01
 
 
 class Rows:
@@ -23,30 +28,66 @@ class Rows:
 
     def __init__(self) -> None:
         self.config = Config()
+        self.finding = Finding()
         self._announced = False
         self._stated = False
         self._number = 0
         self._zero_is_real = False
+        self._level: float | None = None
+        self._has_moved = self._measured_again = False
+
+    @property
+    def has_kept(self) -> bool:
+        return self._level is not None
 
     def open(self, config: Config, *, stated: bool) -> Config:
         """Begins a segment. Unless its config is stated, a change of the rows' metric begins another."""
         self.config, self._announced, self._stated, self._zero_is_real = config, True, stated, False
+        self._level, self._has_moved, self._measured_again = None, False, False
         return config
+
+    def adopt(self, finding: Finding, *, inferred: bool, is_name: bool = True) -> None:
+        """Reads the next rows by this finding. With `is_name`, its column's name is the metric's."""
+        self.finding, config = finding, self.config
+        column = fields.label(finding.metric) if inferred else ""
+        config.column, config.rival = column, fields.label(finding.rival)
+        if config.metric is None or config.metric_inferred:
+            name = column if is_name else ""
+            config.metric, config.metric_inferred = name or None, bool(name)
 
     def follow(self, row: Record, roles: Roles, metric: str | None) -> list[Event]:
         """Takes note of what a row says of its metric. Gives the config of any segment that this opens."""
-        events: list[Event] = []
-        config = self.config
-        renamed = metric and config.metric and metric != config.metric and not config.metric_inferred
+        config = known = self.config
+        renamed = metric and config.metric and metric != config.metric and not named(metric, [config.metric])
         if not self._announced or (renamed and not self._stated):
             config = self.open(Config(name=fields.label(row.get("goal"))), stated=False)
-            events.append(config)
         if metric and (config.metric is None or config.metric_inferred):
             config.metric, config.metric_inferred = metric, False
-        if roles.direction and config.direction is None:
-            config.direction = fields.direction(row[roles.direction[0]])
+        if roles.direction and (direction := fields.direction(row[roles.direction[0]])):
+            if config.direction not in (None, direction) and not self._stated:
+                config = self.open(replace(config, direction=direction), stated=False)
+            config.direction = config.direction or direction
         if roles.unit and not config.unit:
             config.unit = fields.label(row[roles.unit[0]])
+        return [] if config is known else [config]
+
+    def place(self, run: Run) -> list[Event]:
+        """The run, after the config of a new segment if it is, or follows, a new baseline."""
+        events: list[Event] = [run]
+        value, level = run.value, self._level
+        if run.status is not Status.BASELINE:
+            if self._measured_again:
+                events.insert(0, self.open(replace(self.config), stated=self._stated))
+                run.before = self._level = level
+        elif value is not None and level is not None:
+            if math.isclose(value, level, rel_tol=_SAME_LEVEL):
+                self._measured_again = self._has_moved
+            else:
+                events.insert(0, self.open(replace(self.config), stated=self._stated))
+        if value is not None and run.status in KEPT:
+            self._has_moved |= run.status is Status.KEEP
+            self._zero_is_real |= value == 0
+            self._level = value
         return events
 
     def run(
@@ -58,11 +99,13 @@ class Rows:
         offset: int,
     ) -> Run:
         status, word = verdict_of(row, roles)
-        if status in KEPT:
-            self._zero_is_real |= value == 0
-        elif status is Status.CRASH or (value == 0 and not self._zero_is_real):
+        outcome = intern(fields.key(word)) if status is Status.OTHER else _OUTCOMES.get(word, "")
+        if self.finding.graded and (graded := grade(status, word, measured=bool(value))) is not status:
+            status, outcome = graded, intern(fields.key(word))
+        if status is Status.CRASH or (value == 0 and status not in KEPT and not self._zero_is_real):
             value = metrics = None
-        stated = whole_number(row[roles.number[0]]) if roles.number else None
+        counter = roles.number[0] if roles.number else self.finding.counter
+        stated = whole_number(row.get(counter)) if counter else None
         self._number = self._number + 1 if stated is None else stated
         commit = _first_text(row, roles.commit)
         return Run(
@@ -74,7 +117,7 @@ class Rows:
             reason=_first_text(row, roles.reason),
             timestamp=fields.timestamp(row[roles.time[0]]) if roles.time else None,
             metrics=metrics,
-            outcome=intern(fields.key(word)) if status is Status.OTHER else _OUTCOMES.get(word, ""),
+            outcome=outcome,
             error=_first_text(row, roles.error),
             offset=offset,
             final=True,
@@ -94,6 +137,11 @@ def verdict_of(row: Record, roles: Roles) -> tuple[Status, str]:
         if better or (status is Status.CRASH and found is Status.DISCARD):
             found, word = status, fields.text(raw)
     return found, word
+
+
+def sample_of(row: Record, roles: Roles, values: dict[str, float], before: dict[str, float]) -> Sample:
+    delta = number(row[roles.delta[0]]) if roles.delta else None
+    return Sample(*verdict_of(row, roles), values, before, delta)
 
 
 def unusable_value(run: Run, raw: Any, line: int) -> list[Problem]:

@@ -4,10 +4,13 @@ import re
 from dataclasses import replace
 
 from autoresearch_tui.journal import fields
+from autoresearch_tui.journal.dialects.cells import Row, rows_in
+from autoresearch_tui.journal.dialects.evidence import Evidence, Sample
 from autoresearch_tui.journal.dialects.header import OTHER_TABLE, Header, guess_header, read_header, split
-from autoresearch_tui.journal.dialects.roles import named
-from autoresearch_tui.journal.dialects.rows import Rows, unusable_value, verdict_of
-from autoresearch_tui.journal.events import KEPT, Config, Event, Problem, Status
+from autoresearch_tui.journal.dialects.lookahead import Lookahead
+from autoresearch_tui.journal.dialects.roles import before_of, named
+from autoresearch_tui.journal.dialects.rows import Rows, sample_of, unusable_value, verdict_of
+from autoresearch_tui.journal.events import Config, Event, Problem, Status
 from autoresearch_tui.journal.json_lines import BadLineError
 from autoresearch_tui.journal.numbers import (
     decimal_mark_of,
@@ -25,14 +28,16 @@ _UNIT = re.compile(r"%|[^\W\d_]{1,8}(/\w{1,4})?")
 
 
 class TableReader:
-    def __init__(self) -> None:
+    def __init__(self, ahead: Lookahead, wanted: str | None = None) -> None:
         self.header: Header | None = None
-        self.nearby: list[str] = []
-        """Lines around the one being read, which help to settle what its commas and odd cells mean."""
+        self.evidence = Evidence()
+        self._ahead = ahead
+        self._wanted = wanted
         self._rows = Rows()
         self._settings = Config()
         self._column: str | None = None
-        self._numeric: dict[str, bool] = {}
+        self._before: str | None = None
+        self._secondary: tuple[str, ...] = ()
         self._decimal_mark = ""
 
     @property
@@ -44,16 +49,20 @@ class TableReader:
             return self._read_comment(entry)
         if _RULE.fullmatch(entry):
             return []
-        row = self._row(entry)
-        if self.header and row and _has_verdict(row, self.header):
-            return self._read_row(self.header, row, line, offset)
-        if header := read_header(entry):
-            return [] if header == self.header else self._begin(header)
-        if self.header and row and self._is_row(self.header, row, entry):
-            return self._read_row(self.header, row, line, offset)
-        if not self.header and (header := guess_header(entry)):
-            return [*self._begin(header), *self.read(entry, line, offset)]
-        raise BadLineError(f"Not a row of the table: {fields.quoted(entry)}.")
+        rows = rows_in(entry, self.header) if self.header else []
+        if self.header and rows[1:]:
+            self._weigh(self.header, rows, line)
+            events = [event for row in rows for event in self._read_row(self.header, row, line, offset)]
+            return [*events, Problem(line, f"{len(rows)} rows share this line. Put each on its own.")]
+        if not (self.header and _has_verdict(rows[0], self.header)):
+            if header := read_header(entry):
+                return [] if header == self.header else self._begin(header)
+            if not self.header and (header := guess_header(entry)):
+                return [*self._begin(header), *self.read(entry, line, offset)]
+            if not (self.header and self._is_row(self.header, rows[0], entry)):
+                raise BadLineError(f"Not a row of the table: {fields.quoted(entry)}.")
+        self._weigh(self.header, rows, line)
+        return self._read_row(self.header, rows[0], line, offset)
 
     def is_whole(self, text: str) -> bool:
         """Whether this could be all of a line: no cell that matters is missing or plainly cut short."""
@@ -67,44 +76,34 @@ class TableReader:
         return last not in roles.verdict or fields.verdict_is_given(cells[-1]) or bool(read_header(text))
 
     def _read_comment(self, text: str) -> list[Event]:
-        match = _SETTING.match(text.strip('\t\r;," '))
-        name, value = (fields.key(match[1]), fields.label(match[2])) if match else ("", "")
-        before = self._settings
-        if name in ("metric_direction", "direction", "best_direction"):
-            self._settings = replace(before, direction=fields.direction(value))
-        elif name in ("metric", "metric_name"):
-            self._settings = replace(before, metric=value or None)
-        elif name in ("unit", "metric_unit"):
-            self._settings = replace(before, unit=value)
-        elif name in ("goal", "objective"):
-            self._settings = replace(before, name=value)
+        before, self._settings = self._settings, self._settings_in(text)
         changed = (before.metric, before.direction) != (self._settings.metric, self._settings.direction)
         return self._begin(self.header) if self.header and changed else []
 
+    def _settings_in(self, comment: str) -> Config:
+        match = _SETTING.match(comment.strip('\t\r;," '))
+        name, value = (fields.key(match[1]), fields.label(match[2])) if match else ("", "")
+        if name in ("metric_direction", "direction", "best_direction"):
+            return replace(self._settings, direction=fields.direction(value))
+        if name in ("metric", "metric_name"):
+            return replace(self._settings, metric=value or None)
+        if name in ("unit", "metric_unit"):
+            return replace(self._settings, unit=value)
+        return replace(self._settings, name=value) if name in ("goal", "objective") else self._settings
+
     def _begin(self, header: Header) -> list[Event]:
         if not self.header:
-            cells = (cell for text in self.nearby for cell in split(text, header.delimiter))
+            cells = (cell for _, text in self._ahead.after(0) for cell in split(text, header.delimiter))
             self._decimal_mark = decimal_mark_of(cells)
-        self.header, self._column, self._numeric = header, None, {}
+        self.header, self.evidence = header, Evidence()
         config = self._rows.open(replace(self._settings), stated=False)
-        self._name_metric(header, self._choose_column(header, {}))
+        self._adopt(header)
         return [config]
-
-    def _row(self, text: str) -> dict[str, str] | None:
-        if not self.header:
-            return None
-        names, delimiter = self.header.names, self.header.delimiter
-        cells = split(text, delimiter)
-        if len(cells) != len(names):
-            cells = _realigned(cells, self.header)
-            last = len(names) - 1
-            cells[last:] = [(", " if delimiter == "," else " ").join(filter(None, cells[last:]))]
-            cells += [""] * (len(names) - len(cells))
-        return dict(zip(names, cells, strict=True))
 
     def _is_row(self, header: Header, row: dict[str, str], text: str) -> bool:
         """Tells a row whose verdict is unknown or still to come from a line of prose."""
-        cells = len(split(text, header.delimiter))
+        tabs = text.replace("\\t", "\t") if header.delimiter == "\t" else text
+        cells = len(split(tabs, header.delimiter))
         reaches_verdict = cells > min(header.names.index(name) for name in header.roles.verdict)
         has_number = any(quantity(row[name])[0] is not None for name in header.names[1:])
         has_word = (
@@ -113,42 +112,57 @@ class TableReader:
         is_summary = fields.key(row[header.names[0]]) in _SUMMARY_ROWS
         return reaches_verdict and bool(has_number or has_word) and not is_summary
 
-    def _choose_column(self, header: Header, row: dict[str, str]) -> str | None:
-        roles = header.roles
-        if column := named(self._settings.metric, header.names):
-            return column
-        candidates = (*roles.value, *roles.other, *roles.verdict[1:])
-        return next((name for name in candidates if name not in row or self._is_numeric(name, row)), None)
+    def _asked_for(self, header: Header) -> str | None:
+        """The column that the log or the user names. What a log says of its own metric fits no other."""
+        settings = self._settings
+        described = settings.metric or settings.direction or settings.unit or header.roles.direction
+        return named(settings.metric if described else self._wanted, header.names)
 
-    def _is_numeric(self, column: str, row: dict[str, str]) -> bool:
-        """One odd cell must not hand the metric to another column, so the rows nearby have a say."""
-        if _could_be_value(row[column]):
-            return True
-        if column not in self._numeric:
-            rows = (self._row(text) or {} for text in self.nearby)
-            self._numeric[column] = any(quantity(other[column])[0] is not None for other in rows)
-        return self._numeric[column]
+    def _weigh(self, header: Header, rows: list[Row], line: int) -> None:
+        if not self.evidence.wants(line):
+            return
+        rows, last = rows.copy(), line
+        for number, text in self._ahead.after(line):
+            if not text.startswith("#"):
+                found = rows_in(text, header)
+                if _has_verdict(found[0], header):
+                    rows += found
+                elif (other := read_header(text)) and other != header:
+                    break
+                elif self._is_row(header, found[0], text):
+                    rows += found
+            elif self._settings_in(text).metric != self._settings.metric:
+                break
+            last = number
+        roles, asked = header.roles, self._asked_for(header)
+        stated = (asked,) if asked else roles.value
+        # `result` may hold a number, where another column has the verdict.
+        others = tuple(name for name in (*roles.other, *roles.verdict[1:]) if name != asked)
+        samples = [self._sample(header, row, (*stated, *others)) for row in rows]
+        self.evidence.add(samples, last, stated, others)
+        self._adopt(header)
 
-    def _settle_column(self, header: Header, row: dict[str, str]) -> str | None:
-        """The metric's column is fixed by the first row that has a measurement in it."""
-        column = self._choose_column(header, row)
-        value = quantity(row[column], self._decimal_mark)[0] if column else None
-        status, _ = verdict_of(row, header.roles)
-        if value is None or (status not in KEPT and (status is Status.CRASH or not value)):
-            return column
-        self._column = column
-        self._name_metric(header, column)
-        return column
+    def _sample(self, header: Header, row: Row, names: tuple[str, ...]) -> Sample:
+        mark = self._decimal_mark
+        values = {n: v for n in names if (v := quantity(row[n], mark)[0]) is not None}
+        earlier = {n: name for n in values if (name := before_of(n, header.names))}
+        before = {n: v for n in earlier if (v := quantity(row[earlier[n]], mark)[0]) is not None}
+        return sample_of(row, header.roles, values, before)
 
-    def _name_metric(self, header: Header, column: str | None) -> None:
-        config = self._rows.config
-        if config.metric is None or config.metric_inferred:
-            name = fields.label(column) if column in header.roles.other else ""
-            config.metric, config.metric_inferred = name or None, bool(name)
+    def _adopt(self, header: Header) -> None:
+        roles, finding = header.roles, self.evidence.finding
+        if asked := self._asked_for(header):
+            finding = finding._replace(metric=asked, rival=None)
+        elif not finding.metric:  # Nothing has been measured yet.
+            names = (name for name in (*roles.value, *roles.other) if name != finding.counter)
+            finding = finding._replace(metric=next(names, None))
+        column = self._column = finding.metric
+        self._before = before_of(column, header.names) if column else None
+        self._secondary = tuple(name for name in roles.other if name not in (column, finding.counter))
+        self._rows.adopt(finding, inferred=column not in roles.value, is_name=header.written)
 
-    def _read_row(self, header: Header, row: dict[str, str], line: int, offset: int) -> list[Event]:
-        roles = header.roles
-        column = self._column or self._settle_column(header, row)
+    def _read_row(self, header: Header, row: Row, line: int, offset: int) -> list[Event]:
+        roles, column = header.roles, self._column
         cell = row[column] if column else ""
         name = next((row[name] for name in roles.metric_name if name != column), "")
         events = self._rows.follow(
@@ -157,9 +171,13 @@ class TableReader:
         if not self._decimal_mark and not cell.isdigit():
             self._decimal_mark = decimal_mark_of(row.values())
         mark = self._decimal_mark
-        others = {n: v for n in roles.other if n != column and (v := quantity(row[n], mark)[0]) is not None}
+        others = {n: v for n in self._secondary if (v := quantity(row[n], mark)[0]) is not None}
         run = self._rows.run(row, roles, self._value(cell, header), others or None, offset)
-        events += [run, *unusable_value(run, cell, line)]
+        if self._before:
+            run.before = self._value(row[self._before], header)
+        events += self._rows.place(run)
+        if run.value is None:
+            events += unusable_value(run, cell, line)
         if not mark and header.delimiter != ";" and run.value is not None and has_doubtful_comma(cell):
             doubt = (
                 f"{fields.quoted(cell)} is read as {run.value:g}. If the comma marks decimals, write a point."
@@ -190,13 +208,3 @@ def _could_be_value(cell: str) -> bool:
     """A number, or what people write for want of one."""
     failed = fields.verdict(cell) is Status.CRASH or is_out_of_range(cell) or cell.startswith("#")
     return is_missing(cell) or failed or quantity(cell)[0] is not None
-
-
-def _realigned(cells: list[str], header: Header) -> list[str]:
-    """Puts the verdict back under its name, in a row that has gained or lost cells before it."""
-    place = header.names.index(header.roles.verdict[0])
-    found = place + len(cells) - len(header.names)
-    in_place = place < len(cells) and fields.verdict_is_given(cells[place])
-    if in_place or found < 1 or header.delimiter == "," or not fields.verdict_is_given(cells[found]):
-        return cells
-    return (cells[:found] + [""] * place)[:place] + cells[found:]

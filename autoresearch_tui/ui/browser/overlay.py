@@ -39,7 +39,7 @@ def heights(past: PastSession, axis: Axis) -> dict[int, float]:
     if axis is Axis.VALUE:
         return past.steps
     first, last = (list(past.steps.values())[end] for end in (0, -1))
-    direction, scaled = past.segment.direction, {}
+    direction, scaled = None if past.segment.unsure else past.segment.direction, {}
     for index, value in past.steps.items():
         if axis is Axis.GAIN:
             height = gain_pct(first, value, direction) if direction else None

@@ -1,5 +1,6 @@
 from typing import ClassVar
 
+from autoresearch_tui.reports.facts import overrides
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.bars import state_of
@@ -38,6 +39,8 @@ class SessionInformation(Pane):
             field("Momentum", movement_label(self.view.figures.momentum)),
             field("State", state_of(self.view)),
         ]
+        if flags := [flag.split()[0] for _, flag in overrides(segment)]:
+            lines.insert(3, field("Override", (", ".join(flags), Tone.MUTED)))
         if live := session.live:
             lines.append(field("Phase", *phrases.phase(live)))
             lines.append(field("Budget", (phrases.budget_left(live, self.view.now), Tone.PLAIN)))
