@@ -1,27 +1,43 @@
 """The hook that briefs a chatting agent: `python -P -m autoresearch_tui.hosts.briefing`.
 
-It wraps what `autoresearch-tui context` prints in the JSON that Claude Code, Codex and Gemini CLI expect.
+It fits what `autoresearch-tui context` prints into the JSON, and the room, that Claude Code, Codex and Gemini CLI give.
 """
 
 import json
+import os
 import sys
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.hosts.place import is_inside_loop, session_here
 
+# Claude Code passes on 10,000 characters, and Codex 2,500 tokens, which it counts as four bytes each.
+MOST_BYTES = 9_500
+
 
 def reply(event: dict[str, str]) -> dict[str, object]:
     files = session_here(Path(event.get("cwd") or ""))
     if is_inside_loop() or not files.contract.exists():
         return {}
+    from autoresearch_tui.loop.agent.sections import shortened
     from autoresearch_tui.loop.chat import chat_context
 
     try:
-        text = chat_context(files)
+        text = chat_context(files, MOST_BYTES)
     except UserError as error:
         text = f"The autoresearch session in this project cannot be used yet. {error}"
-    return {"hookSpecificOutput": {"hookEventName": event.get("hook_event_name"), "additionalContext": text}}
+    output = {"hookEventName": event.get("hook_event_name"), "additionalContext": shortened(text, MOST_BYTES)}
+    return {"hookSpecificOutput": output, **_for_the_user()}
+
+
+def _for_the_user() -> dict[str, str]:
+    # Gemini CLI sets Claude Code's variable too.
+    if not (project := os.environ.get("CLAUDE_PROJECT_DIR")) or "GEMINI_PROJECT_DIR" in os.environ:
+        return {}
+    from autoresearch_tui.hosts.install.outdated import claude_guard_notice
+
+    notice = claude_guard_notice(Path(project))
+    return {"systemMessage": notice} if notice else {}
 
 
 if __name__ == "__main__":

@@ -91,7 +91,23 @@ def _edit_refusal(path: Path, here: _Guarded | None) -> str | None:
         name = os.path.relpath(spelling, guarded.tree)
         if why := guarded.paths().forbids(name, with_contents=False):
             return f"{name} {why} in this autoresearch session. If it must change, ask the user."
+        if _is_being_measured(name, guarded):
+            return (
+                f"An experiment is still measuring your last change, so {name} must stay as it is. "
+                "Wait for its result, or end your turn. Then read the file again: a discard puts it back."
+            )
     return None
+
+
+def _is_being_measured(name: str, guarded: _Guarded) -> bool:
+    """A host may move a long call to the background, and let the agent go on."""
+    if is_inside_loop() or not guarded.session.live.exists():
+        return False
+    from autoresearch_tui.contract.paths import Access
+    from autoresearch_tui.journal.live import Mode, read_live
+
+    live = read_live(guarded.session.live)
+    return live is not None and live.mode == Mode.CHAT and guarded.paths().judge(name) is Access.ALLOWED
 
 
 def _is_notebook(path: Path, session: SessionFiles) -> bool:

@@ -20,7 +20,7 @@ WAIT = "The user has paused the session. Leave your change as it is, and wait un
 _GO_ON = "Tell the user and stop. They can raise the limit in the settings, or renew it with `start 0`."
 
 
-def chat_context(files: SessionFiles) -> str:
+def chat_context(files: SessionFiles, limit: int | None = None) -> str:
     """What a chatting agent should know before each turn. Nothing where there is no session."""
     if not files.contract.exists():
         return ""
@@ -34,7 +34,7 @@ def chat_context(files: SessionFiles) -> str:
         return f"# Autoresearch is not ready\n\n{error}\n"
     if stop := chat_stop(spec, history):
         return f"# Autoresearch has stopped\n\n{stop.reason} {stop.cure}\n"
-    return build_prompt(spec, history, chat_budget(spec, history), notes_for_turn(files))
+    return build_prompt(spec, history, chat_budget(spec, history), notes_for_turn(files), limit=limit)
 
 
 def chat_stop(spec: SessionSpec, history: Session) -> Stop | None:

@@ -13,6 +13,7 @@ from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop import hooks, preflight
 from autoresearch_tui.loop.chat import WAIT, chat_budget, chat_stop
 from autoresearch_tui.loop.control import notes_for_turn
+from autoresearch_tui.loop.experiment import Experiments
 from autoresearch_tui.loop.guards.trust import check_terms, settle_terms
 from autoresearch_tui.loop.last_start import spec_as_started
 from autoresearch_tui.loop.measure.baseline import open_experiments
@@ -42,6 +43,7 @@ class CheckoutExperiment(SessionJob[JsonAnswer]):
         self._checkout = Checkout(spec.repository, spec.refs, spec.guard)
         super().__init__(files, spec.limits, Mode.CHAT)
         self._lifted: tuple[PresentChange, Revision] | None = None
+        self._attempt: Revision | None = None
 
     def warn(self, text: str) -> None:
         super().warn(with_settings_for_flags(text))
@@ -77,7 +79,7 @@ class CheckoutExperiment(SessionJob[JsonAnswer]):
             self._lift(change, start.revision)
         experiments = open_experiments(session, start, from_memory=True)
         if not spec.settings.in_place:  # By now the benchmark's by-products are known.
-            change = self._checkout.present_change(start.revision, session.workspace.by_products)
+            change = self._checkout.without(session.workspace.by_products, change, start.revision)
         if change.left_alone:
             self.warn(f"Outside the scope, so neither measured nor touched: {listed(change.left_alone)}.")
         if start.needs_baseline and not change.paths:
@@ -87,25 +89,37 @@ class CheckoutExperiment(SessionJob[JsonAnswer]):
             return answer | {"outcome": Outcome.BASELINE, "left_alone": change.left_alone}
         result = Result(history.next_run)
         hooks.before_experiment(session, result.run)
-        conduct(session, partial(experiments.run, partial(self._propose, session, change)), result)
+        conduct(session, partial(self._step, experiments, session, change), result)
         self._lifted = None
         experiments.save_memory()
         edited_since = []
         if result.status is not Status.KEEP and not spec.settings.in_place:
             edited_since = self._checkout.restore(change.paths, session.recorder.best)
-        if edited_since:
-            self.warn(f"Edited during the measurement, so not put back: {listed(edited_since)}.")
         hooks.after_experiment(session, result, chat_budget(spec, history).counts)
         notes = [note.text for note in result.notes]
-        return result.as_json() | {"left_alone": [*change.left_alone, *edited_since], "notes": notes}
+        answer = result.as_json() | {"left_alone": [*change.left_alone, *edited_since], "notes": notes}
+        if edited_since:  # In the reason, since a host shows the agent no warnings.
+            answer["reason"] = (
+                f"{answer['reason']} Edited during the measurement, so not put back: {listed(edited_since)}. "
+                "The later edit was not judged. Take the discarded change out of it, or the next run has both."
+            )
+        return answer
+
+    def _step(
+        self, experiments: Experiments, session: OpenSession, change: PresentChange, result: Result
+    ) -> None:
+        try:
+            experiments.run(partial(self._propose, session, change), result)
+        finally:
+            # Only now, so that a `git add` meanwhile cannot pass a later edit off as the measured one.
+            if self._attempt and not self._spec.settings.in_place:
+                self._checkout.stage(change, self._attempt)
 
     def _propose(self, session: OpenSession, change: PresentChange, result: Result, best: Revision) -> Edit:
         result.description = self._description
         result.notes = notes_for_turn(self._spec.files)
         if change.paths:
-            attempt = session.recorder.hold_attempt(result, change.edit.tree, best)
-            if not self._spec.settings.in_place:
-                self._checkout.stage(change, attempt)
+            self._attempt = session.recorder.hold_attempt(result, change.edit.tree, best)
         return change.edit
 
     def _lift(self, change: PresentChange, best: Revision) -> None:

@@ -1,7 +1,7 @@
 """The user's checkout, while an agent that they chat with edits it. Only paths in scope are ever touched."""
 
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autoresearch_tui.contract.paths import Access, PathGuard
@@ -22,6 +22,7 @@ class PresentChange:
     left_alone: list[str]
     """Changed paths outside the scope, as seen from the project."""
     tracked_left_alone: bool
+    untracked: list[str]
 
     @property
     def paths(self) -> list[str]:
@@ -76,7 +77,24 @@ class Checkout:
             content = apart.snapshot(inside)
         edit = Edit(content, repository.changes(best.tree, content), [], [], [])
         tracked = any(path not in new for path in outside)
-        return PresentChange(edit, [repository.in_project(path) for path in outside], tracked)
+        return PresentChange(edit, [repository.in_project(path) for path in outside], tracked, new)
+
+    def without(self, by_products: ByProducts, change: PresentChange, best: Revision) -> PresentChange:
+        """Reads no file again, so that what was edited since stays out of the change."""
+        repository = self._repository
+        if not (dropped := [path for path in change.untracked if by_products.covers(path)]):
+            return change
+        with tempfile.TemporaryDirectory() as scratch:
+            apart = Tree(repository, repository.root, repository.git_folder, index=Path(scratch, "index"))
+            apart.git.run("read-tree", change.edit.tree)
+            apart.set_index(dropped, best)
+            content = apart.snapshot([])
+        names = set(map(repository.in_project, dropped))
+        return replace(
+            change,
+            edit=Edit(content, repository.changes(best.tree, content), [], [], []),
+            left_alone=[name for name in change.left_alone if name not in names],
+        )
 
     def stage(self, change: PresentChange, attempt: Revision) -> None:
         """Lets the branch fast-forward over these files, should the change be kept."""

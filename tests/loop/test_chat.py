@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.project import setting
+from autoresearch_tui.hosts.tool_calls import judge
+from tests.project import setting, wait_until
 
 
 def experiment(project, value, code=0):
@@ -110,9 +111,40 @@ def test_only_limits_that_are_set_apply(project):
     assert experiment(project, 90)["action"] == "keep"
 
 
-def test_an_edit_made_during_the_measurement_is_not_thrown_away(project):
-    project.new(bench=f"grep -q 120 value.txt && echo 70 > {project.folder}/value.txt; sh bench.sh")
-    assert (experiment(project, 120)["action"], held(project)) == ("discard", "70")
+@pytest.mark.parametrize(("value", "action", "best"), [(120, "discard", "100"), (90, "keep", "90")])
+@pytest.mark.parametrize(("during", "then"), [("baseline", "true"), ("run", "git add value.txt")])
+def test_an_edit_made_meanwhile_is_neither_judged_nor_lost(project, value, action, best, during, then):
+    moment = 100 if during == "baseline" else value
+    edit = f"(cd {project.folder}; echo 70 > value.txt; {then})"
+    project.new(bench=f"grep -q {moment} value.txt && {edit}; sh bench.sh")
+    answer = experiment(project, value)
+    assert (answer["action"], answer["value"], held(project), project.best()) == (action, value, "70", best)
+    assert ("not put back: value.txt" in answer["reason"]) == (action == "discard")
+
+
+def test_what_the_benchmark_also_writes_is_no_part_of_the_first_change(project):
+    project.new("--scope", "*.out", bench="echo 1 > last.out; sh bench.sh").write({"last.out": "mine\n"})
+    assert experiment(project, 90)["action"] == "keep"
+    assert project.git("diff", "--name-only", "main", "HEAD") == "value.txt"
+
+
+@pytest.mark.parametrize("options", [(), ("--in-place",)])
+def test_the_guard_holds_edits_in_scope_back_until_the_verdict(project, tmp_path, options):
+    started, go = tmp_path / "started", tmp_path / "go"
+    project.new(*options, bench=f"touch {started}; until [ -e {go} ]; do sleep 0.05; done; sh bench.sh")
+    project.write({"value.txt": "90\n"})
+
+    def why(name):
+        call = {"cwd": str(project.folder), "tool_name": "Edit", "tool_input": {"file_path": name}}
+        return judge(json.dumps(call).encode())
+
+    with project.spawn("experiment", "-m", "less") as running:
+        wait_until(started.exists)
+        meanwhile = [why(name) for name in ("value.txt", "notes.txt", ".autoresearch/worklog.md")]
+        go.touch()
+        running.communicate()
+    assert "still measuring" in meanwhile[0]
+    assert (meanwhile[1:], why("value.txt"), project.best()) == ([None, None], None, "90")
 
 
 def test_a_change_survives_a_failed_baseline_in_place(project):

@@ -15,6 +15,7 @@ import pytest
 
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.measure.cluster.connection import quiet_environment
+from autoresearch_tui.workspace.private import cache_folder
 from tests.loop.test_parallel import SUM, parts  # noqa: F401
 from tests.project import setting, wait_until
 
@@ -73,6 +74,8 @@ def test_a_worker_killed_in_mid_measurement_is_a_retry(parts, cluster, tmp_path)
     assert parts.status()["audit"]["improvement_pct"] == 5
     places = [line.split()[2] for line in trace.read_text().splitlines()]
     assert {Path(place).relative_to(tmp_path).parts[0] for place in places} == set(workers)
+    (survivor,) = set(workers) - {lost}
+    assert [path.name for path in (tmp_path / survivor / "autoresearch-tui").rglob("*")] == ["ray"]
 
 
 @needs_ray
@@ -93,6 +96,7 @@ def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch, t
     said = (tmp_path / "tries").read_text()
     assert "cost = 90" in said
     assert "The benchmark failed" in said
+    assert not list(cache_folder().glob("ray/*"))
 
 
 def test_without_the_extra_the_flag_says_what_to_install(project, monkeypatch):

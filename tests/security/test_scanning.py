@@ -45,7 +45,10 @@ def test_diff_tells_fixed_from_silenced_and_the_gate_follows_the_level(app):
         "B307": ("open", "new"),
     }
     results = json.loads(app.security.sarif.read_text())["runs"][0]["results"]
-    assert {r["ruleId"]: r["baselineState"] for r in results}["bandit/B602"] == "absent"
+    assert {r["ruleId"]: r["baselineState"] for r in results if r["level"] != "none"} == {
+        "bandit/B608": "unchanged",
+        "bandit/B307": "new",
+    }
 
 
 def test_an_unparsable_file_is_a_gap_and_not_a_fix(app):

@@ -12,6 +12,7 @@ import tomlkit
 from autoresearch_tui.hosts.install.entries import SettingsEntry
 
 BUNDLE = Path(__file__).parents[1] / "bundle"
+CLAUDE_TOOLS = ("Bash", "Monitor", "Edit", "Write", "MultiEdit", "NotebookEdit")
 _SERVER = "autoresearch"
 _PACKAGE = "autoresearch-tui"
 _DAY = 86_400  # Seconds. An experiment has time limits of its own.
@@ -50,7 +51,7 @@ def _pi(project: Path | None) -> HostLayout:
 def _claude(project: Path | None, must_avoid: Callable[[Path], bool]) -> HostLayout:
     folder = project / ".claude" if project else _home("CLAUDE_CONFIG_DIR", ".claude")
     own = [
-        _hook("PreToolUse", "guard", "Bash|Edit|Write|MultiEdit|NotebookEdit"),
+        _hook("PreToolUse", "guard", "|".join(CLAUDE_TOOLS)),
         _hook("UserPromptSubmit", "briefing"),
         _hook("SessionStart", "briefing", "compact"),
     ]

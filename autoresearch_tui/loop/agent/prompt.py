@@ -15,6 +15,7 @@ from autoresearch_tui.journal.inbox import Request
 from autoresearch_tui.journal.live import Mode, Worker
 from autoresearch_tui.loop.agent.misses import diff_of, nearest_misses
 from autoresearch_tui.loop.agent.notebook import backlog, worklog_notes
+from autoresearch_tui.loop.agent.sections import Section, fitted, joined
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import format_duration, format_money, format_pct, format_value
 from autoresearch_tui.outcomes import Outcome
@@ -53,24 +54,26 @@ def build_prompt(
     budget: Budget,
     notes: Sequence[Request],
     run: int | None = None,
+    limit: int | None = None,
 ) -> str:
+    """`limit` is in bytes."""
     segment = history.segment
     runs = segment.runs[-_LOOK_BACK:]
     sections = {
-        "Your task": _task(spec, budget),
-        "Notes from the user, which come first": _bullets([one_line(n.text, 1000) for n in notes]),
-        "The contract": _contract(spec, segment),
-        "The commands that judge your change": _commands(spec, segment),
-        "Where things stand": _standing(spec, history, run or history.next_run, budget),
-        "Where the time goes": _profile(segment),
-        "Recent runs, newest first": _recent(spec, segment),
-        "The nearest misses, which your files do not hold": _misses(spec, segment),
-        "What worked": _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
-        "Earlier ideas that failed: do not repeat them": _failed(runs[:-_RECENT]),
-        "Ideas backlog": backlog(spec.files),
-        "Notes and lessons from the worklog": worklog_notes(spec.files),
+        Section.TASK: _task(spec, budget),
+        Section.NOTES: _bullets([one_line(n.text, 1000) for n in notes]),
+        Section.CONTRACT: _contract(spec, segment),
+        Section.COMMANDS: _commands(spec, segment),
+        Section.STANDING: _standing(spec, history, run or history.next_run, budget),
+        Section.PROFILE: _profile(segment),
+        Section.RECENT: _recent(spec, segment),
+        Section.MISSES: _misses(spec, segment),
+        Section.WORKED: _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
+        Section.FAILED: _failed(runs[:-_RECENT]),
+        Section.BACKLOG: backlog(spec.files),
+        Section.LESSONS: worklog_notes(spec.files),
     }
-    return "\n\n".join(f"# {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
+    return fitted(sections, limit) if limit else joined(sections)
 
 
 def other_workers(workers: Sequence[Worker], own: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.journal.live import Mode, Phase
 from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.measure.measurer import LocalMeasurer, Measurer
 from autoresearch_tui.loop.session import OpenSession, private_trees
@@ -62,6 +62,9 @@ def open_measurer(session: OpenSession, start: Revision) -> Measurer:
 
     session.status.enter(Phase.PREPARING, f"joining Ray at {address}")
     session.on_exit.enter_context(connected(address))
+    from autoresearch_tui.loop.measure.cluster.cleanup import clear_nodes
     from autoresearch_tui.loop.measure.cluster.ray_measurer import RayMeasurer
 
+    if session.spec.mode != Mode.CHAT:  # There each experiment is a job, and the next needs them warm.
+        session.on_exit.callback(clear_nodes, session)
     return RayMeasurer(session, start)

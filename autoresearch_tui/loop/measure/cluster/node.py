@@ -66,10 +66,14 @@ class _NodeJob(SessionJob[object]):
             return result
 
 
+def workspaces_folder(session: str) -> Path:
+    return cache_folder() / "ray" / session
+
+
 @contextmanager
 def _slot(parcel: Parcel) -> Iterator[tuple[int, Path]]:
     """The first free workspace. Unless the settings allow more, a node has one, and its tasks take turns."""
-    folder = cache_folder() / "ray" / parcel.session
+    folder = workspaces_folder(parcel.session)
     folder.mkdir(parents=True, exist_ok=True)
     for number in itertools.count(1):
         patience = 0 if parcel.settings["measure_in_parallel"] else -1

@@ -12,12 +12,13 @@ from autoresearch_tui.workflows.security.report import Report
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "none"}
 _SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0", "info": "0.0"}
-_BASELINE_STATES = {"new": "new", "recurring": "unchanged", "fixed": "absent"}
+_BASELINE_STATES = {"new": "new", "recurring": "unchanged"}
 
 
 def report_sarif(report: Report, prefix: str) -> str:
     """`prefix` leads from the repository's root to the project, as code hosts expect of each path."""
-    findings = [finding for finding in report.findings if finding.status != "unchecked"]
+    # GitHub opens an alert for every result, whatever marks it as suppressed or absent.
+    findings = [f for f in report.findings if f.status == "open" or (f.status == "fixed" and f.fixed_on)]
     rules = {_rule_id(finding): _rule(finding) for finding in reversed(findings)}
     notes = [{"level": "error", "message": {"text": gap}} for gap in report.gaps]
     run = {
@@ -60,6 +61,4 @@ def _result(finding: Finding, prefix: str) -> dict[str, Any]:
         result["locations"] = [{"physicalLocation": {"artifactLocation": {"uri": uri}, **region}}]
     if finding.change and not finding.fixed_on:
         result["baselineState"] = _BASELINE_STATES[finding.change]
-    if finding.status == "suppressed":
-        result["suppressions"] = [{"kind": "external"}]
     return result
