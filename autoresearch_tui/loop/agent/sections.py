@@ -45,10 +45,10 @@ def joined(sections: Mapping[Section, str]) -> str:
 
 def fitted(sections: Mapping[Section, str], limit: int) -> str:
     """At most `limit` bytes of UTF-8. A section without a share is shown whole or not at all."""
+    if _size(text := joined(sections)) <= limit:
+        return text
     shown = dict.fromkeys([*_SHARES, *sections], "")
     whole = {section: sections.get(section, "") for section in shown}
-    if _size(joined(whole)) <= limit:
-        return joined(whole)
     for section, most in [*_SHARES.items(), *dict.fromkeys(shown, limit).items()]:
         room = min(most, limit - _size(joined(shown | {section: " "}) + _REST))
         if _size(whole[section]) <= room:

@@ -44,7 +44,12 @@ def connected(address: str) -> Iterator[None]:
                     _init(stack, address, include_dashboard=False)
             else:
                 _init(stack, address)
-        except (ConnectionError, RuntimeError, ValueError, TimeoutError) as error:
+        except Exception as error:  # Ray raises a bare one if a node is slow to start.
+            if address == LOCAL:
+                raise UserError(
+                    f"Ray did not start on this machine: {one_line(str(error), 200)}",
+                    "Try again when it is less busy, or start without `--ray`.",
+                ) from error
             raise UserError(
                 f"Cannot join a Ray cluster at {address}: {one_line(str(error), 200)}",
                 "Check the address and your token with `ray status --address`, or use `--ray local`.",

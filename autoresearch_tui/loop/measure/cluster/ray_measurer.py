@@ -1,7 +1,6 @@
 """A measurer whose every job is one Ray task, so that both sides of a comparison run on one node."""
 
 import os
-import socket
 from typing import Any, cast
 
 import ray
@@ -12,6 +11,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.try_channel import Want
+from autoresearch_tui.loop.measure.cluster.cleanup import workspace_name
 from autoresearch_tui.loop.measure.cluster.connection import LOCAL
 from autoresearch_tui.loop.measure.cluster.node import work_on_node
 from autoresearch_tui.loop.measure.cluster.parcel import Parcel, pack
@@ -22,7 +22,7 @@ from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.referee.audit import Audit
 from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.text import tail
-from autoresearch_tui.workspace.repository import Revision, digest
+from autoresearch_tui.workspace.repository import Revision
 
 _RETRIES = 5
 _POLL_SECONDS = 0.1
@@ -121,7 +121,7 @@ class RayMeasurer:
         repository = spec.repository
         return Parcel(
             version=__version__,
-            session=digest(socket.gethostname(), spec.owner),
+            session=workspace_name(spec),
             prefix=repository.prefix,
             project=repository.project,
             sealed=spec.sealed.for_trees(spec.files),
