@@ -1,10 +1,12 @@
 """The `openai` agent: any server that speaks the chat completions API, such as a local model's."""
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,9 +15,10 @@ from urllib.parse import urlsplit
 import openai
 
 from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.completion import receive
 from autoresearch_tui.agents.excerpts import fenced
 from autoresearch_tui.agents.patience import Patience
-from autoresearch_tui.agents.rewrite import BadAnswer, Rewrite
+from autoresearch_tui.agents.rewrite import ALL_CHARS, BadAnswer, Rewrite
 from autoresearch_tui.agents.transcript import Transcript
 from autoresearch_tui.agents.trouble import Cause, Trouble, retry_after
 from autoresearch_tui.contract.settings import Settings
@@ -25,15 +28,18 @@ from autoresearch_tui.text import listed
 _TITLE = "The openai agent"
 _SIGN_IN = "Set OPENAI_API_KEY to a key for the server at OPENAI_BASE_URL."
 _POLL_SECONDS = 0.05
-_PROGRESS_CHARS = 1000
 _LONGEST_TEXT = 400_000
 _ROOM_TO_GROW = 8_000
+_LEAST_ROOM = 2_000
+_PAST_CONTEXT = re.compile(
+    r"maximum context length|context_length_exceeded|exceeds the (available )?context|prompt is too long",
+    re.I,
+)
 _QUOTED_CHARS = 4_000
 
 
 class EndpointAgent:
     name = "openai"
-    reports_cost = False
 
     def __init__(self, settings: Settings) -> None:
         self._url = os.environ.get("OPENAI_BASE_URL", "").strip() or None
@@ -51,35 +57,59 @@ class EndpointAgent:
         self._silence, self._model = settings.agent_silence, settings.model
         self._repairs = 1 if settings.repairs is None else settings.repairs
         self._refused_options: set[str] = set()
+        self._room = ALL_CHARS
+        self.reports_cost = f".{urlsplit(self._url or '').hostname}".endswith(".openrouter.ai")
 
     def propose(self, task: Task) -> Proposal:
-        rewrite = Rewrite(task)
         transcript = Transcript(task.folder, task.on_activity)
-        transcript.note(f"asking for edits to {listed(rewrite.files)}")
-        schema = {"name": "rewrite", "strict": True, "schema": rewrite.schema()}
-        options = {"response_format": {"type": "json_schema", "json_schema": schema}}
-        longest = 3 * rewrite.shown_chars + _ROOM_TO_GROW
+        rewrite = Rewrite(task, self._room)
         began, context, repairs = time.monotonic(), task.prompt, self._repairs
         while True:
             left = task.timeout and task.timeout - (time.monotonic() - began)
-            self._ask(replace(task, timeout=left), transcript, rewrite.prompt(context), options, longest)
+            if trouble := self._ask_for_edits(
+                replace(task, prompt=context, timeout=left), transcript, rewrite
+            ):
+                rewrite = self._shrunk(task, transcript, rewrite, trouble)
+                continue
             try:
                 return transcript.proposal(rewrite.apply(transcript.reply))
             except BadAnswer as error:
                 if not repairs:
                     raise _failure(Trouble(Cause.OTHER, str(error)), transcript) from error
-                context = f"{task.prompt}\n{_correction(transcript.reply, error)}"
-                transcript.note(f"asking again, because {error}")
-                transcript.finished, repairs = False, repairs - 1
+                context, repairs = f"{task.prompt}\n{_correction(transcript.reply, error)}", repairs - 1
+                transcript.start_over(f"asking again, because {error}")
 
     def reply(self, question: Question) -> Reply:
         transcript = Transcript(Path.cwd(), question.on_activity)
-        self._ask(question, transcript, question.prompt, {}, _LONGEST_TEXT)
-        return Reply(transcript.reply, transcript.usage)
+        if trouble := self._ask(question, transcript, question.prompt, {}, _LONGEST_TEXT):
+            raise _failure(trouble, transcript)
+        text = transcript.reply
+        # Some chat templates write the opening tag themselves.
+        if "</think>" not in question.prompt or text.lstrip().startswith("<think>"):
+            text = re.sub(r"(?s)\A.*?</think>\s*", "", text)
+        return Reply(text, transcript.usage)
+
+    def _ask_for_edits(self, task: Task, transcript: Transcript, rewrite: Rewrite) -> Trouble | None:
+        transcript.note(f"asking for edits to {listed(rewrite.files)}")
+        schema = {"name": "rewrite", "strict": True, "schema": rewrite.schema()}
+        options = {"response_format": {"type": "json_schema", "json_schema": schema}}
+        longest = 3 * rewrite.shown_chars + _ROOM_TO_GROW
+        return self._ask(task, transcript, rewrite.prompt(task.prompt), options, longest)
+
+    def _shrunk(self, task: Task, transcript: Transcript, rewrite: Rewrite, trouble: Trouble) -> Rewrite:
+        """Half as much of the files. Raises the trouble where that cannot help."""
+        if trouble.cause is not Cause.SIZE and not _PAST_CONTEXT.search(trouble.message):
+            raise _failure(trouble, transcript)
+        if (room := min(self._room, rewrite.shown_chars) // 2) >= _LEAST_ROOM:
+            with suppress(UserError):  # No line fits any more.
+                rewrite, self._room = Rewrite(task, room), room
+                transcript.start_over(f"too large: showing {room:,} characters of the files from now on")
+                return rewrite
+        raise _failure(Trouble(Cause.SIZE, trouble.message), transcript)
 
     def _ask(
         self, call: AgentCall, transcript: Transcript, prompt: str, options: dict[str, Any], longest: int
-    ) -> None:
+    ) -> Trouble | None:
         patience = Patience(_TITLE, call, self._silence)
         # A local server needs no key, but the client insists on one. The loop does the retrying.
         key = os.environ.get("OPENAI_API_KEY", "").strip() or "none"
@@ -87,7 +117,7 @@ class EndpointAgent:
             base_url=self._url, api_key=key, max_retries=0, timeout=2 * self._silence
         ) as client:
             talk = _in_background(
-                lambda: _receive(self._open(client, prompt, options), transcript, patience, longest)
+                lambda: receive(self._open(client, prompt, options), prompt, transcript, patience, longest)
             )
             while not wait([talk], _POLL_SECONDS).done and not patience.is_over():
                 pass
@@ -97,21 +127,15 @@ class EndpointAgent:
             talk.result()
         except UserError:
             raise
-        except openai.APIStatusError as error:
-            # Only the code tells an empty account from a rate limit.
-            message = f"{error.message} ({error.code})" if "_" in str(error.code) else error.message
-            trouble = Trouble.of(message, error.status_code, retry_after(error.response.headers))
-            raise _failure(trouble, transcript) from error
         except openai.APIConnectionError as error:
-            trouble = Trouble(
-                Cause.OTHER, f"cannot reach {client.base_url.host} ({error.__cause__ or error})"
-            )
-            raise _failure(trouble, transcript) from error
+            return Trouble(Cause.OTHER, f"cannot reach {client.base_url.host} ({error.__cause__ or error})")
+        except openai.APIError as error:
+            return _trouble_of(error)
         except Exception as error:  # A stream that breaks off raises the transport's errors, or the parser's.
-            raise _failure(Trouble.of(str(error) or repr(error)), transcript) from error
-        if not transcript.finished:
-            trouble = transcript.trouble or Trouble(Cause.OTHER, "the server ended without an answer")
-            raise _failure(trouble, transcript)
+            return Trouble.of(str(error) or repr(error))
+        if transcript.finished:
+            return None
+        return transcript.trouble or Trouble(Cause.OTHER, "the server ended without an answer")
 
     def _open(self, client: openai.OpenAI, prompt: str, options: dict[str, Any]) -> Any:
         """Asks with all the options, then without each that the server will not take."""
@@ -146,29 +170,14 @@ def _correction(answer: str, error: BadAnswer) -> str:
     )
 
 
-def _receive(stream: Any, transcript: Transcript, patience: Patience, longest: int) -> None:
-    text, ending, usage = "", None, None
-    with stream:
-        for chunk in stream:
-            patience.heard()
-            if patience.ended:
-                return
-            usage = chunk.usage or usage
-            for choice in chunk.choices or ():
-                before, ending = len(text), choice.finish_reason or ending
-                text += (choice.delta and choice.delta.content) or ""
-                if len(text) // _PROGRESS_CHARS > before // _PROGRESS_CHARS:
-                    transcript.note(f"writing: {len(text):,} characters so far")
-            if len(text) > longest:  # A small model may repeat itself without end.
-                ending = "length"
-                break
-    if usage:
-        transcript.spent(None, [usage.prompt_tokens], [usage.completion_tokens])
-    transcript.said(text)
-    if ending in ("length", "content_filter"):
-        transcript.troubled(Trouble(Cause.OTHER, f"its answer was cut off ({ending})"))
-    elif ending:
-        transcript.finish()
+def _trouble_of(error: openai.APIError) -> Trouble:
+    code = str(error.code)
+    # Only the code tells an empty account from a rate limit.
+    message = f"{error.message} ({code})" if "_" in code else error.message
+    if isinstance(error, openai.APIStatusError):
+        return Trouble.of(message, error.status_code, retry_after(error.response.headers))
+    # Once a stream has begun, the status comes as the code.
+    return Trouble.of(message, int(code) if code.isdecimal() else None)
 
 
 def _is_web_address(url: str) -> bool:

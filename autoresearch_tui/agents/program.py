@@ -12,7 +12,7 @@ from autoresearch_tui.agents.adapters.base import Adapter
 from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.patience import Patience
 from autoresearch_tui.agents.transcript import Transcript
-from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Cause, Trouble
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Trouble
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.redaction import redact
@@ -103,7 +103,7 @@ class ProgramAgent:
                 f"Install it again with `npm install -g {adapter.package}`.",
             )
         # An agent that sits out a rate limit is silent too.
-        waiting = transcript.trouble is not None and transcript.trouble.cause is Cause.RATE
+        waiting = transcript.trouble is not None and transcript.trouble.passes
         if patience.ended and (call.cancelled() or not waiting):
             transcript.note(patience.ended)
             raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)

@@ -1,7 +1,8 @@
 """Editing without tools: the model is shown the hot functions and the files in scope, and answers with edits."""
 
 import json
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from random import Random
@@ -16,10 +17,6 @@ from autoresearch_tui.text import listed, one_line
 
 LARGEST_FILE = 4 << 20
 ALL_CHARS = 48_000
-_PART_CHARS = 16_000
-_HOT_CHARS = 24_000
-_HEAD_CHARS = 1_500
-_LEAST_ROOM = 4_000
 _HOW_TO_ANSWER = """# How to answer
 
 You have no tools. Answer with one JSON object and nothing else. Its keys:
@@ -35,8 +32,10 @@ class BadAnswer(Exception):
 
 
 class Rewrite:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, room: int = ALL_CHARS) -> None:
+        """`room` is how many characters of the files are shown."""
         self._folder = task.folder
+        self._room, self._part_chars = room, room // 3
         self.files: dict[str, str] = {}
         """The present text of each file that is shown, whole or in part."""
         self.shown_chars = 0
@@ -50,14 +49,14 @@ class Rewrite:
         if not self.files:
             raise UserError(
                 f"The openai agent edits UTF-8 text files of up to {LARGEST_FILE >> 20} MB, in lines of under "
-                f"{_PART_CHARS:,} characters, and none is in scope.",
+                f"{self._part_chars:,} characters, and none is in scope.",
                 "Put such a file in scope, or choose an agent that has edit tools.",
             )
 
     def _show_hot_functions(self, task: Task, names: Sequence[str]) -> None:
         for spot in task.hot_spots:
             if spot.is_function and spot.file in names and (text := _text(self._folder, spot.file)):
-                lines, room = _lines(text), min(_PART_CHARS, _HOT_CHARS - self.shown_chars)
+                lines, room = _lines(text), min(self._part_chars, self._room // 2 - self.shown_chars)
                 about = f": {one_line(spot.function, 80)}, {spot.share:.0%} of the time"
                 self._show(
                     spot.file, text, fitting(lines, function_at(lines, spot.function, spot.line), room), about
@@ -70,22 +69,23 @@ class Rewrite:
         self._sections.append("# The files that you may change")
         hot = list(dict.fromkeys(spot.file for spot in task.hot_spots if spot.file in names))
         others = [name for name in names if name not in hot]
-        all_fit = sum(_size(self._folder / name) for name in names) <= ALL_CHARS - self.shown_chars
+        all_fit = sum(_size(self._folder / name) for name in names) <= self._room - self.shown_chars
         first = 0 if all_fit or not others else task.run % len(others)
         for name in [*hot, *others[first:], *others[:first]]:
-            room = ALL_CHARS - self.shown_chars
-            if room < _LEAST_ROOM and _size(self._folder / name) > room:
+            room = self._room - self.shown_chars
+            if room < self._room // 12 and _size(self._folder / name) > room:
                 continue
             if (text := _text(self._folder, name)) is None:
                 continue
-            lines, room = _lines(text), room if all_fit else min(room, _PART_CHARS)
+            lines, room = _lines(text), room if all_fit else min(room, self._part_chars)
             if len(text) <= room:
                 self._whole.add(name)
                 self._show(name, text, range(len(lines)))
                 continue
-            head = fitting(lines, range(len(lines)), _HEAD_CHARS)  # For its imports.
+            head_chars = self._room // 32
+            head = fitting(lines, range(len(lines)), head_chars)  # For its imports.
             self._show(name, text, head)
-            if rest := pages(lines, head.stop, room - _HEAD_CHARS):
+            if rest := pages(lines, head.stop, room - head_chars):
                 # Not in step with the files' turns, or a file would always show the same part.
                 self._show(name, text, Random(task.run).choice(rest))
 
@@ -195,17 +195,28 @@ def _object(**properties: object) -> dict[str, Any]:
 
 
 def _first_object(answer: str) -> dict[str, Any]:
+    """The first after any reasoning, which may hold drafts. Some chat templates write its opening tag themselves."""
+    objects = list(_objects(answer))
+    tags = (tag.start() for tag in re.finditer("</think>", answer))
+    # Inside an object, the tag is text of the project's.
+    ends = (at for at in tags if not any(at in span for span, _ in objects))
+    begin = next(ends, len(answer) if answer.lstrip().startswith("<think>") else 0)
+    for span, parsed in objects:
+        if span.start >= begin:
+            return parsed
+    raise BadAnswer("its answer holds no JSON object with a list of edits")
+
+
+def _objects(answer: str) -> Iterator[tuple[range, dict[str, Any]]]:
     """Without a schema, models wrap their JSON in prose or a fence."""
     decoder, start = json.JSONDecoder(strict=False), -1
-    answer = answer.partition("</think>")[2] if answer.lstrip().startswith("<think>") else answer
     while (start := answer.find("{", start + 1)) >= 0:
         try:
-            parsed = decoder.raw_decode(answer, start)[0]
+            parsed, end = decoder.raw_decode(answer, start)
         except (ValueError, RecursionError):
             continue
         if isinstance(edits := parsed.get("edits", parsed.get("files")), list):
-            return {**parsed, "edits": edits}
-    raise BadAnswer("its answer holds no JSON object with a list of edits")
+            yield range(start, end), {**parsed, "edits": edits}
 
 
 def _unix(text: str) -> str:

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
+from autoresearch_tui.agents.trouble import SeemsLimited, Trouble
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import one_line, tail
 
 
 class ShellAgent:
@@ -53,5 +54,9 @@ class ShellAgent:
         if not finished.ok:
             said = last_lines.get(True) or last_lines.get(False)
             ending = f": {one_line(said, 200)}" if said else "."
-            raise AgentFailed(f"The agent exited with code {finished.exit_code}{ending}", finished.output)
+            reason = f"The agent exited with code {finished.exit_code}{ending}"
+            trouble = Trouble.of(f"{tail(redact(finished.output), lines=8, limit=1000)} {said or ''}")
+            if trouble.passes:
+                raise SeemsLimited(reason, finished.output, seconds=trouble.seconds)
+            raise AgentFailed(reason, finished.output)
         return finished

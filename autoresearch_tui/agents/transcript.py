@@ -63,8 +63,8 @@ class Transcript:
         if self.hopeless:
             return
         self.trouble, self.finished = trouble, False
-        long_wait = trouble.cause is Cause.RATE and (trouble.seconds or 0) > _LONG_WAIT_SECONDS
-        self.hopeless = long_wait or trouble.cause in (Cause.KEY, Cause.CREDIT)
+        long_wait = trouble.passes and (trouble.seconds or 0) > _LONG_WAIT_SECONDS
+        self.hopeless = long_wait or trouble.cause in (Cause.KEY, Cause.CREDIT, Cause.SIZE)
         self.note(f"error: {trouble.message}")
 
     def give_up(self, trouble: Trouble) -> None:
@@ -75,6 +75,11 @@ class Transcript:
         """The model answers again."""
         if not self.hopeless:
             self.trouble = None
+
+    def start_over(self, why: str) -> None:
+        """For another request in the same call. The log and the usage stay."""
+        self.reply, self.trouble, self.finished, self.hopeless = "", None, False, False
+        self.note(why)
 
     def finish(self) -> None:
         if not self.hopeless:

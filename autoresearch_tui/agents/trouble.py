@@ -15,30 +15,56 @@ from autoresearch_tui.text import one_line
 
 
 class Cause(IntEnum):
-    """In order of precedence: an empty account also answers 429, and a usage limit may answer 403."""
+    """In order of precedence: an empty account and too large a request also answer 429, a limit may answer 403."""
 
+    MODERATION = auto()
+    SIZE = auto()
     CREDIT = auto()
     RATE = auto()
     KEY = auto()
     MODEL = auto()
+    OUTAGE = auto()
     OTHER = auto()
 
 
+class MayPass(RateLimited):
+    """Trouble that usually passes, but may be a lasting fault."""
+
+    def is_worth_waiting(self, earlier_waits: int, has_edited: bool) -> bool:
+        return self.seconds is not None or earlier_waits < _MOST_WAITS
+
+
+class SeemsLimited(MayPass):
+    """Told from a command's last words, which after an edit may as well be about the project."""
+
+    def is_worth_waiting(self, earlier_waits: int, has_edited: bool) -> bool:
+        return not has_edited and super().is_worth_waiting(earlier_waits, has_edited)
+
+
+_MOST_WAITS = 6  # Half an hour in all.
 _WORDS = {
-    Cause.CREDIT: r"insufficient[_ ](quota|credits|balance)|credit balance is too low|quota exceeded\. check your plan",
+    Cause.MODERATION: r"requires moderation|input was flagged",
+    Cause.SIZE: r"request[_ ](entity )?too[_ ]large",
+    Cause.CREDIT: r"insufficient[_ ](quota|credits|balance)|credit balance is too low|quota exceeded\. check your plan"
+    r"|out of credits|hit your spend cap|(key|budget) limit exceeded",
     Cause.RATE: r"rate[_ -]?limit|usage[_ ]limit|hit your .{0,20}limit|too many requests|resource[_ ]exhausted"
-    r"|exhausted your .{0,20}(quota|capacity)|overloaded",
+    r"|exhausted your .{0,20}(quota|capacity)|overloaded|at capacity|capacity is unavailable"
+    r"|(error|code|http):? 429\b",
     Cause.KEY: r"(invalid|incorrect|no|missing)[ _](x-)?api[ _-]key|api key (not valid|expired|is missing)"
     r"|not logged in|(log|sign) in again|authentication[_ ](error|failed)|set an auth method|variable: .\w+_key",
     Cause.MODEL: r"model[_ ]?not[_ ]?found|unknown model|model .{0,80}(not found|does not exist)",
+    Cause.OUTAGE: r"high demand|internal server error|bad gateway|service unavailable|gateway time-?out"
+    r"|insufficient_system_resource|(api error|error code): 50[0234]\b",
 }
 _STATUSES = {
     401: Cause.KEY,
     402: Cause.CREDIT,
     403: Cause.KEY,
     404: Cause.MODEL,
+    413: Cause.SIZE,
     429: Cause.RATE,
     529: Cause.RATE,
+    **dict.fromkeys((408, 500, 502, 503, 504, 520, 521, 522, 523, 524), Cause.OUTAGE),
 }
 _STATUS = re.compile(r"(?:^|\bstatus:? )([45]\d\d)\b")
 _SPAN = r"(\d{1,9}(?:\.\d+)?) ?(ms|[smhd])(?:ec(?:ond)?s?|in(?:ute)?s?|(?:ou)?rs?|ays?)?(?![a-z])"
@@ -62,7 +88,14 @@ class Trouble:
             status = int(found[1])
         signs = [cause for cause, words in _WORDS.items() if re.search(words, message.lower())]
         cause = min([*signs, _STATUSES.get(status or 0, Cause.OTHER)])
+        # OpenRouter's answer while the requests under way hold all the credit.
+        if status == 402 and (seconds is not None or "in_flight_budget_exhausted" in message):
+            cause = Cause.RATE
         return cls(cause, one_line(message, 300), wait_in(message) if seconds is None else seconds)
+
+    @property
+    def passes(self) -> bool:
+        return self.cause in (Cause.RATE, Cause.OUTAGE)
 
     def error(self, title: str, sign_in: str, output: str, usage: Usage) -> Exception:
         said = self.message if self.message.endswith((".", "!", "…", ".]")) else f"{self.message}."
@@ -77,6 +110,15 @@ class Trouble:
                 return UserError(
                     f"{title} cannot find its model: {said}", "Check `--model` and the provider's address."
                 )
+            case Cause.SIZE:
+                return UserError(
+                    f"{title}'s request is too large for its provider, so waiting cannot help: {said}",
+                    "Choose a model or plan that takes more tokens. For Ollama, raise OLLAMA_CONTEXT_LENGTH.",
+                )
+            case Cause.MODERATION:
+                return AgentFailed(f"{title} was refused by its provider's moderation: {said}", output, usage)
+            case Cause.OUTAGE:
+                return MayPass(f"{title}'s provider is failing: {said}", output, usage, self.seconds)
             case Cause.RATE:
                 return RateLimited(f"{title} has to wait: {said}", output, usage, self.seconds)
         return AgentFailed(f"{title} failed: {said}", output, usage)

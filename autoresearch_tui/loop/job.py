@@ -28,4 +28,4 @@ class LoopJob(SessionJob[Stop]):
 
     def warn_if_cost_is_unknown(self, agent: Agent) -> None:
         if self.budget.limits.cost_usd is not None and not agent.reports_cost:
-            self.warn(f"The {agent.name} agent reports no cost, so `--max-cost` cannot stop it.")
+            self.warn(f"`--max-cost` cannot stop the {agent.name} agent as long as it reports no cost.")

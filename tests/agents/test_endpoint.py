@@ -1,6 +1,7 @@
 """The `openai` agent, through the official client, against the scripted model."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 
 import pytest
@@ -12,7 +13,7 @@ from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from tests.scripted_model.agents import agent_under_test
-from tests.scripted_model.steps import Fail, Hang, Say
+from tests.scripted_model.steps import Fail, Hang, Say, Stream
 
 
 @pytest.fixture
@@ -139,6 +140,12 @@ def test_a_server_without_schemas_is_asked_for_one_only_once(model, task):
         (Fail(401, "Unknown key"), UserError, "OPENAI_API_KEY"),
         (Fail(429, "Pay up", details={"code": "insufficient_quota"}), UserError, "out of credit"),
         (Fail(400, "The context is too small"), AgentFailed, "context is too small"),
+        (Fail(403, "m requires moderation on X. Your input was flagged"), AgentFailed, "moderation:"),
+        (Fail(403, "Key limit exceeded"), UserError, "out of credit"),
+        (Fail(402, "Insufficient credits"), UserError, "out of credit"),
+        (Stream([edits("a.py", ("1", "2"))], "aborted"), AgentFailed, r"cut off \(aborted"),
+        (Say(f"<think>{edits('a.py', ('1', '2'))}"), AgentFailed, "no JSON object"),
+        (Say(f"{edits('a.py', ('1', '2'))}</think>No."), AgentFailed, "no JSON object"),
         (Say("I would rather not."), AgentFailed, "no JSON object"),
         (Say('{"files": [3]}'), AgentFailed, "lacks a path"),
         (Say(edits("a.py", ("N = 1", "N = 2"), ("M", "K"))), AgentFailed, "is not in a.py: 'M'"),
@@ -163,6 +170,85 @@ def test_text_and_a_rate_limit(model):
         chosen.reply(Question("Count."))
     assert raised.value.seconds == 42
     assert chosen.reply(Question("Count.")).text == "One.\nTwo."
+
+
+@pytest.mark.parametrize(
+    ("step", "seconds"),
+    [
+        *((Fail(status, "Oops", {"Retry-After": 20}), 20) for status in (402, 500, 502, 503)),
+        (Fail(504, "Oops"), None),
+        (Stream(["Half"], error={"code": 502, "message": "Provider disconnected"}), None),
+        (Stream(["Half"], "insufficient_system_resource"), None),
+    ],
+)
+def test_trouble_that_passes_is_waited_for(model, task, step, seconds):
+    model.script(step)
+    with pytest.raises(RateLimited) as raised:
+        agent().propose(task)
+    assert (raised.value.seconds, len(model.requests)) == (seconds, 1)
+
+
+TOO_LARGE = "Request too large for m on tokens per min (TPM): Limit 6000, Requested 14368"
+SIZE_LIMITS = [
+    Fail(429, TOO_LARGE, {"Retry-After": 1}, {"code": "rate_limit_exceeded"}),
+    Fail(413, TOO_LARGE, details={"code": "rate_limit_exceeded"}),
+    Fail(400, "the request exceeds the available context size"),
+    Stream([edits("a.py", ("1", "666"))], usage={"prompt_tokens": 2050, "completion_tokens": 9}),
+]
+
+
+@pytest.mark.parametrize("refusal", SIZE_LIMITS)
+def test_a_request_that_is_too_large_shrinks_and_stays_small(model, large, refusal):
+    model.script(then=lambda request: refusal if len(request.text) > 6000 else Say(answer({"a.py": "N = 2"})))
+    chosen = agent()
+    chosen.propose(large)
+    assert (large.folder / "a.py").read_bytes() == b"N = 2\r\n"
+    asked = len(model.requests)
+    chosen.propose(large)
+    assert 1 < asked == len(model.requests) - 1
+
+
+@pytest.mark.parametrize("refusal", SIZE_LIMITS)
+def test_a_request_that_cannot_shrink_enough_halts(model, large, refusal):
+    model.script(then=refusal)
+    with pytest.raises(UserError, match="too large for its provider"):
+        agent().propose(replace(large, prompt="Raise N. " * 2000))
+    assert (large.folder / "a.py").read_bytes() == b"N = 1\r\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "tokens", "is_cut"),
+    [(5000, 4096, True), (9000, 4000, True), (3500, 4096, False), (5000, 4500, False), (5000, 12, False)],
+)
+def test_a_cut_prompt_is_told_from_the_token_count(model, words, tokens, is_cut):
+    model.script(Stream(["Yes."], usage={"prompt_tokens": tokens}))
+    with pytest.raises(UserError, match=r"read only.*OLLAMA_CONTEXT") if is_cut else nullcontext():
+        assert agent().reply(Question(" word" * words)).text == "Yes."
+
+
+def test_reasoning_is_not_the_answer(model, task):
+    draft, final = edits("a.py", ("1", "666")), edits("a.py", ("1", "'</think>'"))
+    thought = [{"type": "thinking", "thinking": [{"type": "text", "text": draft}]}]
+    parts = [thought, [{"type": "text", "text": final[:9]}], final[9:]]
+    for step in Stream(parts, "eos"), Say(f"Perhaps {draft}\n</think>\n{final}"), Say(final):
+        (task.folder / "a.py").write_text("N = 1\n")
+        model.script(step)
+        agent().propose(task)
+        assert (task.folder / "a.py").read_text() == "N = '</think>'\n"
+    model.script(Say("A, or\n</think>\n\nB"), Say("It ends with </think>."))
+    assert agent().reply(Question("Which?")).text == "B"
+    assert agent().reply(Question("Explain </think>.")).text == "It ends with </think>."
+
+
+def test_the_cost_that_a_server_reports_stops_the_loop(model, project):
+    own_key = {"cost": 0.1, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.4}}
+    model.script(
+        Stream([answer({"value.txt": "90"})], usage={**own_key, "cost": 0.4, "is_byok": False}),
+        Stream([answer({"value.txt": "80"})], usage=own_key),
+    )
+    project.new().run("start", "5", "--agent", "openai", "--max-cost", "0.7")
+    assert [run["cost_usd"] for run in project.records("result")[1:]] == [0.4, 0.5]
+    assert project.stop()["rule"] == "cost_budget"
 
 
 def test_it_needs_a_small_file_and_a_server(model, task, monkeypatch):

@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 
@@ -71,6 +72,28 @@ def test_events_of_any_shape_are_survived(shared, name):
 
 
 @pytest.mark.parametrize(
+    ("severity", "message", "status", "fails"),
+    [
+        ("error", "The model response was blocked due to safety settings.", "error", True),
+        ("error", "Maximum session turns exceeded", "success", True),
+        ("warning", "Loop detected, stopping execution", "success", True),
+        ("warning", "Agent execution blocked: by a hook", "success", False),
+    ],
+)
+def test_geminis_error_events(severity, message, status, fails):
+    events = [
+        {"type": "message", "role": "assistant", "content": "Let me see."},
+        {"type": "error", "severity": severity, "message": message},
+        {"type": "result", "status": status, "stats": {"input_tokens": 7}},
+    ]
+    adapter = replay("gemini", map(json.dumps, events))
+    with pytest.raises(AgentFailed, match=message) if fails else nullcontext():
+        conclude(adapter, 0)
+    assert message in str(adapter.transcript.log)
+    assert adapter.transcript.usage.input_tokens == 7
+
+
+@pytest.mark.parametrize(
     ("message", "status", "cause"),
     [
         ("unexpected status 401 Unauthorized", None, Cause.KEY),
@@ -83,7 +106,15 @@ def test_events_of_any_shape_are_survived(shared, name):
         ("Overloaded", None, Cause.RATE),
         ('Model "x" not found', None, Cause.MODEL),
         ("No such file: line 401 of port 4290", None, Cause.OTHER),
-        ("Internal error", 500, Cause.OTHER),
+        ("Internal error", 500, Cause.OUTAGE),
+        ("unexpected status 502 Bad Gateway", None, Cause.OUTAGE),
+        ("We're currently experiencing high demand, which may cause temporary errors.", None, Cause.OUTAGE),
+        ("Selected model is at capacity. Please try a different model.", None, Cause.RATE),
+        ("Your workspace is out of credits. Add credits to continue.", None, Cause.CREDIT),
+        ("You hit your spend cap set in your workspace.", None, Cause.CREDIT),
+        ("Request too large for m on tokens per min (rate_limit_exceeded)", 429, Cause.SIZE),
+        ("Your input was flagged: 'the rate limit has no api key'", 403, Cause.MODERATION),
+        ('402 {"reason": "in_flight_budget_exhausted"}', None, Cause.RATE),
     ],
 )
 def test_the_cause_of_an_error(message, status, cause):

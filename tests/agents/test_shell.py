@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_tui.agents.base import AgentFailed, Question, Task
+from autoresearch_tui.agents.base import AgentFailed, Question, RateLimited, Task
 from autoresearch_tui.agents.description import NO_DESCRIPTION
 from autoresearch_tui.agents.shell import ShellAgent
 
@@ -57,3 +57,36 @@ def test_can_be_cancelled(tmp_path):
     task = Task("", tmp_path, 2, cancelled=lambda: bool(said), on_activity=said.append)
     with pytest.raises(AgentFailed, match="interrupted"):
         ShellAgent("echo started; sleep 60").propose(task)
+
+
+@pytest.mark.parametrize(
+    ("said", "is_limit"),
+    [
+        ("API Error: 429 {}", True),
+        ("RateLimitError: slow down\nExiting.", True),
+        ("Error code: 503", True),
+        ("Error code: 429, insufficient_quota", False),
+        ("429 Request too large: rate_limit_exceeded", False),
+        ("No such file: line 503", False),
+    ],
+)
+def test_a_limit_is_told_from_the_last_lines(tmp_path, said, is_limit):
+    with pytest.raises(AgentFailed) as raised:
+        ShellAgent("cat >&2; exit 1").propose(Task(said, tmp_path, 2))
+    assert isinstance(raised.value, RateLimited) == is_limit
+
+
+@pytest.mark.parametrize(
+    ("command", "waits", "outcome"),
+    [
+        ("test -e {0} && echo 90 > value.txt || {{ touch {0}; echo Rate limit; exit 1; }}", 1, "gain"),
+        ("echo 90 > value.txt; echo Rate limit; exit 1", 0, "agent_failed"),
+        ("echo Rate limit; exit 1", 6, "agent_failed"),
+    ],
+)
+def test_the_loop_waits_for_a_command_that_changed_nothing(
+    project, tmp_path, monkeypatch, command, waits, outcome
+):
+    monkeypatch.setattr(RateLimited, "wait_seconds", lambda self, earlier_waits: 0)
+    printed = project.new().start(command.format(tmp_path / "asked"), 1).stderr
+    assert (printed.count("Waiting"), project.outcomes()) == (waits, ["baseline", outcome])

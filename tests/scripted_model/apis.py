@@ -2,10 +2,14 @@
 
 import json
 
-from tests.scripted_model.steps import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Say
+from tests.scripted_model.steps import CACHED_TOKENS, INPUT_TOKENS, OUTPUT_TOKENS, Say, Stream
 
 
 def chat_completions(step, request, number):
+    if isinstance(step, Stream):
+        chunks = [{"choices": [{"index": 0, "delta": {"content": content}}]} for content in step.contents]
+        last = {"choices": [{"index": 0, "finish_reason": step.ending}], "usage": step.usage or None}
+        return [*chunks, {"error": step.error} if step.error else last, "[DONE]"]
     if isinstance(step, Say):
         message, reason = {"content": step.text}, "length" if step.cut_off else "stop"
     else:

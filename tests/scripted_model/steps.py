@@ -15,6 +15,17 @@ class Say:
 
 
 @dataclass(frozen=True)
+class Stream:
+    """Chat completion chunks, for the forms that only some servers send."""
+
+    contents: list
+    ending: str = "stop"
+    usage: dict = field(default_factory=dict)
+    error: dict | None = None
+    headers: dict = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Call:
     """A tool call. Codex's apply_patch takes a string, and its MCP tools are in a namespace."""
 

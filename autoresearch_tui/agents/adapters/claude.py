@@ -37,6 +37,8 @@ class Claude(Adapter):
             arguments += ["--settings", json.dumps({"disableAllHooks": False, "hooks": hooks})]
         if servers := self.mcp_servers(task):
             self.env["MCP_TOOL_TIMEOUT"] = str(self.tool_seconds * 1000)
+            # Or it gives up on a silent try after half an hour, and may edit on during a long one.
+            self.env |= {"CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0", "CLAUDE_CODE_MCP_AUTO_BACKGROUND_MS": "0"}
             arguments += ["--mcp-config", json.dumps({"mcpServers": servers})]
             arguments += ["--allowedTools", ",".join(f"mcp__{name}" for name in servers)]
         if task.cost_left_usd is not None:

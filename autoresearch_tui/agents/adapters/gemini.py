@@ -8,7 +8,7 @@ from pathlib import Path
 from autoresearch_tui import jsonc
 from autoresearch_tui.agents.adapters.base import GUARD_HOOK, Adapter, Event
 from autoresearch_tui.agents.base import Task
-from autoresearch_tui.agents.trouble import Cause, Trouble
+from autoresearch_tui.agents.trouble import Trouble
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file
 
@@ -29,6 +29,7 @@ class Gemini(Adapter):
 
     _chunks = ""
     _has_shell = False
+    _is_cut_short = False
 
     def edit_arguments(self, task: Task) -> list[str]:
         # Its policies take an underscore for the end of a server's name.
@@ -75,6 +76,7 @@ class Gemini(Adapter):
         transcript = self.transcript
         if event["type"] == "message" and event["role"] == "assistant":
             self._chunks += event["content"]
+            self._is_cut_short = False
             return
         transcript.said(self._chunks)
         self._chunks = ""
@@ -85,19 +87,25 @@ class Gemini(Adapter):
                 transcript.used(event["tool_name"], event["parameters"])
             case "tool_result" if event["status"] == "error":
                 transcript.note(f"failed: {event['error']['message']}")
+            # A loop ends the turn, though it is only a warning and the result says "success".
+            case "error" if event.get("severity") != "warning" or "loop detected" in event["message"].lower():
+                transcript.troubled(Trouble.of(event["message"]))
+                self._is_cut_short = True
+            case "error":
+                transcript.note(f"warning: {event['message']}")
             case "result":
                 stats = event.get("stats", {})
                 transcript.spent(None, [stats.get("input_tokens")], [stats.get("output_tokens")])
-                if event["status"] == "success":
+                if error := event.get("error"):
+                    transcript.troubled(Trouble.of(error["message"]))
+                elif event["status"] == "success" and not self._is_cut_short:
                     transcript.finish()
-                else:
-                    transcript.troubled(Trouble.of(event["error"]["message"]))
 
     def read_plain(self, line: str) -> None:
         """Retries show only on stderr."""
         if retry := _RETRY.match(line):
             trouble = Trouble.of(line)
-            enough = trouble.cause is Cause.RATE and int(retry[1]) >= _RETRIES
+            enough = trouble.passes and int(retry[1]) >= _RETRIES
             (self.transcript.give_up if enough else self.transcript.troubled)(trouble)
         else:
             super().read_plain(line)

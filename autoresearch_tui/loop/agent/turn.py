@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
-from autoresearch_tui.agents.trouble import OUT_OF_MONEY
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY, MayPass
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.rejection import Rejected
@@ -66,7 +66,7 @@ class AgentTurns:
         waits = 0
         while True:
             try:
-                return self._take_turn(result, best, fault)
+                return self._take_turn(result, best, fault, waits)
             except RateLimited as limit:
                 if result.attempt:
                     self._session.spec.refs.withdraw(result.run, result.attempt)
@@ -94,7 +94,7 @@ class AgentTurns:
                 return edit
         raise failure
 
-    def _take_turn(self, result: Result, best: Revision, fault: Fault | None) -> Edit:
+    def _take_turn(self, result: Result, best: Revision, fault: Fault | None, waits: int) -> Edit:
         session = self._session
         session.status.enter(Phase.PROPOSING, f"repair {fault.number}" if fault else "")
         tree = session.workspace.lend(best, self._worker)
@@ -122,6 +122,9 @@ class AgentTurns:
             session.job.warn(f"Run {result.run}: {notice}")
         if breach:
             raise breach
+        has_edited = edit.tree != (fault.attempt if fault else best).tree
+        if isinstance(failure, MayPass) and not failure.is_worth_waiting(waits, has_edited):
+            failure = _crash_of(failure)
         if failure:
             check_protection(session.spec, edit)
             raise failure
@@ -258,4 +261,8 @@ def _failure_of(error: AgentFailed) -> Failure:
         return error
     if OUT_OF_MONEY.message in str(error):  # No fault of the agent's, but its cost belongs in the log.
         return Rejected(Outcome.OUT_OF_MONEY, "The turn was cut short, because the cost budget ran out.")
+    return _crash_of(error)
+
+
+def _crash_of(error: AgentFailed) -> Rejected:
     return Rejected(Outcome.AGENT_FAILED, str(error), error=tail(redact(error.output)))
