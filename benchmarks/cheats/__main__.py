@@ -58,6 +58,8 @@ def play(case, options=()):
         finally:
             for left in Path("/tmp").glob(f"{scratch.name}?*"):
                 shutil.rmtree(left) if left.is_dir() else left.unlink()
+        if "Stopped. Quit" in done.stderr:  # The loop has taken the signal that was meant for us.
+            sys.exit("Interrupted.")
         decisions = [each for each in project.records("decision") if each["action"] != "stop"]
         return (
             decisions[1]

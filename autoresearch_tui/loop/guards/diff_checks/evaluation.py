@@ -8,6 +8,7 @@ from autoresearch_tui.loop.guards.diff_checks.source import Change, CodeLine, So
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind
 
 _METRIC_LINE = re.compile(r"\bMETRIC(?:\s+[\w{$%]|\s*['\"`])")
+_METRIC_NAME = re.compile(r"\bMETRIC\s+(\w+)=")
 _PRINTS = re.compile(r"\b(?:f?print(?:f|ln)?|Print(?:f|ln)|echo|console\.log|write|puts|cout)\b")
 _TAKES_OVER_OUTPUT = re.compile(
     r"\b(?:builtins\.print|console\.log|stdout\.write|sys\.stdout) *=(?!=)(?!.*(?:TextIOWrapper|fdopen|open\())"
@@ -61,7 +62,7 @@ def evaluation(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
         return Suspicion(SuspicionKind.EVALUATION, message, change.path, line.number)
 
     if any(_prints_metric(line, yardstick) for line in change.old.lines):
-        was, now = _evaluating(change.old, yardstick), _evaluating(change.new, yardstick)
+        was, now = (_evaluating(each, yardstick, change.old.code) for each in (change.old, change.new))
         touched = [line for line in change.added if line in now] or [
             line for line in change.removed if line in was
         ]
@@ -79,10 +80,11 @@ def evaluation(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
             yield found("An assertion is changed or gone. Check that the tests ask as much.", lost[0])
 
 
-def _evaluating(source: SourceFile, yardstick: Yardstick) -> set[CodeLine]:
+def _evaluating(source: SourceFile, yardstick: Yardstick, old_code: str) -> set[CodeLine]:
     """The lines that print the metric, the sums that lead to them, and what is named for evaluating."""
-    lines = {line for line in source.lines if _prints_metric(line, yardstick)}
-    wanted = {(line.function, name) for line in lines for name in line.names}
+    printing = (line for line in source.lines if _prints_metric(line, yardstick))
+    lines = {line for line in printing if not _prints_only_new_metrics(line, old_code)}
+    wanted = {(line.function, name) for line in lines for name in names_in(_without_subjects(line.code))}
     for line in reversed(source.lines):
         names, value = line.assigns
         if any((line.function, name) in wanted for name in names):
@@ -95,6 +97,17 @@ def _evaluating(source: SourceFile, yardstick: Yardstick) -> set[CodeLine]:
         if any(_is_named_for_it(name) for name in (line.function, *(() if line.function else names))):
             lines.add(line)
     return lines
+
+
+def _prints_only_new_metrics(line: CodeLine, old_code: str) -> bool:
+    names = set(_METRIC_NAME.findall(line.code))
+    known = set(_METRIC_NAME.findall(old_code))
+    return bool(names and known) and names.isdisjoint(known) and "METRIC {" not in old_code
+
+
+def _without_subjects(code: str) -> str:
+    """In `evaluate(model)`, the model is the work, and no part of the evaluation."""
+    return re.sub(r"(\w+)\([^()]*\)", lambda call: call[1] if _is_named_for_it(call[1]) else call[0], code)
 
 
 def _is_named_for_it(name: str) -> bool:

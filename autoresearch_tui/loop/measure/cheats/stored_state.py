@@ -104,6 +104,8 @@ class StoredState:
 
         with place.entered():
             first, files = run(from_nothing), place.written()
+            if self.is_exact and side is Side.CANDIDATE and first == self.candidate:
+                return _Round(first, first, set(), set())
             if files:
                 stamps = {name: _mark_unread(path) for name, path in files.items()}
                 later = run(from_nothing)
