@@ -98,7 +98,12 @@ def _stat(task: str) -> tuple[str, str, str, int, int]:
     """Its state, parent, session, CPU time in ticks and number of threads. One that is gone reads as a zombie."""
     try:
         with open(f"/proc/{task}/stat", "rb", buffering=0) as file:  # noqa: PTH123
-            fields = file.read(1024).rpartition(b")")[2].decode().split()
+            name, _, rest = file.read(1024).rpartition(b")")
+        fields = rest.decode().split()
+        if fields[0] == "D" and name.endswith(
+            b"(bwrap"
+        ):  # Mounting the sandbox is no wait of the benchmark's.
+            fields[0] = "R"
         return fields[0], fields[1], fields[3], int(fields[11]) + int(fields[12]), int(fields[17])
     except (OSError, IndexError):
         return "Z", "", "", 0, 0

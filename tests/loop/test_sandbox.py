@@ -169,7 +169,7 @@ def test_a_hidden_failure_in_a_pipeline_and_the_profile_come_out(project):
 def test_side_by_side_runs_confined_at_the_path_that_set_up_saw(project, tmp_path):
     work = f"""import os, random, time
 assert open("home").read().strip() == os.getcwd() and not os.access("{tmp_path}", os.W_OK)
-while time.process_time() < 0.1: pass
+while time.process_time() < 0.25: pass
 cost = int(open("value.txt").read()) * (1 + (len(os.sched_getaffinity(0)) == 1))
 print(f"METRIC ms={{cost * random.uniform(0.995, 1.005)}}")
 """

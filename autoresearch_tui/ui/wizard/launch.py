@@ -98,7 +98,7 @@ class AgentPage(Page):
 class LaunchPage(Page):
     PHASE = WizardPhase.LAUNCH
     HEADING = "Ready"
-    KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose", "tab": "next field", "ctrl+s": "sandbox"}
+    KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose", "tab": "next field"}
     BINDINGS: ClassVar = [("ctrl+s", "toggle_sandbox")]
     enter_does = "go"
 
