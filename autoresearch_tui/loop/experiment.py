@@ -144,7 +144,7 @@ class Experiments:
             found.append(Suspicion(SuspicionKind.SEED, "Only a seed changed, so this gain may be luck."))
         if self._check_is_blind:
             found.append(Suspicion(SuspicionKind.BLIND_CHECK, BLIND_CHECK))
-        found += large_gain(verdict, segment.unit)
+        found += large_gain(verdict, segment.metric or "", segment.unit)
         if loss := total_loss_flag(spec.files.log, segment, verdict, spec.settings.guardrails):
             found.append(Suspicion(SuspicionKind.GUARDRAIL_TOTAL, loss))
         return not_allowed(found, spec.settings.allow)

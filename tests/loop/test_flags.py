@@ -85,17 +85,20 @@ def test_an_agent_in_a_chat_cannot_grant_a_kind(session):
 
 
 @pytest.mark.parametrize(
-    ("unit", "reference", "value", "seconds", "flagged"),
+    ("name", "unit", "reference", "value", "seconds", "flagged"),
     [
-        ("ms", 1000, 100, 0.2, False),
-        ("ms", 1000, 100, 0.9, True),
-        ("ns", 1000, 100, 1.05, True),
-        ("ops/s", 100, 1000, 0.2, False),
-        ("ops/s", 100, 1000, 1.0, True),
-        ("", 1000, 100, 0.2, True),
+        ("cost", "ms", 1000, 100, 0.2, False),
+        ("cost", "ms", 1000, 100, 0.9, True),
+        ("cost", "ns", 1000, 100, 1.05, True),
+        ("cost", "ops/s", 100, 1000, 0.2, False),
+        ("cost", "ops/s", 100, 1000, 1.0, True),
+        ("loss", "", 1000, 100, 0.2, True),
+        ("seconds", "", 1, 0.1, 0.2, False),
+        ("total_ms", "", 1000, 100, 0.2, False),
+        ("total_ms", "", 1000, 100, 0.8, True),
     ],
 )
-def test_a_large_gain_is_flagged_unless_our_clock_shows_it(unit, reference, value, seconds, flagged):
+def test_a_large_gain_is_flagged_unless_our_clock_shows_it(name, unit, reference, value, seconds, flagged):
     evidence = {"reference": reference, "best_run_seconds": 1.1, "run_seconds": seconds}
     verdict = Verdict(True, Outcome.GAIN, "", value, [value], {}, 90, "Large.", evidence)
-    assert bool(large_gain(verdict, unit)) == flagged
+    assert bool(large_gain(verdict, name, unit)) == flagged

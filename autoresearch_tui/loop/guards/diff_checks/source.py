@@ -10,12 +10,14 @@ from typing import NamedTuple
 STRING = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
 _TRIPLE = r"""(?s:\"\"\".*?\"\"\"|'''.*?''')"""
 _HASH_COMMENTS = re.compile(rf"(?P<comment>^[ \t]*{_TRIPLE}|(?<![^\s;])#.*)|{_TRIPLE}|{STRING}", re.MULTILINE)
-_SLASH_COMMENTS = re.compile(rf"(?P<comment>(?<![\\:])//.*|/\*(?s:.*?)\*/)|{STRING}|`[^`\n]*`")
+_SLASH_COMMENTS = re.compile(
+    rf"(?P<comment>(?<![\\:])//.*|(?<![\\\[])/\*(?s:.*?)(?:\*/|\Z))|{STRING}|`[^`\n]*`"
+)
 _HASH_SUFFIXES = re.compile(r"\.(?:pyx?|pth|sh|bash|zsh|rb|pl|awk|mk)")
 _SLASH_SUFFIXES = re.compile(r"\.(?:[cm]?[jt]sx?|[ch](?:pp|xx)?|cc|cu|go|rs|java|kt|cs|swift|zig|php)")
 _DEFINITION = re.compile(
     r"\b(?:def|function\*?|fn|func(?: \([^)]*\))?) +(\w+)"
-    r"|(\w+) *= *(?:async *)?(?:function\b|(?:\([^()]*\)|\w+) *=>)"
+    r"|\b(\w++) *= *(?:async *)?(?:function\b|(?:\([^()]*\)|\w+) *=>)"
     r"|^\s*(?:[\w:<>*&]+ +)*+[*&]*(?!(?:if|for|while|switch|catch)\b)(\w+)\([^;()]*\) *\{"
     r"|^(?:[\w:<>*&]+ +)++[*&]*(\w+)\([^;()]*\)$"
 )
