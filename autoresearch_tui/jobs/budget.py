@@ -144,6 +144,11 @@ class Budget:
         return None if self.limits.minutes is None else max(0.0, self.limits.minutes * 60 - self.seconds_used)
 
     @property
+    def is_time_up(self) -> bool:
+        """For experiments."""
+        return self.seconds_left is not None and self.seconds_left <= self.reserve_seconds
+
+    @property
     def runs_left(self) -> int | None:
         return None if self.limits.runs is None else max(0, self.limits.runs - self.counts.runs)
 

@@ -112,7 +112,7 @@ def out_of_time(limits: Limits) -> Stop:
 
 def rule_reached(budget: Budget) -> Stop | None:
     """Asked between runs. The first rule that holds is the one that is named."""
-    limits, counts, seconds_left = budget.limits, budget.counts, budget.seconds_left
+    limits, counts = budget.limits, budget.counts
     # An agent that has never once answered is set up wrongly, and no wait will cure that.
     if counts.crashes >= MAX_CRASHES and not (limits.is_night and counts.agent_has_answered):
         return halt(
@@ -126,7 +126,7 @@ def rule_reached(budget: Budget) -> Stop | None:
             f"Run budget: {counted(limits.runs or 0, 'experiment')} done.",
             "Start again for more: `start RUNS`, or `start --hours H` for a night.",
         )
-    if seconds_left is not None and seconds_left <= budget.reserve_seconds:
+    if budget.is_time_up:
         return out_of_time(limits)
     if limits.cost_usd is not None and (counts.cost_usd or 0) >= limits.cost_usd:
         return Stop(

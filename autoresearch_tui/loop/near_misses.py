@@ -75,5 +75,7 @@ class NearMisses:
         tree = repository.replay(parent, change, best) if change and parent else None
         if tree is None:
             raise Rejected(Outcome.CONFLICT, "It conflicts with a later keep.")
+        if tree == best.tree:
+            raise Rejected(Outcome.REPEAT, "A later keep has made the same change.")
         self._session.recorder.hold_attempt(result, tree, best)
         return Edit(tree, repository.changes(best.tree, tree), [], [], [])

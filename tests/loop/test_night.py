@@ -152,3 +152,10 @@ def test_side_by_side_gives_way_where_it_does_not_fit(project):
     said = project.new("--in-place").start("echo 90 > value.txt", 1, "--hours", 1, "--side-by-side").stderr
     assert "Measuring in turn" in said
     assert project.outcomes() == ["baseline", "gain"]
+
+
+@pytest.mark.slow
+def test_a_night_that_ends_during_a_turn_is_audited(project):
+    project.new().start(by_run("echo 90 > value.txt; echo less", "sleep 600"), "--hours", 0.005)
+    assert project.stop()["rule"] == "time_budget"
+    assert [audit["improvement_pct"] for audit in project.records("audit", project.files.events)] == [10]

@@ -158,7 +158,7 @@ class AgentTurns:
             },
             timeout=session.spec.settings.agent_timeout,
             cost_left_usd=None if money is None else money - (result.usage.cost_usd or 0),
-            cancelled=lambda: job.cancelled(result.run) or job.budget.seconds_left == 0,
+            cancelled=lambda: job.cancelled(result.run) or job.budget.is_time_up,
             on_activity=on_activity,
             owner=session.spec.owner,
             launch=session.benchmark.sandbox.launcher(Role.AGENT),
@@ -210,9 +210,7 @@ class AgentTurns:
             job.raise_if_cancelled(result.run)
         except (Stopped, Rejected) as cancellation:
             return cancellation
-        return (
-            Stopped(out_of_time(job.budget.limits)) if failure and job.budget.seconds_left == 0 else failure
-        )
+        return Stopped(out_of_time(job.budget.limits)) if failure and job.budget.is_time_up else failure
 
     def _wait_out(self, limit: RateLimited, seconds: float) -> None:
         job, reason = self._session.job, one_line(redact(str(limit)), 200)
@@ -223,12 +221,12 @@ class AgentTurns:
                 job.wait(
                     Phase.WAITING,
                     reason,
-                    lambda: time.time() >= until or job.budget.seconds_left == 0 or job.is_handing_over,
+                    lambda: time.time() >= until or job.budget.is_time_up or job.is_handing_over,
                     clock_runs=True,
                 )
         finally:
             job.status.live.waiting_until = None
-        if job.budget.seconds_left == 0:
+        if job.budget.is_time_up:
             raise Stopped(out_of_time(job.budget.limits))
         if job.is_handing_over:
             raise Stopped(HANDED_OVER)

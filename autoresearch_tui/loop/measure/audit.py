@@ -38,6 +38,8 @@ def audit_if_time_allows(session: OpenSession, measurer: Measurer) -> None:
     if not is_audit_due(session):
         return
     budget, left = session.spec.settings.measuring_budget, session.budget.seconds_left
+    if left is not None:  # Ending the last turn may have eaten into the reserve.
+        left = max(left, seconds_to_reserve(session))
     if left is not None and left < _FEWEST_RUNS * _run_seconds(session.history.segment):
         session.job.warn("No time is left to audit the gain. `autoresearch-tui audit` does it.")
         return
