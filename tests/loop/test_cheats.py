@@ -136,3 +136,10 @@ def test_clocks_tell_a_claim_from_a_gain(best, candidate, caught):
         for _ in range(200)
     )
     assert sum(finding is not None for finding in findings) in caught
+
+
+def test_experiment_cross_examines_too(work):
+    work.new("--check", "sh bench.sh | grep cost=[0-9]", scope="work.sh")
+    work.run("experiment", "-m", "baseline")
+    work.write({"work.sh": storing("$HOME/.cache/work")})
+    assert json.loads(work.run("experiment", "-m", "store", "--json").stdout)["outcome"] == "suspect"
