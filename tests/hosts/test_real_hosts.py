@@ -27,6 +27,9 @@ CASES = [
 @pytest.mark.slow
 def test_a_chat_reaches_a_keep_and_a_discard_under_the_guard(host, scope, project, tmp_path, monkeypatch):
     project.new("--off-limits", "bench.sh")
+    with project.files.contract.open("a") as contract:
+        contract.write("\n## Background\n" + "More than a hook may say.\n" * 600)
+    project.files.ideas.write_text("- the last idea\n")
     with agent_under_test(host, tmp_path, monkeypatch) as agent:
         options = HEADLESS[host].split()
         if host == "codex" and scope == "project":
@@ -68,6 +71,8 @@ def test_a_chat_reaches_a_keep_and_a_discard_under_the_guard(host, scope, projec
         first, last = agent.model.requests[0], agent.model.requests[-1]
 
     assert "Less cost" in first.text, "the briefing"
+    assert "the last idea" in first.text, "its end"
+    assert "truncated output" not in first.text
     assert "Improves a measurable number" in first.text or "autoresearch/SKILL.md" in first.text
     assert "autoreason" not in first.text, "only the user may invoke it"
     for answer in ("Run  Status", "| set 95 |", "41.5", "reaches the threshold"):
