@@ -37,7 +37,7 @@ def receive(stream: Any, prompt: str, transcript: Transcript, patience: Patience
         read = (
             f"the server read only {usage.prompt_tokens:,} tokens of a prompt of {len(prompt):,} characters"
         )
-        transcript.troubled(Trouble(Cause.SIZE, read))
+        transcript.troubled(Trouble(Cause.SIZE, f"{read} (in Ollama, raise OLLAMA_CONTEXT_LENGTH)"))
     elif str(ending).lower() in _WHOLE:
         transcript.finish()
     elif ending:

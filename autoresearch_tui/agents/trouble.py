@@ -113,7 +113,7 @@ class Trouble:
             case Cause.SIZE:
                 return UserError(
                     f"{title}'s request is too large for its provider, so waiting cannot help: {said}",
-                    "Choose a model or plan that takes more tokens. For Ollama, raise OLLAMA_CONTEXT_LENGTH.",
+                    "Choose a model, context length or plan that takes more tokens.",
                 )
             case Cause.MODERATION:
                 return AgentFailed(f"{title} was refused by its provider's moderation: {said}", output, usage)
