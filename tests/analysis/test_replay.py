@@ -8,6 +8,7 @@ from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.replay import Replay
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
+from tests.journal.test_inference import SHAPES
 from tests.ui.logs import TIME, Log
 
 
@@ -64,6 +65,14 @@ def test_a_log_without_runs(tmp_path):
     Log(tmp_path, name="Not begun")
     replay = Replay(locate(tmp_path))
     assert replay.at(replay.last_of(None)).name == "Not begun"
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_odd_logs_end_as_the_dashboard_shows_them(tmp_path, shape):
+    path = tmp_path / "log.txt"
+    path.write_text(SHAPES[shape][0])
+    replay = Replay(locate(path))
+    assert facts(replay.at(replay.last_of(None))) == facts(load_session(locate(path)))
 
 
 def test_real_logs_end_as_the_dashboard_shows_them(shared):

@@ -172,6 +172,15 @@ def test_a_close_call_is_told_and_shows_no_gain_until_the_user_settles_it(tmp_pa
     assert (settled["headline_gain_pct"], settled["attention"]) == (pytest.approx(gain), [])
 
 
+def test_without_verdicts_a_column_that_stands_still_is_in_doubt(tmp_path):
+    rows = "".join(f"; c{n} 30 {40 - n} ok" for n in range(9))
+    assert load(tmp_path, table("commit reference_ms ms status" + rows)).segment.unsure == "metric"
+
+
+def test_before_any_row_the_names_alone_decide(tmp_path):
+    assert load(tmp_path, table("try depth loss status")).segment.metric == "loss"
+
+
 def test_status_tells_what_was_inferred_and_how_to_override_it(tmp_path):
     log = table("commit loss status; a 4 keep; b 3 keep")
     text = status_text(load(tmp_path, log))

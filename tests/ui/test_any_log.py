@@ -20,6 +20,7 @@ from autoresearch_tui.ui.panes.history import History
 from autoresearch_tui.ui.panes.live import LivePane
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
+from tests.journal.test_inference import SHAPES
 from tests.ui.logs import Log
 from tests.ui.screen import dashboard
 
@@ -152,6 +153,15 @@ async def test_wild_logs_draw_in_every_pane(tmp_path):
             chart.all_runs, chart.logarithmic, chart.as_measured = (rng.random() < 0.5 for _ in range(3))
             chart.metric = rng.choice([None, *secondary_metrics(session.segment)])
             draw_everything(screen, session, rng)
+
+
+@pytest.mark.anyio
+async def test_odd_logs_draw_in_every_pane(tmp_path):
+    async with dashboard(tmp_path) as screen:
+        for shape in ("before and after", "a new baseline at the old level", "pass and fail"):
+            path = tmp_path / f"{shape}.txt"
+            path.write_text(SHAPES[shape][0])
+            draw_everything(screen, load_session(locate(path)), random.Random(shape))
 
 
 @pytest.mark.anyio

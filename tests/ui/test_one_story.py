@@ -29,6 +29,7 @@ from autoresearch_tui.ui.panes.summary import Summary
 from autoresearch_tui.ui.panes.time_series import TimeSeries
 from autoresearch_tui.ui.view import View
 from autoresearch_tui.workflows.sessions import _entry, sessions_text
+from tests.journal.test_inference import SHAPES
 from tests.ui.logs import Log
 from tests.ui.screen import dashboard
 
@@ -105,6 +106,13 @@ def check_agreement(session):
     assert len(set(best)) == 1
     assert float(best[0].replace(",", "")) == pytest.approx(end, rel=1e-3, abs=abs(start) * 1e-9)
     return facts
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_an_odd_log_tells_one_story(tmp_path, shape):
+    path = tmp_path / "log.txt"
+    path.write_text(SHAPES[shape][0])
+    check_agreement(load_session(locate(path)))
 
 
 def test_every_real_log_tells_one_story(shared):

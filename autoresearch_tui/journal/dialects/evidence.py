@@ -19,6 +19,7 @@ _KEEPS = 4.0
 _DISCARDS = 2.0
 _FIRST = 2.0
 _METRIC_NAME = 1.0
+_STANDS_STILL = -2.0
 _SETTING_NAME = -3.0
 _COUNTS_ROWS = -5.0
 _CLEAR_LEAD = 1.0
@@ -94,7 +95,7 @@ def weigh(rows: Sequence[Sample], stated: Sequence[str], others: Sequence[str]) 
     names = [name for name in others if name in measured]
     if names == [counter] and rows[1:] and ran[0].values.get(names[0], 0) <= 1:
         names = []
-    points = {name: _points_of_name(name) + _COUNTS_ROWS * (name == counter) for name in names}
+    points = {name: points_of_name(name) + _COUNTS_ROWS * (name == counter) for name in names}
     if first := next((name for name in names if points[name] >= 0), next(iter(names), None)):
         points[first] += _FIRST
     for name in names:
@@ -115,7 +116,7 @@ def grade(status: Status, word: str, *, measured: bool) -> Status:
     return Status.DISCARD if measured and key(word) in FAIL else status
 
 
-def _points_of_name(name: str) -> float:
+def points_of_name(name: str) -> float:
     if _SETTING.fullmatch(key(name)):
         return _SETTING_NAME
     return _METRIC_NAME if suggested_direction(name) else 0.0
@@ -147,6 +148,9 @@ def _points_of_values(rows: Sequence[Sample], name: str) -> float:
                 deltas.append(math.isclose(abs(value - level), abs(row.delta), rel_tol=0.05))
         if level is None or row.status in KEPT:
             level = value
+    if not keeps and not discards:
+        values = [row.values[name] for row in rows if name in row.values]
+        return _STANDS_STILL * sum(a == b for a, b in pairwise(values)) / (len(values) + 1)
     # The added 2 keeps a few rows from counting as much as many.
     agreement = _KEEPS * sum(keeps) / (len(keeps) + 2) - _DISCARDS * sum(discards) / (len(discards) + 2)
     return abs(agreement) + _DELTA * (bool(deltas) and sum(deltas) >= 0.8 * len(deltas))

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from autoresearch_tui.journal import fields
 from autoresearch_tui.journal.dialects.cells import Row, rows_in
-from autoresearch_tui.journal.dialects.evidence import Evidence, Sample
+from autoresearch_tui.journal.dialects.evidence import Evidence, Sample, points_of_name
 from autoresearch_tui.journal.dialects.header import OTHER_TABLE, Header, guess_header, read_header, split
 from autoresearch_tui.journal.dialects.lookahead import Lookahead
 from autoresearch_tui.journal.dialects.roles import before_of, named
@@ -154,7 +154,8 @@ class TableReader:
         if asked := self._asked_for(header):
             finding = finding._replace(metric=asked, rival=None)
         elif not finding.metric:  # Nothing has been measured yet.
-            names = (name for name in (*roles.value, *roles.other) if name != finding.counter)
+            others = sorted(roles.other, key=points_of_name, reverse=True)
+            names = (name for name in (*roles.value, *others) if name != finding.counter)
             finding = finding._replace(metric=next(names, None))
         column = self._column = finding.metric
         self._before = before_of(column, header.names) if column else None
