@@ -74,6 +74,8 @@ class Rows:
     def place(self, run: Run) -> list[Event]:
         """The run, after the config of a new segment if it is, or follows, a new baseline."""
         events: list[Event] = [run]
+        if run.status not in KEPT and not self._measured_again:
+            return events
         value, level = run.value, self._level
         if run.status is not Status.BASELINE:
             if self._measured_again:

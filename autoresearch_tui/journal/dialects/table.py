@@ -165,7 +165,7 @@ class TableReader:
     def _read_row(self, header: Header, row: Row, line: int, offset: int) -> list[Event]:
         roles, column = header.roles, self._column
         cell = row[column] if column else ""
-        name = next((row[name] for name in roles.metric_name if name != column), "")
+        name = next((row[n] for n in roles.metric_name if n != column), "") if roles.metric_name else ""
         events = self._rows.follow(
             row, roles, None if not name or _could_be_value(name) else fields.label(name)
         )
@@ -201,8 +201,10 @@ class TableReader:
 
 
 def _has_verdict(row: dict[str, str], header: Header) -> bool:
-    repeats_header = all(name == cell for name, cell in row.items())
-    return any(fields.verdict_is_given(row[name]) for name in header.roles.verdict) and not repeats_header
+    for name in header.roles.verdict:
+        if fields.verdict_is_given(row[name]):
+            return row[name] != name or tuple(row.values()) != header.names  # Or else it repeats the header.
+    return False
 
 
 def _could_be_value(cell: str) -> bool:
