@@ -12,6 +12,7 @@ from autoresearch_tui.journal.numbers import is_missing, is_out_of_range, number
 
 HANDMADE = "other-jsonl"
 _RUN_TYPES = (None, "run", "result", "experiment", "iteration")
+_SAYS_LITTLE = (Status.PENDING, Status.OTHER, Status.CRASH)
 _NESTS = ("after", "metrics", "results", "result")
 _VALUE = "value"
 """Stands for any key that is called the value outright."""
@@ -32,12 +33,13 @@ class HandmadeReader:
         names = tuple(entry)
         roles = roles_of(names)
         status, _ = verdict_of(entry, roles)
-        stated = next((name for name in roles.value if number(entry[name]) is not None), None)
-        numbered = any(number(entry[name]) is not None for name in roles.number)
-        if status in (Status.PENDING, Status.OTHER) and stated is None and not (numbered and roles.verdict):
-            return self._not_a_run(entry, roles)
-        if entry.get("type") not in _RUN_TYPES and stated is None and status is Status.CRASH and not numbered:
-            return []  # A hook or a tool failed, not a run.
+        stated = _first_number(entry, roles.value)
+        if stated is None and status in _SAYS_LITTLE:
+            numbered = _first_number(entry, roles.number) is not None
+            if status is not Status.CRASH and not (numbered and roles.verdict):
+                return self._not_a_run(entry, roles)
+            if status is Status.CRASH and entry.get("type") not in _RUN_TYPES and not numbered:
+                return []  # A hook or a tool failed, not a run.
 
         measurements = _measurements(entry, roles)
         name = _metric_name(entry, roles) if measurements or stated is not None else None
@@ -105,13 +107,19 @@ class HandmadeReader:
         return named(config.metric, measurements) or named(config.metric, entry) or next(odd, None)
 
 
+def _first_number(entry: Record, names: tuple[str, ...]) -> str | None:
+    for name in names:
+        if number(entry[name]) is not None:
+            return name
+    return None
+
+
 def _sample(entry: Record) -> Sample:
     names = tuple(entry)
     roles = roles_of(names)
     values = _measurements(entry, roles)
     before = {name: value for name in values if (value := _before(entry, names, name)) is not None}
-    stated = (value for name in roles.value if (value := number(entry[name])) is not None)
-    if (value := next(stated, None)) is not None:
+    if (stated := _first_number(entry, roles.value)) and (value := number(entry[stated])) is not None:
         values[_VALUE] = value
     return sample_of(entry, roles, values, before)
 
@@ -135,7 +143,8 @@ def _measurements(entry: Record, roles: Roles) -> dict[str, float]:
     """The row's numbers by name, the nested ones first."""
     found: dict[str, float] = {}
     for nest in _NESTS:
-        found = found or numbers_in(entry.get(nest)) or {}
+        if not found and nest in entry:
+            found = numbers_in(entry[nest]) or {}
     for name in roles.other:
         if (value := number(entry[name], bare=True)) is not None:
             found.setdefault(name, value)
