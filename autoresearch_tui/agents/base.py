@@ -54,14 +54,14 @@ class Task(AgentCall):
     run: int
     history: Sequence[Run] = ()
     """The runs of this segment, oldest first."""
-    hot_spots: Sequence[HotSpot] = ()
-    """Those of the best, dearest first."""
     files_in_scope: Callable[[], list[str]] = list
     """Tracked paths, relative to `folder`."""
     env: Mapping[str, str] = field(default_factory=dict)
     """To add to the environment of any process that the agent starts."""
     mcp_servers: Mapping[str, str] = field(default_factory=dict)
     """The loop's own, beside those in the settings: a shell command for each name."""
+    hot_spots: Sequence[HotSpot] = ()
+    """Those of the best, dearest first."""
 
 
 @dataclass(frozen=True, slots=True)

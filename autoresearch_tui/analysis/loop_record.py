@@ -55,7 +55,7 @@ class LoopRecord:
             self.last_start_or_stop = event
         elif event.kind == "retest":
             self.retested.add(whole_number(get("run")))
-        elif event.kind == "calibration":
+        elif event.kind in ("calibration", "noise"):
             self.calibrations[segment] = CalibrationRecord(
                 label(get("kind")),
                 number(get("noise_pct")),

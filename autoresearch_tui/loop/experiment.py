@@ -135,7 +135,7 @@ class Experiments:
             and now.detectable_pct
             and not math.isclose(now.detectable_pct, before, rel_tol=_NOTABLE_CHANGE)
         ):
-            self._recorder.calibration(now)
+            self._recorder.calibration(now, "noise")
 
     def _suspicions(self, best: Revision, attempt: Revision, verdict: Verdict) -> list[Suspicion]:
         spec, segment = self._session.spec, self._session.history.segment

@@ -7,7 +7,7 @@ import pytest
 
 from autoresearch_tui.hosts import briefing
 from autoresearch_tui.hosts.tool_calls import judge
-from autoresearch_tui.loop.agent.sections import Section, fitted
+from autoresearch_tui.loop.agent.sections import PromptSection, fitted
 
 
 def reply(project):
@@ -29,9 +29,9 @@ def test_any_sections_fit_any_limit_with_their_fences_closed():
     rng = random.Random(1)
     pieces = ["- a line", "é" * 90, "🙂" * 900, "```\ncode\nmore code\n```"]
     for _ in range(200):
-        sections = {s: "\n".join(rng.choices(pieces, k=rng.choice([0, 1, 5, 40]))) for s in Section}
+        sections = {s: "\n".join(rng.choices(pieces, k=rng.choice([0, 1, 5, 40]))) for s in PromptSection}
         limit = rng.randrange(1_000, 12_000)
-        text = fitted(sections | {Section.TASK: "Do this."}, limit)
+        text = fitted(sections | {PromptSection.TASK: "Do this."}, limit)
         assert len(text.encode()) <= limit
         assert text.startswith("# Your task\n\nDo this.")
         assert text.count("```") % 2 == 0

@@ -39,7 +39,7 @@ def test_a_near_miss_is_retested_once_and_logged_only_if_it_wins(project, tmp_pa
 def test_the_noise_that_is_shown_follows_the_machine(project, tmp_path):
     switch = switchable(project, tmp_path, "$(( 100500 + RANDOM % 20 ))")
     project.start(f"touch {switch}; " + setting(90, 80, 70, 60), 4)
-    first, *_, last = project.records("calibration", project.files.events)
+    [first], [*_, last] = (project.records(kind, project.files.events) for kind in ("calibration", "noise"))
     assert last["noise_pct"] > 1.2 * first["noise_pct"]
 
 
@@ -50,7 +50,11 @@ def test_the_keep_that_takes_a_guardrails_total_past_its_limit_is_flagged(projec
     project.start(by_run(*(f"printf 'METRIC cost={c}\\nMETRIC mem={m}\\n' > value.txt" for c, m in steps)), 3)
     assert project.outcomes()[1:] == ["gain"] * 3
     flags = [decision.get("flag") for decision in project.records("decision")[1:]]
-    assert flags == [None, "With this keep, mem is 7.0% worse in all; its guardrail allows 5%.", None]
+    assert flags == [
+        None,
+        "With this keep, mem is 7.0% worse in all; its guardrail allows 5%. (guardrail_total)",
+        None,
+    ]
 
 
 def test_a_time_that_never_varies_is_audited_to_its_last_digit(project):

@@ -83,14 +83,14 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
 
         assert row(screen.pane("2"), "Gain") == "60.0% better (estimate)"
         log.event("audit", improvement_pct=55, low_pct=52, high_pct=58, pairs=9, best_run=5)
-        await screen.shows("55.0% better ✓ audited")
+        await screen.shows("55.0% better audited, ⚑ 83%")
         assert "+52.0% to +58.0%" in screen.pane("2")
         log.event("audit", improvement_pct=2, low_pct=-9, high_pct=7, pairs=9, best_run=5)
         await screen.shows("2.0% better (unproven)")
         log.add(200, "keep")
         await screen.shows("100.0% better (estimate)")
         log.event("audit", improvement_pct=99, low_pct=99, high_pct=99, pairs=2, best_run=6)
-        await screen.shows("99.0% better ✓ audited")
+        await screen.shows("99.0% better audited, ⚑ 50%")
         assert "interval" not in screen.pane("2")
         assert dict(result_facts(screen.app.view.session))["Audited gain"].startswith("+99.0% (exact, ")
 

@@ -30,7 +30,7 @@ _SETTING = re.compile(
 )
 
 
-class Sample(NamedTuple):
+class ColumnSample(NamedTuple):
     """One row, as far as it bears on the roles."""
 
     status: Status
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
     delta: float | None
 
 
-class Finding(NamedTuple):
+class RoleChoice(NamedTuple):
     metric: str | None = None
     rival: str | None = None
     """Another column that is about as likely to be the metric."""
@@ -56,18 +56,18 @@ class Evidence:
     """The first rows of one table, or of one stretch of objects."""
 
     def __init__(self) -> None:
-        self.finding = Finding()
+        self.finding = RoleChoice()
         self.overturned = False
         """Later rows have shown that earlier ones were read wrongly."""
-        self._rows: list[Sample] = []
+        self._rows: list[ColumnSample] = []
         self._last_line = 0
 
     def wants(self, line: int) -> bool:
         return line > self._last_line and (len(self._rows) < SAMPLE_ROWS or not self.finding.metric)
 
     def add(
-        self, rows: Iterable[Sample], last_line: int, stated: Sequence[str], others: Sequence[str]
-    ) -> Finding:
+        self, rows: Iterable[ColumnSample], last_line: int, stated: Sequence[str], others: Sequence[str]
+    ) -> RoleChoice:
         """`stated` names are called the value outright, the likeliest first. `others` have no known role."""
         first = not self._rows
         self._rows = [*self._rows[-SAMPLE_ROWS:], *rows]
@@ -81,7 +81,7 @@ class Evidence:
         return new
 
 
-def weigh(rows: Sequence[Sample], stated: Sequence[str], others: Sequence[str]) -> Finding:
+def weigh(rows: Sequence[ColumnSample], stated: Sequence[str], others: Sequence[str]) -> RoleChoice:
     graded = any(_is_pass(row.word) for row in rows) and all(row.status is not Status.KEEP for row in rows)
     if graded:
         rows = [row._replace(status=grade(row.status, row.word, measured=True)) for row in rows]
@@ -90,7 +90,7 @@ def weigh(rows: Sequence[Sample], stated: Sequence[str], others: Sequence[str]) 
     ran = [row for row in rows if row.status is not Status.CRASH]
     measured = {name for row in ran for name, value in row.values.items() if value or row.status in KEPT}
     if metric := next((name for name in stated if name in measured), None):
-        return Finding(metric, None, counter, graded)
+        return RoleChoice(metric, None, counter, graded)
 
     names = [name for name in others if name in measured]
     if names == [counter] and rows[1:] and ran[0].values.get(names[0], 0) <= 1:
@@ -102,7 +102,7 @@ def weigh(rows: Sequence[Sample], stated: Sequence[str], others: Sequence[str]) 
         points[name] += _points_of_values(ran, name)
     metric, second, *_ = *sorted(names, key=lambda name: -points[name]), None, None
     close = metric and second and points[metric] - points[second] < _CLEAR_LEAD
-    return Finding(metric, second if close else None, None if counter == metric else counter, graded)
+    return RoleChoice(metric, second if close else None, None if counter == metric else counter, graded)
 
 
 def _is_pass(word: str) -> bool:
@@ -122,7 +122,7 @@ def points_of_name(name: str) -> float:
     return _METRIC_NAME if suggested_direction(name) else 0.0
 
 
-def _counts_rows(rows: Sequence[Sample], name: str) -> bool:
+def _counts_rows(rows: Sequence[ColumnSample], name: str) -> bool:
     """Whether it mostly goes up by one. Two rows or fewer show that only by starting from 0 or 1."""
     values = [row.values[name] for row in rows if name in row.values]
     if not values or not all(value.is_integer() for value in values):
@@ -131,7 +131,7 @@ def _counts_rows(rows: Sequence[Sample], name: str) -> bool:
     return 2 * sum(steps) > len(steps) if len(steps) > 1 else all(steps) and values[0] in (0, 1)
 
 
-def _points_of_values(rows: Sequence[Sample], name: str) -> float:
+def _points_of_values(rows: Sequence[ColumnSample], name: str) -> float:
     """A metric moves one way on keeps and the other way on discards, and by as much as `delta` says."""
     keeps: list[int] = []
     discards: list[int] = []

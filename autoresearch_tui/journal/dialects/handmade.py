@@ -2,7 +2,7 @@
 
 from autoresearch_tui.journal import fields
 from autoresearch_tui.journal.dialects.base import read_config
-from autoresearch_tui.journal.dialects.evidence import Evidence, Sample
+from autoresearch_tui.journal.dialects.evidence import ColumnSample, Evidence
 from autoresearch_tui.journal.dialects.lookahead import Lookahead
 from autoresearch_tui.journal.dialects.roles import Roles, before_of, named, roles_of
 from autoresearch_tui.journal.dialects.rows import Rows, sample_of, unusable_value, verdict_of
@@ -114,7 +114,7 @@ def _first_number(entry: Record, names: tuple[str, ...]) -> str | None:
     return None
 
 
-def _sample(entry: Record) -> Sample:
+def _sample(entry: Record) -> ColumnSample:
     names = tuple(entry)
     roles = roles_of(names)
     values = _measurements(entry, roles)

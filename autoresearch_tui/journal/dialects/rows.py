@@ -6,7 +6,7 @@ from sys import intern
 from typing import Any
 
 from autoresearch_tui.journal import fields
-from autoresearch_tui.journal.dialects.evidence import Finding, Sample, grade
+from autoresearch_tui.journal.dialects.evidence import ColumnSample, RoleChoice, grade
 from autoresearch_tui.journal.dialects.roles import Roles, named
 from autoresearch_tui.journal.events import KEPT, Config, Event, Problem, Run, Status
 from autoresearch_tui.journal.json_lines import Record
@@ -28,7 +28,7 @@ class Rows:
 
     def __init__(self) -> None:
         self.config = Config()
-        self.finding = Finding()
+        self.finding = RoleChoice()
         self._announced = False
         self._stated = False
         self._number = 0
@@ -46,7 +46,7 @@ class Rows:
         self._level, self._has_moved, self._measured_again = None, False, False
         return config
 
-    def adopt(self, finding: Finding, *, inferred: bool, is_name: bool = True) -> None:
+    def adopt(self, finding: RoleChoice, *, inferred: bool, is_name: bool = True) -> None:
         """Reads the next rows by this finding. With `is_name`, its column's name is the metric's."""
         self.finding, config = finding, self.config
         column = fields.label(finding.metric) if inferred else ""
@@ -141,9 +141,9 @@ def verdict_of(row: Record, roles: Roles) -> tuple[Status, str]:
     return found, word
 
 
-def sample_of(row: Record, roles: Roles, values: dict[str, float], before: dict[str, float]) -> Sample:
+def sample_of(row: Record, roles: Roles, values: dict[str, float], before: dict[str, float]) -> ColumnSample:
     delta = number(row[roles.delta[0]]) if roles.delta else None
-    return Sample(*verdict_of(row, roles), values, before, delta)
+    return ColumnSample(*verdict_of(row, roles), values, before, delta)
 
 
 def unusable_value(run: Run, raw: Any, line: int) -> list[Problem]:

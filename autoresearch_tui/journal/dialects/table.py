@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from autoresearch_tui.journal import fields
 from autoresearch_tui.journal.dialects.cells import Row, rows_in
-from autoresearch_tui.journal.dialects.evidence import Evidence, Sample, points_of_name
+from autoresearch_tui.journal.dialects.evidence import ColumnSample, Evidence, points_of_name
 from autoresearch_tui.journal.dialects.header import OTHER_TABLE, Header, guess_header, read_header, split
 from autoresearch_tui.journal.dialects.lookahead import Lookahead
 from autoresearch_tui.journal.dialects.roles import before_of, named
@@ -142,7 +142,7 @@ class TableReader:
         self.evidence.add(samples, last, stated, others)
         self._adopt(header)
 
-    def _sample(self, header: Header, row: Row, names: tuple[str, ...]) -> Sample:
+    def _sample(self, header: Header, row: Row, names: tuple[str, ...]) -> ColumnSample:
         mark = self._decimal_mark
         values = {n: v for n in names if (v := quantity(row[n], mark)[0]) is not None}
         earlier = {n: name for n in values if (name := before_of(n, header.names))}

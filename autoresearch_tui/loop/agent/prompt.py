@@ -15,7 +15,7 @@ from autoresearch_tui.journal.inbox import Request
 from autoresearch_tui.journal.live import Mode, Worker
 from autoresearch_tui.loop.agent.misses import diff_of, nearest_misses
 from autoresearch_tui.loop.agent.notebook import backlog, worklog_notes
-from autoresearch_tui.loop.agent.sections import Section, fitted, joined
+from autoresearch_tui.loop.agent.sections import PromptSection, fitted, joined
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import format_duration, format_money, format_pct, format_value
 from autoresearch_tui.outcomes import Outcome
@@ -60,18 +60,20 @@ def build_prompt(
     segment = history.segment
     runs = segment.runs[-_LOOK_BACK:]
     sections = {
-        Section.TASK: _task(spec, budget),
-        Section.NOTES: _bullets([one_line(n.text, 1000) for n in notes]),
-        Section.CONTRACT: _contract(spec, segment),
-        Section.COMMANDS: _commands(spec, segment),
-        Section.STANDING: _standing(spec, history, run or history.next_run, budget),
-        Section.PROFILE: _profile(segment),
-        Section.RECENT: _recent(spec, segment),
-        Section.MISSES: _misses(spec, segment),
-        Section.WORKED: _bullets([_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]),
-        Section.FAILED: _failed(runs[:-_RECENT]),
-        Section.BACKLOG: backlog(spec.files),
-        Section.LESSONS: worklog_notes(spec.files),
+        PromptSection.TASK: _task(spec, budget),
+        PromptSection.NOTES: _bullets([one_line(n.text, 1000) for n in notes]),
+        PromptSection.CONTRACT: _contract(spec, segment),
+        PromptSection.COMMANDS: _commands(spec, segment),
+        PromptSection.STANDING: _standing(spec, history, run or history.next_run, budget),
+        PromptSection.PROFILE: _profile(segment),
+        PromptSection.RECENT: _recent(spec, segment),
+        PromptSection.MISSES: _misses(spec, segment),
+        PromptSection.WORKED: _bullets(
+            [_brief_run(run) for run in runs if run.status is Status.KEEP][-_KEEPS:]
+        ),
+        PromptSection.FAILED: _failed(runs[:-_RECENT]),
+        PromptSection.BACKLOG: backlog(spec.files),
+        PromptSection.LESSONS: worklog_notes(spec.files),
     }
     return fitted(sections, limit) if limit else joined(sections)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 
 
-class Section(StrEnum):
+class PromptSection(StrEnum):
     TASK = "Your task"
     NOTES = "Notes from the user, which come first"
     CONTRACT = "The contract"
@@ -22,28 +22,28 @@ class Section(StrEnum):
 
 # Most useful first, each with the bytes that it gets before any gets more.
 _SHARES = {
-    Section.TASK: 1_000,
-    Section.NOTES: 2_000,
-    Section.STANDING: 1_000,
-    Section.CONTRACT: 2_500,
-    Section.RECENT: 1_500,
-    Section.PROFILE: 800,
-    Section.FAILED: 800,
-    Section.WORKED: 500,
-    Section.BACKLOG: 500,
-    Section.LESSONS: 500,
+    PromptSection.TASK: 1_000,
+    PromptSection.NOTES: 2_000,
+    PromptSection.STANDING: 1_000,
+    PromptSection.CONTRACT: 2_500,
+    PromptSection.RECENT: 1_500,
+    PromptSection.PROFILE: 800,
+    PromptSection.FAILED: 800,
+    PromptSection.WORKED: 500,
+    PromptSection.BACKLOG: 500,
+    PromptSection.LESSONS: 500,
 }
-_NEWEST_LAST = (Section.FAILED, Section.WORKED, Section.BACKLOG, Section.LESSONS)
+_NEWEST_LAST = (PromptSection.FAILED, PromptSection.WORKED, PromptSection.BACKLOG, PromptSection.LESSONS)
 _LEAST_BYTES = 200
 _CUT = "(cut short)"
 _REST = "\nThis briefing is shortened. `autoresearch-tui context` prints all of it.\n"
 
 
-def joined(sections: Mapping[Section, str]) -> str:
+def joined(sections: Mapping[PromptSection, str]) -> str:
     return "\n\n".join(f"# {title}\n\n{body}" for title, body in sections.items() if body) + "\n"
 
 
-def fitted(sections: Mapping[Section, str], limit: int) -> str:
+def fitted(sections: Mapping[PromptSection, str], limit: int) -> str:
     """At most `limit` bytes of UTF-8. A section without a share is shown whole or not at all."""
     if _size(text := joined(sections)) <= limit:
         return text

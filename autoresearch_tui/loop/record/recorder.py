@@ -139,9 +139,9 @@ class Recorder:
         self.log(_decision(run.number, "keep", f"{run.reason} Its flag is cleared.", timestamp(), **facts))
         self.refresh_derived()
 
-    def calibration(self, calibration: Calibration) -> None:
+    def calibration(self, calibration: Calibration, kind: str = "calibration") -> None:
         fields = ("kind", "noise_pct", "detectable_pct", "run_seconds", "summary")
-        self.event("calibration", **{name: getattr(calibration, name) for name in fields})
+        self.event(kind, **{name: getattr(calibration, name) for name in fields})
 
     def result(self, result: Result) -> None:
         if result.retest:
