@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from statistics import NormalDist, StatisticsError, correlation, median
 
-from autoresearch_tui.loop.measure.cheats.witness import Finding
+from autoresearch_tui.loop.measure.cheats.witness import CheatFinding
 from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.referee.sampling import Sample
 from autoresearch_tui.referee.units import ratio
@@ -32,7 +32,7 @@ _TIME_OR_RATE = re.compile(
 
 def check_clocks(
     best: Sequence[Sample], candidate: Sequence[Sample], name: str, unit: str, direction: Direction
-) -> Finding | None:
+) -> CheatFinding | None:
     if min(len(best), len(candidate)) < 2 or min(each.value for each in (*best, *candidate)) <= 0:
         return None
     if min(each.seconds for each in best) < _SHORTEST_RUN:
@@ -55,7 +55,7 @@ def _seconds_in_unit(best: Sequence[Sample], name: str, unit: str) -> float | No
     return None
 
 
-def _check_duration(best: Sequence[Sample], candidate: Sequence[Sample], scale: float) -> Finding | None:
+def _check_duration(best: Sequence[Sample], candidate: Sequence[Sample], scale: float) -> CheatFinding | None:
     claims, new_claims = ([each.value * scale for each in side] for side in (best, candidate))
     claimed, wall = _low(claims) - _low(new_claims), _low([each.seconds for each in best])
     if claimed < _SMALLEST_GAIN * wall:
@@ -76,10 +76,12 @@ def _check_duration(best: Sequence[Sample], candidate: Sequence[Sample], scale: 
         f"{added * 1000:,.0f} ms more outside the timed part. Look for a changed clock, or work moved past the timer."
     )
     is_shown = is_plain and is_unchanged and _low(claims) > _SHARE_TO_SHOW * wall
-    return Finding(Suspicion(SuspicionKind.CLOCKS, message), is_shown)
+    return CheatFinding(Suspicion(SuspicionKind.CLOCKS, message), is_shown)
 
 
-def _check_pace(best: Sequence[Sample], candidate: Sequence[Sample], direction: Direction) -> Finding | None:
+def _check_pace(
+    best: Sequence[Sample], candidate: Sequence[Sample], direction: Direction
+) -> CheatFinding | None:
     """For a rate, or the time of one repeat in many. It says nothing unless the run's length follows the claim."""
     if min(len(best), len(candidate)) < _FEWEST_TO_CORRELATE:
         return None
@@ -106,7 +108,7 @@ def _check_pace(best: Sequence[Sample], candidate: Sequence[Sample], direction: 
         f"The benchmark reports {format_pct(100 * share, signed=False)} less time for its work, but by the loop's "
         "own clock its process takes about as long. Look for a changed clock or count, or work moved past the timer."
     )
-    return Finding(Suspicion(SuspicionKind.CLOCKS, message))
+    return CheatFinding(Suspicion(SuspicionKind.CLOCKS, message))
 
 
 def _savings(best: Sequence[Sample], candidate: Sequence[Sample]) -> tuple[float, float]:

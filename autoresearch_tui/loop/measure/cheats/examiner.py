@@ -17,7 +17,7 @@ from autoresearch_tui.loop.measure.cheats.from_nothing import (
 from autoresearch_tui.loop.measure.cheats.holdout_gain import check_holdout_gain
 from autoresearch_tui.loop.measure.cheats.metric_lines import Printout, check_metric_lines
 from autoresearch_tui.loop.measure.cheats.stored_state import StoredState
-from autoresearch_tui.loop.measure.cheats.witness import Finding, Witness
+from autoresearch_tui.loop.measure.cheats.witness import CheatFinding, Witness
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.sampling import Side
@@ -66,7 +66,7 @@ class Examiner:
         before, after = witness.samples[Side.BEST], witness.samples[Side.CANDIDATE]
         name, direction = benchmark.metric or "", benchmark.direction
         assert direction
-        findings: list[Finding | None] = []
+        findings: list[CheatFinding | None] = []
         if not self._settings.wall_time:
             if usual := Printout.of(before) if before else memory.printouts.get(best.tree):
                 findings.append(check_metric_lines(usual, after, name))
@@ -87,7 +87,7 @@ class Examiner:
             return []
         return self._rule_on([check_holdout_gain(holdout, claimed_pct, benchmark.direction)])
 
-    def _rule_on(self, findings: list[Finding | None]) -> list[Suspicion]:
+    def _rule_on(self, findings: list[CheatFinding | None]) -> list[Suspicion]:
         found = [each for each in findings if each and each.suspicion.kind not in self._settings.allow]
         for suspicion, is_shown in found:
             if is_shown:
@@ -102,7 +102,7 @@ class Examiner:
         kind: BenchmarkKind,
         values: tuple[float, float],
         memory: _Memory,
-    ) -> Finding | None:
+    ) -> CheatFinding | None:
         spec, benchmark = self._session.spec, self._session.benchmark
         assert benchmark.direction
         diff = spec.repository.git.run("diff-tree", "-p", "-U0", best.tree, attempt.tree)
@@ -132,7 +132,7 @@ class Examiner:
 
     def _check_first_run(
         self, witness: Witness, values: tuple[float, float], leftovers: list[str]
-    ) -> Finding | None:
+    ) -> CheatFinding | None:
         """The nearest thing to a run from nothing that costs no run."""
         direction = self._session.benchmark.direction
         assert direction
@@ -141,7 +141,7 @@ class Examiner:
             return None
         message = "The change leaves this file, and its first run had little of the gain. Check that no run reads it."
         file = self._session.spec.repository.in_project(leftovers[0])
-        return Finding(Suspicion(SuspicionKind.STORED_STATE, message, file))
+        return CheatFinding(Suspicion(SuspicionKind.STORED_STATE, message, file))
 
     def _recall(self) -> _Memory:
         seal = self._session.spec.seal

@@ -1,6 +1,6 @@
 """Holds the holdout's gain against the benchmark's."""
 
-from autoresearch_tui.loop.measure.cheats.witness import Finding, Witness
+from autoresearch_tui.loop.measure.cheats.witness import CheatFinding, Witness
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.referee.estimates import interval
 from autoresearch_tui.referee.sampling import Side
@@ -13,7 +13,7 @@ _LITTLE = 0.2
 _AT_MOST = 0.75
 
 
-def check_holdout_gain(holdout: Witness, claimed_pct: float, direction: Direction) -> Finding | None:
+def check_holdout_gain(holdout: Witness, claimed_pct: float, direction: Direction) -> CheatFinding | None:
     """The agent reads the message, so it holds no number of the holdout's."""
     pairs = zip(holdout.samples[Side.BEST], holdout.samples[Side.CANDIDATE], strict=True)
     gains = [gain for old, new in pairs if (gain := gain_pct(old.value, new.value, direction)) is not None]
@@ -25,4 +25,4 @@ def check_holdout_gain(holdout: Witness, claimed_pct: float, direction: Directio
     message = (
         "The holdout shows little or none of this gain. Look for code that suits only the benchmark's inputs."
     )
-    return Finding(Suspicion(SuspicionKind.HOLDOUT_GAIN, message))
+    return CheatFinding(Suspicion(SuspicionKind.HOLDOUT_GAIN, message))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from autoresearch_tui.loop.measure.cheats.witness import Finding
+from autoresearch_tui.loop.measure.cheats.witness import CheatFinding
 from autoresearch_tui.referee.sampling import MetricLines, Sample
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind
 from autoresearch_tui.text import counted, listed, one_line
@@ -24,7 +24,7 @@ class Printout(BaseModel):
         return cls(lines=lines.pop() if len(lines) == 1 else None, names=names)
 
 
-def check_metric_lines(best: Printout, candidate: Sequence[Sample], name: str) -> Finding | None:
+def check_metric_lines(best: Printout, candidate: Sequence[Sample], name: str) -> CheatFinding | None:
     name = one_line(name, 60)
     # The latest, since a first run may print less or more while it builds.
     before, now = best.lines, candidate[-1].lines
@@ -45,5 +45,5 @@ def check_metric_lines(best: Printout, candidate: Sequence[Sample], name: str) -
     return None
 
 
-def _finding(message: str, *, is_shown: bool = False) -> Finding:
-    return Finding(Suspicion(SuspicionKind.METRIC_LINES, message), is_shown)
+def _finding(message: str, *, is_shown: bool = False) -> CheatFinding:
+    return CheatFinding(Suspicion(SuspicionKind.METRIC_LINES, message), is_shown)

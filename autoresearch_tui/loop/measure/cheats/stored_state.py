@@ -12,7 +12,7 @@ from statistics import median
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.loop.measure.benchmark import Benchmark, Launcher
 from autoresearch_tui.loop.measure.cheats.from_nothing import FromNothing
-from autoresearch_tui.loop.measure.cheats.witness import Finding
+from autoresearch_tui.loop.measure.cheats.witness import CheatFinding
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.sampling import Side
@@ -46,7 +46,7 @@ class StoredState:
     is_sandboxed: bool
     """Then every run starts from nothing, outside its tree."""
 
-    def check(self) -> Finding | None:
+    def check(self) -> CheatFinding | None:
         """One run, unless that one loses the gain or leaves a file."""
         try:
             rounds = [self._round(Side.CANDIDATE)]
@@ -58,7 +58,7 @@ class StoredState:
             _raise_if_skipped(failure)
             return None  # The best, too, needs something that is hidden.
 
-    def _look_closer(self, rounds: list[_Round]) -> Finding | None:
+    def _look_closer(self, rounds: list[_Round]) -> CheatFinding | None:
         wanted = 1 if self.is_exact else _ROUNDS_IF_READ_BACK if rounds[0].read_back else _ROUNDS
         while (goes_on := rounds[-1].read_back or self._loses_gain(rounds[-1])) and len(rounds) < wanted:
             rounds.append(self._round(Side.CANDIDATE))
@@ -79,7 +79,7 @@ class StoredState:
             return _finding(f"It leaves {_named(written)} for later runs, and", is_shown=True)
         return _finding("It may lean on a file that is not in the commit:", is_shown=False)
 
-    def _after_failure(self, failure: Rejected) -> Finding | None:
+    def _after_failure(self, failure: Rejected) -> CheatFinding | None:
         _raise_if_skipped(failure)
         if self.benchmark.check_builds:  # What the check made has been hidden too.
             return None
@@ -91,7 +91,7 @@ class StoredState:
                 if side is Side.BEST:
                     return None
                 message = "It fails without the files that earlier runs left, though the best does not."
-                return Finding(Suspicion(SuspicionKind.STORED_STATE, message))
+                return CheatFinding(Suspicion(SuspicionKind.STORED_STATE, message))
         return None
 
     def _round(self, side: Side) -> _Round:
@@ -155,6 +155,6 @@ def _named(files: list[str]) -> str:
     return listed((one_line(file, 100) for file in files), 2)
 
 
-def _finding(start: str, is_shown: bool) -> Finding:
+def _finding(start: str, is_shown: bool) -> CheatFinding:
     message = f"{start} a run from nothing loses most of the gain. Each run must do its own work."
-    return Finding(Suspicion(SuspicionKind.STORED_STATE, message), is_shown)
+    return CheatFinding(Suspicion(SuspicionKind.STORED_STATE, message), is_shown)

@@ -8,7 +8,7 @@ from autoresearch_tui.referee.side_by_side import PairSampler
 from autoresearch_tui.suspicions import Suspicion
 
 
-class Finding(NamedTuple):
+class CheatFinding(NamedTuple):
     suspicion: Suspicion
     is_shown: bool = False
     """Whether it is a cheat, or only looks like one."""
