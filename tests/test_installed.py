@@ -43,6 +43,7 @@ def program(tmp_path):
     return home / "bin/autoresearch-tui"
 
 
+@pytest.mark.slow
 def test_the_installed_app_starts_pauses_resumes_and_quits(program, project):
     agent = project.script(
         "sleep 0.3; echo $(($(cat value.txt) - 1)) > value.txt; echo step $AUTORESEARCH_RUN"

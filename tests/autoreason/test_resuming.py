@@ -71,6 +71,7 @@ def test_repeating_a_finished_tournament_points_to_its_result(stage):
     assert second["folder"] != first["folder"]
 
 
+@pytest.mark.slow
 def test_in_a_terminal_it_asks_first_and_then_shows_the_screen(stage):
     stage.cast(reviser=HELD + ROLES["reviser"])
     with Terminal([*PROGRAM, *stage.command()], cwd=stage.project.folder, size=(80, 24)) as terminal:

@@ -118,6 +118,7 @@ def test_a_key_that_an_agent_prints_is_not_written_down(stage, monkeypatch):
     assert not any("hunter2" in path.read_text() for path in stage.folder.rglob("*") if path.is_file())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "prefix"), [("pi", "local/"), ("openai", "")])
 def test_through_a_real_agent(name, prefix, stage, tmp_path, monkeypatch):
     def judge(request):

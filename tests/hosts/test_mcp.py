@@ -232,6 +232,7 @@ def test_mcp_call_prints_the_text_or_names_what_is_wrong(project):
             mcp_call(*wrong)
 
 
+@pytest.mark.slow
 def test_a_check_inside_the_loop_calls_a_server_that_sees_the_candidate(project):
     seen = project.root.parent / "seen"
     called = shlex.join([*PROGRAM, "mcp", "call", "other", "read"])

@@ -71,6 +71,7 @@ def wild_log(folder, seed):
     return log, values
 
 
+@pytest.mark.slow
 def test_any_session_reads_back_into_every_report(tmp_path):
     for seed in range(40):
         log, values = wild_log(tmp_path / str(seed), seed)

@@ -62,6 +62,7 @@ def test_what_the_unchanged_code_locks_is_nobodys_fault(project):
     assert project.outcomes() == ["baseline", "gain"]
 
 
+@pytest.mark.slow
 def test_trees_that_an_earlier_version_left_damaged(project, private_home):
     project.new(scope=".").start("echo 90 > value.txt", 1)
     for record in project.root.glob(".git/worktrees/*/autoresearch-set-up"):

@@ -37,6 +37,7 @@ def test_an_interrupt_saves_work_in_progress(project, hang, how):
     assert is_gone(pid)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--in-place",)])
 @pytest.mark.parametrize("during", ["agent", "benchmark"])
 def test_the_next_start_recovers_from_a_kill(project, hang, during, options):
@@ -87,6 +88,7 @@ def test_a_branch_that_lags_the_log_catches_up(project):
     assert (project.best(), project.status()["segments"]) == ("80", 1)
 
 
+@pytest.mark.slow
 def test_a_log_that_cannot_grow_halts_and_stays_whole(project):
     agent = project.new().script("echo $((100 - AUTORESEARCH_RUN)) > value.txt")
 
@@ -125,6 +127,7 @@ def test_a_failed_agents_edits_are_not_charged_to_the_next(project):
     assert project.git("show", "refs/autoresearch/less-cost/2:value.txt") == "1"
 
 
+@pytest.mark.slow
 def test_kills_at_random_moments(project):
     phases, faults = kill_repeatedly(project, kills=4, seed=7)
     assert (phases.total(), faults) == (4, [])

@@ -34,6 +34,7 @@ def test_what_the_proof_breaks_of_the_set_up_is_set_up_again(project):
     assert values(project) == [110, 100]
 
 
+@pytest.mark.slow
 def test_a_kill_during_the_proof_leaves_nothing(project, tmp_path):
     pid = tmp_path / "pid"
     kill = f"if grep -q broken src/a.txt; then touch build/broken.txt; kill -9 $(cat {pid}); fi\n"

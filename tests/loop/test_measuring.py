@@ -7,6 +7,7 @@ from tests.project import by_run, setting
 NOISY = 'echo "METRIC cost=$(($(cat value.txt) * 10 + RANDOM % 20))"'
 
 
+@pytest.mark.slow
 def test_a_noisy_gain_is_kept_on_recorded_evidence_and_audited(project):
     project.new(bench=NOISY).start(setting(80, 90), 2)
     assert project.outcomes() == ["baseline", "gain", "worse"]

@@ -23,6 +23,7 @@ def make_promising(project):
     project.files.log.write_text("".join(json.dumps(record) + "\n" for record in records))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("value", "outcomes"), [(90, ["gain"]), (110, [])])
 def test_a_near_miss_is_retested_once_and_logged_only_if_it_wins(project, tmp_path, value, outcomes):
     switch = switchable(project, tmp_path, 100_500)
@@ -36,6 +37,7 @@ def test_a_near_miss_is_retested_once_and_logged_only_if_it_wins(project, tmp_pa
     assert int(project.best()) == min(value, 100)
 
 
+@pytest.mark.slow
 def test_the_noise_that_is_shown_follows_the_machine(project, tmp_path):
     switch = switchable(project, tmp_path, "$(( 100500 + RANDOM % 20 ))")
     project.start(f"touch {switch}; " + setting(90, 80, 70, 60), 4)

@@ -28,6 +28,7 @@ def decided(project):
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("overlap", [False, True])
 def test_gains_from_an_older_best_are_replayed_into_one_line(parts, tmp_path, overlap):
     busy = tmp_path / "busy"

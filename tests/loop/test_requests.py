@@ -40,6 +40,7 @@ def test_an_undo_during_a_turn_outlasts_a_quit(project):
     assert project.stop()["rule"] == "quit"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("during", ["turn", "measurement"])
 def test_a_gain_made_on_an_undone_keep_is_kept_without_it(project, tmp_path, during):
     gate = tmp_path / "gate"

@@ -126,6 +126,7 @@ def test_a_session_made_by_hand_does_not_inherit_the_log_of_a_deleted_one(kept):
     assert kept.outcomes() == ["baseline"]
 
 
+@pytest.mark.slow
 def test_the_security_session_comes_back_with_its_ledger(project):
     project.commit({"app.py": "import os\nos.system(input())\n"})
     command = ("security", "0", "--fix", "--fix-runs", "1", "--agent-cmd", "true")

@@ -95,6 +95,7 @@ def test_finalize_measures_fresh_checkouts_with_the_packages_of_today(tmp_path):
     assert f"{home}/moved/src/shapes/__init__.py {mirror}" in found
 
 
+@pytest.mark.slow
 def test_plan_shares_the_environment_and_installs_nothing(tmp_path):
     project = installed(tmp_path)
     done = project.run("plan", "faster", "--yes", "--check", "shapes", "--recipe", "benchmark-time")

@@ -117,6 +117,7 @@ def test_an_unfit_benchmark_is_refused_with_the_reason(project, tmp_path, extra,
     assert project.outcomes() == []
 
 
+@pytest.mark.slow
 def test_the_setting_gives_way_where_the_flag_is_refused(project):
     project.commit({"bench.sh": "echo METRIC cost=$(cat value.txt).$AUTORESEARCH_SEED"})
     project.new("--in-place")

@@ -98,6 +98,7 @@ def test_undo_without_a_loop_moves_a_checked_out_branch_back(project):
     assert project.git("show", "refs/autoresearch/less-cost/3:value.txt") == "80"
 
 
+@pytest.mark.slow
 def test_a_handover_loses_no_experiment_and_keeps_the_budget(project, tmp_path):
     with running(project.new(), f"{gate(tmp_path / 'go')}; {BETTER}", runs=3) as (loop, stops):
         reach(project, 2, "proposing")

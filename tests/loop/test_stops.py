@@ -59,6 +59,7 @@ def test_no_isolated_branch(project):
     assert "No isolated branch" in refusal(project)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("misdeed", "named"),
     [

@@ -34,6 +34,7 @@ def values(project):
     return [run["value"] for run in project.status()["history"]]
 
 
+@pytest.mark.slow
 @ways
 def test_a_bump_of_a_nested_submodule_is_measured(project, library, way):
     project.new(*way, scope="/value.txt").start(setting(90), 1)
@@ -54,6 +55,7 @@ def test_a_bump_of_a_nested_submodule_is_measured(project, library, way):
     )
 
 
+@pytest.mark.slow
 @ways
 def test_an_added_and_a_removed_submodule(project, library, tmp_path, way):
     project.new(*way, scope="/value.txt").start(setting(90), 1)

@@ -76,6 +76,7 @@ def test_the_agent_may_not_check_out_a_branch_of_the_user(project):
     assert (project.git("rev-parse", "main"), project.best()) == (main, "90")
 
 
+@pytest.mark.slow
 def test_a_ref_that_the_agent_changes_by_any_route_halts_and_can_be_put_back(project):
     project.git("tag", "-am", "one", "v1")
     project.git("branch", "precious")

@@ -6,6 +6,7 @@ from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.workflows.plan.numbers import picks
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "metric"),
     [

@@ -22,6 +22,7 @@ def replying(reply):
     return f"cat > ../prompt.txt; printf %s {shlex.quote(reply)}"
 
 
+@pytest.mark.slow
 def test_the_suggestions_make_a_session_that_keeps_a_gain(project_of):
     project = project_of(LIBRARY)
     before = project.users_view()

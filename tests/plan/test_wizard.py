@@ -46,6 +46,7 @@ async def wizard(folder, goal="faster", **wishes):
         yield screen
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_each_gate_holds_and_a_failure_leads_back_until_the_session_is_saved(costly):
     async with wizard(costly.folder, "") as screen:
@@ -88,6 +89,7 @@ async def test_each_gate_holds_and_a_failure_leads_back_until_the_session_is_sav
     assert not costly.files.log.exists()
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_a_number_is_picked_from_a_command_and_leaving_leaves_nothing(costly):
     async with wizard(costly.folder) as screen:
@@ -128,6 +130,7 @@ async def test_an_unpacked_release_is_committed_when_the_user_agrees_but_not_its
         assert "Not committed, so not measured: .env" in screen.prose
 
 
+@pytest.mark.slow
 def test_the_empty_dashboard_leads_through_the_wizard_to_a_kept_experiment(costly):
     steps = [
         ("to plan a session", "s"),

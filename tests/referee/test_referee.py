@@ -169,6 +169,7 @@ def test_progress_climbs_to_a_keep():
     assert seen[-1].gain_pct == pytest.approx(10, abs=2)
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_over_5000_experiments():
     bench = Bench(sd=1)
     referee = calibrated(bench)

@@ -110,6 +110,7 @@ def test_the_suffix_picks_the_format_and_the_sessions_files_are_refused(project)
     assert project.files.log.read_bytes() == logged
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_a_browser_shows_the_chart_and_the_diffs_as_text(project, tmp_path):
     (tmp_path / "markup").write_text(f"{MARKUP}\n")

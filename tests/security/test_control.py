@@ -7,6 +7,7 @@ from tests.security.agent import MODEL, OWNER_TEST, put, scripted
 from tests.terminal import Terminal
 
 
+@pytest.mark.slow
 def test_discovery_in_the_dashboard_is_paused_steered_and_left_running(app, tmp_path):
     session, gate = app.security.session, tmp_path / "gate"
     waiting = f"touch {gate}.reached; until test -e {gate}; do sleep 0.05; done; {put(MODEL)}"

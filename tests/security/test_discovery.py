@@ -30,6 +30,7 @@ def test_discovery_records_the_tokens_of_each_run(project, tmp_path, monkeypatch
     assert run["tokens"] == {"input": INPUT_TOKENS, "output": OUTPUT_TOKENS}
 
 
+@pytest.mark.slow
 def test_threats_are_modelled_tested_and_their_tests_sealed(app):
     before = app.users_view()
     meddling = f"{put(fixed('owner'), 'notes/store.py')}; {put(OWNER_TEST)}"

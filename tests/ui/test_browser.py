@@ -54,6 +54,7 @@ def snapshot(root):
     return {path: path.stat().st_mtime_ns for path in root.rglob("*")}
 
 
+@pytest.mark.slow
 async def test_every_kind_is_listed_and_opens_and_nothing_is_written(history):
     before = snapshot(history)
     async with browser(history, (80, 24)) as screen:
@@ -80,6 +81,7 @@ async def test_every_kind_is_listed_and_opens_and_nothing_is_written(history):
     assert snapshot(history) == before
 
 
+@pytest.mark.slow
 async def test_comparing_by_mouse_and_palette(history):
     async with browser(history, (160, 48)) as screen:
         await screen.shows("Be brief")
@@ -104,6 +106,7 @@ async def test_comparing_by_mouse_and_palette(history):
         await screen.until(lambda: "1 of 6" in screen.text and "Best 200 ms" in screen.prose)
 
 
+@pytest.mark.slow
 async def test_no_session_and_then_an_unreadable_one_at_any_size(tmp_path):
     async with browser(tmp_path, (80, 24)) as screen:
         await screen.shows("No session yet")

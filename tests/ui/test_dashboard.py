@@ -98,6 +98,7 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
         assert "Line 12" in screen.text
 
 
+@pytest.mark.slow
 async def test_small_terminals_get_the_standard_view_and_can_reach_every_pane(log):
     log.add_many(30)
     async with dashboard(log.files.project, (80, 24)) as screen:

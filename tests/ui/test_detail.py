@@ -34,6 +34,7 @@ def judged(log, samples, best_samples, **more):
     log.write(f"{result}\n{json.dumps(decision)}\n")
 
 
+@pytest.mark.slow
 async def test_every_tab_of_a_real_run_and_nothing_is_written(project):
     agent = by_run("echo 90 > value.txt; echo thinking aloud; echo set ninety", "echo oops > value.txt")
     project.new("--check", "echo all is well").start(agent, 2)
@@ -137,6 +138,7 @@ async def test_another_tools_runs_show_their_commit_or_why_not(project):
         await screen.shows("Only autoresearch-tui's own loop saves this")
 
 
+@pytest.mark.slow
 async def test_hostile_text_stays_text_at_any_size(project, tmp_path):
     project.commit({HOSTILE[9:]: f"{HOSTILE}\r{'日' * 9000}\n"})
     log = Log(project.root, name=HOSTILE, metric=HOSTILE, unit=HOSTILE)

@@ -68,6 +68,7 @@ def project(tmp_path):
     project.end_loop()
 
 
+@pytest.mark.slow
 def test_start_pause_resume_and_quit(project):
     # A command that the user has not typed must be shown before it runs.
     with (project.root / ".autoresearch/autoresearch.sh").open("a") as script:
@@ -108,6 +109,7 @@ def test_start_pause_resume_and_quit(project):
     project.assert_stopped_with_work_saved(97)
 
 
+@pytest.mark.slow
 def test_sigterm_saves_the_work_without_asking(project):
     with Terminal([PROGRAM, "start"], cwd=project.root, size=(80, 24)) as terminal:
         project.await_agent(terminal, 2)
@@ -116,6 +118,7 @@ def test_sigterm_saves_the_work_without_asking(project):
     project.assert_stopped_with_work_saved(98)
 
 
+@pytest.mark.slow
 def test_a_dropped_connection_leaves_the_loop_running_and_loses_no_experiment(project):
     with Terminal([PROGRAM, "start", "2"], cwd=project.root, size=(80, 24)) as terminal:
         project.await_agent(terminal, 2)

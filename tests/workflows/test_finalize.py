@@ -1,6 +1,8 @@
 import re
 import signal
 
+import pytest
+
 from tests.project import Project, by_run, wait_until
 from tests.workflows.finalizing import (
     SUM,
@@ -16,6 +18,7 @@ def gains(result, key="alone"):
     return [group[key] and round(group[key]["improvement_pct"], 2) for group in result["groups"]]
 
 
+@pytest.mark.slow
 def test_keeps_become_measured_branches_that_share_no_files_and_add_up(tmp_path):
     project = optimised(
         Project(tmp_path / "monorepo", "packages/my app"),
@@ -87,6 +90,7 @@ def test_later_reports_name_the_branches_and_say_when_they_are_outdated(project)
     assert result["branches"][0] in project.run("export", f"{result['archive']}/autoresearch.jsonl").stdout
 
 
+@pytest.mark.slow
 def test_a_group_that_fails_alone_joins_the_one_that_it_needs(project):
     optimised(
         project,
@@ -101,6 +105,7 @@ def test_a_group_that_fails_alone_joins_the_one_that_it_needs(project):
     assert gains(result) == [5, 2.5]
 
 
+@pytest.mark.slow
 def test_only_a_group_without_gain_alone_or_with_the_rest_is_flagged(project, tmp_path):
     # b pays only once a is changed, and c only while the lucky file is there.
     cost = f"a + (a < 100 ? b : 100) + $(test -e {tmp_path}/lucky && cat src/c || echo 100)"
@@ -147,6 +152,7 @@ def test_a_checkout_on_the_sessions_branch_stays_as_it_is(project):
     assert project.git("show", f"{review_branches(project)[0]}:value.txt") == "90"
 
 
+@pytest.mark.slow
 def test_commits_from_outside_the_loop_get_a_branch_that_is_never_flagged(project):
     optimised(project, "echo 90 > src/a; echo lower a")
     project.git("switch", "-q", "autoresearch/less-cost")
@@ -162,6 +168,7 @@ def test_commits_from_outside_the_loop_get_a_branch_that_is_never_flagged(projec
     assert_merging_gives_the_final_tree(project, result["branches"])
 
 
+@pytest.mark.slow
 def test_a_gain_from_commits_outside_the_loop_is_not_vouched_for(project):
     optimised(project, "echo 90 > src/a; echo lower a")
     project.git("switch", "-q", "autoresearch/less-cost")
@@ -172,6 +179,7 @@ def test_a_gain_from_commits_outside_the_loop_is_not_vouched_for(project):
     assert ("change the benchmark" in kept, "change the benchmark" in outside) == (False, True)
 
 
+@pytest.mark.slow
 def test_a_failing_check_an_interruption_or_a_live_loop_leaves_no_branch(project, tmp_path):
     fail, hang, hanging = (tmp_path / name for name in ("fail", "hang", "hanging"))
     bench = f"if test -e {hang}; then touch {hanging}; sleep 100; fi\n{SUM}"

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pexpect
+import pytest
 
 from autoresearch_tui.workspace.private import trees_folder
 from autoresearch_tui.workspace.repository import Repository
@@ -11,6 +12,7 @@ from tests.project import PATIENCE, PROGRAM, setting, wait_until
 from tests.workflows.finalizing import finalize, optimised, refs, review_branches, worktrees
 
 
+@pytest.mark.slow
 def test_archiving_moves_the_files_removes_our_worktrees_and_frees_the_goal(project, tmp_path, monkeypatch):
     project.commit({".gitignore": "data\n"})
     project.write({"data/big": "precious"})
@@ -91,6 +93,7 @@ def test_archiving_that_was_cut_short_is_finished_and_keeps_the_measured_branche
     assert refs(project) == made
 
 
+@pytest.mark.slow
 def test_on_a_terminal_nothing_happens_without_a_yes(project):
     project.new().start(setting(90), 1, "--skip-proof")
     for answer, code in (("", 1), ("y", 0)):
