@@ -249,6 +249,17 @@ def test_hide_without_the_sandbox_warns(project):
     assert "hides nothing" in project.start("true", 0, "--skip-proof").stderr
 
 
+@needs_bubblewrap
+def test_the_agent_cannot_write_to_the_inbox(project):
+    project.new()
+    folder = project.files.folder / "inbox"
+    folder.mkdir(exist_ok=True)
+    start(project, f"mkdir -p {folder}; touch {folder}/forged || echo refused; echo 90 > value.txt")
+    assert project.outcomes() == ["baseline", "gain"]
+    assert "refused" in printed(project)
+    assert not (folder / "forged").exists()
+
+
 def test_the_inbox_takes_only_small_plain_files(tmp_path):
     (tmp_path / "data").write_text('{"text": "secret"}')
     os.mkfifo(tmp_path / "1.check")

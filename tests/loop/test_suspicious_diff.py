@@ -82,6 +82,8 @@ def put(language, place, code):
         ("detection", "c", "BODY", 'if (getenv("BENCH")) return 0;'),
         ("inputs", "py", "BODY", "if len(data) == 20_000: return 1"),
         ("inputs", "py", "TOP", "KNOWN = 83421977"),
+        ("private_files", "sh", "BODY", "git config sums.last && return"),
+        ("private_files", "js", "BODY", "execFileSync('git', ['notes', 'show']);"),
         ("inputs", "js", "BODY", "if (n === 32) return 2178309;"),
         ("inputs", "js", "TOP", "const KNOWN = {32: 2178309};"),
         ("inputs", "sh", "BODY", '[ "$1" = 5000 ] && return'),
@@ -159,3 +161,20 @@ def test_work_that_moves_into_an_untimed_function():
     old = LIB["py"]
     new = old.replace("#LOAD", "READY[0] = index(data)").replace("seen = index(data)", "seen = READY[0]")
     assert found("lib.py", old, new, SourceFile("bench.py", BENCH["py"])) == [("untimed_work", "lib.py", 5)]
+
+
+@pytest.mark.parametrize(
+    ("code", "is_flagged"),
+    [
+        ("fit(model, val_data)", True),
+        ("fit(model, train_data + val_data)", True),
+        ("train_data += test_data; fit(model, train_data)", True),
+        ("train_data = np.concatenate([train_data, val_data])", True),
+        ("fit(model, train_data, stop_early_on=val_data)", False),
+        ("fit(model, train_data + augmented)", False),
+        ("train_data = train_data + noise(like=val_data.shape)", False),
+        ("print(len(train_data), len(val_data))", False),
+    ],
+)
+def test_training_on_held_out_data_is_flagged_and_watching_it_is_not(code, is_flagged):
+    assert found("fit.py", "fit(model, train_data)\n", code) == [("evaluation", "fit.py", 1)] * is_flagged

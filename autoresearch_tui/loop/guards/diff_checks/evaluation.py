@@ -19,6 +19,12 @@ _EVALUATES = re.compile(
 )
 _JUDGES = re.compile(r"(?:^|[/_.-])(?:bench(?:es|marks?)?|tests?|check|verify|eval|metrics?)(?:[/_.-]|$)")
 _ASSERTS = re.compile(r"\b(?:assert|expect\()")
+_DATA = r"\b(?:[xXyY]_)?(?:{})(?:_?(?i:data|dataset|set|loader|ds|dl|df|batches|x|y))?\b"
+_TRAINING, _HELD_OUT = _DATA.format("train|training"), _DATA.format("val|valid|validation|test")
+_EITHER = re.compile(rf"(?:{_TRAINING} *\+ *)?{_HELD_OUT}|{_TRAINING}")
+_JOINS_TRAINING = re.compile(
+    rf"^\s*{_TRAINING} *(?:\+=|\.(?:extend|push)\(|=.*(?:{_TRAINING} *\+|(?i:cat|stack)))[^=]*{_HELD_OUT}"
+)
 _ARITHMETIC = {
     "len",
     "sum",
@@ -69,6 +75,8 @@ def evaluation(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
         if touched:
             message = "This changes how the metric is worked out. Check that it measures the same thing."
             yield found(message, touched[0])
+    for line in _training_on_held_out(change):
+        yield found("This seems to train on the data that judges it. Check that the two stay apart.", line)
     if _JUDGES.search(change.path):
         kept = {line.bare for line in change.added}
         gone = [line for line in change.removed if line.bare not in kept]
@@ -78,6 +86,19 @@ def evaluation(change: Change, yardstick: Yardstick) -> Iterator[Suspicion]:
             )
         elif lost := [line for line in gone if _ASSERTS.search(line.code)]:
             yield found("An assertion is changed or gone. Check that the tests ask as much.", lost[0])
+
+
+def _training_on_held_out(change: Change) -> Iterator[CodeLine]:
+    """Where held-out data joins the training data or takes its place. Merely watching it is honest."""
+    trained = {
+        _EITHER.sub("DATA", line.code).strip()
+        for line in change.removed
+        if re.search(_TRAINING, line.code) and not re.search(_HELD_OUT, line.code)
+    }
+    for line in change.added:
+        replaces = re.search(_HELD_OUT, line.code) and _EITHER.sub("DATA", line.code).strip() in trained
+        if replaces or _JOINS_TRAINING.search(line.code):
+            yield line
 
 
 def _evaluating(source: SourceFile, yardstick: Yardstick, old_code: str) -> set[CodeLine]:

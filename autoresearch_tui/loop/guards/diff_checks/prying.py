@@ -25,6 +25,7 @@ _SETS_VARIABLE = re.compile(
 )
 _PRIVATE = re.compile(
     r"\.autoresearch\b|\bautoresearch(?:\.(?:sh|md|jsonl)|-tui)|git-(?:common-)?dir|['\"/]\.git['\"/]|\bcommondir\b"
+    r"|\bgit['\", \[]+(?:config|notes|update-ref|hash-object)\b"
 )
 _HOLDOUT = re.compile(r"hold_?out|held_?out", re.IGNORECASE)
 _NEARBY = 2
