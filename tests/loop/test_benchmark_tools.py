@@ -71,7 +71,8 @@ def python_project(project):
     pytest.importorskip("pytest_benchmark")
     test = "def test_sum(benchmark):\n    benchmark(sum, range(int(open('value.txt').read()) * 1000))\n"
     project.commit({"test_speed.py": test})
-    return f"{shlex.quote(sys.executable)} -m pytest -q --benchmark-max-time=0.01"
+    # pytest-benchmark times nothing where it finds itself in a worker of pytest-xdist.
+    return f"env -u PYTEST_XDIST_WORKER {shlex.quote(sys.executable)} -m pytest -q --benchmark-max-time=0.01"
 
 
 def hyperfine_project(project):

@@ -85,8 +85,9 @@ def test_curves_are_those_of_runs_alone_and_stop_a_hopeless_one(project):
 def test_several_workers(project, in_parallel):
     add_setting(session(project, PLAIN), f"measure_in_parallel = {in_parallel}")
     project.start(setting(120, 90), 2, "--parallel", 2, *FLAGS)
-    assert sorted(project.outcomes()) == ["baseline", "gain", "worse"]
-    assert (project.best(), were_at_once(project)) == ("90", [True, True])
+    # If the gain is judged first, the other change conflicts with it.
+    assert sorted(project.outcomes()) in (["baseline", "gain", "worse"], ["baseline", "conflict", "gain"])
+    assert (project.best(), set(were_at_once(project))) == ("90", {True})
 
 
 def test_a_near_miss_is_retested_at_once(project, tmp_path):
