@@ -47,6 +47,7 @@ def create_demo(folder: Path | None = None) -> SessionFiles:
         max_minutes=10,
         max_discards=0,
         plateau=0,
+        retest=False,  # One retest can take longer than all the rest.
     )
     write_session(
         files,

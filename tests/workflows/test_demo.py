@@ -31,6 +31,7 @@ def test_the_session_is_ready_to_start(tmp_path):
     assert Git(files.project).run("status", "--porcelain", "--", "shop", "data", "README.md") == ""
     settings = load_settings(files)
     assert (settings.agent, settings.max_discards, settings.plateau) == ("tuner", 0, 0)
+    assert not settings.retest
     assert settings.max_runs > sum(2 * (len(knob.space.options) - 1) for knob in knobs(files))
 
 
