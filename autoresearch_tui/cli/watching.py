@@ -12,6 +12,7 @@ from autoresearch_tui.cli.output import has_terminal, run_app, say, show, show_j
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import session_named_by
 from autoresearch_tui.journal.discovery import Source, locate
+from autoresearch_tui.journal.metric_choice import UnknownMetric
 from autoresearch_tui.metric import Direction
 
 if TYPE_CHECKING:
@@ -83,7 +84,12 @@ def load_named_log(args: Namespace) -> Session:
             'Give the path of a log, make a session with `autoresearch-tui new "your goal"`, '
             "or try `autoresearch-tui demo`.",
         )
-    return load_session(source, args.metric, _direction(args))
+    session = load_session(source, args.metric, _direction(args))
+    unknown = [problem for problem in session.problems if isinstance(problem, UnknownMetric)]
+    # Later rows, or another segment, may have it.
+    if unknown and all(run.value is None for segment in session.segments for run in segment.runs):
+        raise UserError(unknown[-1].message, "Give --metric one of these, or leave it out.")
+    return session
 
 
 def _tell_of_loss(path: Path, *, only_if_empty: bool = False) -> None:

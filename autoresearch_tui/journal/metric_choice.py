@@ -5,6 +5,10 @@ from autoresearch_tui.journal.events import Config, Decision, Event, Problem, Ru
 from autoresearch_tui.journal.fields import label, quoted
 
 
+class UnknownMetric(Problem):
+    """A segment's first measured row lacks the metric that was asked for."""
+
+
 class MetricChoice:
     """The name picks a column or a secondary metric. Where the log's metric has no name, it gives it one."""
 
@@ -64,5 +68,7 @@ class MetricChoice:
         return (
             []
             if name
-            else [Problem(line, f"No metric here is called {quoted(self._wanted)}. There are: {known}.")]
+            else [
+                UnknownMetric(line, f"No metric here is called {quoted(self._wanted)}. There are: {known}.")
+            ]
         )

@@ -72,3 +72,11 @@ def test_without_a_log_it_says_what_to_do(tmp_path):
     session = load_session(locate(tmp_path))
     assert "autoresearch-tui new" in status_text(session)
     assert (status_json(session)["runs"], status_json(session)["best"]) == (0, None)
+
+
+def test_an_unknown_metric_is_an_error_that_names_the_columns(project):
+    project.write({"results.tsv": "commit\tval_bpb\tmemory_gb\tstatus\na\t2\t4\tkeep\nb\t1\t5\tkeep\n"})
+    done = project.run("status", "results.tsv", "--metric", "nope", code=None)
+    assert (done.returncode != 0, done.stdout) == (True, "")
+    assert "There are: `val_bpb`, `memory_gb`." in done.stderr
+    assert "memory_gb" in project.run("status", "results.tsv", "--metric", "memory_gb").stdout
