@@ -60,7 +60,7 @@ def result_facts(session: Session) -> Facts:
         facts.append(("Branch", session.branch))
     if session.problem_count:
         cure = "`autoresearch-tui validate` lists them"
-        facts.append(("Problems", f"{counted(session.problem_count, 'line')} could not be used; {cure}"))
+        facts.append(("Problems", f"{session.problem_count:,} in the log; {cure}"))
     return facts
 
 

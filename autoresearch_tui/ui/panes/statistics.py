@@ -17,7 +17,7 @@ class Statistics(Pane):
     TITLE = "Statistics Summary"
     EXPLANATION: ClassVar = {
         "Decisions": "All decisions in the log, over all segments.",
-        "Parse errors": "Lines of the log that could not be used. Enlarge the pane to see each one.",
+        "Parse errors": "Problems in the log. A line with one may still be used. Enlarge the pane to see each one.",
         "Data quality": "The share of the log's lines that could be used.",
         "Ideas file": "How many ideas wait in autoresearch.ideas.md.",
         "Noise": "How much the benchmark varies on unchanged code, as calibrated before the experiments.",
