@@ -5,7 +5,7 @@ from pathlib import Path
 
 from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
-from autoresearch_tui.agents.trouble import SeemsLimited, Trouble
+from autoresearch_tui.agents.trouble import Cause, SeemsLimited, SeemsTooLarge, Trouble, too_large
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
@@ -55,7 +55,12 @@ class ShellAgent:
             said = last_lines.get(True) or last_lines.get(False)
             ending = f": {one_line(said, 200)}" if said else "."
             reason = f"The agent exited with code {finished.exit_code}{ending}"
-            trouble = Trouble.of(f"{tail(redact(finished.output), lines=8, limit=1000)} {said or ''}")
+            last_words = f"{tail(redact(finished.output), lines=8, limit=1000)}\n{said or ''}"
+            for line in last_words.splitlines():
+                # By its words alone: a line that begins with 413 is too little to halt on.
+                if (told := Trouble.of(line, status=0)).cause is Cause.SIZE:
+                    raise SeemsTooLarge(reason, finished.output, too_large("The agent", told.message))
+            trouble = Trouble.of(last_words)
             if trouble.passes:
                 raise SeemsLimited(reason, finished.output, seconds=trouble.seconds)
             raise AgentFailed(reason, finished.output)

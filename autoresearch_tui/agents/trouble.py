@@ -41,6 +41,14 @@ class SeemsLimited(MayPass):
         return not has_edited and super().is_worth_waiting(earlier_waits, has_edited)
 
 
+class SeemsTooLarge(AgentFailed):
+    """Also told from a command's last words, so the loop halts only if it changed nothing."""
+
+    def __init__(self, reason: str, output: str, halt: UserError) -> None:
+        super().__init__(reason, output)
+        self.halt = halt
+
+
 _MOST_WAITS = 6  # Half an hour in all.
 _WORDS = {
     Cause.MODERATION: r"requires moderation|input was flagged",
@@ -111,10 +119,7 @@ class Trouble:
                     f"{title} cannot find its model: {said}", "Check `--model` and the provider's address."
                 )
             case Cause.SIZE:
-                return UserError(
-                    f"{title}'s request is too large for its provider, so waiting cannot help: {said}",
-                    "Choose a model, context length or plan that takes more tokens.",
-                )
+                return too_large(title, said)
             case Cause.MODERATION:
                 return AgentFailed(f"{title} was refused by its provider's moderation: {said}", output, usage)
             case Cause.OUTAGE:
@@ -125,6 +130,13 @@ class Trouble:
 
 
 OUT_OF_MONEY = Trouble(Cause.OTHER, "it has spent what was left of max_cost")
+
+
+def too_large(title: str, said: str) -> UserError:
+    return UserError(
+        f"{title}'s request is too large for its provider, so waiting cannot help: {said}",
+        "Choose a model, context length or plan that takes more tokens.",
+    )
 
 
 def wait_in(message: str, now: datetime | None = None) -> float | None:

@@ -90,3 +90,11 @@ def test_the_loop_waits_for_a_command_that_changed_nothing(
     monkeypatch.setattr(RateLimited, "wait_seconds", lambda self, earlier_waits: 0)
     printed = project.new().start(command.format(tmp_path / "asked"), 1).stderr
     assert (printed.count("Waiting"), project.outcomes()) == (waits, ["baseline", outcome])
+
+
+@pytest.mark.parametrize(("edit", "halts"), [("", True), ("echo 90 > value.txt;", False)])
+def test_too_large_a_request_halts_unless_the_command_changed_something(project, edit, halts):
+    said = "Request too large for m on tokens per min"
+    done = project.new().start(f"{edit} echo {said}; exit 1", 1, code=None)
+    assert (f"waiting cannot help: {said}" in project.stop()["reason"]) == halts
+    assert (done.returncode != 0, "agent_failed" in project.outcomes()) == (halts, not halts)

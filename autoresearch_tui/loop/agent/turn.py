@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
-from autoresearch_tui.agents.trouble import OUT_OF_MONEY, MayPass
+from autoresearch_tui.agents.trouble import OUT_OF_MONEY, MayPass, SeemsTooLarge
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.rejection import Rejected
@@ -35,7 +35,7 @@ from autoresearch_tui.workspace.capture import Edit, EditCapture
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.tree import Tree
 
-Failure = Rejected | Stopped | RateLimited
+Failure = Rejected | Stopped | RateLimited | SeemsTooLarge
 
 
 class AgentTurns:
@@ -125,6 +125,8 @@ class AgentTurns:
         has_edited = edit.tree != (fault.attempt if fault else best).tree
         if isinstance(failure, MayPass) and not failure.is_worth_waiting(waits, has_edited):
             failure = _crash_of(failure)
+        if isinstance(failure, SeemsTooLarge):
+            failure = _crash_of(failure) if has_edited else _halt_of(failure.halt)
         if failure:
             check_protection(session.spec, edit)
             raise failure
@@ -205,7 +207,7 @@ class AgentTurns:
                 Stop(StopRule.EXHAUSTED, str(end), "Give it more to try, or choose another agent.")
             )
         except UserError as error:
-            return Stopped(replace(halt_for(error), rule=StopRule.AGENT))
+            return _halt_of(error)
         try:
             job.raise_if_cancelled(result.run)
         except (Stopped, Rejected) as cancellation:
@@ -255,11 +257,15 @@ class AgentTurns:
 
 
 def _failure_of(error: AgentFailed) -> Failure:
-    if isinstance(error, RateLimited):
+    if isinstance(error, RateLimited | SeemsTooLarge):
         return error
     if OUT_OF_MONEY.message in str(error):  # No fault of the agent's, but its cost belongs in the log.
         return Rejected(Outcome.OUT_OF_MONEY, "The turn was cut short, because the cost budget ran out.")
     return _crash_of(error)
+
+
+def _halt_of(error: UserError) -> Stopped:
+    return Stopped(replace(halt_for(error), rule=StopRule.AGENT))
 
 
 def _crash_of(error: AgentFailed) -> Rejected:
