@@ -25,7 +25,7 @@ class History(Pane, RowList):
         "With ≈ it is on the baseline's scale, by its paired gain, as in the chart; r shows it as measured.",
         "delta": "The gain against the best of its time. Plus is better, whichever way the metric points.",
         "Further columns": "Secondary metrics, as many as there is room for.",
-        "⚑ review": "The gain is large enough to be suspicious. Open the run to see why.",
+        "⚑ review": "The keep may be a cheat, by its code or its measurements. Open the run to see why.",
         "/ h": "Search for words in each run's number, description, reason, error or commit; show only the "
         "kept, discarded, crashed or flagged runs. Escape shows all again.",
         "Keys": "Arrows, Page Up, Page Down and End select a run, and Enter opens it. Home or Escape "
