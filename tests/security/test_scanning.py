@@ -30,8 +30,10 @@ def test_a_scan_needs_no_set_up_and_writes_three_reports(app):
     assert "- **Place:** notes/store.py:20" in app.security.markdown.read_text()
     again = read_sarif(app.security.sarif.read_bytes(), app.folder).findings
     assert [(f.file, str(f.line), f.severity) for f in again] == [
-        (r["file"], r["line"], r["severity"]) for r in rows
+        (r["file"], r["line"], r["severity"]) for r in rows if r["severity"] != "info"
     ]
+    assert len(again) < len(rows)
+    assert "0 new, 0 fixed, 4 recurring." in app.run("security", "0", "--diff").stdout
 
 
 def test_diff_tells_fixed_from_silenced_and_the_gate_follows_the_level(app):
@@ -45,7 +47,7 @@ def test_diff_tells_fixed_from_silenced_and_the_gate_follows_the_level(app):
         "B307": ("open", "new"),
     }
     results = json.loads(app.security.sarif.read_text())["runs"][0]["results"]
-    assert {r["ruleId"]: r["baselineState"] for r in results if r["level"] != "none"} == {
+    assert {r["ruleId"]: r["baselineState"] for r in results} == {
         "bandit/B608": "unchanged",
         "bandit/B307": "new",
     }

@@ -8,17 +8,19 @@ from urllib.parse import quote
 from autoresearch_tui import __version__
 from autoresearch_tui.workflows.security.findings import Finding
 from autoresearch_tui.workflows.security.report import Report
+from autoresearch_tui.workflows.security.vocabulary import Severity
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
-_LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note", "info": "none"}
-_SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0", "info": "0.0"}
+_LEVELS = {"critical": "error", "high": "error", "medium": "warning", "low": "note"}
+_SCORES = {"critical": "9.5", "high": "8.0", "medium": "5.5", "low": "2.0"}
 _BASELINE_STATES = {"new": "new", "recurring": "unchanged"}
 
 
 def report_sarif(report: Report, prefix: str) -> str:
     """`prefix` leads from the repository's root to the project, as code hosts expect of each path."""
-    # GitHub opens an alert for every result, whatever marks it as suppressed or absent.
-    findings = [f for f in report.findings if f.status == "open" or (f.status == "fixed" and f.fixed_on)]
+    # GitHub opens an alert for every result, whatever marks it as suppressed, absent or harmless.
+    present = [f for f in report.findings if f.status == "open" or (f.status == "fixed" and f.fixed_on)]
+    findings = [f for f in present if f.severity is not Severity.INFO]
     rules = {_rule_id(finding): _rule(finding) for finding in reversed(findings)}
     notes = [{"level": "error", "message": {"text": gap}} for gap in report.gaps]
     run = {
