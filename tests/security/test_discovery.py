@@ -27,7 +27,8 @@ def test_discovery_records_the_tokens_of_each_run(project, tmp_path, monkeypatch
         agent.model.script(then=Say("no files"))
         audit(project, 1, "--agent", "openai", code=1)
     run = project.records("result", SecurityFiles(project.folder).session.log)[1]
-    assert run["tokens"] == {"input": INPUT_TOKENS, "output": OUTPUT_TOKENS}
+    # An answer without edits is asked for once more.
+    assert run["tokens"] == {"input": 2 * INPUT_TOKENS, "output": 2 * OUTPUT_TOKENS}
 
 
 @pytest.mark.slow
