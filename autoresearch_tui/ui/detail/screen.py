@@ -157,6 +157,8 @@ class RunScreen(ActionScreen[int]):
         self.top_bar.redraw()
 
     def _show_tab(self) -> None:
+        if not (self.query(f"Tab#{self._tab}") and self.query(SummaryColumn)):
+            return  # A page may finish loading while the screen is being taken down.
         self.set_class(self._tab == SUMMARY, "summary")
         page = self._page
         if page not in (DIFF, *self._pages):
