@@ -153,7 +153,8 @@ def test_measurers_at_once_get_different_cores(tmp_path):
             assert one != other
 
 
-def test_a_noisy_calibration_recommends_it(project):
-    project.commit({"bench.sh": "echo METRIC cost=$((100 + $(od -An -N1 -tu1 /dev/urandom) % 30))"})
+def test_a_noisy_calibration_recommends_it(project, tmp_path):
+    count = f"echo >> {tmp_path}/samples; n=$(wc -l < {tmp_path}/samples)"
+    project.commit({"bench.sh": f"{count}; echo METRIC cost=$((100 + n * n * 7 % 31))"})
     done = project.new().start("true", 1, "--skip-proof")
     assert "`start --side-by-side` cancels" in done.stdout + done.stderr
