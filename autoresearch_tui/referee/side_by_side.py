@@ -30,6 +30,7 @@ from autoresearch_tui.referee.verdict import BenchmarkKind, PrimaryFinding, Rule
 MOST_WAITING = 0.1  # As a share of the CPU time.
 MOST_PARALLEL = 0.25
 NOTABLE_CHANGE = 0.01  # In either of the two, between the sides.
+HARMLESS_SHARE = 0.25  # Of the gain or loss. An error this small cannot turn the verdict.
 CHANGE_CONFIDENCE = 0.98
 HELD_UP_FACTOR = 1.25
 PAIRS_ALONE = 4
@@ -261,10 +262,12 @@ def _check_alike(pairs: Sequence[Pair], alone: Sequence[Sample]) -> None:
         "waiting": [(other.waiting_seconds - best.waiting_seconds) / cpu for best, other in sides],
         "use of threads": [other.parallel_share - best.parallel_share for best, other in sides],
     }
+    seen = median(other.value / best.value for best, other in pairs) - 1
+    notable = max(NOTABLE_CHANGE, HARMLESS_SHARE * abs(seen))
     for what, shares in changes.items():
         estimate, low, high = interval(shares, CHANGE_CONFIDENCE)
         is_plain = min(shares) > MOST_WAITING or max(shares) < -MOST_WAITING
-        if is_plain or (abs(estimate) > NOTABLE_CHANGE and not low <= 0 <= high):
+        if is_plain or (abs(estimate) > notable and not low <= 0 <= high):
             raise Unfit(f"the two sides differ in their {what}")
 
 
@@ -275,7 +278,7 @@ def _compare_alone(trial: Trial, change: float) -> None:
     for side in Side:
         _check_alone(trial.samples[side][-PAIRS_ALONE:], "the benchmark")
     before, after = (trial.values(side)[-PAIRS_ALONE:] for side in (Side.BEST, Side.CANDIDATE))
-    seen, slack = relative_change(before, after, CHANGE_CONFIDENCE), min(abs(change) / 4, 0.02)
+    seen, slack = relative_change(before, after, CHANGE_CONFIDENCE), min(HARMLESS_SHARE * abs(change), 0.02)
     if seen is None or not seen.low - slack <= change <= seen.high + slack:
         raise Unfit("samples alone show another gain than samples at once")
 
