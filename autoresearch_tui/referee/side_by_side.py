@@ -31,12 +31,12 @@ MOST_WAITING = 0.1  # As a share of the CPU time.
 MOST_PARALLEL = 0.25
 NOTABLE_CHANGE = 0.01  # In either of the two, between the sides.
 HARMLESS_SHARE = 0.25  # Of the gain or loss. An error this small cannot turn the verdict.
+FORK_SECONDS = 0.006  # When a process starts another, both are ready for up to about this long.
 CHANGE_CONFIDENCE = 0.98
 HELD_UP_FACTOR = 1.25
 PAIRS_ALONE = 4
-MOST_OVERRUN = (
-    3  # Of an audit's budget. On a busy machine, the few pairs in turn that would fit show nothing.
-)
+# Of an audit's budget. On a busy machine, the few pairs in turn that would fit show nothing.
+MOST_OVERRUN = 3
 WORTH_CHASING = 0.03
 LOWEST_TARGET = 0.5  # In standard deviations of a pair.
 
@@ -258,16 +258,15 @@ def _check_alone(samples: Sequence[Sample], subject: str) -> None:
 def _check_alike(pairs: Sequence[Pair], alone: Sequence[Sample]) -> None:
     """On a shared core, waiting costs less than it should and a thread gains nothing."""
     sides, cpu = [(_activity(best), _activity(other)) for best, other in pairs], _cpu_seconds(alone)
-    changes = {
-        "waiting": [(other.waiting_seconds - best.waiting_seconds) / cpu for best, other in sides],
-        "use of threads": [other.parallel_share - best.parallel_share for best, other in sides],
-    }
+    waiting = [(other.waiting_seconds - best.waiting_seconds) / cpu for best, other in sides]
+    threads = [other.parallel_share - best.parallel_share for best, other in sides]
     seen = median(other.value / best.value for best, other in pairs) - 1
     notable = max(NOTABLE_CHANGE, HARMLESS_SHARE * abs(seen))
-    for what, shares in changes.items():
+    for what, shares, floor in (("waiting", waiting, 0), ("use of threads", threads, FORK_SECONDS / cpu)):
         estimate, low, high = interval(shares, CHANGE_CONFIDENCE)
         is_plain = min(shares) > MOST_WAITING or max(shares) < -MOST_WAITING
-        if is_plain or (abs(estimate) > notable and not low <= 0 <= high):
+        is_shown = abs(estimate) > notable and not low <= 0 <= high
+        if (is_plain or is_shown) and abs(estimate) > floor:
             raise Unfit(f"the two sides differ in their {what}")
 
 

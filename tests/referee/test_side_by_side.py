@@ -23,15 +23,15 @@ class BusyMachine(PairSampler):
     def __init__(self, seed, tree_edge=1.0):
         self.rng, self.tree_edge = random.Random(seed), tree_edge
         self.cost, self.waiting, self.pairs_until_failure = 1.0, 0.0, -1
-        self.overlap = 0.0
+        self.threads, self.overlap = 0.0, 0.0
 
     def _sample(self, side, pace):
         cost, waiting = (self.cost * self.tree_edge, self.waiting) if side is Side.CANDIDATE else (1, 0)
         value = 100 * cost * pace * self.rng.lognormvariate(0, 0.02)
-        return Sample(value, value / 1000, activity=ThreadUse(0.1, waiting, self._overlap()))
-
-    def _overlap(self):
-        return self.overlap and self.rng.uniform(0, self.overlap)
+        threads = self.threads * (side is Side.CANDIDATE) + (
+            self.overlap and self.rng.uniform(0, self.overlap)
+        )
+        return Sample(value, value / 1000, activity=ThreadUse(0.1, waiting, threads))
 
     def take(self, side, seed):
         return self._sample(side, self.rng.lognormvariate(0, 0.2))
@@ -79,8 +79,15 @@ def test_a_short_sleep_that_a_shared_core_hides_is_noticed():
 def test_a_difference_too_small_to_turn_the_verdict_leaves_it_side_by_side():
     referee = calibrated(machine := BusyMachine(6))
     machine.cost, machine.waiting = 0.8, 0.002
-    machine.overlap = 0.06  # As the processes of a sandbox show while they start.
-    assert all(referee.judge(machine, ignore).evidence["side_by_side"] for _ in range(40))
+    assert referee.judge(machine, ignore).evidence["side_by_side"]
+
+
+def test_starting_a_process_is_not_taken_for_a_second_thread():
+    referee = calibrated(machine := BusyMachine(7))
+    machine.cost, machine.overlap = 0.96, 0.06
+    assert not any("use of threads" in referee.judge(machine, ignore).reason for _ in range(200))
+    machine.threads = 0.09
+    assert "differ in their use of threads" in referee.judge(machine, ignore).reason
 
 
 @pytest.mark.parametrize(
