@@ -115,7 +115,8 @@ class Experiments:
                 Outcome.REPEAT, f"A repeat of run {earlier}, which was found worse or turned down."
             )
         again = f"run {result.retest_of} again: " if result.retest else ""
-        self._session.status.enter(Phase.CHECKING, again + result.description)
+        phase = Phase.CHECKING if self._session.spec.settings.check else Phase.MEASURING
+        self._session.status.enter(phase, again + result.description)
         with self._session.lock.released():
             measurement = measurer.measure(best, attempt, self._metric, result.retest)
         result.verdict = measurement.verdict

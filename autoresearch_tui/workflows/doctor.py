@@ -18,7 +18,7 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.bubblewrap import require_sandbox
 from autoresearch_tui.system.git import require_git
 from autoresearch_tui.text import one_line
-from autoresearch_tui.workspace.private import cache_folder
+from autoresearch_tui.workspace.repository import cache_folder
 
 _SMALLEST_SCREEN = (80, 24)
 _LOW_DISK_BYTES = 1 << 30

@@ -8,8 +8,7 @@ from pathlib import Path
 
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.workspace.damage import remove, unlock
-from autoresearch_tui.workspace.private import cache_folder
-from autoresearch_tui.workspace.repository import Repository, digest
+from autoresearch_tui.workspace.repository import Repository, cache_folder, digest
 from autoresearch_tui.workspace.tree import Tree
 from autoresearch_tui.workspace.worktree import git_folder_of
 

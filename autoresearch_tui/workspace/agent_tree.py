@@ -1,15 +1,13 @@
 """The agent's worktree. It is scanned after each turn anyway, so a plain edit needs no second look by git."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.scan import Scan
-from autoresearch_tui.workspace.signatures import Signature, signature
 from autoresearch_tui.workspace.tree import TreeStatus
-from autoresearch_tui.workspace.worktree import Worktree
-
-_MOST_FILES = 100
+from autoresearch_tui.workspace.tree_writer import TreeWriter
+from autoresearch_tui.workspace.worktree import MOST_EDITS, Worktree
 
 
 class AgentTree(Worktree):
@@ -18,7 +16,7 @@ class AgentTree(Worktree):
     """Whether a commit hook may write files after the scan."""
     _plain_edits: list[str] | None = None
     _last_look: tuple[Scan, TreeStatus] | None = None
-    _git_as_left: tuple[Signature, ...] = ()
+    _writer: TreeWriter | None = None
 
     def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> list[str]:
         if revision != self.held:
@@ -26,8 +24,10 @@ class AgentTree(Worktree):
         edits, self._plain_edits = self._plain_edits, None
         if edits and not self.runs_hooks and self._last_look and self._last_look[0].still_holds(self.root):
             paths = list(edits if differing is None else differing)
+            is_staged = self._git_now() != self._git_as_left
+            restore = ("checkout", "-q", revision.commit) if is_staged else ("checkout-index", "--force")
             self.note_times(paths)
-            self.git.run("checkout", "-q", revision.commit, "--", *edits)
+            self.git.run(*restore, "--", *edits)
             self.renew_times(paths)
         else:
             paths = super().checkout(revision, differing)
@@ -41,7 +41,14 @@ class AgentTree(Worktree):
         status = plain or super().status(whole_folders=whole_folders)
         self._last_look = (scan, status) if scan else None
         self._plain_edits = plain.modified if plain else None
+        self._writer = (self._writer or TreeWriter(self.git, self.root)) if plain else None
         return status
+
+    def snapshot(self, paths: Sequence[str]) -> str:
+        """A plain edit is not staged, unless a hook will look at it."""
+        if self._writer and self.held and paths == self._plain_edits and not self.runs_hooks:
+            return self._writer.with_files(self.held.tree, paths) or super().snapshot(paths)
+        return super().snapshot(paths)
 
     def _after_plain_edit(self, scan: Scan) -> TreeStatus | None:
         """None unless the turn only rewrote tracked files, and git ignores all the others."""
@@ -49,7 +56,7 @@ class AgentTree(Worktree):
             return None
         earlier, status = self._last_look
         written, ignored = scan.rewritten_since(earlier), tuple(status.ignored)
-        if written is None or len(written) > _MOST_FILES or status.untracked or self.set_up.submodules:
+        if written is None or len(written) > MOST_EDITS or status.untracked or self.set_up.submodules:
             return None
         # Git may spell a name beyond ASCII otherwise than the file system does.
         if any(path.endswith((".gitignore", ".gitattributes")) or not path.isascii() for path in written):
@@ -59,7 +66,3 @@ class AgentTree(Worktree):
             return None
         tracked = (path for path in written if path not in ignored and not path.startswith(folders))
         return replace(status, modified=[path for path in tracked if path != ".git"])
-
-    def _git_now(self) -> tuple[Signature, ...]:
-        own = (self.git_folder / name for name in ("index", "HEAD"))
-        return tuple(map(signature, (*own, self.repository.common_folder / "info" / "exclude")))

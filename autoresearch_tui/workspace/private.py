@@ -23,14 +23,6 @@ from autoresearch_tui.workspace.worktree import Worktree, vacate
 _SPOILT = "autoresearch-spoilt"
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "autoresearch-tui"
-
-
-def trees_folder(repository: Repository) -> Path:
-    return cache_folder() / f"{repository.project.name}-{digest(str(repository.private_folder))}"
-
-
 class PrivateTrees(Workspace):
     def __init__(
         self,
@@ -57,7 +49,7 @@ class PrivateTrees(Workspace):
         if venv and venv.link in self._links:
             self._links.remove(venv.link)
         self._has_set_up = bool(setup)
-        self._home = trees_folder(repository)
+        self._home = repository.trees_folder
         self._agents = agents
         self._commit_hooks = commit_hooks
         self._measurer = measurer

@@ -8,7 +8,6 @@ from autoresearch_tui.workspace.abandoned import remove_abandoned_trees
 from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.in_place import InPlace
-from autoresearch_tui.workspace.private import trees_folder
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, digest
 from autoresearch_tui.workspace.tree import Tree
@@ -21,7 +20,7 @@ def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> Non
     checkout = InPlace(repository, refs, say)
     checkout.close()
     remove_abandoned_trees(repository, checkout.save_unfinished_turn)
-    home = trees_folder(repository)
+    home = repository.trees_folder
     listing = repository.git.run("worktree", "list", "--porcelain").split("\n")
     roots = [Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")]
     # By the folder's name alone, since a loop may have run with another cache folder than this one.

@@ -72,6 +72,7 @@ class Repository:
         )
         # What a clone must not inherit, and `git clean` must not reach.
         self.private_folder = _private_folder(self.git_folder, self.prefix, session)
+        self.trees_folder = cache_folder() / f"{self.project.name}-{digest(str(self.private_folder))}"
 
     def in_project(self, path: str) -> str:
         """A path from the repository's root as seen from the project."""
@@ -165,6 +166,10 @@ class Repository:
     def hide_our_files(self) -> None:
         """Keeps them out of `git status` without touching a tracked .gitignore."""
         hide_from_git(self.git, self.common_folder / "info" / "exclude", self.prefix)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "autoresearch-tui"
 
 
 def find_private_folder(project: Path, session: str) -> Path | None:

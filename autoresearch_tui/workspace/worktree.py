@@ -4,13 +4,18 @@ import os
 import time
 from pathlib import Path
 
+from autoresearch_tui.system.git import Git
+from autoresearch_tui.system.git_batch import GitBatch
 from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.leftovers import SetUp
-from autoresearch_tui.workspace.repository import Repository, Revision, linked_git_folder
+from autoresearch_tui.workspace.repository import FileChange, Repository, Revision, linked_git_folder
 from autoresearch_tui.workspace.scan import Scan
+from autoresearch_tui.workspace.signatures import Signature, signature
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree
 
+MOST_EDITS = 100
+"""For more files than this, naming each to git saves nothing."""
 _READY = "autoresearch-ready"
 
 
@@ -42,6 +47,9 @@ class Worktree(Tree):
         """As it was last mended, if no code has run in it since."""
         self._scan_before: Scan | None = None
         self._switched: list[str] = []
+        self._git_as_left: tuple[Signature, ...] = ()
+        own_refs = Git(repository.root, {"GIT_DIR": str(git_folder)})
+        self._head = GitBatch(own_refs, "update-ref", "--no-deref", "--stdin")
         unlock(root, found.products if found else ())
 
     @property
@@ -80,10 +88,14 @@ class Worktree(Tree):
         held, is_known = self.held, self._only_git_wrote()
         self._scan_before, self.scan = self.scan, None
         if held and is_known:
-            paths = [change.path for change in self.repository.changes(held.tree, revision.tree)]
-            self.checkout(revision, {*paths, *self._switched})  # Code may have written those as well.
+            changes = self.repository.changes(held.tree, revision.tree)
+            paths = [change.path for change in changes]
+            differing = {*paths, *self._switched}  # Code may have written those as well.
+            if not (all(map(_is_edit, changes)) and self._checkout_only(revision, differing)):
+                self.checkout(revision, differing)
         else:
             paths = self.checkout(revision)
+        self._git_as_left = self._git_now()
         self._switched = [path for path in paths if os.path.lexists(self.root / path)]
         return paths, not (held and is_known) or any(path.endswith(".gitignore") for path in paths)
 
@@ -94,11 +106,32 @@ class Worktree(Tree):
             return False
         return recorded_submodules(self, revision.commit) != known
 
+    def _checkout_only(self, revision: Revision, paths: set[str]) -> bool:
+        """Spares git a look at every other file. False if it takes a whole checkout."""
+        if not 0 < len(paths) <= MOST_EDITS or self._git_now() != self._git_as_left:
+            return False
+        self.note_times(paths)
+        self.held = None
+        if self.git.ask("checkout", "-q", revision.commit, "--", *paths) is None:
+            return False
+        self._head.run(f"start\nupdate HEAD {revision.commit}\ncommit\n", "commit: ok\n")
+        self.renew_times(paths)
+        self.held = revision
+        return True
+
+    def _git_now(self) -> tuple[Signature, ...]:
+        own = (self.git_folder / name for name in ("index", "HEAD"))
+        return tuple(map(signature, (*own, self.repository.common_folder / "info" / "exclude")))
+
     def _only_git_wrote(self) -> bool:
         """Whether all that has changed since just before the last switch is what that switch wrote."""
         if not (self.scan and self._scan_before and self.set_up) or self.set_up.submodules:
             return False
         return self.scan.is_like(self._scan_before, self._switched) and self.scan.still_holds(self.root)
+
+
+def _is_edit(change: FileChange) -> bool:
+    return not change.is_new and change.mode.startswith("100") and not change.path.endswith(".gitattributes")
 
 
 def git_folder_of(root: Path) -> Path | None:

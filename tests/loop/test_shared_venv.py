@@ -6,7 +6,6 @@ import venv
 
 import pytest
 
-from autoresearch_tui.workspace.private import trees_folder
 from autoresearch_tui.workspace.repository import Repository
 from tests.project import Project
 
@@ -87,7 +86,7 @@ def test_finalize_measures_fresh_checkouts_with_the_packages_of_today(tmp_path):
     (packages,) = project.folder.glob(".venv/lib/*/site-packages")
     (packages / "later.py").touch()
     assert "91" in project.run("finalize", "--yes").stdout
-    home = trees_folder(Repository(project.folder))
+    home = Repository(project.folder).trees_folder
     (mirror,) = home.glob("packages-*")
     shutil.move(home / "one", home / "moved")
     code = "import later, shapes; print(shapes.__file__, later.__file__)"

@@ -6,7 +6,6 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from autoresearch_tui.workspace.private import trees_folder
 from autoresearch_tui.workspace.repository import Repository
 from tests.project import PATIENCE, PROGRAM, setting, wait_until
 from tests.workflows.finalizing import finalize, optimised, refs, review_branches, worktrees
@@ -17,7 +16,7 @@ def test_archiving_moves_the_files_removes_our_worktrees_and_frees_the_goal(proj
     project.commit({".gitignore": "data\n"})
     project.write({"data/big": "precious"})
     optimised(project, "echo 90 > src/a; echo lower a", options=("--link", "data"))
-    home = trees_folder(Repository(project.folder))
+    home = Repository(project.folder).trees_folder
     project.git("worktree", "add", "--lock", "--detach", str(home / "lane-2" / "agent"))
     project.git("worktree", "add", "--detach", str(tmp_path / "the users own"))
     project.write({".autoresearch/security/findings.md": "stays"})

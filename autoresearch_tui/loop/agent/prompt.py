@@ -22,7 +22,6 @@ from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.reports.facts import gain_facts
 from autoresearch_tui.text import counted, one_line, printable, tail
-from autoresearch_tui.workspace.private import trees_folder
 
 _CONTRACT_CHARS = 12_000
 _COMMAND_CHARS = 1_500
@@ -184,7 +183,7 @@ def _misses(spec: SessionSpec, segment: Segment) -> str:
 
 def for_the_agent(spec: SessionSpec, text: str) -> str:
     """Without secrets, the holdout's command, or the measuring tree's path, which the agent must not edit."""
-    trees, prefix = re.escape(str(trees_folder(spec.repository))), re.escape(spec.repository.prefix)
+    trees, prefix = re.escape(str(spec.repository.trees_folder)), re.escape(spec.repository.prefix)
     text = re.sub(rf"(?:file://)?{trees}/[\w-]+/(?:{prefix}/)?", "", text)
     text, holdout = printable(redact(text)), (spec.settings.holdout or "").strip()
     return text.replace(holdout, "(withheld)") if holdout else text

@@ -272,8 +272,9 @@ class LocalMeasurer:
     ) -> None:
         session, referee = self._session, self._referee
         assert referee is not None
-        session.status.enter(Phase.CHECKING)
-        session.benchmark.check(Side.CANDIDATE)
+        if session.spec.settings.check:
+            session.status.enter(Phase.CHECKING)
+            session.benchmark.check(Side.CANDIDATE)
         session.status.enter(Phase.MEASURING)
         if not self._adopt(best):
             referee.meet_best(session.benchmark)

@@ -29,7 +29,8 @@ from autoresearch_tui.system import bubblewrap, one_core, process
 from autoresearch_tui.system.activity import ActivityWatch
 from autoresearch_tui.system.one_core import Invocation
 from autoresearch_tui.workspace.base import Workspace
-from autoresearch_tui.workspace.private import PrivateTrees, cache_folder
+from autoresearch_tui.workspace.private import PrivateTrees
+from autoresearch_tui.workspace.repository import cache_folder
 
 _PATH = re.compile(r"(?<![\w.}])[/~][\w./+-]+")
 _WORTH_TRYING_PCT = 2

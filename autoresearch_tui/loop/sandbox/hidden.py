@@ -9,7 +9,7 @@ from autoresearch_tui.files import SESSION_FOLDER, SessionFiles
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.system.bubblewrap import require_sandbox
 from autoresearch_tui.text import listed
-from autoresearch_tui.workspace.private import cache_folder
+from autoresearch_tui.workspace.repository import cache_folder
 
 
 def located(project: Path, path: str) -> Path:

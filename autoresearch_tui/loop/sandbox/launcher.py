@@ -18,7 +18,6 @@ from autoresearch_tui.loop.sandbox import hidden
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.system import bubblewrap, process
 from autoresearch_tui.system.bubblewrap import Mounts
-from autoresearch_tui.workspace.private import trees_folder
 from autoresearch_tui.workspace.worktree import git_folder_of
 
 Launcher = Callable[..., process.Finished]
@@ -67,7 +66,7 @@ class Sandbox:
     ) -> process.Finished:
         bubblewrap.require_sandbox()
         words, env = ["/bin/sh", "-c", command] if isinstance(command, str) else command, env or {}
-        home = trees_folder(self._repository)
+        home = self._repository.trees_folder
         tree, mounts, writable = home / cwd.relative_to(home).parts[0], Mounts(), self._writable(role)
         self._show_temporary(mounts, "\n".join([*words, *env.values()]))
         mounts.read(self._repository.root)

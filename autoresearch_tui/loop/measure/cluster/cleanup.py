@@ -18,7 +18,6 @@ from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.damage import remove
-from autoresearch_tui.workspace.private import trees_folder
 from autoresearch_tui.workspace.repository import Repository, digest
 
 _PATIENCE_SECONDS = 15  # For a cancelled task to let go of its workspace.
@@ -77,5 +76,5 @@ def _remove_workspace(root: Path, prefix: str) -> None:
     if (root / ".git").is_dir():
         repository = Repository(root / prefix)
         end_orphans(digest(str(repository.private_folder)))
-        remove(trees_folder(repository))
+        remove(repository.trees_folder)
     remove(root)

@@ -20,7 +20,7 @@ from autoresearch_tui.loop.preflight import read_spec
 from autoresearch_tui.loop.session import open_session
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.system.git import Git
-from autoresearch_tui.workspace.private import cache_folder
+from autoresearch_tui.workspace.repository import cache_folder
 
 
 def work_on_node(
