@@ -1,12 +1,14 @@
 """The agent's worktree. It is scanned after each turn anyway, so a plain edit needs no second look by git."""
 
-from collections.abc import Iterable, Sequence
+import stat
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.scan import Scan
+from autoresearch_tui.workspace.sealed import SealedFile
 from autoresearch_tui.workspace.tree import TreeStatus
-from autoresearch_tui.workspace.tree_writer import TreeWriter
+from autoresearch_tui.workspace.tree_writer import MOST_BYTES, TreeWriter
 from autoresearch_tui.workspace.worktree import MOST_EDITS, Worktree
 
 
@@ -17,6 +19,7 @@ class AgentTree(Worktree):
     _plain_edits: list[str] | None = None
     _last_look: tuple[Scan, TreeStatus] | None = None
     _writer: TreeWriter | None = None
+    _originals: Mapping[str, SealedFile] = {}
 
     def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> list[str]:
         if revision != self.held:
@@ -24,13 +27,11 @@ class AgentTree(Worktree):
         edits, self._plain_edits = self._plain_edits, None
         if edits and not self.runs_hooks and self._last_look and self._last_look[0].still_holds(self.root):
             paths = list(edits if differing is None else differing)
-            is_staged = self._git_now() != self._git_as_left
-            restore = ("checkout", "-q", revision.commit) if is_staged else ("checkout-index", "--force")
             self.note_times(paths)
-            self.git.run(*restore, "--", *edits)
+            self._restore(revision, edits)
             self.renew_times(paths)
         else:
-            paths = super().checkout(revision, differing)
+            paths, self._originals = super().checkout(revision, differing), {}
         self.scan, self._git_as_left = None, self._git_now()
         return paths
 
@@ -49,6 +50,20 @@ class AgentTree(Worktree):
         if self._writer and self.held and paths == self._plain_edits and not self.runs_hooks:
             return self._writer.with_files(self.held.tree, paths) or super().snapshot(paths)
         return super().snapshot(paths)
+
+    def _restore(self, revision: Revision, edits: list[str]) -> None:
+        """An agent keeps coming back to the same files, so git writes them once and they are copied after."""
+        if self._git_now() == self._git_as_left and self._originals.keys() >= set(edits):
+            for path in edits:
+                if not self._originals[path].is_at(self.root / path):
+                    self._originals[path].put(self.root / path)
+            return
+        self.git.run("checkout", "-q", revision.commit, "--", *edits)
+        self._originals = {
+            path: SealedFile((self.root / path).read_bytes(), about.st_mode)
+            for path in edits
+            if stat.S_ISREG((about := (self.root / path).lstat()).st_mode) and about.st_size <= MOST_BYTES
+        }
 
     def _after_plain_edit(self, scan: Scan) -> TreeStatus | None:
         """None unless the turn only rewrote tracked files, and git ignores all the others."""

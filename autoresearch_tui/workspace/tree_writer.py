@@ -8,7 +8,7 @@ from pathlib import Path
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.system.git_batch import GitBatch
 
-_MOST_BYTES = 1 << 20
+MOST_BYTES = 1 << 20
 _STORED_MODE = 0o170100  # The kind of file, and whether its owner can run it.
 
 
@@ -42,7 +42,7 @@ class TreeWriter:
         place = self._root / path
         about = place.lstat()
         is_alike = stat.S_ISREG(mode) and not (about.st_mode ^ mode) & _STORED_MODE
-        if not is_alike or about.st_size > _MOST_BYTES or not path.isprintable() or path.startswith('"'):
+        if not is_alike or about.st_size > MOST_BYTES or not path.isprintable() or path.startswith('"'):
             return None
         # Whether git converts CRLF depends on what the index holds.
         return None if b"\r" in place.read_bytes() else self._blobs.run(f"{path}\n")

@@ -30,11 +30,9 @@ def nearest_misses(segment: Segment) -> list[Run]:
 @lru_cache(maxsize=4 * _MOST)
 def diff_of(repository: Repository, commit: str, most_chars: int) -> str:
     """Empty if the commit is gone."""
-    found = repository.find(commit) if commit else None
-    if found is None:
-        return ""
     within = "" if repository.prefix == "." else repository.prefix
     options = ("-p", "-U2", "--no-commit-id", f"--relative={within}")
-    lines = repository.git.run("diff-tree", *options, found.commit).split("\n")
+    patch = repository.git.ask("diff-tree", *options, "--end-of-options", commit) if commit else None
+    lines = (patch or "").split("\n")
     diff = "\n".join(line for line in lines if not line.startswith(("diff --git ", "index ")))
     return diff if len(diff) <= most_chars else f"{diff[:most_chars]}\n(cut short)"
