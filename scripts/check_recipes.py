@@ -22,7 +22,7 @@ from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.referee.metrics import MetricError, MetricReader
 from autoresearch_tui.workflows.plan.catalogue import load_catalogue
 from autoresearch_tui.workflows.plan.dry_run import Watcher
-from autoresearch_tui.workflows.plan.planner import Planner, Wishes
+from autoresearch_tui.workflows.plan.planner import Planner, Preferences
 from autoresearch_tui.workflows.plan.suggestions import named
 
 PIP = ["pytest", "pytest-benchmark", "coverage", "ruff", "flake8", "mypy", "lizard"]
@@ -93,7 +93,7 @@ def create(work, name, project):
 
 
 def baseline(folder, recipe, answers):
-    planner = Planner(SessionFiles(folder), wishes=Wishes(recipe))
+    planner = Planner(SessionFiles(folder), preferences=Preferences(recipe))
     try:
         planner.set_goal("Check a recipe")
         planner.look_around()

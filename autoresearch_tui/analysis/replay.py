@@ -46,7 +46,7 @@ def _with_own_totals(original: _Whole) -> _Whole:
 
 
 @dataclass(frozen=True)
-class _Revision:
+class _Amendment:
     """A run as it was before and after a later step, such as an undo, changed its verdict."""
 
     position: int
@@ -67,7 +67,7 @@ class Replay:
         self._ends = self._find_steps()
         self._stride = len(self.runs) // CHECKPOINTS + 1
         self._checkpoints: list[_Past] = []
-        self._revisions: list[_Revision] = []
+        self._amendments: list[_Amendment] = []
         self._whole = self._fold_all()
         self._whole.ideas = IdeasFile(source).count()
         self._starts = [0]
@@ -138,7 +138,7 @@ class Replay:
                 self._checkpoints.append(session.fork())
             revised = [(run, copy(run)) for run in late.get(start, ())]
             session.fold(self._between(start, end))
-            self._revisions += [_Revision(start, run, before, copy(run)) for run, before in revised]
+            self._amendments += [_Amendment(start, run, before, copy(run)) for run, before in revised]
         session.entries, session.open_problems = self._log.parser.entries, self._log.open_problems
         return session
 
@@ -157,8 +157,8 @@ class Replay:
 
     def _rewind_verdicts(self, steps: int) -> None:
         """All sessions share the runs, so these are put as they stood after that many steps."""
-        undone = [(each.run, each.before) for each in reversed(self._revisions) if each.position >= steps]
-        done = [(each.run, each.after) for each in self._revisions if each.position < steps]
+        undone = [(each.run, each.before) for each in reversed(self._amendments) if each.position >= steps]
+        done = [(each.run, each.after) for each in self._amendments if each.position < steps]
         for run, state in undone + done:
             for field in fields(Run):
                 setattr(run, field.name, getattr(state, field.name))

@@ -12,19 +12,19 @@ from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.system.bubblewrap import can_sandbox
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.plan import outlook, unattended
-from autoresearch_tui.workflows.plan.planner import Planner, Wishes
+from autoresearch_tui.workflows.plan.planner import Planner, Preferences
 
 
 def plan(args: Namespace) -> int:
     settings = Settings().overridden(**args.settings)
-    wishes = Wishes(
+    preferences = Preferences(
         args.recipe,
         scope=tuple(args.scope or ()),
         check=args.check,
         setup=args.setup,
         link=tuple(args.link or ()),
     )
-    planner = Planner(find_session(Path()), settings, wishes)
+    planner = Planner(find_session(Path()), settings, preferences)
     if has_terminal() and not args.yes:
         return _guide(planner, args)
     try:

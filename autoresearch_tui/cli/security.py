@@ -16,8 +16,8 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workflows.security.audit import open_audit
 from autoresearch_tui.workflows.security.config import load_config
+from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.output.tables import report_json, report_text
-from autoresearch_tui.workflows.security.places import SecurityFiles
 from autoresearch_tui.workflows.security.report import Report
 from autoresearch_tui.workflows.security.scanning import scan_project
 from autoresearch_tui.workflows.security.vocabulary import Severity
@@ -105,10 +105,10 @@ def security(args: Namespace) -> int:
         return fail(f"Halted. {stop.reason}", stop.cure)
     if stop and is_looping:
         say(f"Stopped. {stop.reason} {stop.cure}")
-    return _gate(report, args.fail_on)
+    return _exit_code(report, args.fail_on)
 
 
-def _gate(report: Report, level: str | None) -> int:
+def _exit_code(report: Report, level: str | None) -> int:
     if report.scan.failures or (level and report.gaps):
         cure = "Mend the scanner or the file, add a tool with `--scanner CMD`, or leave files out with `--exclude`."
         return fail("\n".join(report.gaps), cure)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch_tui.contract.globs import glob_fault
-from autoresearch_tui.contract.markdown import Line, Outline, outline, unescape
+from autoresearch_tui.contract.markdown import MarkdownLine, Outline, outline, unescape
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, read_typed_file
 from autoresearch_tui.metric import Direction
@@ -88,7 +88,7 @@ class _ContractReader:
     def _gap(self, number: int | None, sentence: str) -> None:
         self.gaps.append(f"{_place(number)}: {sentence}")
 
-    def _lines(self, name: str) -> list[Line]:
+    def _lines(self, name: str) -> list[MarkdownLine]:
         section = self._document.sections.get(name)
         return section.lines if section else []
 
@@ -154,7 +154,7 @@ class _ContractReader:
             )
         return tuple(globs)
 
-    def _globs_on(self, line: Line, section: str) -> list[str]:
+    def _globs_on(self, line: MarkdownLine, section: str) -> list[str]:
         entry = _without_bullet(line.text)
         if spans := _CODE_SPANS.match(entry):
             return [span.strip() for span in re.findall(r"`([^`]+)`", spans[0])]

@@ -12,7 +12,7 @@ _CODE_OR_COMMENT = re.compile(r"`[^`]*`|<!--")
 _INVISIBLE = str.maketrans({"\u00a0": " ", "\u202f": " ", "\u200b": None, "\ufeff": None})
 
 
-class Line(NamedTuple):
+class MarkdownLine(NamedTuple):
     number: int
     text: str
     in_code: bool = False
@@ -22,14 +22,14 @@ class Line(NamedTuple):
 class Section:
     number: int
     level: int
-    lines: list[Line] = field(default_factory=list)
+    lines: list[MarkdownLine] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class Outline:
     title: str = ""
     sections: dict[str, Section] = field(default_factory=dict)
-    faults: list[Line] = field(default_factory=list)
+    faults: list[MarkdownLine] = field(default_factory=list)
 
 
 def outline(text: str, name_of: Callable[[str], str | None]) -> Outline:
@@ -37,7 +37,7 @@ def outline(text: str, name_of: Callable[[str], str | None]) -> Outline:
     result = Outline()
     lines = list(_visible_lines(text, result.faults))
     section: Section | None = None
-    for line, following in zip(lines, [*lines[1:], Line(0, "")], strict=False):
+    for line, following in zip(lines, [*lines[1:], MarkdownLine(0, "")], strict=False):
         level, heading = _heading(line, following, name_of)
         name = name_of(heading) if level else None
         if name is not None:
@@ -51,7 +51,9 @@ def outline(text: str, name_of: Callable[[str], str | None]) -> Outline:
     return result
 
 
-def _heading(line: Line, following: Line, name_of: Callable[[str], str | None]) -> tuple[int, str]:
+def _heading(
+    line: MarkdownLine, following: MarkdownLine, name_of: Callable[[str], str | None]
+) -> tuple[int, str]:
     text = line.text.strip()
     if line.in_code:
         return 0, ""
@@ -65,17 +67,17 @@ def _heading(line: Line, following: Line, name_of: Callable[[str], str | None]) 
     return 0, ""
 
 
-def _visible_lines(text: str, faults: list[Line]) -> Iterator[Line]:
-    fence: Line | None = None
+def _visible_lines(text: str, faults: list[MarkdownLine]) -> Iterator[MarkdownLine]:
+    fence: MarkdownLine | None = None
     comment: int | None = None
     for number, rest in enumerate(text.translate(_INVISIBLE).split("\n"), 1):
         if rest.startswith("<<<<<<< "):
-            faults.append(Line(number, "This is a merge conflict. Resolve it."))
+            faults.append(MarkdownLine(number, "This is a merge conflict. Resolve it."))
         marks = _FENCE.match(rest) if comment is None else None
         if marks and (fence is None or marks[1].startswith(fence.text)):
-            fence = Line(number, marks[1]) if fence is None else None
+            fence = MarkdownLine(number, marks[1]) if fence is None else None
         elif fence is not None:
-            yield Line(number, rest, in_code=True)
+            yield MarkdownLine(number, rest, in_code=True)
         else:
             visible, position = [], 0
             while position < len(rest):
@@ -89,11 +91,13 @@ def _visible_lines(text: str, faults: list[Line]) -> Iterator[Line]:
                     comment = number if found[0] == "<!--" else None
                     visible.append(rest[position : found.start() if comment else found.end()])
                     position = found.end()
-            yield Line(number, "".join(visible))
+            yield MarkdownLine(number, "".join(visible))
     if comment is not None:
-        faults.append(Line(comment, "This comment never ends. Close it with -->."))
+        faults.append(MarkdownLine(comment, "This comment never ends. Close it with -->."))
     if fence is not None:
-        faults.append(Line(fence.number, f"This block of code never ends. Close it with {fence.text}."))
+        faults.append(
+            MarkdownLine(fence.number, f"This block of code never ends. Close it with {fence.text}.")
+        )
 
 
 def escape(text: str) -> str:

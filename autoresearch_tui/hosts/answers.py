@@ -21,18 +21,18 @@ from autoresearch_tui.system.git import Git
 _NOISY_ABOVE_PCT = 5
 
 
-class Answer(NamedTuple):
+class ToolAnswer(NamedTuple):
     text: str
     details: dict[str, Any]
     """Complete without the text, since some hosts show the model only this."""
 
 
-def state(files: SessionFiles) -> Answer:
+def state(files: SessionFiles) -> ToolAnswer:
     session = _session(files)
     segment = session.segment
     config = {"name": session.name, "metric": segment.metric, "direction": segment.direction}
     text = status_text(session)
-    return Answer(
+    return ToolAnswer(
         text,
         {
             **_headline(session),
@@ -50,16 +50,16 @@ def state(files: SessionFiles) -> Answer:
     )
 
 
-def dashboard(files: SessionFiles, write_file: bool) -> Answer:
+def dashboard(files: SessionFiles, write_file: bool) -> ToolAnswer:
     session = _session(files)
     text = dashboard_markdown(session)
     if write_file:
         require_session(files)
         write_atomically(files.dashboard, text)
-    return Answer(text, {**_headline(session), "wrote": write_file, "dashboard": text})
+    return ToolAnswer(text, {**_headline(session), "wrote": write_file, "dashboard": text})
 
 
-def metric(files: SessionFiles, output: str, primary: str | None) -> Answer:
+def metric(files: SessionFiles, output: str, primary: str | None) -> ToolAnswer:
     reader = MetricReader(primary or None, None)
     reader.feed(output)
     try:
@@ -72,7 +72,7 @@ def metric(files: SessionFiles, output: str, primary: str | None) -> Answer:
     threshold = load_settings(files).noise_floor or _NOISY_ABOVE_PCT
     noisy = spread is None or spread > threshold
     direction = reader.direction or Direction.LOWER
-    return Answer(
+    return ToolAnswer(
         f"{reader.metric} = {median(own):g} ({direction} is better), the median of {len(own)}."
         + f" The samples vary by more than {threshold:g}%." * noisy,
         {

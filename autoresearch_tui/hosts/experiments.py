@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _POLL_SECONDS = 0.1
 _HEARTBEAT_SECONDS = 10  # Hosts restart their time limit at each progress message.
 
-Report = Callable[[int, str], Awaitable[object]]
+OnProgress = Callable[[int, str], Awaitable[object]]
 
 
 class BackgroundExperiments:
@@ -30,7 +30,7 @@ class BackgroundExperiments:
         self._worker = ThreadPoolExecutor(1)
         self._running: CheckoutExperiment | None = None
 
-    async def run(self, files: SessionFiles, description: str, report: Report) -> dict[str, Any]:
+    async def run(self, files: SessionFiles, description: str, report: OnProgress) -> dict[str, Any]:
         from autoresearch_tui.loop.checkout import CheckoutExperiment
 
         if is_inside_loop():

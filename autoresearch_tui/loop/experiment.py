@@ -31,7 +31,7 @@ _NOTABLE_CHANGE = 0.2
 
 Propose = Callable[[Result, Revision], Edit]
 """Gets a change to the best, and notes its description and commit in the result. May raise Rejected."""
-Repair = Callable[[Result, Rejected], Edit]
+ProposeRepair = Callable[[Result, Rejected], Edit]
 """Gets a mended change in place of the one that failed, or raises the failure."""
 
 
@@ -58,7 +58,7 @@ class Experiments:
 
         return step
 
-    def run(self, propose: Propose, result: Result, repair: Repair | None = None) -> None:
+    def run(self, propose: Propose, result: Result, repair: ProposeRepair | None = None) -> None:
         edit = propose(result, self._recorder.best)
         while True:
             check_edit(self._session.spec, edit)

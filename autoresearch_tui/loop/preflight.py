@@ -1,4 +1,4 @@
-"""What must hold before a loop starts. Each gate only reads, and refuses with the cure."""
+"""What must hold before a loop starts. Each check only reads, and refuses with the cure."""
 
 from importlib.util import find_spec
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
-from autoresearch_tui.referee.harnesses.suite import GEOMEAN
+from autoresearch_tui.referee.benchmark_tools.suite import GEOMEAN
 from autoresearch_tui.referee.metrics import AS_GOOD_AS_INFINITE, MAX_NAMES, MetricFormat, MetricReader
 from autoresearch_tui.referee.sampling import MetricError, Sample
 from autoresearch_tui.text import listed, one_line

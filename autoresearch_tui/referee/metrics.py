@@ -11,8 +11,8 @@ from statistics import median
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
-from autoresearch_tui.referee.harnesses.exported import plain_numbers
-from autoresearch_tui.referee.harnesses.suite import GEOMEAN, Suite, ToolOutput, primary_of, read_suite
+from autoresearch_tui.referee.benchmark_tools.exported import plain_numbers
+from autoresearch_tui.referee.benchmark_tools.suite import GEOMEAN, Suite, ToolOutput, primary_of, read_suite
 from autoresearch_tui.referee.quantities import SPREAD, WORD, caught, duration_at
 from autoresearch_tui.referee.sampling import MetricError, MetricLines, Sample
 from autoresearch_tui.referee.training_output import LastMention, step_in

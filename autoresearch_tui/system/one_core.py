@@ -19,7 +19,7 @@ from autoresearch_tui.system.activity import ActivityWatch
 
 # Each starts when both are ready. The first to end spins until the other has: left alone, the slower
 # would speed up, and a wall clock would show only half of the difference.
-_GATE = r"""
+_BARRIER = r"""
 notes=$1 me=$2 other=$3 loop=$4; shift 4
 meet() { until [ -e "$notes/$1-$other" ] || [ ! -d "/proc/$loop" ]; do :; done; }
 : >"$notes/ready-$me"; meet ready
@@ -98,8 +98,8 @@ def run_together(
             with callbacks:
                 call.options["on_text"](text, from_stderr)
 
-        gate = ["bash", "-c", _GATE, "gate", *map(str, (notes, index, 1 - index, os.getpid()))]
-        placed = place(index, replace(call, command=[*gate, *call.command]))
+        barrier = ["bash", "-c", _BARRIER, "barrier", *map(str, (notes, index, 1 - index, os.getpid()))]
+        placed = place(index, replace(call, command=[*barrier, *call.command]))
         options: dict[str, Any] = placed.options | {
             "cancelled": stop.is_set,
             "on_start": started,

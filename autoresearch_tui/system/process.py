@@ -84,7 +84,7 @@ def run(
         family.leader = child.pid
         try:
             on_start(child.pid)
-            watch = _Watch(child, on_text, on_line, cleanup)
+            watch = _ChildMonitor(child, on_text, on_line, cleanup)
             deadline = math.inf if timeout is None else started + timeout
             timed_out, was_cancelled = watch.until_exit(deadline, cancelled or never)
             seconds = (watch.exited_at or time.perf_counter()) - started
@@ -142,7 +142,7 @@ def _not_started(error: OSError | ValueError, cwd: Path | str) -> Finished:
     return Finished(126 if isinstance(error, PermissionError) else 127, cause, "", 0.0)
 
 
-class _Watch:
+class _ChildMonitor:
     """Reads a child's two pipes and notes the moment of its exit, in one thread."""
 
     def __init__(

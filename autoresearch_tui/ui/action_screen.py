@@ -14,10 +14,10 @@ from autoresearch_tui.ui.keys import Action
 from autoresearch_tui.ui.line_view import TextBlock
 from autoresearch_tui.ui.lines import Line
 
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 
-class ActionScreen(Screen[Result]):
+class ActionScreen(Screen[Answer]):
     BINDINGS: ClassVar = [Binding("ctrl+c", "app.quit")]
     ACTIONS: ClassVar[Sequence[Action]]
     """The palette offers them all."""

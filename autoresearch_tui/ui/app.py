@@ -19,7 +19,7 @@ from autoresearch_tui.ui.following_app import FollowingApp
 from autoresearch_tui.ui.keys import PALETTE
 from autoresearch_tui.ui.termination import on_termination
 from autoresearch_tui.ui.theme import THEMES
-from autoresearch_tui.workflows.security.places import is_security_log
+from autoresearch_tui.workflows.security.files import is_security_log
 
 if TYPE_CHECKING:
     from autoresearch_tui.jobs.stop_rules import Stop

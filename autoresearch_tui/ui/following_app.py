@@ -21,7 +21,7 @@ from autoresearch_tui.ui.notices import Notices
 from autoresearch_tui.ui.terminal_title import TerminalTitle
 from autoresearch_tui.ui.themed_app import ThemedApp
 from autoresearch_tui.ui.view import View
-from autoresearch_tui.workflows.security.places import is_security_log
+from autoresearch_tui.workflows.security.files import is_security_log
 
 SEARCH_SECONDS = 2
 LIVE_FRAME_SECONDS = 0.25

@@ -16,8 +16,8 @@ class TerminalTitle:
 
     def show(self, view: View) -> None:
         needs = ", ".join(need.headline for need in view.attention)
-        news = f"! {needs}" if needs else state_of(view)[0]
-        text = one_line(f"{news} · {phrases.session_name(view.session)} · autoresearch", 200)
+        state = f"! {needs}" if needs else state_of(view)[0]
+        text = one_line(f"{state} · {phrases.session_name(view.session)} · autoresearch", 200)
         if text != self._text:
             self._write(f"{'' if self._text else _SAVE}\x1b]2;{text}\x07")
             self._text = text

@@ -7,7 +7,7 @@ from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import Line, field, space, width_of, wrap
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
-from autoresearch_tui.workflows.security.places import SecurityFiles
+from autoresearch_tui.workflows.security.files import SecurityFiles
 
 
 def welcome(view: View, width: int, height: int) -> list[Line]:

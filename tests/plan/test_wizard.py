@@ -8,7 +8,7 @@ from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.settings import load_settings
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.ui.wizard.app import WizardApp
-from autoresearch_tui.workflows.plan.planner import Planner, Wishes
+from autoresearch_tui.workflows.plan.planner import Planner, Preferences
 from tests.project import PROGRAM
 from tests.terminal import Terminal
 from tests.ui.screen import Screen
@@ -38,8 +38,8 @@ class Wizard(Screen):
 
 
 @contextlib.asynccontextmanager
-async def wizard(folder, goal="faster", **wishes):
-    app = WizardApp(Planner(SessionFiles(folder), wishes=Wishes(**wishes)), goal)
+async def wizard(folder, goal="faster", **preferences):
+    app = WizardApp(Planner(SessionFiles(folder), preferences=Preferences(**preferences)), goal)
     async with app.run_test(size=(80, 24)) as pilot:
         screen = Wizard(app, pilot)
         await screen.says("What do you want to improve?")

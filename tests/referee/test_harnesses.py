@@ -7,8 +7,8 @@ import shlex
 
 import pytest
 
+from autoresearch_tui.referee.benchmark_tools.suite import MAX_TEXT
 from autoresearch_tui.referee.comparable import comparable
-from autoresearch_tui.referee.harnesses.suite import MAX_TEXT
 from autoresearch_tui.referee.metrics import MetricError, MetricFormat, MetricReader, parse_any
 from tests.referee import tool_samples as tools
 from tests.referee.tool_samples import SAMPLES

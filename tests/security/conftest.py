@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_tui.workflows.security.places import SecurityFiles
+from autoresearch_tui.workflows.security.files import SecurityFiles
 from tests.security.flawed import APP
 
 

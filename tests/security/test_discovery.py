@@ -9,8 +9,8 @@ from autoresearch_tui.workflows.security import testing
 from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed, confirm
 from autoresearch_tui.workflows.security.discovery.rounds import next_trial
+from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.harness import remote_host
-from autoresearch_tui.workflows.security.places import SecurityFiles
 from autoresearch_tui.workflows.security.threats import Threat, ThreatRecord, parse_model
 from autoresearch_tui.workspace.repository import Repository
 from autoresearch_tui.workspace.tree import Tree

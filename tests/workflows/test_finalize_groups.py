@@ -9,7 +9,7 @@ from autoresearch_tui.referee.audit import Audit, audit
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.evaluation import evaluate, join_dependent
-from autoresearch_tui.workflows.finalize.groups import Step, group_steps
+from autoresearch_tui.workflows.finalize.groups import BranchMove, group_steps
 from autoresearch_tui.workflows.finalize.plan import BranchPlan
 from autoresearch_tui.workspace.repository import Repository
 from tests.referee.samplers import Bench, ignore
@@ -17,7 +17,7 @@ from tests.referee.samplers import Bench, ignore
 
 def groups_of(*changes):
     keep = Run(0, 1, Status.KEEP)
-    return group_steps(Step(run, frozenset(paths), keep, "cost") for run, paths in enumerate(changes))
+    return group_steps(BranchMove(run, frozenset(paths), keep, "cost") for run, paths in enumerate(changes))
 
 
 class Formula:

@@ -38,7 +38,7 @@ def plan(host: str, project: Path | None, *, undo: bool) -> InstallPlan:
     """With no project, for all of the user's. It only reads."""
     if project == Path.home().resolve():  # There a project's settings are the global ones.
         project = None
-    checkout = _Checkout(project)
+    checkout = _GitExcludes(project)
     wanted = layout(host, project, checkout.is_tracked)
     receipt_path = wanted.folder / NAME
     receipt = read_receipt(receipt_path)
@@ -129,7 +129,7 @@ def _settings_change(path: Path, entries: list[SettingsEntry], receipt: Receipt,
     return PlannedChange(path, before, after, shows_lines=True)
 
 
-class _Checkout:
+class _GitExcludes:
     """Keeps what is installed in a project out of git's sight. Outside a repository it does nothing."""
 
     def __init__(self, project: Path | None) -> None:

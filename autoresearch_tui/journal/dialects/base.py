@@ -7,17 +7,17 @@ from autoresearch_tui.journal.events import WRITER, Config, Event
 from autoresearch_tui.journal.json_lines import Record
 from autoresearch_tui.journal.numbers import whole_number
 
-Entry = TypeVar("Entry", contravariant=True)
+LogEntry = TypeVar("LogEntry", contravariant=True)
 
 
-class Reader(Protocol[Entry]):
+class Reader(Protocol[LogEntry]):
     """Turns a log's entries, which are lines of text or JSON objects, into events."""
 
     @property
     def dialect(self) -> str:
         """The kind of log, as far as the entries so far tell."""
 
-    def read(self, entry: Entry, line: int, offset: int) -> list[Event]:
+    def read(self, entry: LogEntry, line: int, offset: int) -> list[Event]:
         """May raise BadLineError."""
 
 

@@ -17,7 +17,7 @@ from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.measure.habits import Habits
 from autoresearch_tui.loop.measure.pipelines import StageFailure, WatchedScript
 from autoresearch_tui.loop.measure.results_file import ResultsFile
-from autoresearch_tui.loop.sandbox.launcher import Role, Sandbox
+from autoresearch_tui.loop.sandbox.launcher import Launcher, Role, Sandbox
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.outcomes import Outcome
@@ -34,8 +34,6 @@ from autoresearch_tui.workspace.repository import digest
 from autoresearch_tui.workspace.signatures import Signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
 
-Launcher = Callable[..., process.Finished]
-"""`process.run`, or something that takes its arguments."""
 _ROLES = {"set-up": Role.SET_UP, "holdout": Role.HOLDOUT}
 
 

@@ -44,7 +44,9 @@ class FreshTrees:
         if breach := broken_guardrail(Trial(self, rules.direction, rng, progress), rules):
             raise Rejected(Outcome.GUARDRAIL, breach)
         if self._session.spec.settings.holdout:
-            verdict = Referee(rules, rng).judge_holdout(_Holdout(self, Holdout(self._benchmark)), progress)
+            verdict = Referee(rules, rng).judge_holdout(
+                _FreshHoldout(self, Holdout(self._benchmark)), progress
+            )
             if not verdict.keep:
                 raise Rejected(Outcome.HOLDOUT, verdict.reason)
 
@@ -104,7 +106,7 @@ class FreshSideBySide(SideBySide):
             return super().take(side, seed)
 
 
-class _Holdout:
+class _FreshHoldout:
     def __init__(self, trees: FreshTrees, benchmark: Holdout) -> None:
         self._trees = trees
         self._benchmark = benchmark

@@ -51,7 +51,7 @@ class StageFailure(NamedTuple):
         return self == usual or (self.stage == usual.stage and has_fewer_bits)
 
 
-class _Stage(NamedTuple):
+class _PipedCommand(NamedTuple):
     text: str
     may_be_cut_off: bool
 
@@ -91,14 +91,14 @@ class WatchedScript:
 
 
 @lru_cache(maxsize=16)
-def _watched(script: str, is_bash: bool) -> tuple[str, tuple[_Stage, ...]]:
+def _watched(script: str, is_bash: bool) -> tuple[str, tuple[_PipedCommand, ...]]:
     if "|" not in script or _HAS_PIPEFAIL.search(script):
         return script, ()
     source = os.fsencode(script)
     nodes = list(_nodes(Parser(Language(tree_sitter_bash.language())).parse(source).root_node))
     if any(map(_is_misread, nodes)):
         return script, ()
-    stages: list[_Stage] = []
+    stages: list[_PipedCommand] = []
     edits: list[tuple[int, int, bytes]] = []
     for node in nodes:
         if node.type == "variable_name" and node.text == b"BASH_SOURCE":  # It is empty under `eval`.
@@ -111,7 +111,7 @@ def _watched(script: str, is_bash: bool) -> tuple[str, tuple[_Stage, ...]]:
             # Setting the trap would overwrite the exit code that such a stage reads.
             if "$?" not in text and "PIPESTATUS" not in text and not _IGNORED.match(source, end):
                 edits += [(start, start, (_NOTE % len(stages)).encode()), (end, end, b"; } ")]
-                stages.append(_Stage(text, bool(_MAY_STOP_READING.match(source, end))))
+                stages.append(_PipedCommand(text, bool(_MAY_STOP_READING.match(source, end))))
     for start, end, new in sorted(edits, reverse=True):
         source = source[:start] + new + source[end:]
     return (os.fsdecode(source), tuple(stages)) if len(source) <= _LONGEST_SCRIPT else (script, ())

@@ -21,6 +21,7 @@ from autoresearch_tui.system.bubblewrap import Mounts
 from autoresearch_tui.workspace.worktree import git_folder_of
 
 Launcher = Callable[..., process.Finished]
+"""`process.run`, or something that takes its arguments."""
 
 _TEMPORARY = ("/tmp", "/var/tmp")
 _NOT_FOR_READING = ("TMUX", "SSH_AUTH_SOCK", "OLDPWD", "TMPDIR")

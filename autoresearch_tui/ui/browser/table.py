@@ -49,7 +49,7 @@ def _result(entry: SessionEntry) -> Span:
 
 
 @dataclass(frozen=True)
-class _Column:
+class _TableColumn:
     title: str
     value: Callable[[SessionEntry], Span]
     most: int
@@ -65,19 +65,19 @@ class SessionTable(RowTable):
         self._moved, self._cursor, self._when_empty = moved, 0, "Looking for sessions…"
         self._names: list[Span] = []
         self._columns = [
-            _Column("name", lambda entry: (one_line(entry.name, 200), Tone.PLAIN), 48),
-            _Column("kind", lambda entry: (kind_of(entry), _kind_tone(entry)), 12),
-            _Column("runs", lambda entry: (f"{entry.runs:,}", Tone.PLAIN), 9, right=True),
-            _Column(
+            _TableColumn("name", lambda entry: (one_line(entry.name, 200), Tone.PLAIN), 48),
+            _TableColumn("kind", lambda entry: (kind_of(entry), _kind_tone(entry)), 12),
+            _TableColumn("runs", lambda entry: (f"{entry.runs:,}", Tone.PLAIN), 9, right=True),
+            _TableColumn(
                 "kept",
                 lambda entry: (f"{entry.kept_experiments:,}" if entry.source else "", Tone.PLAIN),
                 9,
                 right=True,
             ),
-            _Column("gain  ", _result, 12, right=True),
-            _Column("updated", lambda entry: (local_time(entry.updated_at or None), Tone.MUTED), 16),
-            _Column("metric", lambda entry: (_metric(entry), Tone.PLAIN), 26, fewest=12),
-            _Column("path", lambda entry: (place_of(entry, project), Tone.MUTED), 60, fewest=20),
+            _TableColumn("gain  ", _result, 12, right=True),
+            _TableColumn("updated", lambda entry: (local_time(entry.updated_at or None), Tone.MUTED), 16),
+            _TableColumn("metric", lambda entry: (_metric(entry), Tone.PLAIN), 26, fewest=12),
+            _TableColumn("path", lambda entry: (place_of(entry, project), Tone.MUTED), 60, fewest=20),
         ]
 
     @property

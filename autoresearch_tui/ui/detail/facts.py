@@ -23,7 +23,7 @@ from autoresearch_tui.reports.moves import paired_moves
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.curve_plot import curve_legend, curve_plot
-from autoresearch_tui.ui.detail.plots import LABEL_WIDTH, Side, dot_plot, interval_plot, pair_marks
+from autoresearch_tui.ui.detail.plots import LABEL_WIDTH, SideSamples, dot_plot, interval_plot, pair_marks
 from autoresearch_tui.ui.lines import Line, Span, bar, cell, field, fields, flow, hanging, wrap
 from autoresearch_tui.ui.marks import gain_label, local_time, status_label
 from autoresearch_tui.ui.theme import Tone
@@ -121,7 +121,7 @@ class RunFacts:
 
     def samples(self, width: int, tallest: int) -> list[Line]:
         record = self.story.record
-        sides: list[Side] = [
+        sides: list[SideSamples] = [
             ("best", ("○", Tone.PLAIN), record.best_samples),
             ("this run", ("●", Tone.ACCENT), record.samples),
         ]

@@ -14,11 +14,13 @@ LABEL_WIDTH = 10
 _WON: Span = ("▲", Tone.GOOD)
 _LOST: Span = ("▽", Tone.WARNING)
 _TIED: Span = ("=", Tone.MUTED)
-Side = tuple[str, Span, Sequence[float]]
+SideSamples = tuple[str, Span, Sequence[float]]
 """A name, a mark and the samples."""
 
 
-def dot_plot(sides: Sequence[Side], width: int, tallest: int, show: Callable[[float], str]) -> list[Line]:
+def dot_plot(
+    sides: Sequence[SideSamples], width: int, tallest: int, show: Callable[[float], str]
+) -> list[Line]:
     """A dot for each sample, piled up where they share a column. A full pile ends in its count."""
     medians = [median(samples) for _, _, samples in sides]
     captions = [show(value) for value in medians]

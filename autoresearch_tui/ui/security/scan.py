@@ -7,9 +7,9 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.lines import Line, cell, shortened, wrap
 from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.findings import Finding, gravest_first
 from autoresearch_tui.workflows.security.history import load_history
-from autoresearch_tui.workflows.security.places import SecurityFiles
 
 _OTHER_LINES = 3
 

@@ -9,7 +9,7 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.reports.gains import FOUND_METRIC
 from autoresearch_tui.workflows.security import vocabulary
-from autoresearch_tui.workflows.security.places import is_security_log
+from autoresearch_tui.workflows.security.files import is_security_log
 
 
 def security_lines(source: Source) -> list[tuple[str, str]] | None:

@@ -40,11 +40,11 @@ class MetricPage(Page):
 
     async def begin(self) -> None:
         ranked = await self.wizard.work(self.planner.suggested_metrics)
-        wishes = self.planner.wishes
-        fitting = sum(each.fit > 0 or each.recipe.name == wishes.recipe for each in ranked)
+        preferences = self.planner.preferences
+        fitting = sum(each.fit > 0 or each.recipe.name == preferences.recipe for each in ranked)
         leading = min(fitting, _BEST_FITS) or sum(each.recipe.kind.unit == "s" for each in ranked[:1])
         self._choices = [
-            *([wishes.measure] if wishes.measure else []),
+            *([preferences.measure] if preferences.measure else []),
             *ranked[:leading],
             None,
             *ranked[leading:],

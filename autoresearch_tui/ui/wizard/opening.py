@@ -99,10 +99,10 @@ class ContextPage(Page):
         await self.begin()
 
     async def _go_on(self) -> None:
-        self.planner.wishes = self.planner.asked_for
+        self.planner.preferences = self.planner.asked_for
         await self.wizard.go_to(ScopePage(self.planner))
 
     async def _draft(self, name: str, settings: Settings) -> None:
         ask = partial(ask_for_draft, self.planner, settings, self.wizard.watcher.cancelled)
-        self.planner.wishes = await self.wizard.work(ask, f"Asking {name}")
+        self.planner.preferences = await self.wizard.work(ask, f"Asking {name}")
         await self.wizard.go_to(ScopePage(self.planner))

@@ -27,14 +27,14 @@ StopReason = Literal["converged", "max_passes", "interrupted", "no_quorum", "fai
 Redacted = Annotated[str, AfterValidator(lambda text: redact(text.encode(errors="replace").decode()))]
 
 
-class Record(BaseModel):
+class StoredModel(BaseModel):
     model_config = ConfigDict(allow_inf_nan=False)
 
     def save(self, path: Path) -> None:
         write_text(path, self.model_dump_json(indent=2) + "\n")
 
 
-class Terms(Record):
+class Terms(StoredModel):
     """What the document must be. Every role is told the same."""
 
     task: Redacted = ""
@@ -47,7 +47,7 @@ class Terms(Record):
     mode: Literal["artifact", "source"] = "artifact"
 
 
-class Call(Record):
+class Call(StoredModel):
     step: str
     role: str
     prompt: str
@@ -61,7 +61,7 @@ class Call(Record):
     output_tokens: int | None = None
 
 
-class Ballot(Record):
+class Ballot(StoredModel):
     judge: int
     labels: dict[str, str]
     """The version behind each label, in the order shown."""
@@ -71,7 +71,7 @@ class Ballot(Record):
     problem: Redacted = ""
 
 
-class Vote(Record):
+class Vote(StoredModel):
     ballots: list[Ballot] = []
     scores: dict[str, int] = {}
     winner: str | None = None
@@ -99,7 +99,7 @@ class Pass(Vote):
     cost_usd: float | None = None
 
 
-class Ending(Record):
+class Ending(StoredModel):
     reason: StopReason
     message: Redacted
     cure: Redacted = ""
@@ -113,7 +113,7 @@ class Ending(Record):
         return self.reason in ("no_quorum", "failed")
 
 
-class Live(Record):
+class Live(StoredModel):
     pid: int
     pid_started: float
     phase: str = "starting"
@@ -121,7 +121,7 @@ class Live(Record):
     """When a rate limit is expected to lift."""
 
 
-class Tournament(Record):
+class Tournament(StoredModel):
     format: int = FORMAT
     name: Redacted
     key: str

@@ -8,7 +8,7 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.guards.suspicious_diff import suspicions_in_diff
 from autoresearch_tui.suspicions import flag_text
-from autoresearch_tui.workflows.finalize.groups import Step
+from autoresearch_tui.workflows.finalize.groups import BranchMove
 from autoresearch_tui.workflows.finalize.plan import BranchPlan
 
 
@@ -21,7 +21,7 @@ def with_flags(plan: BranchPlan, session: Session, files: SessionFiles) -> Branc
         return replace(plan, notices=[*plan.notices, notice])
     examined = {segment.runs[index].number for segment in session.segments for index in segment.ever_flagged}
 
-    def examine(step: Step) -> Step:
+    def examine(step: BranchMove) -> BranchMove:
         if step.keep is None or step.run in examined:
             return step
         found = suspicions_in_diff(spec, step.tree_before, step.tree, step.metric or "")

@@ -15,7 +15,7 @@ _RUNS_IN_LABEL = 12
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class BranchMove:
     """One move of the session's branch: a keep, or commits that someone else put there."""
 
     run: int
@@ -37,7 +37,7 @@ class Step:
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Group:
-    steps: tuple[Step, ...]
+    steps: tuple[BranchMove, ...]
     paths: frozenset[str]
     """From the repository's root."""
     why_joined: tuple[str, ...] = ()
@@ -90,7 +90,7 @@ def in_order(groups: Iterable[Group]) -> list[Group]:
     return sorted(groups, key=lambda group: group.steps[0].run)
 
 
-def group_steps(steps: Iterable[Step]) -> list[Group]:
+def group_steps(steps: Iterable[BranchMove]) -> list[Group]:
     groups: list[Group] = []
     for step in steps:
         touching = [group for group in groups if _overlap(group.paths, step.paths)]

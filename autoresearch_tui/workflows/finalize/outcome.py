@@ -14,7 +14,7 @@ from autoresearch_tui.reports.facts import interval_text
 from autoresearch_tui.reports.review import ReviewedBranch
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.workflows.finalize.evaluation import GroupResult
-from autoresearch_tui.workflows.finalize.groups import SUBJECT_LENGTH, Group, Step
+from autoresearch_tui.workflows.finalize.groups import SUBJECT_LENGTH, BranchMove, Group
 from autoresearch_tui.workflows.finalize.plan import BranchPlan
 
 
@@ -61,7 +61,7 @@ def commit_messages(finding: GroupResult, outcome: Finalized) -> list[str]:
     ]
 
 
-def _step_paragraphs(step: Step) -> list[list[str]]:
+def _step_paragraphs(step: BranchMove) -> list[list[str]]:
     subject = one_line(step.description, SUBJECT_LENGTH)
     paragraphs = [[subject]] if subject == step.description else [[subject], [step.description]]
     if keep := step.keep:

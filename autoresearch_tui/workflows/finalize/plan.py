@@ -7,7 +7,7 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.events import KEPT, Run, Status
 from autoresearch_tui.reports.gains import gain_of_run
-from autoresearch_tui.workflows.finalize.groups import Group, Step, group_steps
+from autoresearch_tui.workflows.finalize.groups import BranchMove, Group, group_steps
 from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.repository import Repository, Revision
 
@@ -40,7 +40,7 @@ def make_plan(session: Session, repository: Repository) -> BranchPlan | None:
         revision = _revision(repository, run)
         if paths := changed_paths(repository, previous, revision):
             keep = run if run.status is Status.KEEP else None
-            steps.append(Step(run.number, paths, keep, metric, revision.tree, gain, previous.tree))
+            steps.append(BranchMove(run.number, paths, keep, metric, revision.tree, gain, previous.tree))
         previous = revision
     net = changed_paths(repository, base, previous)
     groups = [replace(group, paths=group.paths & net) for group in group_steps(steps)]

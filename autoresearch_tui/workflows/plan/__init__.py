@@ -1,1 +1,1 @@
-"""From a plain goal to a session that is known to work, in seven phases with a gate each."""
+"""From a plain goal to a session that is known to work, in seven phases with a check each."""

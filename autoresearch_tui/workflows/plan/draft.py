@@ -17,7 +17,7 @@ from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.plan import Measure, whole_script
-from autoresearch_tui.workflows.plan.planner import Planner, Wishes
+from autoresearch_tui.workflows.plan.planner import Planner, Preferences
 from autoresearch_tui.workflows.plan.scope import suggest_scope
 from autoresearch_tui.workflows.plan.suggestions import named, preambles, suggest_metrics
 
@@ -64,9 +64,9 @@ class _Draft(BaseModel):
     check: str | None = None
 
 
-def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], bool] = never) -> Wishes:
+def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], bool] = never) -> Preferences:
     """The agent sees the goal, the findings and the files' names. What the user has asked for comes first."""
-    survey, wishes = planner.survey, planner.asked_for
+    survey, preferences = planner.survey, planner.asked_for
     scope = suggest_scope(survey.layout, "source")
     offered = [
         each
@@ -91,20 +91,20 @@ def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], 
     except AgentFailed as failure:
         raise UserError(f"There is no draft. {failure}", _OTHERWISE) from failure
     draft = _parse(reply.text)
-    if not wishes.recipe:
+    if not preferences.recipe:
         if draft.command:
-            wishes = replace(wishes, measure=_measure(draft, draft.command, preambles(survey)))
+            preferences = replace(preferences, measure=_measure(draft, draft.command, preambles(survey)))
         elif draft.recipe:
-            wishes = replace(wishes, recipe=named(offered, draft.recipe).recipe.name)
-        wishes = replace(wishes, direction=draft.direction)
+            preferences = replace(preferences, recipe=named(offered, draft.recipe).recipe.name)
+        preferences = replace(preferences, direction=draft.direction)
     return replace(
-        wishes,
-        scope=wishes.scope or draft.scope or (),
+        preferences,
+        scope=preferences.scope or draft.scope or (),
         off_limits=(
-            *wishes.off_limits,
+            *preferences.off_limits,
             *(glob for glob in draft.off_limits or () if not glob.strip().startswith("!")),
         ),
-        check=wishes.check if wishes.check is not None else draft.check or None,
+        check=preferences.check if preferences.check is not None else draft.check or None,
     )
 
 

@@ -12,7 +12,7 @@ from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file
 
-Role = Literal["source", "tests", "benchmarks", "prose", "other"]
+FileRole = Literal["source", "tests", "benchmarks", "prose", "other"]
 
 SUFFIXES = {
     "python": (".py",),
@@ -48,7 +48,7 @@ _NOT_THE_PRODUCT = re.compile(
 _RECORDS = re.compile(r"(?i)(?:^|/)(?:\.|(?:change|history|news|licen[cs]e|authors|notice|code.of.conduct))")
 
 
-def role_of(path: str) -> Role:
+def role_of(path: str) -> FileRole:
     pure = PurePosixPath(path)
     folders = set(pure.parts[:-1])
     is_code = pure.suffix in CODE
@@ -75,10 +75,10 @@ class Layout:
         return path in self._present
 
     @cached_property
-    def roles(self) -> dict[str, Role]:
+    def roles(self) -> dict[str, FileRole]:
         return {path: "other" if is_protected(path) else role_of(path) for path in self.files}
 
-    def playing(self, role: Role, suffixes: tuple[str, ...] = ("",)) -> list[str]:
+    def playing(self, role: FileRole, suffixes: tuple[str, ...] = ("",)) -> list[str]:
         return [path for path, played in self.roles.items() if played == role and path.endswith(suffixes)]
 
     def text(self, path: str) -> str:

@@ -1,4 +1,4 @@
-"""The seven phases in order. Each method is one phase's gate: it raises UserError, or lets the plan on."""
+"""The seven phases in order. Each method checks one phase: it raises UserError, or lets the plan on."""
 
 import re
 from collections.abc import Mapping
@@ -44,7 +44,7 @@ class WizardPhase(IntEnum):
 
 
 @dataclass(frozen=True)
-class Wishes:
+class Preferences:
     """From the command line or an agent's draft. They replace suggestions, and pass the same checks."""
 
     recipe: str | None = None
@@ -62,15 +62,15 @@ class Planner:
     findings: Findings
 
     def __init__(
-        self, files: SessionFiles, settings: Settings | None = None, wishes: Wishes | None = None
+        self, files: SessionFiles, settings: Settings | None = None, preferences: Preferences | None = None
     ) -> None:
         self.files = files
         self.settings = settings or Settings()
-        self.asked_for = self.wishes = wishes or Wishes()
-        """A draft adds to the wishes."""
+        self.asked_for = self.preferences = preferences or Preferences()
+        """A draft adds to the preferences."""
         self.plan = Plan()
         self.phase = WizardPhase.GOAL
-        """The first whose gate has not been passed."""
+        """The first whose check has not been passed."""
         self.prerequisites: list[Prerequisite] | None = None
         self._has_run = self._is_saved = False
 
@@ -86,13 +86,13 @@ class Planner:
         self._pass()
 
     def suggested_scope(self) -> Scope:
-        layout, wishes = self.survey.layout, self.wishes
+        layout, preferences = self.survey.layout, self.preferences
         scope = suggest_scope(layout, "source")
-        if not wishes.measure and (ranked := suggest_metrics(self.survey, self.plan.goal, scope)):
-            first = named(ranked, wishes.recipe) if wishes.recipe else ranked[0]
-            scope = first.scope if first.fit or wishes.recipe else scope
-        globs = wishes.scope or scope.globs or (".",)
-        return Scope(globs, tuple(dict.fromkeys((*scope.off_limits, *wishes.off_limits))))
+        if not preferences.measure and (ranked := suggest_metrics(self.survey, self.plan.goal, scope)):
+            first = named(ranked, preferences.recipe) if preferences.recipe else ranked[0]
+            scope = first.scope if first.fit or preferences.recipe else scope
+        globs = preferences.scope or scope.globs or (".",)
+        return Scope(globs, tuple(dict.fromkeys((*scope.off_limits, *preferences.off_limits))))
 
     def set_scope(self, scope: Scope) -> None:
         self._enter(WizardPhase.SCOPE)
@@ -101,12 +101,12 @@ class Planner:
 
     def suggested_metrics(self) -> list[Suggestion]:
         ranked = suggest_metrics(self.survey, self.plan.goal, self.plan.scope)
-        return sorted(ranked, key=lambda each: each.recipe.name != self.wishes.recipe)
+        return sorted(ranked, key=lambda each: each.recipe.name != self.preferences.recipe)
 
     def suggested_check(self, measure: Measure) -> str:
         recipe = measure.recipe
-        if self.wishes.check is not None:
-            return self.wishes.check
+        if self.preferences.check is not None:
+            return self.preferences.check
         if recipe and recipe.kind.edits == "prose":
             return ""
         return self.survey.check(recipe.language if recipe else None)
@@ -147,7 +147,7 @@ class Planner:
 
     def suggested_direction(self) -> Direction:
         measure = self.plan.measure
-        return self.wishes.direction or (measure.direction if measure else Direction.LOWER)
+        return self.preferences.direction or (measure.direction if measure else Direction.LOWER)
 
     def set_direction(self, direction: Direction) -> None:
         self._enter(WizardPhase.DIRECTION)
@@ -229,12 +229,14 @@ class Planner:
         """A set-up that the user has mended stays, as long as the needs are the same."""
         needed = prerequisites_for(self.survey, recipe)
         if needed != self.prerequisites:
-            self.prerequisites, wishes = needed, self.wishes
-            if wishes.setup is not None:
+            self.prerequisites, preferences = needed, self.preferences
+            if preferences.setup is not None:
                 needed = [each for each in needed if each.link and each.link not in _WRITES_INTO]
             plan = provided(self.plan, needed)
-            link = tuple(dict.fromkeys((*plan.link, *wishes.link)))
-            self.plan = replace(plan, setup=plan.setup if wishes.setup is None else wishes.setup, link=link)
+            link = tuple(dict.fromkeys((*plan.link, *preferences.link)))
+            self.plan = replace(
+                plan, setup=plan.setup if preferences.setup is None else preferences.setup, link=link
+            )
 
     def _new_run(self, plan: Plan, watcher: Watcher) -> DryRun:
         for link in plan.settings(self.settings).link:

@@ -149,7 +149,7 @@ def covering(paths: Sequence[str]) -> list[str]:
 
 
 def _present(
-    layout: Layout, role: parts.Role, folders: Sequence[str], files: Sequence[str]
+    layout: Layout, role: parts.FileRole, folders: Sequence[str], files: Sequence[str]
 ) -> tuple[str, ...]:
     """The fewest of these globs that cover the files with this role."""
     left, globs = layout.playing(role), []

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 
-from autoresearch_tui.referee.harnesses.suite import GEOMEAN, Suite, primary_of, read_suite
+from autoresearch_tui.referee.benchmark_tools.suite import GEOMEAN, Suite, primary_of, read_suite
 from autoresearch_tui.referee.sampling import MetricError
 from autoresearch_tui.text import strip_escapes
 from autoresearch_tui.workflows.plan.plan import Measure

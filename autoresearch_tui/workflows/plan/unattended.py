@@ -27,7 +27,7 @@ def suggest(planner: Planner, goal: str, say: Say, *, with_draft: bool = False) 
         tell(label, text)
     if with_draft:
         say("Asking the agent for a draft…")
-        planner.wishes = ask_for_draft(planner, planner.settings)
+        planner.preferences = ask_for_draft(planner, planner.settings)
     planner.set_scope(planner.suggested_scope())
     about = _choose_metric(planner, say)
     planner.set_direction(planner.suggested_direction())
@@ -54,7 +54,7 @@ def verify(planner: Planner, say: Say, cancelled: Callable[[], bool]) -> None:
             safe = [
                 remedy
                 for remedy in offered
-                if remedy.is_safe and planner.wishes.setup in (None, remedy.plan.setup)
+                if remedy.is_safe and planner.preferences.setup in (None, remedy.plan.setup)
             ]
             if not (safe and tries_left):
                 offers = "".join(f"\nIn a terminal, `plan` offers: {remedy.label}." for remedy in offered)
@@ -67,13 +67,13 @@ def verify(planner: Planner, say: Say, cancelled: Callable[[], bool]) -> None:
 
 
 def _choose_metric(planner: Planner, say: Say) -> str:
-    wishes, goal = planner.wishes, planner.plan.goal
-    if wishes.measure:
-        planner.set_metric(wishes.measure, planner.suggested_check(wishes.measure))
-        return f"the draft's command: {one_line(wishes.measure.body, 300)}"
+    preferences, goal = planner.preferences, planner.plan.goal
+    if preferences.measure:
+        planner.set_metric(preferences.measure, planner.suggested_check(preferences.measure))
+        return f"the draft's command: {one_line(preferences.measure.body, 300)}"
     ranked = planner.suggested_metrics()
-    first = named(ranked, wishes.recipe) if wishes.recipe else ranked[0]
-    if not wishes.recipe:
+    first = named(ranked, preferences.recipe) if preferences.recipe else ranked[0]
+    if not preferences.recipe:
         wanted = wanted_kind(goal)
         if wanted and first.fit < wanted.fit(goal):
             raise UserError(

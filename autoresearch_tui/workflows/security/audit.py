@@ -8,12 +8,12 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, write_atomically
 from autoresearch_tui.jobs.lock import locked
 from autoresearch_tui.workflows.security.config import SecuritySettings
+from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.findings import TEST, Finding, ScanResult, gravest_first
 from autoresearch_tui.workflows.security.history import compared, load_history
 from autoresearch_tui.workflows.security.output.markdown import report_markdown
 from autoresearch_tui.workflows.security.output.sarif import report_sarif
 from autoresearch_tui.workflows.security.output.tables import report_tsv
-from autoresearch_tui.workflows.security.places import SecurityFiles
 from autoresearch_tui.workflows.security.report import Report
 from autoresearch_tui.workflows.security.scanning import accepted_if_ignored
 from autoresearch_tui.workflows.security.sources import repository_root

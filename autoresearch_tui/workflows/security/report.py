@@ -1,4 +1,4 @@
-"""The outcome of an audit, and the gate on it."""
+"""The outcome of an audit, and which findings fail it."""
 
 from collections import Counter
 from dataclasses import dataclass

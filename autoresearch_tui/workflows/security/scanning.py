@@ -15,7 +15,7 @@ from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.findings import Finding, ScanResult, identified
 from autoresearch_tui.workflows.security.scanners.bandit_scanner import NAME, run_bandit
-from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed
+from autoresearch_tui.workflows.security.scanners.command import RunScanner, ScannerFailed
 from autoresearch_tui.workflows.security.scanners.sarif_scanner import run_sarif_tool
 from autoresearch_tui.workflows.security.sources import (
     is_python,
@@ -44,7 +44,7 @@ def scan_project(
         env, limit = environment_in(project), config.scanner_timeout
         return process.run(command, cwd=project, env=env, timeout=limit, cancelled=cancelled)
 
-    scanners: list[tuple[str, Callable[[Run], ScanResult]]] = [
+    scanners: list[tuple[str, Callable[[RunScanner], ScanResult]]] = [
         (f"`{one_line(redact(command), 80)}`", partial(run_sarif_tool, project, command))
         for command in config.scanners
     ]

@@ -9,8 +9,8 @@ from autoresearch_tui.contract.globs import literal_glob
 from autoresearch_tui.contract.settings import Settings, render_settings
 from autoresearch_tui.files import SESSION_FOLDER, write_atomically
 from autoresearch_tui.reports.escape import markdown_text
+from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.findings import TEST, Finding
-from autoresearch_tui.workflows.security.places import SecurityFiles
 from autoresearch_tui.workflows.security.vocabulary import OPEN_METRIC
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository
 

@@ -31,7 +31,7 @@ _PRINTOUTS_KEPT = 8
 _OUTSIDE_THE_TREE = re.compile(r"tmp|temp|home|cache|~/|['\"]~|xdg|/dev/shm", re.IGNORECASE)
 
 
-class _Memory(BaseModel):
+class _Observations(BaseModel):
     seal: str
     known: set[str] = set()
     """What the trees and HOME held before any candidate ran."""
@@ -101,7 +101,7 @@ class Examiner:
         witness: Witness,
         kind: BenchmarkKind,
         values: tuple[float, float],
-        memory: _Memory,
+        memory: _Observations,
     ) -> CheatFinding | None:
         spec, benchmark = self._session.spec, self._session.benchmark
         assert benchmark.direction
@@ -143,15 +143,15 @@ class Examiner:
         file = self._session.spec.repository.in_project(leftovers[0])
         return CheatFinding(Suspicion(SuspicionKind.STORED_STATE, message, file))
 
-    def _recall(self) -> _Memory:
+    def _recall(self) -> _Observations:
         seal = self._session.spec.seal
         try:
-            saved = _Memory.model_validate_json(self._path.read_bytes())
+            saved = _Observations.model_validate_json(self._path.read_bytes())
         except (OSError, ValidationError):
-            return _Memory(seal=seal)
-        return saved if saved.seal == seal else _Memory(seal=seal)
+            return _Observations(seal=seal)
+        return saved if saved.seal == seal else _Observations(seal=seal)
 
-    def _remember(self, memory: _Memory, revision: Revision, witness: Witness, side: Side) -> None:
+    def _remember(self, memory: _Observations, revision: Revision, witness: Witness, side: Side) -> None:
         printouts = [*memory.printouts.items(), (revision.tree, Printout.of(witness.samples[side]))]
         memory.printouts = dict(printouts[-_PRINTOUTS_KEPT:])
         write_atomically(self._path, memory.model_dump_json())

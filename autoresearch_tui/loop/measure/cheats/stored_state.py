@@ -10,9 +10,10 @@ from pathlib import Path
 from statistics import median
 
 from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.loop.measure.benchmark import Benchmark, Launcher
+from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.measure.cheats.from_nothing import FromNothing
 from autoresearch_tui.loop.measure.cheats.witness import CheatFinding
+from autoresearch_tui.loop.sandbox.launcher import Launcher
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.sampling import Side

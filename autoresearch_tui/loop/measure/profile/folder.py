@@ -27,7 +27,7 @@ _WORTH_TELLING = 0.1
 _ENOUGH_SECONDS, _MOST_RUNS, _REPEAT_SECONDS = 0.35, 5, 10
 _ASSIGNMENT = re.compile(r"(?<![^\s;&|(])(PYTHONPATH|NODE_OPTIONS)=")
 
-Run = Callable[[list[str], dict[str, str]], process.Finished]
+RunProfiled = Callable[[list[str], dict[str, str]], process.Finished]
 
 
 def profile_folder(
@@ -73,7 +73,7 @@ def _sample(
     folder: Path,
     files: Collection[str],
     scratch: Path,
-    run: Run,
+    run: RunProfiled,
     cancelled: Callable[[], bool],
 ) -> Profile:
     def in_scope(file: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.workflows.security.findings import Finding, ScanResult
-from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed, failure
+from autoresearch_tui.workflows.security.scanners.command import RunScanner, ScannerFailed, failure
 from autoresearch_tui.workflows.security.scanners.remedies import remedy_for
 from autoresearch_tui.workflows.security.sources import TEST_GLOBS, source_lines
 from autoresearch_tui.workflows.security.vocabulary import Severity, nearest_owasp
@@ -25,7 +25,7 @@ _FILES_A_CALL = 500
 _CRASHED_RULE = re.compile(r"internal error running: (\w+) on file (.+) at line")
 
 
-def run_bandit(project: Path, files: Sequence[str], run: Run) -> ScanResult:
+def run_bandit(project: Path, files: Sequence[str], run: RunScanner) -> ScanResult:
     everything = _scan(project, files, run, "--ignore-nosec")
     marked = {f.file for f in everything.findings}
     marked = {name for name in marked if any("nosec" in line for line in source_lines(project, name))}
@@ -37,14 +37,14 @@ def run_bandit(project: Path, files: Sequence[str], run: Run) -> ScanResult:
     return everything + ScanResult(tools=[NAME])
 
 
-def _scan(project: Path, files: Sequence[str], run: Run, *options: str) -> ScanResult:
+def _scan(project: Path, files: Sequence[str], run: RunScanner, *options: str) -> ScanResult:
     scan = ScanResult()
     for start in range(0, len(files), _FILES_A_CALL):
         scan += _call(files[start : start + _FILES_A_CALL], run, options)
     return scan
 
 
-def _call(files: Sequence[str], run: Run, options: Sequence[str]) -> ScanResult:
+def _call(files: Sequence[str], run: RunScanner, options: Sequence[str]) -> ScanResult:
     with TemporaryDirectory() as scratch:
         output = Path(scratch, "bandit.json")
         # Its default exclusions match any part of a path, so `.git` would hide `.github/`.

@@ -6,7 +6,7 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.process import Finished
 from autoresearch_tui.text import one_line, tail
 
-Run = Callable[[str | Sequence[str]], Finished]
+RunScanner = Callable[[str | Sequence[str]], Finished]
 
 
 class ScannerFailed(Exception):

@@ -12,7 +12,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from autoresearch_tui.files import decode_typed
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.security.findings import Finding, ScanResult
-from autoresearch_tui.workflows.security.scanners.command import Run, ScannerFailed, failure
+from autoresearch_tui.workflows.security.scanners.command import RunScanner, ScannerFailed, failure
 from autoresearch_tui.workflows.security.scanners.remedies import remedy_for
 from autoresearch_tui.workflows.security.vocabulary import Severity, nearest_owasp
 
@@ -24,7 +24,7 @@ _CWE = re.compile(r"\bcwe\W0*(\d{1,5})\b", re.IGNORECASE)
 _NOT_STARTED = 126
 
 
-def run_sarif_tool(project: Path, command: str, run: Run) -> ScanResult:
+def run_sarif_tool(project: Path, command: str, run: RunScanner) -> ScanResult:
     with TemporaryDirectory() as scratch:
         output = Path(scratch, "scan.sarif")
         place = shlex.quote(str(output))

@@ -15,7 +15,7 @@ _DEPTH = 200
 _sleep, _clock, _cpu = time.sleep, time.perf_counter, time.process_time  # A test may replace these.
 
 
-class _Sampler:
+class _StackSampler:
     def __init__(self, folder: str) -> None:
         self._path = f"{folder}/{os.getpid()}.stacks"
         self._start = os.getcwd()  # noqa: PTH109 - importing pathlib would add to the profile
@@ -79,8 +79,8 @@ def _install() -> None:
     sys.path[:] = [place for place in sys.path if place != here]
     # Or a sample would wait for the next input or output, and blame that.
     sys.setswitchinterval(0.0002)
-    _Sampler(here)
-    os.register_at_fork(after_in_child=lambda: _Sampler(here))
+    _StackSampler(here)
+    os.register_at_fork(after_in_child=lambda: _StackSampler(here))
     ours = sys.modules.pop(__name__)
     try:
         __import__(__name__)  # The one that this file hides.

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from autoresearch_tui.referee.harnesses.timing import Timing, failed
+from autoresearch_tui.referee.benchmark_tools.timing import Timing, failed
 from autoresearch_tui.referee.sampling import MetricError
 
 _START = re.compile(r'^[ \t]*+(?=\{\s*"|\[\s*\{)', re.MULTILINE)

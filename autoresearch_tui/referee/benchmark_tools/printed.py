@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from autoresearch_tui.referee.harnesses.timing import Timing, failed
+from autoresearch_tui.referee.benchmark_tools.timing import Timing, failed
 
 _LONGEST_LINE = 1000
 _NAME = r"(?P<name>\S(?:.*?\S)??)"
@@ -14,10 +14,10 @@ _TIME = rf"{_VALUE} (?P<unit>{_TIME_UNIT})"
 _OTHER_TIME = rf"[\d.e+-]+ {_TIME_UNIT}"
 _RUST_FAILURE = r"thread '.*' (?:\(\d+\) )?panicked at|error: bench failed|test .* \.\.\. FAILED"
 
-Reader = Callable[[list[str]], Iterator[Timing]]
+TimingsReader = Callable[[list[str]], Iterator[Timing]]
 
 
-def _rows(*patterns: str, unit: str = "", may_repeat: bool = False) -> Reader:
+def _rows(*patterns: str, unit: str = "", may_repeat: bool = False) -> TimingsReader:
     """The first pattern that fits a line sets the fields that it names. A value ends a result."""
 
     def read(lines: list[str]) -> Iterator[Timing]:
@@ -84,7 +84,7 @@ class PrintedFormat(NamedTuple):
     tool: str
     sign: str
     """Text that comes with its first result, or before. Output without it is not looked at."""
-    read: Reader
+    read: TimingsReader
     failure: str = ""
     """How a line begins that reports a failed benchmark."""
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee import units
-from autoresearch_tui.referee.harnesses import exported, printed
-from autoresearch_tui.referee.harnesses.timing import Timing
+from autoresearch_tui.referee.benchmark_tools import exported, printed
+from autoresearch_tui.referee.benchmark_tools.timing import Timing
 from autoresearch_tui.referee.sampling import MetricError
 from autoresearch_tui.text import numbered, one_line
 
