@@ -49,7 +49,7 @@ class Options:
 
 class Optimise(LoopJob):
     def __init__(self, spec: SessionSpec, overrides: dict[str, object]) -> None:
-        self._agent = agent_for(spec)
+        self._agent = choose_agent(spec.settings)  # Only for the checks: `agent_for` gives those that work.
         super().__init__(spec, self._agent.name)
         self._overrides = overrides
         self._notices: list[str] = []
@@ -143,6 +143,7 @@ def _amend_as_asked(session: OpenSession) -> None:
 
 
 def agent_for(spec: SessionSpec) -> Agent:
+    """Ask after `reconcile`, which may move the branch: its tip says which scripts a worktree lacks."""
     settings, repository = spec.settings, spec.repository
     if settings.agent_cmd and not settings.in_place:
         committed = repository.modes(spec.refs.tip() or repository.head())

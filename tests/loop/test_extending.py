@@ -1,4 +1,6 @@
-"""What docs/architecture.md tells a contributor to add needs no second edit elsewhere."""
+"""What docs/architecture.md tells a contributor to add needs no edit that it does not name."""
+
+from pathlib import Path
 
 import pytest
 
@@ -8,8 +10,17 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Limits
 from autoresearch_tui.jobs.session_job import SessionJob
-from autoresearch_tui.jobs.stop_rules import ralph_halt
+from autoresearch_tui.jobs.stop_rules import StopRule, ralph_halt
 from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.outcomes import Outcome
+
+
+def test_formats_lists_every_stored_outcome_and_stop_rule():
+    page = (Path(__file__).parents[2] / "docs/formats.md").read_text(encoding="utf-8")
+    logged = set(Outcome) - {Outcome.SETUP_FAILED, Outcome.BASE_FAILED}
+    for heading, names in (("| `outcome` |", logged), ("| A stop's `rule` |", StopRule)):
+        table = page.partition(heading)[2].partition("\n\n")[0]
+        assert [name for name in names if f"`{name}`" not in table] == []
 
 
 @pytest.mark.parametrize(("outcome", "rule"), [("too_large", "too_large"), ("brand_new", "breach")])

@@ -122,6 +122,12 @@ def test_without_a_scope_the_benchmark_behind_make_is_off_limits(project):
         assert name in project.start(f"echo >> {name}", code=1).stderr.partition("Halted")[2]
 
 
+def test_an_agent_script_committed_after_new_runs_from_the_worktree(project):
+    project.new().commit({"my-agent.sh": 'echo 90 > "$(dirname "$0")/value.txt"\n'})
+    project.run("start", "1", "--agent-cmd", "sh ./my-agent.sh")
+    assert (project.best(), (project.root / "value.txt").read_text()) == ("90", "100\n")
+
+
 def test_an_uncommitted_agent_script_is_found(project):
     project.new().write({"my-agent.sh": "echo 90 > value.txt\n"})
     project.run("start", "1", "--agent-cmd", "sh ./my-agent.sh")
