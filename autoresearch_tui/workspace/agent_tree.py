@@ -4,6 +4,7 @@ import stat
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from autoresearch_tui.workspace.damage import remove
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.scan import Scan
 from autoresearch_tui.workspace.sealed import SealedFile
@@ -28,7 +29,7 @@ class AgentTree(Worktree):
         if edits and not self.runs_hooks and self._last_look and self._last_look[0].still_holds(self.root):
             paths = list(edits if differing is None else differing)
             self.note_times(paths)
-            self._restore(revision, edits)
+            self._restore(revision, edits, paths)
             self.renew_times(paths)
         else:
             paths, self._originals = super().checkout(revision, differing), {}
@@ -40,7 +41,7 @@ class AgentTree(Worktree):
         scan, self.scan = None if whole_folders else self.scan, None
         plain = self._after_plain_edit(scan) if scan else None
         status = plain or super().status(whole_folders=whole_folders)
-        self._last_look = (scan, status) if scan else None
+        self._last_look = (scan, status) if scan and (plain or self._has_the_same_files(status)) else None
         self._plain_edits = plain.modified if plain else None
         self._writer = (self._writer or TreeWriter(self.git, self.root)) if plain else None
         return status
@@ -51,13 +52,26 @@ class AgentTree(Worktree):
             return self._writer.with_files(self.held.tree, paths) or super().snapshot(paths)
         return super().snapshot(paths)
 
-    def _restore(self, revision: Revision, edits: list[str]) -> None:
+    def set_index(self, paths: Sequence[str], source: Revision) -> None:
+        if self._plain_edits:  # The index has yet to hear of them.
+            super().snapshot(self._plain_edits)
+        super().set_index(paths, source)
+
+    def _has_the_same_files(self, status: TreeStatus) -> bool:
+        """Whether undoing the turn will make no file come or go. Only then can the next be compared with it."""
+        if status.untracked or self._git_now() != self._git_as_left:
+            return False
+        return all((self.root / path).is_file() for path in status.modified)
+
+    def _restore(self, revision: Revision, edits: list[str], differing: list[str]) -> None:
         """An agent keeps coming back to the same files, so git writes them once and they are copied after."""
         if self._git_now() == self._git_as_left and self._originals.keys() >= set(edits):
             for path in edits:
                 if not self._originals[path].is_at(self.root / path):
                     self._originals[path].put(self.root / path)
             return
+        for path in set(edits).intersection(differing):
+            remove(self.root / path)  # Git goes by size and time, which an edit can keep.
         self.git.run("checkout", "-q", revision.commit, "--", *edits)
         self._originals = {
             path: SealedFile((self.root / path).read_bytes(), about.st_mode)
@@ -71,7 +85,7 @@ class AgentTree(Worktree):
             return None
         earlier, status = self._last_look
         written, ignored = scan.rewritten_since(earlier), tuple(status.ignored)
-        if written is None or len(written) > MOST_EDITS or status.untracked or self.set_up.submodules:
+        if written is None or len(written) > MOST_EDITS or self.set_up.submodules:
             return None
         # Git may spell a name beyond ASCII otherwise than the file system does.
         if any(path.endswith((".gitignore", ".gitattributes")) or not path.isascii() for path in written):

@@ -81,7 +81,7 @@ class EditCapture:
         # The agent may have staged or committed these itself.
         if strays := [change.path for change in changes if self._is_stray(tree, change)]:
             tree.set_index(strays, best)
-            content = tree.snapshot([path for path in (*status.modified, *new) if path not in strays])
+            content = tree.snapshot([])
             changes = [change for change in changes if change.path not in strays]
             status = tree.status()
         submodules = self._edited_submodules(tree, status)

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
@@ -42,6 +42,10 @@ class SetUp:
     def missing(self, tree: Tree) -> list[str]:
         """The products that are gone. For speed, it does not look inside those that are folders."""
         return [path for path in self._outermost if not os.path.lexists(tree.root / path)]
+
+    def encloses_any(self, paths: Iterable[str]) -> bool:
+        folders = tuple(path for path in self._outermost if path.endswith("/"))
+        return any(path.startswith(folders) for path in paths)
 
     @cached_property
     def _outermost(self) -> list[str]:

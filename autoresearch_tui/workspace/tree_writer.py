@@ -24,6 +24,8 @@ class TreeWriter:
     def with_files(self, tree: str, paths: Sequence[str], folder: str = "") -> str | None:
         """`tree` with these files as they now are. None where only the index can tell what git would store."""
         entries = {name: entry for entry, name in (line.split("\t", 1) for line in self._listing(tree))}
+        if ".gitattributes" in entries and not (self._root / folder / ".gitattributes").exists():
+            return None  # A sparse checkout leaves it to the index.
         for name in {path.partition("/")[0] for path in paths}:
             if name not in entries:
                 return None

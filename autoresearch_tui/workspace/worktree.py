@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 from pathlib import Path
 
 from autoresearch_tui.system.git import Git
@@ -10,7 +11,7 @@ from autoresearch_tui.workspace.damage import remove, unlock
 from autoresearch_tui.workspace.leftovers import SetUp
 from autoresearch_tui.workspace.repository import FileChange, Repository, Revision, linked_git_folder
 from autoresearch_tui.workspace.scan import Scan
-from autoresearch_tui.workspace.signatures import Signature, signature
+from autoresearch_tui.workspace.signatures import signature
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree
 
@@ -47,7 +48,9 @@ class Worktree(Tree):
         """As it was last mended, if no code has run in it since."""
         self._scan_before: Scan | None = None
         self._switched: list[str] = []
-        self._git_as_left: tuple[Signature, ...] = ()
+        self._git_as_left: object = None
+        self._has_unscanned_files = False
+        """A scan stays out of the folders that set-up made, where a later commit may have files."""
         own_refs = Git(repository.root, {"GIT_DIR": str(git_folder)})
         self._head = GitBatch(own_refs, "update-ref", "--no-deref", "--stdin")
         unlock(root, found.products if found else ())
@@ -76,12 +79,19 @@ class Worktree(Tree):
     def empty(self) -> None:
         SetUp.forget(self)
         self.set_up = self.held = self.scan = self._scan_before = None
-        self.is_stale, self.is_used = True, False
+        self.is_stale, self.is_used, self._has_unscanned_files = True, False, False
         vacate(self.root)
         self.root.mkdir(parents=True)
         (self.root / ".git").write_bytes(self._git_link)
         (self.git_folder / "index.lock").unlink(missing_ok=True)
         (self.git_folder / "index").unlink(missing_ok=True)
+
+    def checkout(self, revision: Revision, differing: Iterable[str] | None = None) -> list[str]:
+        is_first = self.held is None
+        paths = super().checkout(revision, differing)
+        if self.set_up and self.set_up.encloses_any(self.git.paths("ls-files", "-z") if is_first else paths):
+            self._has_unscanned_files = True
+        return paths
 
     def switch(self, revision: Revision) -> tuple[list[str], bool]:
         """Checks it out. Returns the paths that differed, and whether untracked files may be left."""
@@ -108,7 +118,11 @@ class Worktree(Tree):
 
     def _checkout_only(self, revision: Revision, paths: set[str]) -> bool:
         """Spares git a look at every other file. False if it takes a whole checkout."""
-        if not 0 < len(paths) <= MOST_EDITS or self._git_now() != self._git_as_left:
+        if (
+            not 0 < len(paths) <= MOST_EDITS
+            or self._has_unscanned_files
+            or self._git_now() != self._git_as_left
+        ):
             return False
         self.note_times(paths)
         self.held = None
@@ -119,9 +133,11 @@ class Worktree(Tree):
         self.held = revision
         return True
 
-    def _git_now(self) -> tuple[Signature, ...]:
+    def _git_now(self) -> object:
+        """It includes the root, because a git process that stays would go on reading a replaced one."""
         own = (self.git_folder / name for name in ("index", "HEAD"))
-        return tuple(map(signature, (*own, self.repository.common_folder / "info" / "exclude")))
+        files = (*own, self.repository.common_folder / "info" / "exclude")
+        return self.root.stat().st_ino, *map(signature, files)
 
     def _only_git_wrote(self) -> bool:
         """Whether all that has changed since just before the last switch is what that switch wrote."""
