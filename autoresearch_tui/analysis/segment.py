@@ -98,6 +98,11 @@ class Segment:
         return self.baseline is not None and self.baseline.outcome != BEFORE
 
     @property
+    def baseline_discarded(self) -> bool:
+        """Whether a discard stands in for the baseline, as the first measurement. It is an experiment too."""
+        return self.baseline is not None and self.baseline.status is Status.DISCARD
+
+    @property
     def best(self) -> Run | None:
         return self.tally.best
 

@@ -36,7 +36,7 @@ def paired_value(
 
 @dataclass(slots=True)
 class RunTally:
-    """An experiment is a run that was kept, was discarded or crashed, other than a baseline."""
+    """An experiment is a run that was kept, was discarded or crashed, other than a kept baseline."""
 
     direction: Direction | None = None
     latest_keep_is_best: bool = False
@@ -94,7 +94,7 @@ class RunTally:
             self.cost_usd = (self.cost_usd or 0.0) + run.cost_usd
         if run.value is not None:
             self._add_measurement(run, run.value)
-        if status in _JUDGED and run is not self.baseline:
+        if status in _JUDGED and not (run is self.baseline and status is Status.KEEP):
             self._add_experiment(run, to_beat)
         self.runs += 1
 

@@ -94,7 +94,7 @@ def _counts(session: Session) -> str:
     segment = session.segment
     if not segment.runs:
         return "none yet"
-    verdicts, baselines = segment.verdicts, int(segment.baseline_ran)
+    verdicts, baselines = segment.verdicts, int(segment.baseline_ran and not segment.baseline_discarded)
     text = (
         f"{len(segment.runs):,}: {'the baseline, ' * baselines}{verdicts.kept:,} kept, "
         f"{verdicts.discarded:,} discarded, {verdicts.crashed:,} crashed"
@@ -108,6 +108,8 @@ def _counts(session: Session) -> str:
 
 def _run_value(segment: Segment, run: Run) -> str:
     when = f"run {run.number}" if segment.baseline_ran else "before the first run"
+    if segment.baseline_discarded:
+        when += ", a discard, but the first measurement"
     return f"{segment.format(run.value)} ({when})"
 
 

@@ -44,7 +44,7 @@ class Story:
         segment = session.segment
         keeps, failures, to_best = [], [], None
         for index, run in enumerate(segment.runs):
-            if run is segment.baseline:
+            if run is segment.baseline and not segment.baseline_discarded:
                 continue
             if run.status is Status.KEEP:
                 keeps.append(index)

@@ -40,6 +40,7 @@ def test_every_log_gives_its_known_facts(corpus):
         found = facts(session)
         wrong |= {(str(path), k): (found[k], v) for k, v in known.items() if v is not None and found[k] != v}
         assert Figures.of(session).experiments <= found["segment_runs"]
+        assert session.segment.verdicts.discarded == found["discarded"]
     assert wrong == {}
 
 

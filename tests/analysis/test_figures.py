@@ -3,7 +3,9 @@ from dataclasses import asdict
 import pytest
 
 from autoresearch_tui.analysis.figures import Figures, Periods
-from tests.journal.logs import config, decision, lines, load, native, result
+from autoresearch_tui.reports.facts import result_facts
+from autoresearch_tui.reports.story import Story
+from tests.journal.logs import config, decision, lines, load, native, pi, result
 
 RUNS = [
     (100, "baseline"),
@@ -32,6 +34,20 @@ def test_a_session_worked_out_by_hand(tmp_path, direction, sign):
     assert (found.total_improvement, found.total_improvement_pct, found.improvement_per_run) == (24, 24, 2.4)
     assert found.periods == Periods(4, sign * 77.5, sign * 88, pytest.approx(1050 / 88), "better")
     assert (found.health.score, found.health.reasons) == (92, ("2 of the last 10 experiments crashed.",))
+
+
+def test_a_discard_that_stands_in_for_the_baseline_is_counted(tmp_path):
+    session = load(tmp_path, pi([(90, "discard"), (0, "crash"), (80, "keep"), (70, "keep")]))
+    facts = dict(result_facts(session))
+    assert facts["Runs"] == "4: 2 kept, 1 discarded, 1 crashed"
+    assert facts["Baseline"] == "90 (run 1, a discard, but the first measurement)"
+    assert (Figures.of(session).success_rate, Story.of(session).failures) == (2 / 4, [0, 1])
+
+
+def test_a_discard_before_the_marked_baseline_is_counted(tmp_path):
+    session = load(tmp_path, "loss\tstatus\n9\tdiscard\n8\tbaseline\n7\tkeep\n")
+    assert sum(segment.verdicts.discarded for segment in session.segments) == 1
+    assert session.segment.baseline.value == 8
 
 
 def test_a_lone_baseline_has_no_rates(tmp_path):
