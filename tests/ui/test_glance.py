@@ -120,8 +120,14 @@ async def test_no_pane_scrolls_its_figures_from_140_by_45(folder):
     async with dashboard(folder, (140, 45)) as screen:
         await screen.pilot.pause()
         panes = [pane for pane in screen.app.dashboard.panes if pane.KEY not in ("6", "8")]
-        assert [pane.KEY for pane in panes if len(pane.lines) > pane.size.height] == []
-        assert [screen.app.dashboard.query_one(part).max_scroll_y for part in ("#body", "#side")] == [0, 0]
+        parts = [screen.app.dashboard.query_one(part) for part in ("#body", "#side")]
+        # A long reason takes lines from the chart, which hears of its new size a moment later.
+        await screen.until(
+            lambda: (
+                all(len(pane.lines) <= pane.size.height for pane in panes)
+                and not any(part.max_scroll_y for part in parts)
+            )
+        )
 
 
 @pytest.mark.slow
