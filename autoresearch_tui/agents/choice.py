@@ -12,6 +12,7 @@ from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.contract.agent_names import PROGRAMS, TUNERS, WRITERS, either
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.system.extras import how_to_install
 from autoresearch_tui.text import one_line
 
 if TYPE_CHECKING:
@@ -59,10 +60,7 @@ def _tuner(settings: Settings) -> Tuner:
 
 def _require_extra(name: str) -> None:
     if find_spec(name) is None:
-        raise UserError(
-            f"The {name} agent needs the `{name}` package.",
-            f"Install the extra: `pip install '.[{name}]'` in the folder that you installed from.",
-        )
+        raise UserError(f"The {name} agent needs the `{name}` package.", how_to_install(name))
 
 
 def _model_agent(settings: Settings) -> "ShellAgent | ProgramAgent | EndpointAgent":

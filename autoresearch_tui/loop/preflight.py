@@ -20,6 +20,7 @@ from autoresearch_tui.loop.control import require_session
 from autoresearch_tui.loop.measure.environment import PYTHON_RECIPE, would_redirect_users_install
 from autoresearch_tui.loop.sandbox.hidden import check_sandbox
 from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.system.extras import how_to_install
 from autoresearch_tui.system.git import OLDEST_GIT_FOR_HOOKS, require_git
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workspace.in_place import was_left_in_place
@@ -74,7 +75,7 @@ def _check_ways_to_run(settings: Settings) -> None:
             "Leave out one of the two.",
         )
     if settings.ray and find_spec("ray") is None:
-        raise UserError("`--ray` needs Ray, which is not installed.", "Install `autoresearch-tui[ray]`.")
+        raise UserError("`--ray` needs Ray, which is not installed.", how_to_install("ray"))
 
 
 def _derived_branch(repository: Repository, contract: Contract) -> str:

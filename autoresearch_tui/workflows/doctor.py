@@ -16,6 +16,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.preflight import check_commit_hooks
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.bubblewrap import require_sandbox
+from autoresearch_tui.system.extras import EXTRAS, how_to_install
 from autoresearch_tui.system.git import require_git
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.repository import cache_folder
@@ -43,11 +44,11 @@ def examine(settings: Settings) -> Iterator[Check]:
     yield _terminal()
     for name, adapter in ADAPTERS.items():
         yield _program(name, "absent", f"npm install -g {adapter.package}")
-    for extra in ("openai", "optuna", "ray"):
+    for extra in EXTRAS:
         if find_spec(extra):
             yield Check(extra, "ok", "installed")
         else:
-            yield Check(extra, "absent", "not installed", f"Install the extra: autoresearch-tui[{extra}]")
+            yield Check(extra, "absent", "not installed", how_to_install(extra))
     if has_writer(settings):
         yield _answer(settings)
 

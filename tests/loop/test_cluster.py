@@ -101,4 +101,4 @@ def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch, t
 
 def test_without_the_extra_the_flag_says_what_to_install(project, monkeypatch):
     monkeypatch.setattr(preflight, "find_spec", lambda name: None)
-    assert "autoresearch-tui[ray]" in project.new().start("true", "--ray", "local", code=1).stderr
+    assert "'ray>=" in project.new().start("true", "--ray", "local", code=1).stderr
