@@ -83,7 +83,7 @@ def test_a_worker_killed_in_mid_measurement_is_a_retry(parts, cluster, tmp_path)
 def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch, tmp_path):
     monkeypatch.setenv("HOME", str(private_home))
     project.new(bench=f'test "$HOME" = {private_home} && sh bench.sh')
-    project.run(
+    done = project.run(
         "start",
         "2",
         "--ray",
@@ -93,6 +93,7 @@ def test_local_starts_a_cluster_of_its_own(project, private_home, monkeypatch, t
         stdin=subprocess.DEVNULL,
     )
     assert project.outcomes() == ["baseline", "gain", "benchmark_failed"]
+    assert ".cc:" not in done.stdout + done.stderr  # Ray's own log lines name their source file.
     said = (tmp_path / "tries").read_text()
     assert "cost = 90" in said
     assert "The benchmark failed" in said

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import signal
 import site
 import tempfile
@@ -40,6 +41,7 @@ def connected(address: str) -> Iterator[None]:
         try:
             if address == LOCAL:
                 home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="autoresearch-ray-")))
+                _make_token(home)
                 with _environment(quiet_environment(home)):
                     _init(stack, address, include_dashboard=False)
             else:
@@ -58,6 +60,14 @@ def connected(address: str) -> Iterator[None]:
             if threading.current_thread() is threading.main_thread():
                 signal.signal(signal.SIGTERM, handler)  # Ray's own would exit without saving work.
         yield
+
+
+def _make_token(home: Path) -> None:
+    """Ray would make the same file, and say so among the loop's own lines whatever its log level."""
+    (home / ".ray").mkdir(0o700)
+    token = home / ".ray" / "auth_token"
+    token.touch(0o600)
+    token.write_text(secrets.token_hex(32))
 
 
 @contextmanager
