@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, stdev
 
 from autoresearch_tui.metric import format_duration, format_pct, format_value
 from autoresearch_tui.referee.estimates import difference, scatter
@@ -17,6 +17,7 @@ SLOW_RUNS_BEFORE_HALTING = 6
 PAIRS_PER_TREE = 6
 FEWEST_PAIRS_PER_TREE = 2
 CALIBRATION_SECONDS = 30  # Each verdict refines the noise, so a rough start is enough.
+FEWEST_FOR_OUTLIERS = 6
 COLD_START_SDS = 1.5
 HOPELESS_PCT = 25
 
@@ -103,7 +104,9 @@ def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
         if _all_equal(samples)
         else inexact_kind(min(run.seconds for run in samples), rules)
     )
-    return describe_noise(kind, samples, scatter(_values(samples)), rules)
+    # Two runs that agree by chance would make an outlier of the third, and the noise look tiny.
+    deviation = stdev if 1 < len(samples) < FEWEST_FOR_OUTLIERS else scatter
+    return describe_noise(kind, samples, deviation(_values(samples)), rules)
 
 
 def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> None:

@@ -4,6 +4,7 @@ from statistics import median
 import pytest
 
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.referee.calibration import first_impression
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Sample
 from autoresearch_tui.referee.verdict import Rules
@@ -82,3 +83,13 @@ def test_noise_around_zero_is_given_in_the_metrics_unit():
     calibration = calibrate(Bench(best=0, sd=1))
     assert (calibration.noise_pct, calibration.too_noisy) == (None, None)
     assert "%" not in calibration.summary
+
+
+def test_two_runs_that_agree_by_chance_do_not_hide_the_noise_of_a_third():
+    found = first_impression([Sample(value, 1) for value in (100, 100.03, 110)], Rules(Direction.LOWER))
+    assert found.noise_pct == pytest.approx(5.76, abs=0.01)
+
+
+def test_a_hiccup_among_enough_first_runs_is_left_out():
+    values = 100, 101, 99, 100.5, 99.5, 200
+    assert first_impression([Sample(value, 1) for value in values], Rules(Direction.LOWER)).noise_pct < 1
