@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from decimal import Decimal
 from enum import StrEnum
 from itertools import pairwise
 
@@ -57,6 +58,10 @@ def format_value(
     size = abs(value)
     if others := [other for other in among if other is not None]:
         digits = max(digits, *(digits_apart(*pair) for pair in pairwise(sorted([value, *others]))))
+    if unit == "s" and 1e-12 <= size < 1e-3:
+        unit, places = ("µs", 6) if size >= 1e-6 else ("ns", 9)
+        value = float(Decimal(repr(value)).scaleb(places))  # A product would end in stray digits.
+        size = abs(value)
     if size >= 1e12 or 0 < size < 1e-5:
         number = f"{value:.{digits}g}"
     elif value == int(value):

@@ -53,3 +53,18 @@ def test_percentages_and_money():
         1234.5: "$1,234.50",
     }
     assert {cost: metric.format_money(cost) for cost in costs} == costs
+
+
+@pytest.mark.parametrize(
+    ("value", "unit", "shown"),
+    [
+        (2.366e-8, "s", "23.66 ns"),
+        (0.00003537, "s", "35.37 µs"),
+        (-7e-6, "s", "-7 µs"),
+        (0.001, "s", "0.001000 s"),
+        (0, "s", "0 s"),
+        (2.366e-8, "ms", "2.366e-08 ms"),
+    ],
+)
+def test_a_tiny_number_of_seconds_gets_the_unit_that_people_say(value, unit, shown):
+    assert metric.format_value(value, unit) == shown
