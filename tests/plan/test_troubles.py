@@ -76,3 +76,14 @@ def test_a_scope_that_computes_the_metric_draws_a_warning(project_of):
 def test_a_fast_run_is_given_in_milliseconds():
     shown = [format_duration(seconds) for seconds in (0, 0.0002, 0.012, 0.0996, 1.24)]
     assert shown == ["0.0s", "1ms", "12ms", "0.1s", "1.2s"]
+
+
+def test_an_input_that_a_failure_only_names_is_offered_and_a_program_is_not(project_of):
+    bench = "echo './built words'\ncat words >/dev/null 2>&1 && echo METRIC cost=1\n"
+    project = project_of({"bench.sh": bench, "count.c": "int n;\n", ".gitignore": "words\nbuilt\n"})
+    (project.folder / "words").write_text("some input\n")
+    (project.folder / "built").touch(0o755)
+    done = project.run("plan", "faster", "--yes", code=1)
+    assert "offers: Link words, which git does not hold." in done.stderr
+    assert "Link built" not in done.stderr
+    assert "Languages    *.c" in done.stdout + done.stderr

@@ -1,5 +1,6 @@
 """Reads a failed dry run's output for what would mend it."""
 
+import os
 import re
 import shlex
 from collections.abc import Iterator
@@ -55,12 +56,17 @@ def remedies(survey: ProjectSurvey, plan: Plan, output: str) -> list[Remedy]:
 def _links(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
     complaints = "\n".join(line for line in output.splitlines() if _NOT_THERE.search(line))
     for path in (path.rstrip("/") for path in linkable(survey)):
-        if path not in plan.link and re.search(
-            rf"(?<![\w.-]){re.escape(PurePosixPath(path).name)}(?![\w-])", complaints
-        ):
-            yield Remedy(
-                f"Link {path}, which git does not hold", replace(plan, link=(*plan.link, path)), True
-            )
+        name = re.compile(rf"(?<![\w.-]){re.escape(PurePosixPath(path).name)}(?![\w-])")
+        is_missed = bool(name.search(complaints))
+        # A program may crash on a missing input without a word, so being named at all is worth an offer.
+        if path not in plan.link and (is_missed or (name.search(output) and _may_be_input(survey, path))):
+            linked = replace(plan, link=(*plan.link, path))
+            yield Remedy(f"Link {path}, which git does not hold", linked, is_missed)
+
+
+def _may_be_input(survey: ProjectSurvey, path: str) -> bool:
+    """A program or a folder is more likely built, and a build would write through the link."""
+    return not os.access(survey.layout.project / path, os.X_OK)
 
 
 def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:

@@ -59,8 +59,10 @@ class ProjectSurvey:
         def size(language: str) -> str:
             return counted(len(self.layout.playing("source", SUFFIXES[language])), "source file")
 
+        suffixes = sorted({PurePosixPath(path).suffix for path in self.layout.playing("source")})
         found = {
-            "Languages": [f"{each.language.title()} ({size(each.language)})" for each in self.toolchains],
+            "Languages": [f"{each.language.title()} ({size(each.language)})" for each in self.toolchains]
+            or [f"*{suffix}" for suffix in suffixes],
             "Test runner": [each.runner for each in self.toolchains if each.runner] or [self.make_test],
             "Linter": [each.linter for each in self.toolchains],
             "Benchmarks": self.benchmarks,
