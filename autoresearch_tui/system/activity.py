@@ -25,7 +25,8 @@ class ActivityWatch:
         self._notes_files = notes_files
         self._strangers = set(os.listdir("/proc"))  # noqa: PTH208 - paths would cost more than the look
         self._leader = ""
-        self._ticks: dict[str, int] = {}
+        self._family: set[str] = set()
+        self._ticks = 1
         self._seconds_with = [0.0, 0.0, 0.0]  # No thread ready, one, and several.
         self._is_over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -41,13 +42,13 @@ class ActivityWatch:
     def follow(self, pid: int, counts: Callable[[], bool] = lambda: True) -> None:
         """`counts` says whether this moment is part of the command's own work."""
         self._leader, self._counts = str(pid), counts
-        self._ticks[self._leader] = 0
+        self._family.add(self._leader)
         self._thread.start()
 
     @property
     def cpu_seconds(self) -> float:
         """Roughly, and one tick at least."""
-        return max(1, sum(self._ticks.values())) / os.sysconf("SC_CLK_TCK")
+        return self._ticks / os.sysconf("SC_CLK_TCK")
 
     @property
     def waiting_seconds(self) -> float:
@@ -78,24 +79,29 @@ class ActivityWatch:
 
     def _count_ready(self) -> int:
         pids = set(os.listdir("/proc")) - self._strangers  # noqa: PTH208
-        ready = 0
+        ready = all_ticks = 0
         for pid in sorted(filter(str.isdigit, pids), key=int):
             state, parent, session, ticks, threads = _stat(pid)
-            if pid not in self._ticks and parent not in self._ticks and session != self._leader:
+            if pid not in self._family and parent not in self._family and session != self._leader:
                 self._strangers.add(pid)
                 continue
-            self._ticks[pid] = max(ticks, self._ticks.get(pid, 0))
+            self._family.add(pid)
+            all_ticks += ticks
             with suppress(OSError):
                 tasks = os.listdir(f"/proc/{pid}/task") if threads > 1 else ()  # noqa: PTH208
                 ready += ([_stat(f"{pid}/task/{task}")[0] for task in tasks] or [state]).count("R")
                 if self._notes_files:
                     links = Path(f"/proc/{pid}/fd").iterdir()
                     self.written.update(link.readlink() for link in links if link.lstat().st_mode & 0o200)
+        self._ticks = max(self._ticks, all_ticks)
         return ready
 
 
 def _stat(task: str) -> tuple[str, str, str, int, int]:
-    """Its state, parent, session, CPU time in ticks and number of threads. One that is gone reads as a zombie."""
+    """Its state, parent, session, CPU time in ticks and number of threads. One that is gone reads as a zombie.
+
+    The time includes that of its ended children, most of which are too short-lived to be seen themselves.
+    """
     try:
         with open(f"/proc/{task}/stat", "rb", buffering=0) as file:  # noqa: PTH123
             name, _, rest = file.read(1024).rpartition(b")")
@@ -104,6 +110,6 @@ def _stat(task: str) -> tuple[str, str, str, int, int]:
             b"(bwrap"
         ):  # Mounting the sandbox is no wait of the benchmark's.
             fields[0] = "R"
-        return fields[0], fields[1], fields[3], int(fields[11]) + int(fields[12]), int(fields[17])
+        return fields[0], fields[1], fields[3], sum(map(int, fields[11:15])), int(fields[17])
     except (OSError, IndexError):
         return "Z", "", "", 0, 0
