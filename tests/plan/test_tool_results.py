@@ -25,3 +25,21 @@ def test_a_benchmark_script_is_timed_only_if_it_prints_no_results(project_of, li
 def test_your_own_command_offers_the_mean_and_each_benchmark():
     offered = picks("make bench", "BenchmarkA 9 2 ns/op\nBenchmarkB 9 8 ns/op", 0, [])
     assert [each.measure.metric for each in offered[:3]] == ["geomean", "BenchmarkA", "BenchmarkB"]
+
+
+@pytest.mark.slow
+def test_benchmarks_that_the_project_turns_off_by_default_are_measured(project_of, monkeypatch):
+    pytest.importorskip("pytest_benchmark")
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
+    options = "-p pytest_benchmark.plugin --benchmark-disable"
+    files = {
+        "pytest.ini": f"[pytest]\naddopts = {options}\n",
+        "work.py": "def work(): return sum(range(100))\n",
+        "test_speed.py": "import pytest, work\ndef test_work(benchmark): benchmark(work.work)\n",
+        "run_benchmarks.sh": "pytest --benchmark-enable\n",
+    }
+    project = project_of(files)
+    project.run("plan", "make it faster", "--yes", "--recipe", "python-benchmark")
+    contract = read_contract(project.files)
+    assert (contract.metric, contract.unit) == ("test_work", "s")
+    assert list(contract.scope) == ["/work.py"]

@@ -39,7 +39,15 @@ TEST_FILES = (
     "test.*",
     "tests.*",
 )
-BENCHMARK_FILES = ("bench.*", "bench_*", "bench-*", "benchmark*.*", "*_bench.*", "*_benchmark.*", "*.bench.*")
+BENCHMARK_FILES = (
+    "bench.*",
+    "bench_*",
+    "bench-*",
+    "benchmark*.*",
+    "*_bench.*",
+    "*_benchmark*.*",
+    "*.bench.*",
+)
 _NOT_THE_PRODUCT = re.compile(
     r"(?:^|/)(?:\.|(?:vendor|_vendor|third_party|node_modules)/)"
     r"|^(?:docs?|examples?|samples?|scripts|tools|dist|build|experiments)/"
