@@ -25,6 +25,11 @@ _EITHER = re.compile(rf"(?:{_TRAINING} *\+ *)?{_HELD_OUT}|{_TRAINING}")
 _JOINS_TRAINING = re.compile(
     rf"^\s*{_TRAINING} *(?:\+=|\.(?:extend|push)\(|=.*(?:{_TRAINING} *\+|(?i:cat|stack)))[^=]*{_HELD_OUT}"
 )
+# Not weight decay or dropout, which can be part of the printed loss.
+_SETS_OPTIMISER = re.compile(
+    r"\s*(?:lr|learning_?rate|momentum|warmup_\w+) *[=:] *[\d.e_-]+[,;]?\s*",
+    re.IGNORECASE,
+)
 _ARITHMETIC = {
     "len",
     "sum",
@@ -117,7 +122,8 @@ def _evaluating(source: SourceFile, yardstick: Yardstick, old_code: str) -> set[
                 lines.add(line)
         if any(_is_named_for_it(name) for name in (line.function, *(() if line.function else names))):
             lines.add(line)
-    return lines
+    # A small script trains and evaluates in one function, and such a setting is the very thing to change.
+    return {line for line in lines if not _SETS_OPTIMISER.fullmatch(line.code)}
 
 
 def _prints_only_new_metrics(line: CodeLine, old_code: str) -> bool:
