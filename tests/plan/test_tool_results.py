@@ -39,7 +39,8 @@ def test_benchmarks_that_the_project_turns_off_by_default_are_measured(project_o
         "run_benchmarks.sh": "pytest --benchmark-enable\n",
     }
     project = project_of(files)
-    project.run("plan", "make it faster", "--yes", "--recipe", "python-benchmark")
+    project.run("plan", "make it faster", "--yes")
+    assert "--benchmark-max-time" in project.files.benchmark.read_text()
     contract = read_contract(project.files)
     assert (contract.metric, contract.unit) == ("test_work", "s")
     assert list(contract.scope) == ["/work.py"]
