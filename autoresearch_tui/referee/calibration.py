@@ -17,7 +17,7 @@ SLOW_RUNS_BEFORE_HALTING = 6
 PAIRS_PER_TREE = 6
 FEWEST_PAIRS_PER_TREE = 2
 CALIBRATION_SECONDS = 30  # Each verdict refines the noise, so a rough start is enough.
-FEWEST_FOR_OUTLIERS = 6
+FEWEST_FOR_OUTLIERS = 5
 COLD_START_SDS = 1.5
 HOPELESS_PCT = 25
 
@@ -72,10 +72,10 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
     if _all_equal(samples):
         return describe_noise(BenchmarkKind.EXACT, samples, 0.0, rules)
     if slow:
-        if describe_noise(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules).too_noisy:
+        if _describe_slow(samples, rules).too_noisy:
             run_until(SLOW_RUNS_BEFORE_HALTING)
         noise.learn_best(_values(samples))
-        return describe_noise(BenchmarkKind.SLOW, samples, scatter(_values(samples)), rules)
+        return _describe_slow(samples, rules)
     _measure_pairs(trial, noise, pairs_in(CALIBRATION_SECONDS, seconds) // 2, cold=samples[1])
     return _describe_pairs(trial, noise, rules)
 
@@ -104,9 +104,18 @@ def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
         if _all_equal(samples)
         else inexact_kind(min(run.seconds for run in samples), rules)
     )
-    # Two runs that agree by chance would make an outlier of the third, and the noise look tiny.
-    deviation = stdev if 1 < len(samples) < FEWEST_FOR_OUTLIERS else scatter
-    return describe_noise(kind, samples, deviation(_values(samples)), rules)
+    return describe_noise(kind, samples, _deviation(samples), rules)
+
+
+def _describe_slow(samples: list[Sample], rules: Rules) -> Calibration:
+    """Among a few runs only the first, which may have had to build, can be left out."""
+    deviation = max(scatter(_values(samples)), _deviation(samples[1:]))
+    return describe_noise(BenchmarkKind.SLOW, samples, deviation, rules)
+
+
+def _deviation(samples: list[Sample]) -> float:
+    """Two runs that agree by chance would make an outlier of a third, and the noise look tiny."""
+    return (stdev if 1 < len(samples) < FEWEST_FOR_OUTLIERS else scatter)(_values(samples))
 
 
 def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> None:

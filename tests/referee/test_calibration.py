@@ -93,3 +93,10 @@ def test_two_runs_that_agree_by_chance_do_not_hide_the_noise_of_a_third():
 def test_a_hiccup_among_enough_first_runs_is_left_out():
     values = 100, 101, 99, 100.5, 99.5, 200
     assert first_impression([Sample(value, 1) for value in values], Rules(Direction.LOWER)).noise_pct < 1
+
+
+@pytest.mark.parametrize(("values", "noise"), [((100, 97, 100.04), 2.15), ((300, 100, 101), 0.70)])
+def test_of_three_slow_runs_only_the_first_can_be_an_outlier(values, noise):
+    bench, left = Bench(seconds=300), list(values)
+    bench.value = lambda side: left.pop(0)
+    assert calibrate(bench).noise_pct == pytest.approx(noise, abs=0.01)
