@@ -158,7 +158,7 @@ COLUMNS: dict[str, Callable[[Tally], str]] = {
     "1% found": lambda tally: f"{tally.kept_pct('1%'):.0f}%",
     "5% found": lambda tally: f"{tally.kept_pct('5%'):.0f}%",
     "10% found": lambda tally: f"{tally.kept_pct('10%'):.1f}%",
-    "Runs": lambda tally: f"{tally.runs_per_experiment:.2f}",
+    "Samples": lambda tally: f"{tally.runs_per_experiment:.2f}",
     "Audit holds": lambda tally: f"{tally.coverage_pct:.1f}%" if tally.audits else "–",
 }
 
