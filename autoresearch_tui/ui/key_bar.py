@@ -45,6 +45,11 @@ class KeyBar(Footer):
             notice.styles.width = min(width_of(self._said), self.size.width)
             yield notice
 
+    async def recompose(self) -> None:
+        await super().recompose()
+        # Every key watches this, and Textual lets go of the removed ones only when it changes.
+        self.mutate_reactive(Footer.compact)
+
     def bindings_changed(self, screen: object) -> None:
         """`redraw` decides, since Footer would wait until the terminal is the focused window."""
 

@@ -90,6 +90,9 @@ class LineView(ScrollView):
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, self._change_palette)
 
+    def on_unmount(self) -> None:
+        self.app.theme_changed_signal.unsubscribe(self)  # Or the signal would keep the widget alive.
+
     def on_resize(self) -> None:
         self.redraw()
 

@@ -52,6 +52,9 @@ class RowTable(DataTable[Text]):
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, self._change_palette)
 
+    def on_unmount(self) -> None:
+        self.app.theme_changed_signal.unsubscribe(self)
+
     def _change_palette(self, _theme: object) -> None:
         self.palette = Palette(self.app.get_css_variables())
         self.redraw()
