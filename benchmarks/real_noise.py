@@ -44,7 +44,7 @@ def main():
         "a comment": ('echo "# $AUTORESEARCH_RUN" >> work.py', args.no_ops),
         "10% less work": (shrink, args.gains),
     }
-    print("| Each edit | Edits | Kept | Calibrated noise | Runs an experiment |\n|---|---|---|---|---|")
+    print("| Each edit | Edits | Kept | Calibrated noise | Samples per experiment |\n|---|---|---|---|---|")
     with subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) as neighbour:
         try:
             for name, (agent, runs) in cases.items():

@@ -130,9 +130,9 @@ def _benchmark_scripts(layout: Layout) -> dict[str, str]:
     for path in sorted(layout.playing("benchmarks", tuple(_INTERPRETERS)), key=_unlikelihood)[:20]:
         text, pure = layout.text(path), PurePosixPath(path)
         is_helper = pure.stem in ("__init__", "conftest") or _ONLY_DEFINES.search(text)
-        # The recipe for pytest-benchmark runs the same benchmarks, in a fifth of the time.
-        is_helper = is_helper or ("pytest" in text and "--benchmark-" in text)
-        if text.strip() and ("METRIC " in text or not is_helper):
+        # The recipe for pytest-benchmark runs the same benchmarks, with shorter rounds.
+        is_wrapper = "pytest" in text and "--benchmark-" in text
+        if text.strip() and ("METRIC " in text or not (is_helper or is_wrapper)):
             scripts[shlex.join([_INTERPRETERS[pure.suffix], path if path[0] != "-" else f"./{path}"])] = text
     if command := _make_command(layout, "bench", "benchmark", "benchmarks"):
         scripts[command] = ""
