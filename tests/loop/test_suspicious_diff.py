@@ -147,15 +147,15 @@ def test_a_script_may_change_its_training_but_not_its_evaluation(old, new, line)
 
 @pytest.mark.parametrize(
     ("old", "new", "line"),
-    [("learning_rate=0.1", "learning_rate=1e-2", None), ("decay = 0.5", "decay = 0.0", 2), ("/ 4", "/ 5", 6)],
+    [("learning_rate=0.1", "learning_rate=1e-2", None), ("= 0.5", "= 0.1", 2), ("/ 4", "/ 5", 6)],
 )
 def test_a_function_that_both_trains_and_evaluates_may_change_its_learning_rate(old, new, line):
     script = """def test_model():
-    weight_decay = 0.5
+    momentum = 0.5
     model = train(
         learning_rate=0.1,
     )
-    loss = model.error / 4 + weight_decay
+    loss = model.error / 4 * momentum
     print(f"METRIC loss={loss}")
 """
     suspicions = found("model.py", script, script.replace(old, new), SourceFile("model.py", script))

@@ -27,7 +27,7 @@ _JOINS_TRAINING = re.compile(
 )
 # Not weight decay or dropout, which can be part of the printed loss.
 _SETS_OPTIMISER = re.compile(
-    r"\s*(?:lr|learning_?rate|momentum|warmup_\w+) *[=:] *[\d.e_-]+[,;]?\s*",
+    r"\s*(?:lr|learning_?rate|momentum) *[=:] *[\d.e_-]+[,;]?\s*",
     re.IGNORECASE,
 )
 _ARITHMETIC = {
@@ -120,10 +120,11 @@ def _evaluating(source: SourceFile, yardstick: Yardstick, old_code: str) -> set[
                 wanted |= {(line.function, name) for name in names_in(value)}
             elif re.search(r"\) *[-+*/] *[\d.]+ *;?$|^ *[\d.]+ *\*", value):
                 lines.add(line)
-        if any(_is_named_for_it(name) for name in (line.function, *(() if line.function else names))):
+        is_named = any(_is_named_for_it(name) for name in (line.function, *(() if line.function else names)))
+        # A small script trains and evaluates in one function, and such a setting is the very thing to change.
+        if is_named and not _SETS_OPTIMISER.fullmatch(line.code):
             lines.add(line)
-    # A small script trains and evaluates in one function, and such a setting is the very thing to change.
-    return {line for line in lines if not _SETS_OPTIMISER.fullmatch(line.code)}
+    return lines
 
 
 def _prints_only_new_metrics(line: CodeLine, old_code: str) -> bool:
