@@ -87,3 +87,13 @@ def test_an_input_that_a_failure_only_names_is_offered_and_a_program_is_not(proj
     assert "offers: Link words, which git does not hold." in done.stderr
     assert "Link built" not in done.stderr
     assert "Languages    *.c" in done.stdout + done.stderr
+
+
+def test_no_link_is_guessed_where_the_output_names_another_cause(project_of):
+    bench = "print('saving to model.pkl')\nimport rival\n"
+    files = {**PACKAGE, "bench.py": bench, "requirements.txt": "other\n", ".gitignore": "*.pkl\n"}
+    project = project_of(files)
+    (project.folder / "model.pkl").touch()
+    said = project.run("plan", "faster", "--yes", code=1).stderr
+    assert "offers: Install" in said
+    assert "Link model.pkl" not in said

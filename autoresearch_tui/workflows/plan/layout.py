@@ -45,7 +45,8 @@ BENCHMARK_FILES = (
     "bench-*",
     "benchmark*.*",
     "*_bench.*",
-    "*_benchmark*.*",
+    "*_benchmark.*",
+    "*_benchmarks.*",
     "*.bench.*",
 )
 _NOT_THE_PRODUCT = re.compile(

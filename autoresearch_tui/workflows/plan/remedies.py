@@ -45,28 +45,34 @@ class Remedy:
 
 
 def remedies(survey: ProjectSurvey, plan: Plan, output: str) -> list[Remedy]:
+    complaints = "\n".join(line for line in output.splitlines() if _NOT_THERE.search(line))
     found = (
-        *_links(survey, plan, output),
+        *(_link(plan, path, is_safe=True) for path in _named(survey, plan, complaints)),
         *_installs(survey, plan, output),
         *_without_failing_tests(plan, output),
     )
-    return [remedy for remedy in found if remedy.plan != plan]
+    return [remedy for remedy in found if remedy.plan != plan] or _guessed_links(survey, plan, output)
 
 
-def _links(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:
-    complaints = "\n".join(line for line in output.splitlines() if _NOT_THERE.search(line))
+def _guessed_links(survey: ProjectSurvey, plan: Plan, output: str) -> list[Remedy]:
+    """A program may crash on a missing input without a word.
+
+    What is executable or a folder is more likely built, and a build would write through the link.
+    """
+    named = _named(survey, plan, output)
+    inputs = (path for path in named if not os.access(survey.layout.project / path, os.X_OK))
+    return [_link(plan, path, is_safe=False) for path in inputs]
+
+
+def _named(survey: ProjectSurvey, plan: Plan, text: str) -> Iterator[str]:
     for path in (path.rstrip("/") for path in linkable(survey)):
-        name = re.compile(rf"(?<![\w.-]){re.escape(PurePosixPath(path).name)}(?![\w-])")
-        is_missed = bool(name.search(complaints))
-        # A program may crash on a missing input without a word, so being named at all is worth an offer.
-        if path not in plan.link and (is_missed or (name.search(output) and _may_be_input(survey, path))):
-            linked = replace(plan, link=(*plan.link, path))
-            yield Remedy(f"Link {path}, which git does not hold", linked, is_missed)
+        name = re.escape(PurePosixPath(path).name)
+        if path not in plan.link and re.search(rf"(?<![\w.-]){name}(?![\w-])", text):
+            yield path
 
 
-def _may_be_input(survey: ProjectSurvey, path: str) -> bool:
-    """A program or a folder is more likely built, and a build would write through the link."""
-    return not os.access(survey.layout.project / path, os.X_OK)
+def _link(plan: Plan, path: str, *, is_safe: bool) -> Remedy:
+    return Remedy(f"Link {path}, which git does not hold", replace(plan, link=(*plan.link, path)), is_safe)
 
 
 def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy]:

@@ -90,8 +90,8 @@ def survey(files: SessionFiles) -> ProjectSurvey:
         for name, (detect, manifest) in sorted(_LANGUAGES.items(), key=lambda item: -sizes[item[0]])
         if sizes[name] and (manifest is None or manifest in layout)
     ]
-    scripts = _benchmark_scripts(layout)
     facts = {name: text for found in reversed(toolchains) for name, text in found.facts.items()}
+    scripts = _benchmark_scripts(layout, has_pytest_recipe="python_benchmarks" in facts)
     for command, text in scripts.items():
         facts.setdefault("metric_bench" if "METRIC " in text else "bench", command)
     if any_bench := facts.get("metric_bench") or facts.get("bench"):
@@ -124,14 +124,14 @@ def _make_command(layout: Layout, *targets: str) -> str:
     return next((f"make {target}" for target in targets if target in ruled), "")
 
 
-def _benchmark_scripts(layout: Layout) -> dict[str, str]:
+def _benchmark_scripts(layout: Layout, *, has_pytest_recipe: bool) -> dict[str, str]:
     """The text of each, by the command that runs it. The likeliest comes first."""
     scripts = {}
     for path in sorted(layout.playing("benchmarks", tuple(_INTERPRETERS)), key=_unlikelihood)[:20]:
         text, pure = layout.text(path), PurePosixPath(path)
         is_helper = pure.stem in ("__init__", "conftest") or _ONLY_DEFINES.search(text)
         # The recipe for pytest-benchmark runs the same benchmarks, with shorter rounds.
-        is_wrapper = "pytest" in text and "--benchmark-" in text
+        is_wrapper = has_pytest_recipe and "pytest" in text and "--benchmark-" in text
         if text.strip() and ("METRIC " in text or not (is_helper or is_wrapper)):
             scripts[shlex.join([_INTERPRETERS[pure.suffix], path if path[0] != "-" else f"./{path}"])] = text
     if command := _make_command(layout, "bench", "benchmark", "benchmarks"):
