@@ -25,8 +25,8 @@ class ActivityWatch:
         self._notes_files = notes_files
         self._strangers = set(os.listdir("/proc"))  # noqa: PTH208 - paths would cost more than the look
         self._leader = ""
-        self._family: set[str] = set()
-        self._ticks = 1
+        self._own_ticks: dict[str, int] = {}
+        self._ticks_with_children = 0
         self._seconds_with = [0.0, 0.0, 0.0]  # No thread ready, one, and several.
         self._is_over = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -42,13 +42,16 @@ class ActivityWatch:
     def follow(self, pid: int, counts: Callable[[], bool] = lambda: True) -> None:
         """`counts` says whether this moment is part of the command's own work."""
         self._leader, self._counts = str(pid), counts
-        self._family.add(self._leader)
+        self._own_ticks[self._leader] = 0
         self._thread.start()
 
     @property
     def cpu_seconds(self) -> float:
-        """Roughly, and one tick at least."""
-        return self._ticks / os.sysconf("SC_CLK_TCK")
+        """Roughly, and one tick at least.
+
+        A child that ends between two looks shows only in its parent's time, and an orphan only in its own.
+        """
+        return max(1, sum(self._own_ticks.values()), self._ticks_with_children) / os.sysconf("SC_CLK_TCK")
 
     @property
     def waiting_seconds(self) -> float:
@@ -81,26 +84,26 @@ class ActivityWatch:
         pids = set(os.listdir("/proc")) - self._strangers  # noqa: PTH208
         ready = all_ticks = 0
         for pid in sorted(filter(str.isdigit, pids), key=int):
-            state, parent, session, ticks, threads = _stat(pid)
-            if pid not in self._family and parent not in self._family and session != self._leader:
+            state, parent, session, ticks, childrens_ticks, threads = _stat(pid)
+            if pid not in self._own_ticks and parent not in self._own_ticks and session != self._leader:
                 self._strangers.add(pid)
                 continue
-            self._family.add(pid)
-            all_ticks += ticks
+            self._own_ticks[pid] = max(ticks, self._own_ticks.get(pid, 0))
+            all_ticks += ticks + childrens_ticks
             with suppress(OSError):
                 tasks = os.listdir(f"/proc/{pid}/task") if threads > 1 else ()  # noqa: PTH208
                 ready += ([_stat(f"{pid}/task/{task}")[0] for task in tasks] or [state]).count("R")
                 if self._notes_files:
                     links = Path(f"/proc/{pid}/fd").iterdir()
                     self.written.update(link.readlink() for link in links if link.lstat().st_mode & 0o200)
-        self._ticks = max(self._ticks, all_ticks)
+        self._ticks_with_children = max(self._ticks_with_children, all_ticks)
         return ready
 
 
-def _stat(task: str) -> tuple[str, str, str, int, int]:
-    """Its state, parent, session, CPU time in ticks and number of threads. One that is gone reads as a zombie.
+def _stat(task: str) -> tuple[str, str, str, int, int, int]:
+    """Its state, parent, session, CPU time and its ended children's in ticks, and number of threads.
 
-    The time includes that of its ended children, most of which are too short-lived to be seen themselves.
+    One that is gone reads as a zombie.
     """
     try:
         with open(f"/proc/{task}/stat", "rb", buffering=0) as file:  # noqa: PTH123
@@ -110,6 +113,7 @@ def _stat(task: str) -> tuple[str, str, str, int, int]:
             b"(bwrap"
         ):  # Mounting the sandbox is no wait of the benchmark's.
             fields[0] = "R"
-        return fields[0], fields[1], fields[3], sum(map(int, fields[11:15])), int(fields[17])
+        own, childrens = int(fields[11]) + int(fields[12]), int(fields[13]) + int(fields[14])
+        return fields[0], fields[1], fields[3], own, childrens, int(fields[17])
     except (OSError, IndexError):
-        return "Z", "", "", 0, 0
+        return "Z", "", "", 0, 0, 0
