@@ -33,7 +33,8 @@ class Overview(Pane):
         total = verdicts.experiments
         best: Line = [(best_text(segment), Tone.STRONG)]
         best_run: Line = [(f"run {segment.best.number}", Tone.MUTED)] if segment.best else []
-        low, high = (segment.format(v, unit=False) for v in (segment.lowest, segment.highest))
+        # Seconds may be shown as µs or ns, so they cannot go without their unit.
+        low, high = (segment.format(v, unit=segment.unit == "s") for v in (segment.lowest, segment.highest))
         lines = [
             field("Experiments", (f"{total:,}", Tone.STRONG), *self._whole_log()),
             _share("Kept", Status.KEEP, verdicts.kept, total, width),
