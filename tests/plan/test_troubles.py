@@ -90,7 +90,7 @@ def test_an_input_that_a_failure_only_names_is_offered_and_a_program_is_not(proj
 
 
 def test_no_link_is_guessed_where_the_output_names_another_cause(project_of):
-    bench = "print('saving to model.pkl')\nimport rival\n"
+    bench = "import sys\nsys.tracebacklimit = 0\nprint('saving to model.pkl')\nimport rival\n"
     files = {**PACKAGE, "bench.py": bench, "requirements.txt": "other\n", ".gitignore": "*.pkl\n"}
     project = project_of(files)
     (project.folder / "model.pkl").touch()
