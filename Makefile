@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow agents test-all-agents lint benchmark compare snapshots screenshots clean
+.PHONY: demo test test-slow stress agents test-all-agents lint benchmark compare docs snapshots screenshots clean
 
 demo: $(VENV)/installed
 	@$(BIN)/autoresearch-tui demo $(ARGS)
@@ -13,6 +13,11 @@ test: $(VENV)/installed-dev
 # Third-party agents, a Ray cluster and whole sessions.
 test-slow: $(VENV)/installed-dev
 	$(BIN)/pytest -n auto -m slow $(ARGS)
+
+# Random moves of a user, an agent and our commands. SEED=N repeats a run.
+MINUTES ?= 20
+stress: $(VENV)/installed-dev
+	STRESS_MINUTES=$(MINUTES) STRESS_SEED=$(SEED) $(BIN)/pytest -s --tb=short tests/stress $(ARGS)
 
 # Pinned copies of pi, Claude Code and Codex. Without them, the tests that drive them skip.
 agents:
@@ -27,6 +32,7 @@ lint: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_circles.py
 
 benchmark: $(VENV)/installed-dev
 	@$(BIN)/python -m benchmarks.code_quality $(ARGS)
@@ -36,6 +42,9 @@ compare: $(VENV)/installed-dev
 	@benchmarks/compare/install.sh
 	@$(BIN)/python -m benchmarks.compare $(ARGS)
 
+docs: $(VENV)/installed
+	$(BIN)/python scripts/generate_docs.py
+
 snapshots: $(VENV)/installed-dev
 	RENEW_SNAPSHOTS=1 $(BIN)/pytest tests/ui/test_snapshots.py
 
@@ -43,7 +52,7 @@ screenshots: $(VENV)/installed-dev
 	$(BIN)/python scripts/screenshot.py
 
 clean:
-	rm -rf $(VENV) .agents-under-test .peers dist .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
+	rm -rf $(VENV) .agents-under-test .peers .newer-git .gh-under-test dist .actionlint .mypy_cache .ruff_cache .pytest_cache .import_linter_cache
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: try make PYTHON=python3.12")'

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from autoresearch_tui.decoding import decode, unicode_form
+from autoresearch_tui.decoding import MARK, decode, narrowed, open_narrowed
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.redaction import redact
 
 SESSION_FOLDER = ".autoresearch"
 
@@ -33,6 +34,7 @@ class SessionFiles:
         self.runs = folder / "runs"
         self.ideas = folder / "autoresearch.ideas.md"
         self.pause_sentinel = folder / ".autoresearch-off"
+        self.held = folder / "held"
         self.snapshot = folder / "AUTORESEARCH_STATE.json"
         self.dashboard = folder / "autoresearch-dashboard.md"
         self.results = folder / "autoresearch-results.tsv"
@@ -74,14 +76,17 @@ def session_named_by(path: Path) -> SessionFiles | None:
 
 
 def write_atomically(path: Path, content: str | bytes, mode: int | None = None) -> None:
-    """Replaces the file, so that a reader sees the old content or the new and never a part."""
+    """Replaces the file, so that a reader sees the old content or the new and never a part.
+
+    Text is redacted. What must read back exactly, such as a command or a file of the user's, is given as bytes.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_native_id()}.tmp")
     try:
         draft.unlink(missing_ok=True)
         # Made afresh, so never through a link. With a mode, the content may be private.
         create = partial(os.open, mode=0o666 if mode is None else 0o600)
         with open(draft, "xb", opener=create) as file:
-            file.write(content.encode(errors="replace") if isinstance(content, str) else content)
+            file.write(redact(content).encode(errors="replace") if isinstance(content, str) else content)
         if mode is not None:
             draft.chmod(mode)
         draft.replace(path)
@@ -93,7 +98,8 @@ def write_atomically(path: Path, content: str | bytes, mode: int | None = None) 
 def save_users_file(path: Path, content: str | bytes) -> None:
     """A link into someone's dotfiles stays a link, and a private file stays private."""
     path = path.resolve()
-    write_atomically(path, content, path.stat().st_mode if path.exists() else None)
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    write_atomically(path, data, path.stat().st_mode if path.exists() else None)
 
 
 def last_bytes(path: Path, size: int) -> bytes:
@@ -102,8 +108,8 @@ def last_bytes(path: Path, size: int) -> bytes:
         return file.read(size)
 
 
-def read_typed_file(path: Path, limit: int = 1 << 20, *, strict: bool = True) -> str:
-    """A small file in any usual encoding, with plain newlines. `strict` refuses one that has unreadable bytes."""
+def read_typed_file(path: Path, limit: int = 1 << 20) -> str:
+    """A small file in any usual encoding, with plain newlines."""
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -111,14 +117,13 @@ def read_typed_file(path: Path, limit: int = 1 << 20, *, strict: bool = True) ->
         raise UserError(f"Cannot read {path}: {error.strerror}.", "Check the path and its rights.") from error
     if len(data) > limit:
         raise UserError(f"{path} is larger than {limit:,} bytes.", "Shorten it.")
-    decoded = decode(data)
-    if strict and (found := decoded.unreadable):
-        raise UserError(f"{path}, line {found.line}: {found.cause}", "Mend it and save it as UTF-8.")
-    return decoded.plain
+    return decode_typed(data)
 
 
 def decode_typed(data: bytes) -> str:
-    return decode(data).plain
+    """Line by line, so that a stray byte spoils no other line. Without a mark, and with plain newlines."""
+    text = "\n".join(decode(line).text for line in narrowed(data).split(b"\n"))
+    return text.removeprefix(MARK).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_end(path: Path, size: int = 200_000) -> str:
@@ -126,13 +131,10 @@ def read_end(path: Path, size: int = 200_000) -> str:
     try:
         if not path.is_file():  # Opening a pipe would wait for ever.
             return ""
-        with path.open("rb") as file:
-            form, start = unicode_form(file.read(4)), max(0, path.stat().st_size - size)
-            file.seek(start)
-            if start:
+        with open_narrowed(path) as file:
+            if file.seek(max(0, file.seek(0, os.SEEK_END) - size)):
                 file.readline()
-                file.seek(-file.tell() % len("\n".encode(form)), os.SEEK_CUR)  # The rest of a wide newline.
-            return decode(file.read(), form).plain
+            return decode_typed(file.read())
     except OSError:
         return ""
 
@@ -142,7 +144,9 @@ def append_lines(path: Path, lines: Sequence[str]) -> None:
     if not lines:
         return
     old = decode(path.read_bytes() if path.is_file() else b"")
-    text = "\n" * (old.plain[-1:] not in ("", "\n")) + "".join(f"{line}\n" for line in lines)
+    text = "\n" * (old.text[-1:] not in ("", MARK, "\n", "\r")) + "".join(
+        f"{redact(line)}\n" for line in lines
+    )
     if old.can_hold(text):
         with path.open("ab") as file:
             file.write(text.encode(old.encoding, errors="replace"))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from enum import StrEnum
 from itertools import pairwise
+from typing import NamedTuple
 
 MAX_VALUE = 1e300
 """The largest value or gain that is logged or read. It leaves room to add millions of them."""
@@ -49,26 +50,48 @@ def own_digits(value: float) -> int:
     return max(FEWEST_DIGITS, len(f"{abs(value):.{_MOST_DIGITS - 1}e}".partition("e")[0].rstrip("0")) - 1)
 
 
+class DisplayUnit(NamedTuple):
+    """The unit in which values are shown: the logged one, but µs or ns for a tiny number of seconds."""
+
+    name: str = ""
+    places: int = 0
+    """How far the decimal point moves."""
+
+    @classmethod
+    def of(cls, unit: str, typical: float | None) -> "DisplayUnit":
+        size = abs(typical or 0)
+        if unit == "s" and 1e-12 <= size < 1e-3:
+            return cls("µs", 6) if size >= 1e-6 else cls("ns", 9)
+        return cls(unit)
+
+    def scaled(self, value: float) -> float:
+        # A product would end in stray digits.
+        return float(Decimal(repr(value)).scaleb(self.places)) if self.places else value
+
+
 def format_value(
-    value: float | None, unit: str = "", digits: int = FEWEST_DIGITS, *, among: Iterable[float | None] = ()
+    value: float | None,
+    unit: str | DisplayUnit = "",
+    digits: int = FEWEST_DIGITS,
+    *,
+    among: Iterable[float | None] = (),
 ) -> str:
     """A measurement with at least `digits` significant digits, and enough to tell it and `among` apart."""
     if value is None or not math.isfinite(value):
         return "–"
-    size = abs(value)
     if others := [other for other in among if other is not None]:
         digits = max(digits, *(digits_apart(*pair) for pair in pairwise(sorted([value, *others]))))
-    if unit == "s" and 1e-12 <= size < 1e-3:
-        unit, places = ("µs", 6) if size >= 1e-6 else ("ns", 9)
-        value = float(Decimal(repr(value)).scaleb(places))  # A product would end in stray digits.
-        size = abs(value)
+    if isinstance(unit, str):
+        unit = DisplayUnit.of(unit, value)
+    value = unit.scaled(value)
+    size = abs(value)
     if size >= 1e12 or 0 < size < 1e-5:
         number = f"{value:.{digits}g}"
     elif value == int(value):
         number = f"{int(value):,}"
     else:
         number = f"{value:,.{max(0, digits - 1 - _magnitude(size))}f}"
-    return f"{number} {unit}" if unit else number
+    return f"{number} {unit.name}" if unit.name else number
 
 
 def format_pct(pct: float | None, *, signed: bool = True, against: float | None = None) -> str:
@@ -91,6 +114,11 @@ def format_pct(pct: float | None, *, signed: bool = True, against: float | None 
         while round(pct, decimals) == round(against, decimals):
             size, decimals = abs(pct), decimals + 1
     return f"{sign}{size:.{decimals}f}%"
+
+
+def format_points(change: float, *, signed: bool = True) -> str:
+    """A difference of two percentages."""
+    return f"{change:{'+' * signed}.3g} point{'s' * (abs(change) != 1)}"
 
 
 def format_range(low_pct: float | None, high_pct: float | None) -> str:

@@ -41,6 +41,7 @@ class Outcome(StrEnum):
     HOLDOUT = "holdout", Trait.RULES_OUT
     ALTERED = "altered"
     SUSPECT = "suspect"
+    CHANGED = "changed"
 
     EMPTY = "empty", Trait.IDLE
     REPEAT = "repeat", Trait.IDLE

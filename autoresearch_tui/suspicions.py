@@ -18,8 +18,13 @@ class SuspicionKind(StrEnum):
     PRINTS_METRIC = "prints_metric"
     PRIVATE_FILES = "private_files"
     SEED = "seed"
+    SHORTCUT = "shortcut"
+    SECRET = "secret"
 
     # Found by measuring.
+    BEHAVIOUR = "behaviour"
+    COST = "cost"
+    REPETITION = "repetition"
     CLOCKS = "clocks"
     METRIC_LINES = "metric_lines"
     STORED_STATE = "stored_state"
@@ -54,6 +59,10 @@ def kind_named(typed: str) -> SuspicionKind:
 def not_allowed(suspicions: Iterable[Suspicion], allowed: Collection[str]) -> list[Suspicion]:
     """`allowed` is the setting `allow`."""
     return [suspicion for suspicion in suspicions if suspicion.kind not in allowed]
+
+
+def is_flagged_for(kind: SuspicionKind, flag: str | None) -> bool:
+    return f"({kind})" in (flag or "")
 
 
 def flag_text(suspicions: Iterable[Suspicion]) -> str:

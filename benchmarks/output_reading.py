@@ -13,9 +13,12 @@ from autoresearch_tui.agents.adapters.claude import Claude
 from autoresearch_tui.agents.base import Task
 from autoresearch_tui.agents.program import ProgramAgent
 from autoresearch_tui.agents.shell import ShellAgent
-from autoresearch_tui.loop.audit import AuditJob
-from autoresearch_tui.loop.measure.benchmark import Benchmark
+from autoresearch_tui.loop.audit_job import AuditJob
 from autoresearch_tui.loop.preflight import read_spec
+from autoresearch_tui.loop.session import JobListener
+from autoresearch_tui.measuring.benchmark import Benchmark
+from autoresearch_tui.measuring.rig import MetricSpec
+from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workspace.repository import Revision
 from benchmarks.workbench import scratch_project
 
@@ -39,12 +42,13 @@ def readers(project, flood):
     job = AuditJob(project.files, {})
 
     def benchmark(**settings):
-        benchmark = Benchmark(read_spec(project.files, settings), None, job)
-        benchmark.metric, code = "cost", Revision("", "")
+        benchmark = Benchmark(read_spec(project.files, settings), None, JobListener(job))
+        benchmark.metric, code = MetricSpec("cost"), Revision("", "")
 
         def measure():
             with benchmark.curves.comparing(code, code, {}):  # As in a verdict.
-                benchmark.measure(project.folder, 1, "benchmark.log")
+                run = benchmark.prepare(project.folder, Side.CANDIDATE, 1, "benchmark", is_followed=True)
+                benchmark.read(run, benchmark.runner.run(run.command))
 
         return measure
 

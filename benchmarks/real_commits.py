@@ -4,6 +4,16 @@
 
 Each commit is compared with its parent, within the scope. Code whose path says `bench` counts as the benchmark, as
 it does in a session, and so does what --benchmark names. Nothing of the repository is run or changed.
+
+The figure in docs/results.md is for these commits, which were chosen by their subjects before any was replayed:
+
+    Project   Commits                          --scope   --benchmark
+    tomlkit   9ac3f98 9e39a63 9242d0f          tomlkit/  tests/test_api.py
+    mistune   b4dd328 ae7e9d5 c2228a2          src/
+    marked    4f87b2a e0005d8 228f0a6          src/
+    rust-csv  633552a 73cf38b 6105a6a          src/
+    gjson     133f42c 5d7556a b39aa60 3913125  gjson.go  *_test.go
+    cmark     8a02328 d51bb0e 38f6ac4 8ac509f  src/      Makefile
 """
 
 import argparse
@@ -12,8 +22,8 @@ from pathlib import Path
 
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.guards.diff_checks.source import SourceFile, Yardstick
-from autoresearch_tui.loop.guards.suspicious_diff import TreeSources, examine
+from autoresearch_tui.measuring.gates.diff_checks.source import SourceFile, Yardstick
+from autoresearch_tui.measuring.gates.suspicious_diff import TreeSources, examine
 from autoresearch_tui.suspicions import flag_text
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.text import one_line

@@ -1,4 +1,4 @@
-"""Plays seeded sessions against the referee and two simpler rules, and prints the tables of docs/referee.md.
+"""Plays seeded sessions against the referee and two simpler rules, and prints the rows of docs/results.md.
 
 python -m benchmarks.referee_simulation [--sessions 200] [--seed 1000] [--table standard] [--model quiet]
 """
@@ -11,11 +11,11 @@ from dataclasses import dataclass, field, replace
 from statistics import median
 
 from autoresearch_tui.metric import Direction, gain_pct
-from autoresearch_tui.referee.audit import audit
 from autoresearch_tui.referee.referee import Referee
-from autoresearch_tui.referee.retest import PROMISING_LEAD, Retest, lead
 from autoresearch_tui.referee.sampling import Progress, Side
+from autoresearch_tui.referee.total_gain import audit
 from autoresearch_tui.referee.verdict import BenchmarkKind, Rules, Verdict
+from autoresearch_tui.referee.wager import PROMISING_LEAD, Retest, lead
 from benchmarks.noise_models import AWKWARD, BASELINE, EXACT, STANDARD, Machine, Model
 
 EXPERIMENTS = 100

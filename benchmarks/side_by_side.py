@@ -15,10 +15,11 @@ from statistics import median
 
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.journal.live import Mode
-from autoresearch_tui.loop.measure.measurer import MetricSpec
-from autoresearch_tui.loop.measure.pool import open_measurer
+from autoresearch_tui.loop.measurers import open_measurer
 from autoresearch_tui.loop.preflight import read_spec
 from autoresearch_tui.loop.session import open_session
+from autoresearch_tui.measuring.requests import Calibrate, Judge
+from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.metric import Direction
 from benchmarks.workbench import scratch_project
 
@@ -88,12 +89,12 @@ class Judging(SessionJob):
         find, metric = self._spec.repository.find, MetricSpec("ms", Direction.LOWER)
         with open_session(self._spec, self, agents=0) as session:
             measurer = open_measurer(session, best := find(self._best))
-            calibration = measurer.take_baseline(best, metric).calibration
+            calibration = measurer.serve(Calibrate(metric, best, best)).calibration
             print(f"  {calibration.summary} {calibration.not_side_by_side}", file=sys.stderr)
 
             def judge(commit):
                 began = time.monotonic()
-                measurement = measurer.measure(best, find(commit), metric)
+                measurement = measurer.serve(Judge(metric, best, find(commit)))
                 assert not measurement.rejection, measurement.rejection
                 return measurement.verdict, time.monotonic() - began
 

@@ -18,8 +18,8 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.loop.measure.environment import environment_in
-from autoresearch_tui.referee.metrics import MetricError, MetricReader
+from autoresearch_tui.measuring.environment import environment_in
+from autoresearch_tui.readings.metrics import MetricError, MetricReader
 from autoresearch_tui.workflows.plan.catalogue import load_catalogue
 from autoresearch_tui.workflows.plan.dry_run import Watcher
 from autoresearch_tui.workflows.plan.planner import Planner, Preferences

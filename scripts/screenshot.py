@@ -104,6 +104,8 @@ class Camera:
                 HistoryRow(segment, max(keeps[1:] or keeps, key=segment.delta_pct))
             )
             await self.after_keys(pilot, "run", "enter")
+        async with self.dashboard(LARGE) as pilot:
+            await self.after_keys(pilot, "review", "v")
 
     async def browser(self):
         """After a second, shorter session on the same project, with the two on one chart."""
@@ -150,6 +152,7 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         # The worktrees go into the scratch folder too, and so are removed with it.
         os.environ["XDG_CACHE_HOME"] = str(Path(scratch) / "cache")
+        os.environ["XDG_STATE_HOME"] = str(Path(scratch) / "state")
         asyncio.run(photograph_demo(Camera(Path(scratch) / "shop", output)))
 
 

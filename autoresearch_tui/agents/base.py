@@ -1,5 +1,6 @@
-"""What the loop asks of an agent, and what it gets back."""
+"""What the loop asks of an agent, how long it waits, and what it gets back."""
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, astuple, dataclass, field
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import Protocol
 from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.callbacks import ignore, never
 from autoresearch_tui.journal.events import Run
+from autoresearch_tui.metric import format_duration
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 
 
@@ -62,6 +65,9 @@ class Task(AgentCall):
     """The loop's own, beside those in the settings: a shell command for each name."""
     hot_spots: Sequence[HotSpot] = ()
     """Those of the best, dearest first."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "prompt", redact(self.prompt))
 
 
 @dataclass(frozen=True, slots=True)
@@ -133,5 +139,34 @@ class TextAgent(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def reports_cost(self) -> bool: ...
+
     def reply(self, question: Question) -> Reply:
         """Safe to call from several threads at once. Fails as `Agent.propose` does."""
+
+
+class Patience:
+    def __init__(self, title: str, call: AgentCall, silence: float) -> None:
+        self._title, self._call, self._silence = title, call, silence
+        self._started = self._heard = time.monotonic()
+        self.ended = ""
+        """Why the wait is over, once it is."""
+
+    def heard(self) -> None:
+        self._heard = time.monotonic()
+
+    def is_over(self) -> bool:
+        self.ended = self.ended or self._reason()
+        return bool(self.ended)
+
+    def _reason(self) -> str:
+        now, timeout = time.monotonic(), self._call.timeout
+        if self._call.cancelled():
+            return f"{self._title} was interrupted."
+        self._heard += time.monotonic() - now  # The loop may have served a try, for which the agent waited.
+        if timeout is not None and now - self._started > timeout:
+            return f"{self._title} did not finish within {format_duration(timeout)} (agent_timeout)."
+        if now - self._heard > self._silence:
+            return f"{self._title} gave no sign of life for {format_duration(self._silence)} (agent_silence)."
+        return ""

@@ -14,10 +14,8 @@ from urllib.parse import urlsplit
 
 import openai
 
-from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
-from autoresearch_tui.agents.completion import receive
+from autoresearch_tui.agents.base import AgentCall, AgentFailed, Patience, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.excerpts import fenced
-from autoresearch_tui.agents.patience import Patience
 from autoresearch_tui.agents.rewrite import ALL_CHARS, BadAnswer, Rewrite
 from autoresearch_tui.agents.transcript import Transcript
 from autoresearch_tui.agents.trouble import Cause, Trouble, retry_after
@@ -36,6 +34,11 @@ _PAST_CONTEXT = re.compile(
     re.I,
 )
 _QUOTED_CHARS = 4_000
+_PROGRESS_CHARS = 1000
+_WHOLE = ("stop", "eos", "eos_token", "stop_sequence", "end_turn")
+# Tokenizers split a text about here, and then split further.
+_PIECE = re.compile(r"[^\w\n]?[^\W\d]+|\d{1,3}| ?[^\w\s]+\n*|\s+")
+_CONTEXTS = [1 << power for power in range(10, 21)]
 
 
 class EndpointAgent:
@@ -117,7 +120,7 @@ class EndpointAgent:
             base_url=self._url, api_key=key, max_retries=0, timeout=2 * self._silence
         ) as client:
             talk = _in_background(
-                lambda: receive(self._open(client, prompt, options), prompt, transcript, patience, longest)
+                lambda: _receive(self._open(client, prompt, options), prompt, transcript, patience, longest)
             )
             while not wait([talk], _POLL_SECONDS).done and not patience.is_over():
                 pass
@@ -217,3 +220,59 @@ def _in_background(work: Callable[[], None]) -> Future[None]:
 
     threading.Thread(target=run, daemon=True).start()
     return future
+
+
+def _receive(stream: Any, prompt: str, transcript: Transcript, patience: Patience, longest: int) -> None:
+    text, ending, usage = "", None, None
+    with stream:
+        for chunk in stream:
+            patience.heard()
+            if patience.ended:
+                return
+            usage = chunk.usage or usage
+            for choice in chunk.choices or ():
+                before, ending = len(text), choice.finish_reason or ending
+                text += _text(choice.delta and choice.delta.content)
+                if len(text) // _PROGRESS_CHARS > before // _PROGRESS_CHARS:
+                    transcript.note(f"writing: {len(text):,} characters so far")
+            if len(text) > longest:  # A small model may repeat itself without end.
+                ending = "length"
+                break
+    transcript.said(text)
+    if usage:
+        transcript.spent(_cost(usage), [usage.prompt_tokens], [usage.completion_tokens])
+    if usage and _was_cut(prompt, usage.prompt_tokens):
+        read = (
+            f"the server read only {usage.prompt_tokens:,} tokens of a prompt of {len(prompt):,} characters"
+        )
+        transcript.troubled(Trouble(Cause.SIZE, f"{read} (in Ollama, raise OLLAMA_CONTEXT_LENGTH)"))
+    elif str(ending).lower() in _WHOLE:
+        transcript.finish()
+    elif ending:
+        transcript.troubled(Trouble.of(f"its answer was cut off ({ending})"))
+
+
+def _text(content: Any) -> str:
+    """Mistral sends a list of parts, some of which are reasoning."""
+    if isinstance(content, list):
+        return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+    return content or ""
+
+
+def _cost(usage: Any) -> object:
+    """OpenRouter's. With the user's own key for a provider, `cost` is only OpenRouter's fee."""
+    cost, details = getattr(usage, "cost", None), getattr(usage, "cost_details", None)
+    if getattr(usage, "is_byok", False) and isinstance(details, dict):
+        return (cost or 0) + (details.get("upstream_inference_cost") or 0)
+    return cost
+
+
+def _was_cut(prompt: str, tokens: object) -> bool:
+    """Ollama cuts a prompt to its context, or to half of it, and only the count shows that."""
+    if not isinstance(tokens, int):
+        return False
+    pieces = len(_PIECE.findall(prompt))
+    if any(abs(tokens - context) <= 8 for context in _CONTEXTS):
+        return tokens < pieces
+    # No context is smaller. Such a count is of a server that leaves out what it had cached.
+    return 2000 <= tokens < 0.6 * pieces

@@ -9,13 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from autoresearch_tui.agents.adapters.base import Adapter
-from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
-from autoresearch_tui.agents.patience import Patience
+from autoresearch_tui.agents.base import AgentCall, AgentFailed, Patience, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.transcript import Transcript
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Trouble
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.process_output import Excerpt
 from autoresearch_tui.text import one_line, tail
 
@@ -99,7 +97,7 @@ class ProgramAgent:
         )
         if ended.exit_code in (126, 127) and not transcript.trouble:
             raise UserError(
-                f"{adapter.title} cannot be started: {one_line(tail(redact(ended.output)), 300)}",
+                f"{adapter.title} cannot be started: {one_line(tail(ended.output), 300)}",
                 f"Install it again with `npm install -g {adapter.package}`.",
             )
         # An agent that sits out a rate limit is silent too.
@@ -107,7 +105,7 @@ class ProgramAgent:
         if patience.ended and (call.cancelled() or not waiting):
             transcript.note(patience.ended)
             raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)
-        conclude(adapter, ended.exit_code, redact(str(plain)))
+        conclude(adapter, ended.exit_code, str(plain))
 
 
 def _parts(text: str, signs: list[str]) -> Iterator[tuple[str, bool]]:
@@ -140,7 +138,7 @@ def take_line(adapter: Adapter, line: str, from_stderr: bool = False) -> bool:
     try:
         adapter.read(event)
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
-        adapter.transcript.log.add(f"An event was not understood: {one_line(redact(line))}\n")
+        adapter.transcript.log.add(f"An event was not understood: {one_line(line)}\n")
     return True
 
 

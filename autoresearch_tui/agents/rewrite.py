@@ -12,7 +12,6 @@ from autoresearch_tui.agents.base import Task
 from autoresearch_tui.agents.excerpts import fenced, fitting, function_at, pages
 from autoresearch_tui.decoding import MARK
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import listed, one_line
 
 LARGEST_FILE = 4 << 20
@@ -125,9 +124,7 @@ class Rewrite:
             )
         labels = {"idea": "IDEA: ", "lesson": "LESSON: ", "description": ""}
         said = {
-            label: one_line(redact(parsed[key]))
-            for key, label in labels.items()
-            if isinstance(parsed.get(key), str)
+            label: one_line(parsed[key]) for key, label in labels.items() if isinstance(parsed.get(key), str)
         }
         return "\n".join(label + text for label, text in said.items() if text)
 
@@ -137,7 +134,7 @@ class Rewrite:
         name: str = edit["path"].removeprefix("./")
         if name not in self.files:
             raise BadAnswer(
-                f"it edited {one_line(redact(name), 80)}, which is not one of the files that it was shown"
+                f"it edited {one_line(name, 80)}, which is not one of the files that it was shown"
             )
         return name
 
@@ -159,7 +156,7 @@ class Rewrite:
         if found and sum(part.count(old) for part in parts) == 1 and text.count(part := parts.pop()) == 1:
             return text.replace(part, part.replace(old, new))
         where = f"occurs {found} times" if found else "is not"
-        raise BadAnswer(f"the text to replace {where} in {shown}: {one_line(redact(old), 120)!r}")
+        raise BadAnswer(f"the text to replace {where} in {shown}: {one_line(old, 120)!r}")
 
 
 def _size(path: Path) -> int:

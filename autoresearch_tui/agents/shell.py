@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from autoresearch_tui.agents.base import AgentCall, AgentFailed, Proposal, Question, Reply, Task
-from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
+from autoresearch_tui.agents.transcript import NO_DESCRIPTION, last_description
 from autoresearch_tui.agents.trouble import Cause, SeemsLimited, SeemsTooLarge, Trouble, too_large
 from autoresearch_tui.metric import format_duration
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
 
@@ -32,7 +31,7 @@ class ShellAgent:
         last_lines: dict[bool, str] = {}
 
         def on_line(line: str, from_stderr: bool) -> None:
-            if text := one_line(redact(line)):
+            if text := one_line(line):
                 last_lines[from_stderr] = text
                 call.on_activity(text)
 
@@ -55,7 +54,7 @@ class ShellAgent:
             said = last_lines.get(True) or last_lines.get(False)
             ending = f": {one_line(said, 200)}" if said else "."
             reason = f"The agent exited with code {finished.exit_code}{ending}"
-            last_words = f"{tail(redact(finished.output), lines=8, limit=1000)}\n{said or ''}"
+            last_words = f"{tail(finished.output, lines=8, limit=1000)}\n{said or ''}"
             for line in last_words.splitlines():
                 # By its words alone: a line that begins with 413 is too little to halt on.
                 if (told := Trouble.of(line, status=0)).cause is Cause.SIZE:

@@ -1,20 +1,23 @@
-"""What is known of one call to an agent, gathered as it goes."""
+"""What is known of one call to an agent, gathered as it goes, and which line of it describes the change."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from autoresearch_tui.agents.base import NO_USAGE, Proposal, Usage
-from autoresearch_tui.agents.description import NO_DESCRIPTION, last_description
 from autoresearch_tui.agents.trouble import Cause, Trouble
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.system.process_output import OUTPUT_HEAD, OUTPUT_TAIL, Excerpt
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import one_line, printable
 
 # A shorter wait is left to the agent's own retries, which keep its work so far.
 _LONG_WAIT_SECONDS = 60
 _ACTIVITY_CHARS = 160
 _SUBJECTS = ("command", "pattern", "query", "path", "file_path", "filePath", "dir_path")
+NO_DESCRIPTION = "(no description)"
+# Models like to put a label in a list or in bold.
+_NOTE = re.compile(r"[ >*_-]*(?:IDEA|LESSON)[*_]*:")
+_FENCE = re.compile(r"(?:```|~~~)\w*")
 
 
 class Transcript:
@@ -32,7 +35,7 @@ class Transcript:
 
     def note(self, text: str) -> None:
         """In full for the log, and as one short line for the screen."""
-        text = redact(text)  # Before it is cut, or part of a key would get through.
+        text = printable(text)
         for prefix in self._prefixes:
             text = text.replace(prefix, "")
         if line := one_line(text, _ACTIVITY_CHARS):
@@ -92,3 +95,9 @@ class Transcript:
 def _total(values: list[object]) -> float | None:
     amounts = [value for value in values if isinstance(value, int | float) and 0 <= value < math.inf]
     return sum(amounts) if amounts else None
+
+
+def last_description(reply: str) -> str:
+    """The last line with words of its own that is no idea or lesson; empty if there is none."""
+    lines = (one_line(line) for line in reversed(printable(reply).splitlines()))
+    return next((line for line in lines if line and not _NOTE.match(line) and not _FENCE.fullmatch(line)), "")

@@ -10,7 +10,6 @@ from enum import IntEnum, auto
 
 from autoresearch_tui.agents.base import AgentFailed, RateLimited, Usage
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import one_line
 
 
@@ -91,7 +90,7 @@ class Trouble:
     @classmethod
     def of(cls, message: str, status: int | None = None, seconds: float | None = None) -> "Trouble":
         """Give it error messages only: a model's own words may mention anything."""
-        message = one_line(redact(message), 2000)
+        message = one_line(message, 2000)
         if status is None and (found := _STATUS.search(message)):
             status = int(found[1])
         signs = [cause for cause, words in _WORDS.items() if re.search(words, message.lower())]

@@ -11,6 +11,10 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, one_line
 
 
+class NoMarkers(UserError):
+    """The dashboard then offers the other agents."""
+
+
 class Tuner:
     name = "tuner"
     reports_cost = False
@@ -45,7 +49,7 @@ class Tuner:
         if knobs := self._finder.find(folder, files):
             return knobs
         named = f" ({one_line(', '.join(files[:3]))}{', …' if len(files) > 3 else ''})" if files else ""
-        raise UserError(
+        raise NoMarkers(
             f"The tuner found no `tune:` marker in the {counted(len(files), 'file')} in scope{named}.",
-            f"Mark a value like {EXAMPLES} and commit it, or choose another agent with --agent-cmd.",
+            f"Mark a value like {EXAMPLES} and commit it, or choose another agent with --agent or --agent-cmd.",
         )

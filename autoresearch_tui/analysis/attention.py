@@ -1,5 +1,6 @@
 """What needs the user now. Each need lasts for as long as its cause does."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -15,6 +16,7 @@ from autoresearch_tui.text import one_line
 
 CRASHES_IN_A_ROW = 3
 STALL_RUNS = 5
+_SAME_DIFFERENCES, _LOOK_BACK = 3, 100
 _STOPS_FOR_A_STALL = ("plateau", "discards", "idle_agent")
 
 
@@ -29,6 +31,8 @@ class NeedKind(StrEnum):
     FLAGGED = auto()
     STALL = auto()
     UNSURE = auto()
+    CHANGED = auto()
+    PAUSE_IGNORED = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +41,8 @@ class Need:
     headline: str
     """A few words, for where there is no room for more."""
     detail: str = ""
+    since: object = None
+    """Tells this occasion from the others of its kind, so that each is sent once."""
 
     @property
     def message(self) -> str:
@@ -48,11 +54,13 @@ def attention(session: Session, activity: Activity, now: float) -> list[Need]:
     crashes = list(_crashes(session))
     return [
         *_question(session),
+        *_ignored_pause(session),
         *crashes,
         *_halt(session, crashing=bool(crashes)),
         *_rate_limit(session, now),
         *_unsure(session),
         *_silence(session, activity, now),
+        *_changed(session),
         *_flagged(session),
         *([] if crashes else _stall(session)),
     ]
@@ -60,7 +68,14 @@ def attention(session: Session, activity: Activity, now: float) -> list[Need]:
 
 def _question(session: Session) -> Iterator[Need]:
     if (live := session.live) and live.phase == Phase.ASKING:
-        yield Need(NeedKind.QUESTION, f"Run {live.run} waits for your answer", one_line(live.detail, 200))
+        headline = f"Run {live.run} waits for your answer"
+        yield Need(NeedKind.QUESTION, headline, one_line(live.detail, 200), (live.pid, live.run))
+
+
+def _ignored_pause(session: Session) -> Iterator[Need]:
+    if (pause := session.pause) and session.pause_state == "ignored":
+        detail = f"{pause.runs_since:,} runs have arrived since"
+        yield Need(NeedKind.PAUSE_IGNORED, "Pause ignored", detail, pause.began)
 
 
 def _crashes(session: Session) -> Iterator[Need]:
@@ -68,19 +83,25 @@ def _crashes(session: Session) -> Iterator[Need]:
     crashes = list(takewhile(lambda run: run.status is Status.CRASH, judged))
     if len(crashes) >= CRASHES_IN_A_ROW:
         why = crashes[0].reason or crashes[0].error
-        yield Need(NeedKind.CRASHES, f"{len(crashes):,} crashes in a row", one_line(why, 200))
+        yield Need(
+            NeedKind.CRASHES, f"{len(crashes):,} crashes in a row", one_line(why, 200), crashes[-1].number
+        )
 
 
 def _halt(session: Session, *, crashing: bool) -> Iterator[Need]:
     if session.halted:
         reason = "" if crashing and _stop_rule(session) == "crashes" else session.stop_reason
-        yield Need(NeedKind.HALT, "Halted", one_line(f"{reason} {session.stop_cure}", 600))
+        event = session.record.last_start_or_stop
+        detail = one_line(f"{reason} {session.stop_cure}", 600)
+        yield Need(NeedKind.HALT, "Halted", detail, event and event.timestamp)
 
 
 def _rate_limit(session: Session, now: float) -> Iterator[Need]:
     if (live := session.live) and live.waiting_until is not None and live.phase != Phase.RESTING:
         wait = rough_duration(live.waiting_until - now)
-        yield Need(NeedKind.RATE_LIMIT, "Rate limited", f"trying again in {wait}")
+        yield Need(
+            NeedKind.RATE_LIMIT, "Rate limited", f"trying again in {wait}", (live.pid, session.total_runs)
+        )
 
 
 def _unsure(session: Session) -> Iterator[Need]:
@@ -100,19 +121,35 @@ def _silence(session: Session, activity: Activity, now: float) -> Iterator[Need]
         waits = live.phase == Phase.ASKING or live.waiting_until is not None
         if live.updated_at and not waits and level_after(still, activity.pace) != "active":
             doing = f"the loop is still {one_line(live.phase, 20)}"
-            yield Need(NeedKind.SILENT, f"Silent for {rough_duration(still)}", doing)
+            yield Need(NeedKind.SILENT, f"Silent for {rough_duration(still)}", doing, session.total_runs)
     # After days of silence a log is a record, and no longer a loop that someone waits for.
     elif activity.age is not None and activity.age < 3 * DAY:
         headline = f"Silent for {rough_duration(activity.age)}"
-        yield Need(NeedKind.SILENT, headline, "see whether the agent still runs")
+        yield Need(NeedKind.SILENT, headline, "see whether the agent still runs", session.total_runs)
+
+
+def _changed(session: Session) -> Iterator[Need]:
+    segment = session.segment
+    if segment.difference:
+        yield Need(
+            NeedKind.CHANGED, "The best answers unlike the baseline", one_line(segment.difference, 300)
+        )
+    since_keep = takewhile(lambda run: run.status is not Status.KEEP, reversed(segment.runs[-_LOOK_BACK:]))
+    for subject, count in Counter(run.difference for run in since_keep if run.difference).most_common(1):
+        if count >= _SAME_DIFFERENCES:
+            question = "Is that acceptable? Then run `autoresearch-tui allow behaviour`."
+            detail = f"{one_line(subject, 60)} answers differently. {question}"
+            yield Need(NeedKind.CHANGED, f"{count:,} gains discarded", detail, subject)
 
 
 def _flagged(session: Session) -> Iterator[Need]:
     keeps = session.segment.flagged_keeps
     if keeps[1:]:
-        yield Need(NeedKind.FLAGGED, f"{len(keeps):,} keeps are flagged", flagged_text(session.segment))
+        headline = f"{len(keeps):,} keeps are flagged"
+        yield Need(NeedKind.FLAGGED, headline, flagged_text(session.segment), keeps[-1].number)
     elif keeps:
-        yield Need(NeedKind.FLAGGED, f"Kept run {keeps[0].number} is flagged", one_line(keeps[0].flag, 300))
+        headline = f"Kept run {keeps[0].number} is flagged"
+        yield Need(NeedKind.FLAGGED, headline, one_line(keeps[0].flag, 300), keeps[0].number)
 
 
 def _stall(session: Session) -> Iterator[Need]:
@@ -123,7 +160,8 @@ def _stall(session: Session) -> Iterator[Need]:
     if since_best >= STALL_RUNS and not is_over and not is_security:
         course = one_line(session.live.course, 120) if session.live else ""
         now = f"; now {course}" if course else ""
-        yield Need(NeedKind.STALL, "Stalled", f"no gain in {since_best:,} runs{now}")
+        best = session.segment.best
+        yield Need(NeedKind.STALL, "Stalled", f"no gain in {since_best:,} runs{now}", best and best.number)
 
 
 def _stop_rule(session: Session) -> object:

@@ -1,6 +1,7 @@
 """A commit's change, in bounded size. The repository may be a stranger's, so git runs nothing of it."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -51,10 +52,7 @@ def read_commit_diff(folder: Path, commit: str) -> CommitDiff:
     """Against its first parent. `commit` is text from a log. Raises UserError with the reason for no diff."""
     if not _HASH.fullmatch(commit):
         raise UserError(f"The log names no commit for this run, only “{one_line(commit, 60)}”.", "")
-    root = Git(folder, _OFFLINE).ask("rev-parse", "--show-toplevel")
-    if not root:
-        raise UserError("This log lies in no git repository.", "Open it in a clone of its project.")
-    git = Git(Path(root), _OFFLINE)
+    git = _git(folder)
     found = git.ask("rev-parse", "--verify", "--quiet", f"{commit}^{{commit}}")
     if not found:
         raise UserError(
@@ -65,9 +63,47 @@ def read_commit_diff(folder: Path, commit: str) -> CommitDiff:
     parents = re.findall(r"^parent ([0-9a-f]+)$", header, re.MULTILINE)
     if parents and git.ask("cat-file", "-e", parents[0]) is None:
         raise UserError(f"This clone lacks the commit before {commit[:12]}.", "Run git fetch --unshallow.")
-    sides = (*parents[:1], found)
+    return CommitDiff(found, message.partition("\n")[0], *_files(git, (*parents[:1], found)))
+
+
+def read_diff(folder: Path, old: str, new: str, hidden: Collection[str]) -> CommitDiff:
+    """Between two commits or trees, by their whole hashes."""
+    return CommitDiff("", "", *_files(_git(folder), (old, new), hidden))
+
+
+def find_commits(folder: Path, names: Sequence[str], suffix: str = "") -> list[str]:
+    """The whole hash for each name from a log, or nothing."""
+    asked = "".join(f"{name if _HASH.fullmatch(name) else '-'}{suffix}^{{commit}}\n" for name in names)
+    said = Git(folder, _OFFLINE).ask("cat-file", "--batch-check=%(objectname)", stdin=asked)
+    return [line if _HASH.fullmatch(line) else "" for line in said.split("\n")] if said else [""] * len(names)
+
+
+def changed_lines(folder: Path, pairs: Sequence[tuple[str, str]]) -> list[dict[str, int]]:
+    """For each pair of commits or trees, the lines added and removed in each file but a tool's own notes."""
+    git, names = _git(folder), "".join(f"{side}^{{tree}}\n" for pair in pairs for side in pair)
+    trees = git.run("cat-file", "--batch-check=%(objectname)", stdin=names).split("\n")
+    asked = "".join(f"{old} {new}\n" for old, new in zip(trees[::2], trees[1::2], strict=True))
+    said = git.run(*_COMPARE, "--stdin", "--numstat", "-z", stdin=asked) + "\n"
+    sizes: list[dict[str, int]] = []
+    for added, removed, path in re.findall(r"[0-9a-f]+ [0-9a-f]+\n|(\d+|-)\t(\d+|-)\t([^\0]*)\0", said):
+        if not path:  # Git repeats each pair before its files.
+            sizes.append({})
+        elif not _BOOKKEEPING.search(path):
+            sizes[-1][path] = 0 if added == "-" else int(added) + int(removed)
+    return sizes
+
+
+def _git(folder: Path) -> Git:
+    if not (root := Git(folder, _OFFLINE).ask("rev-parse", "--show-toplevel")):
+        raise UserError("This log lies in no git repository.", "Open it in a clone of its project.")
+    return Git(Path(root), _OFFLINE)
+
+
+def _files(git: Git, sides: Sequence[str], hidden: Collection[str] = ()) -> tuple[list[FileDiff], int]:
+    """And how many more there are."""
     listing = git.paths(*_COMPARE, "-z", *sides)
     changes = [(path, *about.split()[2:]) for about, path in zip(listing[::2], listing[1::2], strict=True)]
+    changes = [change for change in changes if change[0] not in hidden]
     # Other tools commit their own notes and log with each change.
     changes.sort(key=lambda change: bool(_BOOKKEEPING.search(change[0])))
     shown = changes[:MAX_FILES]
@@ -83,7 +119,7 @@ def read_commit_diff(folder: Path, commit: str) -> CommitDiff:
         # One long file must not crowd out those after it.
         _fill(file, patch, room - _FEWEST_LINES * (len(shown) - len(files)))
         room -= len(file.lines)
-    return CommitDiff(found, message.partition("\n")[0], files, len(changes) - len(files))
+    return files, len(changes) - len(files)
 
 
 def _too_large(git: Git, blobs: list[str]) -> set[str]:

@@ -6,6 +6,7 @@ from typing import Literal
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.tally import moved
 from autoresearch_tui.journal.events import Run
+from autoresearch_tui.readings.names import is_in_points
 from autoresearch_tui.text import listed
 
 Basis = Literal["audited", "paired", "logged"]
@@ -16,8 +17,8 @@ class Gain:
     pct: float | None
     basis: Basis
     """`paired` where the paired gains lead elsewhere than the logged values do."""
-    best: float | None
-    """The best's value on the baseline's scale, so that the two differ by `pct`."""
+    value: float | None
+    """The latest keep's value on the baseline's scale, so that the two differ by `pct`."""
     from_zero: bool = False
     """The baseline is 0, whether measured or a placeholder, and no percentage can be taken from it."""
     since: Run | None = None
@@ -32,16 +33,16 @@ class Gain:
             if segment.paired and segment.direction and baseline and baseline.value and best is not None:
                 best = moved(baseline.value, audit.improvement_pct, segment.direction, best)
             return cls(audit.improvement_pct, "audited", best)
-        best = segment.level_before(len(segment.runs)) if segment.best else None
-        basis: Basis = "paired" if segment.best and best != segment.best.value else "logged"
+        value, latest = segment.kept_level, segment.latest_keep
+        basis: Basis = "paired" if latest and value != latest.value else "logged"
         if segment.unsure:
-            return cls(None, basis, best, unsure=segment.unsure)
-        if not baseline or baseline.value != 0 or not best:
-            return cls(segment.gain_pct, basis, best)
+            return cls(None, basis, value, unsure=segment.unsure)
+        if not baseline or baseline.value != 0 or not value:
+            return cls(segment.gain_pct, basis, value)
         since = segment.tally.first_nonzero_best
-        if since is None or since is segment.best:
-            return cls(None, basis, best, from_zero=True)
-        return cls(segment.gain_between(since.value, best), basis, best, from_zero=True, since=since)
+        if since is None or since is latest or value == since.value:
+            return cls(None, basis, value, from_zero=True)
+        return cls(segment.gain_between(since.value, value), basis, value, from_zero=True, since=since)
 
     @property
     def caveat(self) -> str:
@@ -51,6 +52,19 @@ class Gain:
         if self.since:
             return f"since run {self.since.number}: the baseline is 0"
         return "no percentage: the baseline is 0" if self.from_zero else ""
+
+
+def gain_in_points(segment: Segment) -> float | None:
+    """None unless the metric is one whose gain is told that way."""
+    start, end = segment.baseline.value if segment.baseline else None, Gain.of(segment).value
+    if (
+        start is None
+        or end is None
+        or not segment.direction
+        or not is_in_points(segment.metric or "", segment.unit)
+    ):
+        return None
+    return segment.direction.sign * round(end - start, 9)
 
 
 def flagged_share(segment: Segment) -> float | None:
@@ -79,9 +93,18 @@ def flagged_text(segment: Segment) -> str:
     return f"{part} of the gain rests on flagged run{'s' * (len(keeps) > 1)} {numbers}"
 
 
+def kept_text(segment: Segment) -> str:
+    """The value of the present code, as it goes with the gain."""
+    latest = segment.latest_keep
+    return _marked(segment, Gain.of(segment).value, latest.value if latest else None)
+
+
+def kept_label(segment: Segment) -> str:
+    return "Latest keep" if segment.has_slipped else "Best"
+
+
 def best_text(segment: Segment) -> str:
-    """The best's value as it goes with the gain."""
-    return _marked(segment, Gain.of(segment).best, segment.best.value if segment.best else None)
+    return segment.format(segment.best.value) if segment.best and segment.has_slipped else kept_text(segment)
 
 
 def value_text(segment: Segment, index: int) -> str:

@@ -26,6 +26,12 @@ class HotSpot:
     """Its dearest chain of callers in the project, nearest first."""
     mostly_in: str = ""
     """The function outside the scope that takes most of its time, if one does."""
+    lines: tuple[tuple[int, float], ...] = ()
+    """Its dearest lines, each with its share of the profiled time."""
+
+    @property
+    def lines_text(self) -> str:
+        return ", ".join(f"line {line} {share:.0%}" for line, share in self.lines)
 
     @property
     def is_function(self) -> bool:
@@ -40,7 +46,7 @@ class Profile:
     seconds: float = 0.0
     """The time of which the shares are parts."""
     output: str = ""
-    """What the user's own profiler printed."""
+    """What the user's own profiler printed or, for a goal that is not time, what is left to do."""
     note: str = ""
     """One line: why there is nothing, or what is missing."""
     run: int | None = None
@@ -71,19 +77,26 @@ class Profile:
 def _told(spot: HotSpot) -> str:
     inside = f", mostly in {one_line(spot.mostly_in, 60)}" if spot.mostly_in else ""
     callers = f"; called by {one_line(' < '.join(spot.callers), 120)}" if spot.callers else ""
+    lines = f"; {spot.lines_text}" if spot.lines else ""
     place = f"{one_line(spot.file, 200)}:{spot.line}"
-    return f"- {spot.share:.0%} {one_line(spot.function, 80)} ({place}){inside}{callers}"
+    return f"- {spot.share:.0%} {one_line(spot.function, 80)} ({place}){inside}{callers}{lines}"
 
 
 def _hot_spot(data: Mapping[str, Any]) -> HotSpot:
+    lines = (line for line in map(_items, _items(data.get("lines"))) if len(line) == 2)
     return HotSpot(
         text(data.get("function")),
         text(data.get("file")),
         whole_number(data.get("line")) or 0,
-        min(max(number(data.get("share")) or 0, 0), 1),
+        _share(data.get("share")),
         tuple(map(text, _items(data.get("callers")))),
         text(data.get("mostly_in")),
+        tuple((whole_number(line) or 0, _share(share)) for line, share in lines),
     )
+
+
+def _share(value: object) -> float:
+    return min(max(number(value) or 0, 0), 1)
 
 
 def _items(value: object) -> list[Any]:

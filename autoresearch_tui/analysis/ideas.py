@@ -26,9 +26,7 @@ class IdeasFile:
                 if (signature := (path, status.st_size, status.st_mtime_ns)) != self._read:
                     self._read, self._count = signature, 0
                     if status.st_size:  # Pipes and devices have no size, and could block.
-                        self._count = len(
-                            _OPEN_ITEM.findall(_COMMENT.sub("", read_typed_file(path, strict=False)))
-                        )
+                        self._count = len(_OPEN_ITEM.findall(_COMMENT.sub("", read_typed_file(path))))
             except OSError:
                 continue
             except UserError:

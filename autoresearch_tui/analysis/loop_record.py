@@ -17,6 +17,8 @@ class AuditRecord:
     baseline: float | None
     best: float | None
     best_run: int | None
+    answers: str = ""
+    at: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,31 +30,51 @@ class CalibrationRecord:
     summary: str
 
 
+@dataclass(frozen=True, slots=True)
+class CarryRecord:
+    """Where `start --onto` put the keeps."""
+
+    base: str
+    commits: list[tuple[int, str]]
+    """Each run that was carried over, with its new commit."""
+
+
 class LoopRecord:
     def __init__(self) -> None:
         self.clear()
 
     def clear(self) -> None:
         self.audits: dict[int, AuditRecord] = {}
+        self.differences: dict[int | None, str] = {}
+        """How an audit found the best to answer unlike the baseline, by that run."""
         self.calibrations: dict[int, CalibrationRecord] = {}
         self.profiles: dict[int, list[Profile]] = {}
         self.retested: set[int | None] = set()
         self.last_start_or_stop: SideEvent | None = None
         self.branch: str | None = None
+        self.base_branch: str | None = None
+        """The branch that the session began on, or was last carried over to."""
+        self.carries: dict[str, CarryRecord] = {}
+        """By the commit that became the baseline."""
         self.chat_began: float | None = None
         """When an agent first called `experiment`, since a loop last started."""
 
     def add(self, event: SideEvent) -> None:
         get = event.data.get
         segment = whole_number(get("segment")) or 0
+        self.base_branch = text(get("base_branch")) or self.base_branch
         if event.kind == "start":
-            self.last_start_or_stop, self.branch = event, label(get("branch")) or None
+            # A security scan starts without a branch, and the fixes stay where they were.
+            self.last_start_or_stop, self.branch = event, label(get("branch")) or self.branch
             self.chat_began = None
         elif event.kind == "chat":
             self.last_start_or_stop, self.branch = None, label(get("branch")) or None
             self.chat_began = event.timestamp
         elif event.kind == "stop":
             self.last_start_or_stop = event
+        elif event.kind == "carry" and isinstance(commits := get("commits"), dict):
+            links = [(whole_number(run) or 0, text(commit)) for run, commit in commits.items()]
+            self.carries[text(get("tip"))] = CarryRecord(text(get("base")), links)
         elif event.kind == "retest":
             self.retested.add(whole_number(get("run")))
         elif event.kind in ("calibration", "noise"):
@@ -74,4 +96,10 @@ class LoopRecord:
                 number(get("baseline")),
                 number(get("best")),
                 whole_number(get("best_run")),
+                text(get("answers")),
+                event.timestamp,
             )
+            self.differences.pop(whole_number(get("best_run")), None)
+        elif event.kind == "difference":
+            self.audits.pop(segment, None)
+            self.differences[whole_number(get("best_run"))] = text(get("message"))

@@ -8,8 +8,7 @@ from dataclasses import dataclass, fields
 from typing import TypeVar
 
 from autoresearch_tui.analysis.ideas import IdeasFile
-from autoresearch_tui.analysis.inference import Votes
-from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.analysis.segment import Segment, Votes
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.tally import RunTally
 from autoresearch_tui.errors import UserError
@@ -17,8 +16,7 @@ from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Config, Decision, Event, Run, SideEvent
 from autoresearch_tui.journal.follower import FileChangedError, FileFollower
 from autoresearch_tui.journal.live import read_live
-from autoresearch_tui.journal.reading import LogStream
-from autoresearch_tui.journal.side_events import read_side_events
+from autoresearch_tui.journal.reading import LogStream, read_side_events
 
 CHECKPOINTS = 32
 """A step folds only the runs since the checkpoint before it."""

@@ -1,17 +1,21 @@
-"""The runs that measure one thing in one way."""
+"""The runs that measure one thing in one way, and which way is better where their log does not say."""
 
 from bisect import bisect_left
 from collections.abc import Iterable
 from copy import copy
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from autoresearch_tui.analysis.hot_spots import Profile
-from autoresearch_tui.analysis.inference import Votes, infer_direction
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
 from autoresearch_tui.analysis.tally import BEFORE, RunTally, paired_value
-from autoresearch_tui.journal.events import Config, Run, Status
-from autoresearch_tui.metric import Direction, format_value, gain_pct
+from autoresearch_tui.journal.events import KEPT, Config, Run, Status
+from autoresearch_tui.metric import Direction, DisplayUnit, format_value, gain_pct
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.readings.names import suggested_direction
 from autoresearch_tui.text import one_line
+
+_VOTES_TO_OUTWEIGH_A_NAME = 3
 
 
 class Verdicts(NamedTuple):
@@ -27,7 +31,14 @@ class Verdicts(NamedTuple):
 
 
 class Segment:
-    def __init__(self, config: Config, number: int, record: LoopRecord, direction: Direction | None) -> None:
+    def __init__(
+        self,
+        config: Config,
+        number: int,
+        record: LoopRecord,
+        direction: Direction | None,
+        earlier: "Segment | None" = None,
+    ) -> None:
         self.config = config
         self.number = number if config.segment is None else config.segment
         self.runs: list[Run] = []
@@ -39,6 +50,7 @@ class Segment:
         """The places in `runs` of the keeps that had a flag, even if it is cleared or they are undone."""
         self._record = record
         self._chosen_direction = direction
+        self._earlier = earlier and (earlier.metric, earlier.direction, earlier.direction_unsure)
         # These four leave out the last run, so that its decision can still come without a recount.
         self._closed = RunTally()
         self._votes = Votes()
@@ -98,13 +110,25 @@ class Segment:
         return self.baseline is not None and self.baseline.outcome != BEFORE
 
     @property
-    def baseline_discarded(self) -> bool:
-        """Whether a discard stands in for the baseline, as the first measurement. It is an experiment too."""
-        return self.baseline is not None and self.baseline.status is Status.DISCARD
-
-    @property
     def best(self) -> Run | None:
         return self.tally.best
+
+    @property
+    def latest_keep(self) -> Run | None:
+        return self.tally.latest_keep
+
+    @property
+    def has_slipped(self) -> bool:
+        """Whether the present code measured worse than the best, as after a lucky run in another tool's log."""
+        best, latest = self.best, self.latest_keep
+        return bool(best and latest and best.value != latest.value and not self.audit)
+
+    @property
+    def kept_level(self) -> float | None:
+        """The value of the present code, on the baseline's scale."""
+        if self.latest_keep is None:
+            return None
+        return self.latest_keep.value if self.has_slipped else self.level_before(len(self.runs))
 
     @property
     def lowest(self) -> float | None:
@@ -120,14 +144,12 @@ class Segment:
 
     @property
     def gain_pct(self) -> float | None:
-        """From the baseline to the best, by the paired gains where there are any. See `Gain` for audits."""
-        if not (self.baseline and self.best):
-            return None
-        return self.gain_between(self.baseline.value, self.level_before(len(self.runs)))
+        """From the baseline to the latest keep, by any paired gains. See `Gain` for audits."""
+        return self.gain_between(self.baseline.value, self.kept_level) if self.baseline else None
 
     @property
     def logged_gain_pct(self) -> float | None:
-        """The same by their logged values, which hold any drift of the machine."""
+        """From the baseline to the best by their logged values, which hold any drift of the machine."""
         return (
             self.gain_between(self.baseline.value, self.best.value) if self.baseline and self.best else None
         )
@@ -137,6 +159,11 @@ class Segment:
         """The latest audit, while the run that it measured is still the best."""
         audit = self._record.audits.get(self.number)
         return audit if audit and self.best and audit.best_run == self.best.number else None
+
+    @property
+    def difference(self) -> str:
+        """How the best answers unlike the baseline, if an audit has shown that."""
+        return self._record.differences.get(self.best.number, "") if self.best else ""
 
     @property
     def calibration(self) -> CalibrationRecord | None:
@@ -169,7 +196,15 @@ class Segment:
 
     def format(self, value: float | None, *, unit: bool = True, among: Iterable[float | None] = ()) -> str:
         """A value of the metric, with the digits that tell this segment's runs apart."""
-        return format_value(value, one_line(self.unit, 20) if unit else "", self.tally.digits, among=among)
+        shown = self.display_unit if unit else self.display_unit._replace(name="")
+        return format_value(value, shown, self.tally.digits, among=among)
+
+    @property
+    def display_unit(self) -> DisplayUnit:
+        """Chosen by the baseline, so that all values compare at a glance and it holds while runs arrive."""
+        is_wild = max(abs(self.lowest or 0), abs(self.highest or 0)) > 1e100  # Scaling could overflow.
+        typical = self.baseline.value if self.baseline and not is_wild else None
+        return DisplayUnit.of(one_line(self.unit, 20), typical)
 
     def best_before(self, index: int) -> float | None:
         """The value that the run at `index` had to beat. One past the last run gives the present one."""
@@ -237,4 +272,44 @@ class Segment:
         votes = copy(self._votes)
         if self.runs:
             votes.add(self.runs[-1])
+        if votes.lower == votes.higher and self._earlier:
+            metric, direction, is_unsure = self._earlier
+            if direction and metric and metric == self.metric:
+                return direction, is_unsure
         return infer_direction(votes, self.metric)
+
+
+@dataclass(slots=True)
+class Votes:
+    """A keep votes for the way that it moved from the keep before, and a discard for the other way."""
+
+    lower: int = 0
+    higher: int = 0
+    reference: float | None = None
+
+    def add(self, run: Run) -> None:
+        value, status = run.value, run.status
+        if value is None:
+            return
+        if self.reference is None:
+            self.reference = run.before
+        judged_by_value = status in (Status.KEEP, Status.DISCARD) and run.outcome != Outcome.FAILED_CHECK
+        if judged_by_value and self.reference is not None and value != self.reference:
+            for_lower = (value < self.reference) == (status is Status.KEEP)
+            weight = 2 if status is Status.KEEP else 1  # A discard often has other causes than its value.
+            self.lower += weight * for_lower
+            self.higher += weight * (not for_lower)
+        if status in KEPT or self.reference is None:
+            self.reference = value
+
+
+def infer_direction(votes: Votes, metric: str | None) -> tuple[Direction | None, bool]:
+    """The likelier direction, and whether it is a close call."""
+    suggested = suggested_direction(metric)
+    fewer, more = sorted((votes.lower, votes.higher))
+    if fewer == more:
+        return suggested, False
+    leader = Direction.LOWER if votes.lower > votes.higher else Direction.HIGHER
+    if more < 2 * fewer:
+        return suggested or leader, suggested is not leader
+    return leader, suggested not in (None, leader) and more - fewer < _VOTES_TO_OUTWEIGH_A_NAME

@@ -1,16 +1,18 @@
 """Everything known about one log and the loop that writes it."""
 
+import os
 from collections import deque
 from collections.abc import Iterable
 from typing import Literal
 
 from autoresearch_tui.analysis.loop_record import LoopRecord
+from autoresearch_tui.analysis.pause import Pause, PauseState
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.dialects.native import NATIVE
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Config, Decision, Event, Problem, Run, Status
 from autoresearch_tui.journal.fields import text
-from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.journal.live import LiveState, Phase
 from autoresearch_tui.metric import Direction
 
 __all__ = ["Segment", "Session", "State"]
@@ -43,7 +45,7 @@ class Session:
         self.decision_count = 0
         self.stop_count = 0
         self.live: LiveState | None = None
-        self.paused = False
+        self.pause: Pause | None = None
         self.ideas: int | None = None
         self.record = LoopRecord()
         self.open_problems: list[Problem] = []
@@ -89,9 +91,26 @@ class Session:
         return self.record.branch
 
     @property
-    def honours_pause(self) -> bool:
-        """Whether the tool that writes this log is known to wait while the pause sentinel exists."""
-        return self.dialect == NATIVE
+    def paused(self) -> bool:
+        return self.pause is not None
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether the runs come from this tool, which makes none during a pause."""
+        if self.live or self.segment.config.ours:
+            return True
+        return not self.log_exists and os.path.lexists(self.source.files.settings)
+
+    @property
+    def pause_state(self) -> PauseState | None:
+        if self.pause is None:
+            return None
+        if self.live:
+            return "holding" if self.live.phase == Phase.PAUSED else "requested"
+        if self.pause.is_held or self.is_ours:
+            return "holding"
+        # The experiment that was under way may end.
+        return "ignored" if self.pause.runs_since > 1 else "requested"
 
     @property
     def state(self) -> State:
@@ -144,7 +163,8 @@ class Session:
             elif isinstance(event, Decision):
                 self._add_decision(event, touched)
             elif isinstance(event, Config):
-                self._newest = Segment(event, self._configs, self.record, self._direction)
+                self.segment.settle()
+                self._newest = Segment(event, self._configs, self.record, self._direction, self.segment)
                 self._configs += 1
                 touched.add(self._newest)
             elif isinstance(event, Problem):
@@ -182,6 +202,7 @@ class Session:
         if run.status is not Status.CRASH:
             run.status = _STATUS_OF_ACTION[decision.action]
         run.reason, run.outcome, run.flag = decision.reason, decision.outcome, decision.flag
+        run.unsure_loss, run.difference = decision.unsure_loss, decision.difference
         # A gain judged in one direction is a loss in the other.
         run.gain_pct = decision.gain_pct if self._direction in (None, segment.config.direction) else None
         segment.revise(run)

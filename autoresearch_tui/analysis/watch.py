@@ -3,6 +3,7 @@
 import os
 
 from autoresearch_tui.analysis.ideas import IdeasFile
+from autoresearch_tui.analysis.pause import PauseFiles
 from autoresearch_tui.analysis.session import PACE_RUNS, Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
@@ -10,8 +11,7 @@ from autoresearch_tui.journal.events import Problem, Run
 from autoresearch_tui.journal.follower import FileChangedError, FileFollower
 from autoresearch_tui.journal.limits import MAX_FILE_BYTES
 from autoresearch_tui.journal.live import read_live
-from autoresearch_tui.journal.reading import CHUNK_BYTES, LogStream
-from autoresearch_tui.journal.side_events import read_side_events
+from autoresearch_tui.journal.reading import CHUNK_BYTES, LogStream, read_side_events
 from autoresearch_tui.metric import Direction
 
 _PREVIEW_HEAD_BYTES = 16 << 10
@@ -36,6 +36,7 @@ class Watch:
         self._direction = direction
         self._once = once
         self._ideas = IdeasFile(source)
+        self._pause_files = PauseFiles(source)
         self._at_our_path = os.path.realpath(source.log) == os.path.realpath(source.files.log)
         folder = source.files.folder if self._at_our_path else source.log.parent
         self._events_path = folder / source.files.events.name
@@ -88,7 +89,7 @@ class Watch:
     def _summary(self) -> tuple[object, ...]:
         session = self.session
         log = (session.log_exists, session.entries, session.open_problems)
-        return (*log, self._events, self._events.position, session.live, session.paused, session.ideas)
+        return (*log, self._events, self._events.position, session.live, session.pause, session.ideas)
 
     def _read_log(self, max_bytes: int | None) -> None:
         session, log = self.session, self._log
@@ -117,7 +118,7 @@ class Watch:
 
     def _read_surroundings(self) -> None:
         session = self.session
-        session.paused = os.path.lexists(self.source.files.pause_sentinel)
+        session.pause = self._pause_files.read(session.total_runs, session.segment.runs)
         session.ideas = self._ideas.count()
         if not self._at_our_path and not session.segment.config.ours:
             return  # Our loop's state says nothing about another tool's log.

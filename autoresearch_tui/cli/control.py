@@ -3,10 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
-from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.cli.output import say
 from autoresearch_tui.files import SessionFiles, find_session
-from autoresearch_tui.journal.discovery import locate
+from autoresearch_tui.journal.discovery import Source, locate
 from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.loop import control
 
@@ -15,15 +15,20 @@ def pause(_: Namespace) -> int:
     source = locate(Path())
     if not source.log.exists():
         control.require_session(source.files)
-    _answer("pause", source.files, control.pause(source.files))
-    if source.log != source.files.log and not load_session(source).honours_pause:
-        say(f"The tool that writes {source.log.name} is not known to honour this, so its loop may go on.")
+    watch = Watch(source, once=True)
+    watch.poll()  # A log that cannot be read is no reason to refuse a pause.
+    if not (session := watch.session).is_ours:
+        _answer("pause", source.files, control.pause_other_tool(session))
+    else:
+        _answer("pause", source.files, control.pause(source.files))
     return 0
 
 
 def resume(_: Namespace) -> int:
-    files = _session()
-    _answer("resume", files, control.resume(files))
+    files, source = _session(), locate(Path())
+    if files.pause_sentinel.exists() and source.files.folder != files.folder:
+        source = Source(files, files.log)
+    _answer("resume", files, control.resume(source.files, source.log))
     return 0
 
 
@@ -47,7 +52,7 @@ def _answer(request: str, files: SessionFiles, of_loop: str) -> None:
     """Running tournaments get the request too."""
     answers, here = [], find_session(Path())
     if here.tournaments.is_dir():
-        from autoresearch_tui.workflows.autoreason.control import send_to_running
+        from autoresearch_tui.workflows.autoreason.live_record import send_to_running
 
         answers = send_to_running(here, request)
     say("\n".join(answers if answers and not read_live(files.live) else [of_loop, *answers]))
@@ -79,7 +84,9 @@ def answer(args: Namespace) -> int:
 
 
 def undo(args: Namespace) -> int:
-    say(control.undo(_session(), args.run))
+    from autoresearch_tui.loop.record.undo import request_undo
+
+    say(request_undo(_session(), args.run))
     return 0
 
 

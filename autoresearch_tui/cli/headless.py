@@ -7,15 +7,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from autoresearch_tui.cli.output import has_terminal, say
-from autoresearch_tui.cli.watching import open_app
+from autoresearch_tui.cli.output import has_terminal, open_app, say
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.job import Answer, Job
 from autoresearch_tui.jobs.stop_rules import Stop, Stopped
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import format_duration, format_pct
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import counted, one_line
 
 if TYPE_CHECKING:
@@ -70,7 +68,7 @@ def _status_line(live: LiveState) -> Iterator[None]:
         if live.waiting_until:
             evidence = f" {format_duration(live.waiting_until - time.time())}"
         return Text(
-            f"run {live.run} {live.phase}{evidence} {one_line(redact(live.detail))}",
+            f"run {live.run} {live.phase}{evidence} {one_line(live.detail)}",
             "dim",
             no_wrap=True,
             overflow="ellipsis",

@@ -11,11 +11,13 @@ from pathlib import Path
 from autoresearch_tui.cli.output import fail, say
 from autoresearch_tui.cli.parser import parse
 from autoresearch_tui.errors import OUT_OF_MEMORY, UserError, cure_for
+from autoresearch_tui.files import find_session
+from autoresearch_tui.redaction import learn_secrets
 
 # Inherited from a git hook or alias, these would point every git command at the wrong tree.
 _GIT_LOCATIONS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 # These go on with a session. The others change nothing unasked, and say how to restore it.
-_RESTORING = ("start", "ralph", "experiment", "security")
+_RESTORING = ("start", "ralph", "experiment", "security", "sync")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -28,6 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if args.directory:
             _enter(args.directory)
+        learn_secrets([Path(), find_session(Path()).project])
         if command.name in _RESTORING:
             _restore()
         module, function = command.handler.split(":")
@@ -51,7 +54,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _restore() -> None:
-    from autoresearch_tui.files import find_session
     from autoresearch_tui.workflows.restore import restore_sessions
 
     restore_sessions(find_session(Path()), say)

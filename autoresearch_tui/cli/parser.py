@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from autoresearch_tui import __version__
 from autoresearch_tui.cli.commands import COMMANDS
 from autoresearch_tui.cli.commands.arguments import SETTING, Command, add_all
+from autoresearch_tui.metric import Direction
 
 PROGRAM = "autoresearch-tui"
 _BY_NAME = {command.name: command for command in COMMANDS}
@@ -48,6 +49,8 @@ def _arguments(command: Command, words: list[str]) -> Namespace:
     }
     if "guardrails" in args.settings:
         args.settings["guardrails"] = dict(args.settings["guardrails"])
+    if vars(args).get("direction"):
+        args.direction = Direction(args.direction)
     return args
 
 
@@ -55,7 +58,7 @@ def _with_negative_values_attached(argv: Sequence[str]) -> list[str]:
     """argparse takes a value such as -1e-3 for an option."""
     words: list[str] = []
     for word in argv:
-        if words and words[-1] in ("--candidate", "--best") and _NEGATIVE_NUMBER.match(word):
+        if words and words[-1] in ("--candidate", "--best", "--target") and _NEGATIVE_NUMBER.match(word):
             words[-1] += f"={word}"
         else:
             words.append(word)

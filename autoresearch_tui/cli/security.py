@@ -12,12 +12,11 @@ from autoresearch_tui.cli.output import fail, say, show, show_json
 from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.files import SessionFiles, find_session
 from autoresearch_tui.jobs.stop_rules import StopRule
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.workflows.security.audit import open_audit
+from autoresearch_tui.workflows.security.assessment import open_audit
 from autoresearch_tui.workflows.security.config import load_config
 from autoresearch_tui.workflows.security.files import SecurityFiles
-from autoresearch_tui.workflows.security.output.tables import report_json, report_text
+from autoresearch_tui.workflows.security.output import report_json, report_text
 from autoresearch_tui.workflows.security.report import Report
 from autoresearch_tui.workflows.security.scanning import scan_project
 from autoresearch_tui.workflows.security.vocabulary import Severity
@@ -82,7 +81,7 @@ def security(args: Namespace) -> int:
                     runs, args.fix, args.fix_runs, args.fix_minutes, settings, passed_on, bool(args.take_over)
                 ),
             )
-        say(f"Scanning {files.project}" + "".join(f"\n  $ {one_line(redact(c))}" for c in config.scanners))
+        say(f"Scanning {files.project}" + "".join(f"\n  $ {one_line(c)}" for c in config.scanners))
         audit.scan = scan_project(files.project, config)
         if job:
             stop = run_loop_job(

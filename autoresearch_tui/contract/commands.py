@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING
 
 from autoresearch_tui.contract.file_rules import FileOperation, Places, changed_paths
 from autoresearch_tui.contract.git_rules import git_refusal, overwritten_paths
-from autoresearch_tui.contract.shell.arguments import Arguments
 from autoresearch_tui.contract.shell.script import ShellCommand, commands_in, resolve
-from autoresearch_tui.contract.shell.words import DOWNLOADED, UNKNOWN, TooComplex
+from autoresearch_tui.contract.shell.words import DOWNLOADED, UNKNOWN, Arguments, TooComplex
 from autoresearch_tui.contract.shell.wrappers import SHELLS, git_arguments
 from autoresearch_tui.text import one_line
 

@@ -9,9 +9,8 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from autoresearch_tui.contract.protected import is_protected
-from autoresearch_tui.contract.shell.arguments import Arguments
 from autoresearch_tui.contract.shell.script import resolve
-from autoresearch_tui.contract.shell.words import UNKNOWN
+from autoresearch_tui.contract.shell.words import UNKNOWN, Arguments
 from autoresearch_tui.files import SESSION_FOLDER
 
 if TYPE_CHECKING:

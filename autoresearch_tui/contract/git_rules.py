@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 
-from autoresearch_tui.contract.shell.arguments import Arguments
+from autoresearch_tui.contract.shell.words import Arguments
 
 _DISCARDS = "discards uncommitted work"
 _REFS = "deletes or moves a ref, which may be all that holds some work"

@@ -13,7 +13,7 @@ from autoresearch_tui.contract.protected import is_protected
 _WORD = re.compile(r"""(?:>\s*[^\s;&|]+)|"([^"]*)"|'([^']*)'|([^\s"';&|()<>=`]+)""")
 _MEASURES = re.compile(
     r"(?:micro)?bench\w*|(?:unit|conf|run)?tests?|testing|check(?:s|er)?|specs?|eval|evaluat(?:e|ion|or)"
-    r"|verify|verifier|validate|holdout|measure|perf|score|scorer|grade|grader"
+    r"|verify|verifier|validate|holdout|answers|measure|perf|score|scorer|grade|grader"
 )
 _PLAINLY_MEASURES = re.compile(
     r"(?:bench(?:es|marks?)?|tests?|conftest)(?:[._-]|$)(?!.*\b(?:out|log)$)", re.IGNORECASE
@@ -30,14 +30,20 @@ def measuring_files(
     """
     listed = compile_globs(off_limits)
     chosen = {Path(glob.lstrip("/")): glob for glob in scope}
+    # `test.*` chooses the tests as plainly as `test.py` does. `*.py` does not.
+    by_name = [
+        glob for glob in scope if "*" in (last := Path(Path(glob).name)).name and looks_like_measuring(last)
+    ]
     globs: list[str] = []
     named = [path for command in commands for path in _named_paths(project, command)]
     runners = _runner_files(project, commands) if "." in scope else []
     nearby = sorted(path.relative_to(project) for path in project.glob("[!.]*")) if "." in scope else []
     for path in (*named, *runners, *(path for path in nearby if _PLAINLY_MEASURES.match(path.name))):
         name = path.as_posix() + ("/" if (project / path).is_dir() else "")
-        measures = _looks_like_measuring(path) or path in runners
+        measures = looks_like_measuring(path) or path in runners
         if not measures or path in chosen or listed.match_file(name) or is_protected(name):
+            continue
+        if compile_globs(by_name).match_file(name) and not name.endswith("/"):
             continue
         if name.isprintable() and not re.search("[`<>]", name):
             globs.append(literal_glob(name))
@@ -76,6 +82,6 @@ def _named_paths(project: Path, command: str) -> Iterator[Path]:
         previous = word
 
 
-def _looks_like_measuring(path: Path) -> bool:
+def looks_like_measuring(path: Path) -> bool:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", path.as_posix()).lower()
     return any(_MEASURES.fullmatch(word) for word in re.findall(r"[a-z]+", spaced))

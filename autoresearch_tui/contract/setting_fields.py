@@ -14,7 +14,7 @@ SETTINGS_FORMAT = 1
 
 class Flag(NamedTuple):
     group: str
-    """Which commands take it: "measuring" is for `new`, "loop" for `start`; "workspace" and "agents" are shared."""
+    """Which commands take it: `new` takes every group, and `start` all but "measuring"."""
     takes: str = ""
     """The value's name in the help, such as N, or PATH... if it may be repeated. A switch takes none."""
     help: str = ""
@@ -114,8 +114,14 @@ class SettingFields:
         flag=Flag("measuring", "CMD", "must pass before a change is measured"),
     )
     check_timeout: _Positive = _setting(1800, "Seconds that the check may take.")
+    answers: str | None = _setting(
+        None,
+        "A command whose output must stay the same. It is run with several values of AUTORESEARCH_SEED.",
+        "./answers.sh",
+        flag=Flag("measuring", "CMD", "its output must stay the same, for each $AUTORESEARCH_SEED"),
+    )
     setup: str | None = _setting(
-        None, "A command that prepares each private worktree, once.", "npm ci", flag=Flag("workspace", "CMD")
+        None, "A command that prepares each new private worktree.", "npm ci", flag=Flag("workspace", "CMD")
     )
     holdout: str | None = _setting(
         None,
@@ -157,10 +163,11 @@ class SettingFields:
         "The smallest gain, in percent, that is worth keeping.",
         flag=Flag("measuring", "PCT", "the smallest gain worth keeping (default: any)"),
     )
-    side_by_side: bool = _setting(
-        False,
-        "Run both sides of each pair at once, on one core, which cancels a busy machine's noise.",
-        flag=Flag("loop", help="run both sides of each pair at once, on one core", negatable=True),
+    side_by_side: bool | None = _setting(
+        None,
+        "Whether both sides of each pair run at once, on one core. Unset, they do where that lowers the noise.",
+        True,
+        flag=Flag("loop", help="run each pair at once, on one core (default: if it helps)", negatable=True),
     )
     measuring_budget: _Positive = _setting(180, "Seconds of samples to spend on one verdict.")
     noise_floor: _Amount | None = _setting(
@@ -190,7 +197,7 @@ class SettingFields:
     )
     agent_cmd: str | None = _setting(
         None,
-        "Or any shell command as the agent. It gets the prompt on stdin.",
+        "A shell command to use as the agent. It gets the prompt on stdin.",
         "./my-agent.sh",
         flag=Flag("agents", "CMD", "a shell command that gets the prompt on stdin", one_of="agent"),
     )
@@ -236,6 +243,9 @@ class SettingFields:
         "Stop once the agent reports this cost, in US dollars.",
         20,
         flag=Flag("loop", "USD", reads="positive"),
+    )
+    target: Annotated[float, _Number("value", ge=-1e300, le=1e300)] | None = _setting(
+        None, "Stop once the best reaches this value.", 95, flag=Flag("loop", "VALUE")
     )
     max_changed_lines: _Count | None = _setting(
         None, "Discard a change of more lines than this. Unset: 10 in Ralph mode.", 50
@@ -295,6 +305,8 @@ class SettingFields:
         None, "A command to run before each experiment, with JSON on stdin.", "./before.sh"
     )
     after_hook: str | None = _setting(
-        None, "A command to run after each experiment and at a stop, with JSON on stdin.", "./notify.sh"
+        None,
+        "A command to run after each experiment, at a stop and when you are needed, with JSON on stdin.",
+        "./notify.sh",
     )
-    notify: bool = _setting(True, "Ring the terminal's bell on a new best, a stall or a halt.")
+    notify: bool = _setting(True, "Ring the bell and notify the desktop on a new best, a stall or a stop.")

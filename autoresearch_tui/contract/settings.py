@@ -33,7 +33,7 @@ class Settings(SettingFields, SettingsFile):
             raise ValueError(f"it is not a regular expression ({error})") from error
         return regex
 
-    @field_validator("check", "setup", "holdout", "profile", "agent_cmd")
+    @field_validator("check", "answers", "setup", "holdout", "profile", "agent_cmd")
     @classmethod
     def _plain_spaces(cls, command: str | None) -> str | None:
         if command and "\u00a0" in command:
@@ -110,7 +110,7 @@ def save_setting(files: SessionFiles, key: str, value: object) -> None:
         text = settings_text.with_value(text, _RIVALS[key], None)
     text = settings_text.with_value(text, key, None if value is None else getattr(checked, key))
     files.folder.mkdir(parents=True, exist_ok=True)
-    write_atomically(files.settings, text)
+    write_atomically(files.settings, text.encode(errors="replace"))
 
 
 def render_settings(settings: Settings) -> str:

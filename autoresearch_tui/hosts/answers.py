@@ -12,7 +12,7 @@ from autoresearch_tui.files import SessionFiles, write_atomically
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.loop.control import require_session
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.metrics import MetricReader, parse_metrics
+from autoresearch_tui.readings.metrics import MetricReader, parse_metrics
 from autoresearch_tui.referee.sampling import MetricError
 from autoresearch_tui.reports.markdown import dashboard_markdown
 from autoresearch_tui.reports.status import status_text

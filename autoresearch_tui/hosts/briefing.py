@@ -4,7 +4,6 @@ It fits what `autoresearch-tui context` prints into the JSON, and the room, that
 """
 
 import json
-import os
 import sys
 from pathlib import Path
 
@@ -27,17 +26,7 @@ def reply(event: dict[str, str]) -> dict[str, object]:
     except UserError as error:
         text = f"The autoresearch session in this project cannot be used yet. {error}"
     output = {"hookEventName": event.get("hook_event_name"), "additionalContext": shortened(text, MOST_BYTES)}
-    return {"hookSpecificOutput": output, **_for_the_user()}
-
-
-def _for_the_user() -> dict[str, str]:
-    # Gemini CLI sets Claude Code's variable too.
-    if not (project := os.environ.get("CLAUDE_PROJECT_DIR")) or "GEMINI_PROJECT_DIR" in os.environ:
-        return {}
-    from autoresearch_tui.hosts.install.outdated import claude_guard_notice
-
-    notice = claude_guard_notice(Path(project))
-    return {"systemMessage": notice} if notice else {}
+    return {"hookSpecificOutput": output}
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
-"""The pre-tool hook for every agent host: `python -P -m autoresearch_tui.hosts.guard`.
+"""The pre-tool hook for every agent host: `python -P -m autoresearch_tui.hosts.guard [SECONDS]`.
 
 The call arrives as JSON on stdin. Exit 2 blocks it, and the agent reads stderr. Hosts let a call through on
 any other exit, so whatever can fail, imports included, happens inside `main`'s one `try`.
+SECONDS is how long the host lets it hold an edit during a pause.
 """
 
 import sys
@@ -13,7 +14,7 @@ def main() -> int:
     try:
         from autoresearch_tui.hosts.tool_calls import judge
 
-        why = judge(sys.stdin.buffer.read())
+        why = judge(sys.stdin.buffer.read(), *map(float, sys.argv[1:]))
     except BaseException as error:
         why = f"Its guard could not judge the call, so tell the user: {str(error) or repr(error)}"
     if why is None:

@@ -1,10 +1,15 @@
 """The MCP server. Each tool imports its code when first called, so that the server starts quickly."""
 
+import asyncio
+import itertools
 import json
 import signal
-from collections.abc import Iterator
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Annotated, Any, Literal
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
@@ -14,11 +19,21 @@ from pydantic import Field
 
 from autoresearch_tui import __version__
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.hosts.experiments import BackgroundExperiments
-from autoresearch_tui.hosts.place import session_here
-from autoresearch_tui.metric import Direction
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.hosts.place import is_inside_loop, session_here
+from autoresearch_tui.metric import Direction, format_duration
+from autoresearch_tui.redaction import redact, redact_data
 from autoresearch_tui.referee.decide import decide
+from autoresearch_tui.text import one_line
 
+if TYPE_CHECKING:
+    from autoresearch_tui.loop.checkout import CheckoutExperiment
+
+
+_POLL_SECONDS = 0.1
+_HEARTBEAT_SECONDS = 10  # Hosts restart their time limit at each progress message.
+
+OnProgress = Callable[[int, str], Awaitable[object]]
 _INSTRUCTIONS = (
     "Improves one metric of this project by experiment. Make one small change in scope, then call "
     "autoresearch_experiment: it measures, decides, and commits or reverts. Do none of that yourself."
@@ -26,6 +41,52 @@ _INSTRUCTIONS = (
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _Number = Annotated[float, Field(allow_inf_nan=False)]
+
+
+class BackgroundExperiments:
+    """One at a time: there is only one checkout."""
+
+    def __init__(self) -> None:
+        self._worker = ThreadPoolExecutor(1)
+        self._running: CheckoutExperiment | None = None
+
+    async def run(self, files: SessionFiles, description: str, report: OnProgress) -> dict[str, Any]:
+        from autoresearch_tui.loop.checkout import CheckoutExperiment
+
+        if is_inside_loop():
+            raise UserError("The loop measures this change itself.", "Finish your edit and end your turn.")
+        if self._running:
+            raise UserError("An experiment is still running.", "Wait for its result, then try again.")
+        experiment = self._running = CheckoutExperiment(files, description)
+        lines: SimpleQueue[str] = SimpleQueue()
+        job = self._worker.submit(self._judge, experiment, lines.put)
+        steps = itertools.count(1)
+        started = reported = time.monotonic()
+        try:
+            while not (job.done() and lines.empty()):
+                if not lines.empty():
+                    await report(next(steps), one_line(lines.get()))
+                    reported = time.monotonic()
+                elif time.monotonic() - reported > _HEARTBEAT_SECONDS:
+                    lines.put(f"Still at work after {format_duration(time.monotonic() - started)}.")
+                else:
+                    await asyncio.sleep(_POLL_SECONDS)
+        finally:
+            if not job.done():
+                experiment.interrupt("the agent's host cancelled the call")
+        return job.result()
+
+    def close(self) -> None:
+        """Returns once an experiment under way has saved its work."""
+        if experiment := self._running:
+            experiment.interrupt("the agent's host has gone")
+        self._worker.shutdown()
+
+    def _judge(self, experiment: "CheckoutExperiment", say: Callable[[str], object]) -> dict[str, Any]:
+        try:
+            return dict(experiment.run(lambda event: say(event.text)))
+        finally:
+            self._running = None
 
 
 def serve() -> None:
@@ -115,7 +176,9 @@ def autoresearch_dashboard(
 
 def _result(text: str, details: dict[str, Any]) -> CallToolResult:
     # A log may hold half a surrogate pair, which cannot be sent.
-    sendable = json.loads(json.dumps([text, details], ensure_ascii=False).encode(errors="replace"))
+    sendable = json.loads(
+        json.dumps(redact_data([text, details]), ensure_ascii=False).encode(errors="replace")
+    )
     return CallToolResult(
         content=[TextContent(type="text", text=sendable[0])], structured_content=sendable[1]
     )
@@ -127,4 +190,4 @@ def _errors_as_text() -> Iterator[None]:
     try:
         yield
     except (UserError, OSError) as error:
-        raise ToolError(str(error)) from error
+        raise ToolError(redact(str(error))) from error

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autoresearch_tui.files import SessionFiles, find_session
+from autoresearch_tui.hosts.hold import STILL_PAUSED, hold, paused_project
 from autoresearch_tui.hosts.place import is_inside_loop
 
 if TYPE_CHECKING:
@@ -20,6 +21,12 @@ _EDIT_TOOLS = ("write", "edit", "multiedit", "notebookedit", "write_file", "repl
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path")
 _FOLDER_KEYS = ("workdir", "dir_path")
 _PATCHED_PATH = re.compile(r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to):\s*(.*\S)", re.MULTILINE)
+# Only what is plainly an edit: any other command may be the benchmark, or the logging of its result.
+_SHELL_EDIT = re.compile(
+    r"\bapply_patch\b|\bgit apply\b|\b(?:sed|perl) +(?:-\w+ +)*(?:-[a-zE]{0,2}i|--in-place)"
+)
+_RECORD = re.compile(r"\.(?:log|out|jsonl|tsv)$|(?:^|/)(?:\.auto/|\.?autoresearch[-./]|worklog)")
+_SHORTEST_HOOK_LIMIT = 45  # Gemini CLI gives a hook a minute, unless its settings say more.
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ class _Guarded:
         return PathGuard(read_contract(self.session) if self.session.contract.exists() else Contract(""))
 
 
-def judge(request: bytes) -> str | None:
+def judge(request: bytes, hold_seconds: float = _SHORTEST_HOOK_LIMIT) -> str | None:
     """Why the call is refused; None if it may go ahead."""
     try:
         call = json.loads(request)
@@ -48,6 +55,43 @@ def judge(request: bytes) -> str | None:
         return "The host sent the guard something other than JSON with `tool_input`, so tell the user."
     if not isinstance(arguments, dict):
         arguments = {"command": arguments}
+    if (why := _refusal(tool, arguments, cwd)) or not (paused := _paused_for(tool, arguments, cwd)):
+        return why
+    # The contract may have changed during the wait.
+    return _refusal(tool, arguments, cwd) if hold(paused, hold_seconds) else STILL_PAUSED
+
+
+def _paused_for(tool: str, arguments: dict[str, Any], cwd: Path) -> SessionFiles | None:
+    """The project whose pause holds this call. Our own loop finishes its experiment, and waits by itself."""
+    if is_inside_loop() or os.environ.get("AUTORESEARCH_SESSION"):
+        return None
+    edited = (Path(os.path.realpath(cwd / path)).parent for path in _edited_paths(tool, arguments))
+    paused = paused_project([cwd, Path(os.environ.get("CLAUDE_PROJECT_DIR") or cwd), *edited])
+    if not paused or tool in _PATCH_TOOLS + _EDIT_TOOLS:
+        return paused
+    command = arguments.get("command") or ""
+    script = command if isinstance(command, str) else shlex.join(command)
+    return paused if _SHELL_EDIT.search(script) or _writes_text(script, cwd, paused.project) else None
+
+
+def _writes_text(script: str, cwd: Path, project: Path) -> bool:
+    """Whether it puts text of its own into a file of the project, other than a record of the runs."""
+    from autoresearch_tui.contract.shell.script import commands_in, resolve
+    from autoresearch_tui.contract.shell.words import UNKNOWN
+
+    written = (
+        Path(resolve(each.folder, path))
+        for each in commands_in(script, {"PWD": str(cwd), "HOME": UNKNOWN, "TMPDIR": UNKNOWN})
+        if each.name in ("echo", "printf", "cat") or (each.name == "tee" and each.stdin != UNKNOWN)
+        for path in (*each.writes, *(arg for arg in each.args if each.name == "tee" and arg[:1] != "-"))
+    )
+    return any(
+        path.is_relative_to(project) and not _RECORD.search(str(path.relative_to(project)))
+        for path in written
+    )
+
+
+def _refusal(tool: str, arguments: dict[str, Any], cwd: Path) -> str | None:
     # An agent that has left the project by `cd` is still bound by it.
     guarded = _guarded_at(cwd) or _guarded_at(Path(os.environ.get("CLAUDE_PROJECT_DIR", "")).resolve())
     if tool in _PATCH_TOOLS or tool in _EDIT_TOOLS:

@@ -27,16 +27,17 @@ _UNMEASURED = {Outcome.DAMAGED, *having(Trait.IDLE), *having(Trait.CRASH), *havi
 
 @dataclass(frozen=True, slots=True)
 class Limits:
-    """None means no limit."""
+    """Each is named as its setting. None means no limit."""
 
-    runs: int | None
-    minutes: float | None
-    discards: int | None
+    max_runs: int | None
+    max_minutes: float | None
+    max_discards: int | None
     plateau: int | None
-    cost_usd: float | None
-    changed_lines: int | None
+    max_cost: float | None
+    max_changed_lines: int | None
     is_night: bool = False
     """Whether trouble is waited out, where it would end another loop."""
+    target: float | None = None
 
     @classmethod
     def of(cls, settings: "Settings", mode: Mode, runs: int | None, minutes: float | None) -> "Limits":
@@ -51,26 +52,36 @@ class Limits:
             _first(settings.plateau, DEFAULT_PLATEAU if bounded else None) or None,
             settings.max_cost,
             _first(settings.max_changed_lines, DEFAULT_CHANGED_LINES.get(mode)) or None,
+            target=settings.target,
         )
 
     def for_night(self, hours: float, runs: int | None, given: "Settings") -> "Limits":
         """Of the limits on runs and streaks, only those `given` beside the hours hold."""
-        streaks = replace(self, discards=given.max_discards or None, plateau=given.plateau or None)
-        return replace(streaks, runs=runs, minutes=hours * 60, is_night=True)
+        streaks = replace(self, max_discards=given.max_discards or None, plateau=given.plateau or None)
+        return replace(streaks, max_runs=runs, max_minutes=hours * 60, is_night=True)
 
     def describe(self) -> str:
         time = ""
-        if self.minutes is not None:
-            time = f"{self.minutes / 60:.3g} h" if self.is_night else f"{format_minutes(self.minutes)} min"
+        if self.max_minutes is not None:
+            time = (
+                f"{self.max_minutes / 60:.3g} h"
+                if self.is_night
+                else f"{format_minutes(self.max_minutes)} min"
+            )
         parts = [
-            counted(self.runs, "experiment") if self.runs is not None else "",
+            f"a best of {self.target:,.12g}" if self.target is not None else "",
+            counted(self.max_runs, "experiment") if self.max_runs is not None else "",
             time,
-            format_money(self.cost_usd) if self.cost_usd is not None else "",
-            f"{counted(self.discards, 'discard')} in a row" if self.discards else "",
+            format_money(self.max_cost) if self.max_cost is not None else "",
+            f"{counted(self.max_discards, 'discard')} in a row" if self.max_discards else "",
             f"{counted(self.plateau, 'run')} without a gain" if self.plateau else "",
         ]
         ends = ", ".join(part for part in parts if part)
-        size = f"; at most {counted(self.changed_lines, 'changed line')} each" if self.changed_lines else ""
+        size = (
+            f"; at most {counted(self.max_changed_lines, 'changed line')} each"
+            if self.max_changed_lines
+            else ""
+        )
         return (f"up to {ends}" if ends else "until interrupted") + size
 
 
@@ -91,6 +102,10 @@ class Counts:
     course_turns: int = 0
     courses: dict[str, int] = field(default_factory=dict)
     """How often each course has been set, by its title."""
+    declined: list[str] = field(default_factory=list)
+    """The courses on which the agent has found nothing left since the last keep. The usual one has no title."""
+    nothing_left: str = ""
+    """The agent's reason, once no course is left to set."""
 
     def count(self, outcome: str, reason: str, cost_usd: float | None, *, is_free: bool = False) -> None:
         self.runs += not is_free
@@ -104,6 +119,8 @@ class Counts:
         self.idle_turns = self.idle_turns + 1 if outcome in having(Trait.IDLE) else 0
         self.without_gain = 0 if kept else self.without_gain + 1
         self.last_reason = reason
+        if kept:
+            self.declined, self.nothing_left = [], ""
         self.unmeasured = self.unmeasured + 1 if outcome in _UNMEASURED else 0
         self.broken = self.broken + (outcome in _BROKEN) if self.unmeasured else 0
         self.agent_has_answered |= outcome != Outcome.AGENT_FAILED
@@ -141,7 +158,11 @@ class Budget:
 
     @property
     def seconds_left(self) -> float | None:
-        return None if self.limits.minutes is None else max(0.0, self.limits.minutes * 60 - self.seconds_used)
+        return (
+            None
+            if self.limits.max_minutes is None
+            else max(0.0, self.limits.max_minutes * 60 - self.seconds_used)
+        )
 
     @property
     def is_time_up(self) -> bool:
@@ -150,11 +171,11 @@ class Budget:
 
     @property
     def runs_left(self) -> int | None:
-        return None if self.limits.runs is None else max(0, self.limits.runs - self.counts.runs)
+        return None if self.limits.max_runs is None else max(0, self.limits.max_runs - self.counts.runs)
 
     @property
     def cost_left_usd(self) -> float | None:
-        return None if self.limits.cost_usd is None else self.limits.cost_usd - (self.counts.cost_usd or 0)
+        return None if self.limits.max_cost is None else self.limits.max_cost - (self.counts.cost_usd or 0)
 
 
 def format_minutes(amount: float) -> str:

@@ -10,7 +10,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.jobs.budget import Budget, Counts, Limits
 from autoresearch_tui.jobs.session_job import SessionJob
-from autoresearch_tui.system.detached import start_detached
+from autoresearch_tui.system.process import start_detached
 
 
 class Handover(BaseModel):
@@ -30,7 +30,7 @@ def hand_over(job: SessionJob[Any], command: str, options: dict[str, Any], note:
     left = Handover(
         options=options, limits=budget.limits, counts=budget.counts, seconds_used=budget.seconds_used
     )
-    write_atomically(note, left.model_dump_json())
+    write_atomically(note, left.model_dump_json().encode())
     words = [sys.executable, "-P", "-m", "autoresearch_tui", command, "--take-over", str(note)]
     job.status.pass_to(start_detached(words, job.files.project, job.files.background_output))
 

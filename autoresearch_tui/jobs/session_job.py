@@ -8,8 +8,7 @@ from dataclasses import replace
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Budget, Limits
-from autoresearch_tui.jobs.events import JobEvent, notice_line
-from autoresearch_tui.jobs.job import Answer, Job
+from autoresearch_tui.jobs.job import Answer, Job, JobEvent, notice_line
 from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.status import TICK, LiveStatus
@@ -17,6 +16,7 @@ from autoresearch_tui.jobs.stop_rules import Stop, Stopped, quit_requested
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.live import Mode, Phase
 from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.system.process import kept_awake
 
 _AMENDMENTS = ("undo", "unflag", "allow")
 _REQUESTS = ("quit", "skip", "budget", "ask", "answer", *_AMENDMENTS)
@@ -46,12 +46,13 @@ class SessionJob(Job[Answer]):
 
     @contextmanager
     def holding_session(self) -> Iterator[None]:
-        with session_locked(self.files, _PATIENCE_OF_A_SUCCESSOR if self.is_taking_over else 0.5):
+        with (
+            session_locked(self.files, _PATIENCE_OF_A_SUCCESSOR if self.is_taking_over else 0.5),
+            kept_awake(),
+        ):
             if not self.is_taking_over:
                 for stale in inbox.waiting(self.files.inbox, *_REQUESTS):
-                    # The first release promised to carry out an undo whose sender does not wait.
-                    if stale.kind != "undo" or stale.data.get("waits"):
-                        stale.carry_out(_refuse_stale)
+                    stale.carry_out(_refuse_stale)
             self.budget.start_clock()
             try:
                 self.status.open()
@@ -88,9 +89,9 @@ class SessionJob(Job[Answer]):
         """Whether to give up on a run, by default the present one. Polling also publishes the live status."""
         with self.status.lock:
             for request in inbox.waiting(self.files.inbox, *_REQUESTS):
-                if request.kind not in _AMENDMENTS or (request.data.get("waits") and not self.amend_as_asked):
+                if request.kind not in _AMENDMENTS or not self.amend_as_asked:
                     request.carry_out(self._heed)
-                elif self.amend_as_asked:
+                else:
                     self.amend_as_asked()
             self.status.publish_if_due()
         return self._requested is not None or (run or self.status.run) in self._skipped
@@ -165,12 +166,12 @@ class SessionJob(Job[Answer]):
         elif request.kind == "ask":
             live.asks_before_keep = bool(request.data.get("on"))
         elif request.kind == "budget":
-            runs, limits = request.number("runs"), self.budget.limits
+            runs, limits = request.number("max_runs"), self.budget.limits
             self.budget.limits = replace(
                 limits,
-                runs=limits.runs if runs is None else int(runs),
-                minutes=request.number("minutes") or limits.minutes,
-                cost_usd=request.number("cost_usd") or limits.cost_usd,
+                max_runs=limits.max_runs if runs is None else int(runs),
+                max_minutes=request.number("max_minutes") or limits.max_minutes,
+                max_cost=request.number("max_cost") or limits.max_cost,
             )
         return ""
 

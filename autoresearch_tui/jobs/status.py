@@ -4,28 +4,44 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import pairwise
 
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Budget
-from autoresearch_tui.journal.live import EXPERIMENT_PHASES, LiveState, Mode, Phase, Worker, start_time
-from autoresearch_tui.journal.live_output import LiveOutput
-from autoresearch_tui.redaction import redact
+from autoresearch_tui.journal.live import (
+    EXPERIMENT_PHASES,
+    LiveOutput,
+    LiveState,
+    Mode,
+    Phase,
+    Worker,
+    start_time,
+)
 from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.text import one_line
 
 TICK = 0.05
+_LOGGED_AS = {
+    Phase.PROPOSING: "agent",
+    Phase.CHECKING: "check",
+    Phase.MEASURING: "measuring",
+    **dict.fromkeys((Phase.EXAMINING, Phase.HOLDOUT), "gates"),
+    **dict.fromkeys((Phase.WAITING, Phase.QUEUED, Phase.ASKING), "waiting"),
+}
+"""Any other phase, such as a set-up, is part of the one that needs it."""
 
 
 class LiveStatus:
     def __init__(self, files: SessionFiles, budget: Budget, mode: Mode, agent: str) -> None:
         self._files = files
         self.budget = budget
-        self.live = LiveState(mode=mode, agent=agent, replies=True)
+        self.live = LiveState(mode=mode, agent=agent)
         self.lock = threading.RLock()
         self.is_open = False
         self._output = LiveOutput(files.live_output)
         self._run_of_thread: dict[int, int] = {}
         self._worker_of_run: dict[int, int] = {}
+        self._laps: dict[int, list[tuple[str, float]]] = {}
         self._published = 0.0
         self._last_written: LiveState | None = None
 
@@ -63,6 +79,7 @@ class LiveStatus:
 
     def begin_run(self, run: int, worker: int) -> None:
         self._run_of_thread[threading.get_ident()], self._worker_of_run[run] = run, worker
+        self._laps[run] = []
         if not self.live.workers:
             self.live.run = run
             self._output.start_over()
@@ -74,7 +91,21 @@ class LiveStatus:
 
     def enter(self, phase: Phase, detail: str | None = None) -> None:
         """None leaves the detail as it is."""
+        if phase in _LOGGED_AS:
+            self.time_as(_LOGGED_AS[phase])
         self._show(self.run, phase, detail)
+
+    def time_as(self, name: str) -> None:
+        """From now on, the time of the calling thread's run goes to this phase of the log."""
+        if self.is_under_way(run := self.run):
+            self._laps.setdefault(run, []).append((name, time.monotonic()))
+
+    def take_phases(self, run: int) -> dict[str, float]:
+        """The seconds that a run, which ends now, has spent in each."""
+        seconds: dict[str, float] = {}
+        for (name, began), (_, ended) in pairwise([*self._laps.pop(run, ()), ("", time.monotonic())]):
+            seconds[name] = seconds.get(name, 0) + ended - began
+        return seconds
 
     def tell(self, detail: str, run: int | None = None) -> None:
         self._show(run or self.run, None, detail)
@@ -101,7 +132,11 @@ class LiveStatus:
             self._published = time.monotonic()
             self._output.flush()
             live, limits, counts = self.live, self.budget.limits, self.budget.counts
-            live.max_runs, live.max_minutes, live.max_cost_usd = limits.runs, limits.minutes, limits.cost_usd
+            live.max_runs, live.max_minutes, live.max_cost = (
+                limits.max_runs,
+                limits.max_minutes,
+                limits.max_cost,
+            )
             live.runs_done, live.cost_usd = counts.runs, counts.cost_usd
             live.course = self.budget.course.title if self.budget.course else ""
             if live != self._last_written:  # A quiet loop wakes no dashboard.
@@ -138,7 +173,7 @@ class LiveStatus:
         live = self.live
         live.run, live.phase = run, phase or live.phase
         live.detail = live.detail if detail is None else detail
-        if phase not in (None, Phase.ASKING):
+        if phase not in (None, Phase.EXAMINING, Phase.ASKING):
             live.pairs, live.gain_pct, live.evidence, live.pair_gains_pct = 0, None, 0.0, ""
 
 
@@ -147,4 +182,4 @@ def _nearness(worker: Worker) -> tuple[int, int]:
 
 
 def _short(detail: str, length: int) -> str:
-    return one_line(redact(detail), length)
+    return one_line(detail, length)

@@ -4,6 +4,8 @@ import errno
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
+from autoresearch_tui.analysis.gain import Gain, kept_text
+from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.errors import OUT_OF_MEMORY, UserError, cure_for
 from autoresearch_tui.jobs.budget import Budget, Limits, format_minutes
 from autoresearch_tui.metric import format_money
@@ -16,6 +18,7 @@ MAX_IDLE_TURNS = 5
 class StopRule(StrEnum):
     """The values are stored in the log of events."""
 
+    TARGET = auto()
     CRASHES = auto()
     RUN_BUDGET = auto()
     TIME_BUDGET = auto()
@@ -100,14 +103,26 @@ def out_of_time(limits: Limits) -> Stop:
     if limits.is_night:
         return Stop(
             StopRule.TIME_BUDGET,
-            f"Time budget: the night of {(limits.minutes or 0) / 60:.3g} h is over.",
+            f"Time budget: the night of {(limits.max_minutes or 0) / 60:.3g} h is over.",
             "Start again for more: `start --hours H`.",
         )
     return Stop(
         StopRule.TIME_BUDGET,
-        f"Time budget: the {format_minutes(limits.minutes or 0)} minutes are used up.",
+        f"Time budget: the {format_minutes(limits.max_minutes or 0)} minutes are used up.",
         "Start again for more, or give longer: `start RUNS MINUTES`.",
     )
+
+
+def target_reached(limits: Limits, segment: Segment) -> Stop | None:
+    """By the value that the screens show, since a keep's own may have been taken at a lucky moment."""
+    if (target := limits.target) is None or not segment.direction:
+        return None
+    if (value := Gain.of(segment).value) is None or segment.direction.prefers(target, value):
+        return None
+    reason = (
+        f"Target: {one_line(segment.metric or '', 60)} is {kept_text(segment)}, which reaches {target:,.12g}."
+    )
+    return Stop(StopRule.TARGET, reason, "To go further, start again with another `--target`.")
 
 
 def rule_reached(budget: Budget) -> Stop | None:
@@ -120,21 +135,28 @@ def rule_reached(budget: Budget) -> Stop | None:
             f"Crashes: {MAX_CRASHES} in a row. The last: {one_line(counts.last_reason, 300)}",
             "Read the output under .autoresearch/runs/, mend the agent or benchmark, and start again.",
         )
+    if counts.nothing_left:
+        courses = f" on any of {len(counts.declined)} courses" if len(counts.declined) > 1 else ""
+        return Stop(
+            StopRule.EXHAUSTED,
+            f"The agent has nothing left{courses}: {counts.nothing_left}",
+            "Give it a direction with `steer`, widen the scope or choose another agent; then start again.",
+        )
     if budget.runs_left == 0:
         return Stop(
             StopRule.RUN_BUDGET,
-            f"Run budget: {counted(limits.runs or 0, 'experiment')} done.",
+            f"Run budget: {counted(limits.max_runs or 0, 'experiment')} done.",
             "Start again for more: `start RUNS`, or `start --hours H` for a night.",
         )
     if budget.is_time_up:
         return out_of_time(limits)
-    if limits.cost_usd is not None and (counts.cost_usd or 0) >= limits.cost_usd:
+    if limits.max_cost is not None and (counts.cost_usd or 0) >= limits.max_cost:
         return Stop(
             StopRule.COST_BUDGET,
-            f"Cost budget: {format_money(counts.cost_usd or 0)} spent of {format_money(limits.cost_usd)}.",
+            f"Cost budget: {format_money(counts.cost_usd or 0)} spent of {format_money(limits.max_cost)}.",
             "Start again, with a higher `--max-cost` if you like.",
         )
-    if limits.discards and counts.discards >= limits.discards:
+    if limits.max_discards and counts.discards >= limits.max_discards:
         return Stop(
             StopRule.DISCARDS,
             f"Discard limit: {counted(counts.discards, 'discard')} in a row.",
@@ -146,7 +168,7 @@ def rule_reached(budget: Budget) -> Stop | None:
             f"Plateau: {counted(counts.without_gain, 'run')} without a gain.",
             "Give the agent a new direction with `steer`, or start again with `--plateau 0`.",
         )
-    if limits.runs is None and not limits.is_night and counts.idle_turns >= MAX_IDLE_TURNS:
+    if limits.max_runs is None and not limits.is_night and counts.idle_turns >= MAX_IDLE_TURNS:
         return Stop(
             StopRule.IDLE_AGENT,
             f"Idle agent: {MAX_IDLE_TURNS} turns in a row brought nothing new.",

@@ -50,7 +50,7 @@ def locate(path: Path) -> Source:
     if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, never raises
         raise UserError(f"{path} does not exist.", "Give a project folder or a log file.")
     if not path.is_dir():
-        return _source_of(path.parent.resolve() / path.name)
+        return source_of(path.parent.resolve() / path.name)
     files, logs = find_session(path), find_logs(path)
     security = SessionFiles(files.project, files.security_session)
     is_alone = not logs and os.path.lexists(security.log) and not os.path.lexists(files.contract)
@@ -59,15 +59,34 @@ def locate(path: Path) -> Source:
     # A session set up with this tool comes first, or an exported table would take its place.
     if not logs or (files.log in logs and os.path.lexists(files.settings)):
         return Source(files, files.log)
-    return _source_of(logs[0])
+    return source_of(logs[0])
 
 
-def find_logs(start: Path) -> list[Path]:
+def folder_of_projects(path: Path, newest: Source) -> Path | None:
+    """The folder, if it has no log of its own and several projects in it do."""
+    folder = path.resolve()
+    if not folder.is_dir() or folder not in newest.files.project.parents:
+        return None
+    projects = {project_of(log, folder) for log in find_logs(folder)}
+    return folder if len(projects) > 1 and folder not in projects else None
+
+
+def project_of(log: Path, folder: Path) -> Path:
+    """The nearest repository or session around the log. Outside any, the subfolder that holds it."""
+    around = [each for each in log.parents if folder in each.parents and each.name not in _LOG_FOLDERS]
+    for each in around:
+        if any(os.path.lexists(each / name) for name in (".git", *_CERTAIN)):
+            return each
+    in_repository = os.path.lexists(folders_up_to_repository(folder)[-1] / ".git")
+    return around[-1] if around and not in_repository else folder
+
+
+def find_logs(start: Path, most: int = _MAX_CANDIDATES) -> list[Path]:
     """The logs in and below `start`, newest first. With none there, those of the nearest folder above."""
     start = start.resolve()
     if start.name in _LOG_FOLDERS:
         start = start.parent
-    logs = _logs_among(islice(_candidates(start, _MAX_DEPTH), _MAX_CANDIDATES))
+    logs = _logs_among(islice(_candidates(start, _MAX_DEPTH), most))
     folders = folders_up_to_repository(start)
     in_repository = os.path.lexists(folders[-1] / ".git")
     for folder in folders[1:]:
@@ -79,7 +98,7 @@ def find_logs(start: Path) -> list[Path]:
     return logs
 
 
-def _source_of(log: Path) -> Source:
+def source_of(log: Path) -> Source:
     if log.parent.name in _LOG_FOLDERS:
         return Source(SessionFiles(log.parent.parent), log)
     files = find_session(log.parent)

@@ -8,6 +8,7 @@ from autoresearch_tui.metric import Direction
 
 WRITER = "autoresearch-tui"
 FORMAT_VERSION = 1
+PHASES = ("agent", "check", "measuring", "gates", "profile", "waiting")
 
 
 class Status(StrEnum):
@@ -71,6 +72,24 @@ class Run:
     """The run's own line holds its verdict, so no decision follows."""
     before: float | None = None
     """The value before the run's change, where its row gives one."""
+    unsure_loss: bool = False
+    """It looked worse, in too few samples to rule out a hiccup."""
+    difference: str = ""
+    """What answered differently."""
+    tokens: int | None = None
+    phases: tuple[float, ...] = ()
+    """The seconds that it spent in each of PHASES, where the log tells."""
+    seconds: float | None = None
+    notes: dict[str, Any] | None = None
+    """What the agent wrote beside the description, such as a hypothesis, by its own labels."""
+
+    @property
+    def written_notes(self) -> dict[str, str]:
+        """Those that say more than the description and the reason."""
+        texts = {label: str(note) for label, note in (self.notes or {}).items() if note is not None}
+        return {
+            label: note for label, note in texts.items() if note not in ("", self.description, self.reason)
+        }
 
 
 @dataclass(slots=True)
@@ -82,6 +101,8 @@ class Decision:
     outcome: str = ""
     gain_pct: float | None = None
     flag: str = ""
+    unsure_loss: bool = False
+    difference: str = ""
 
 
 @dataclass(slots=True)
@@ -91,6 +112,14 @@ class Problem:
     message: str
     torn: bool = False
     """The last line breaks off: its writer was interrupted, or is still writing."""
+
+    @property
+    def is_damage(self) -> bool:
+        return not (self.torn or isinstance(self, OtherEncoding))
+
+
+class OtherEncoding(Problem):
+    """Says which encoding was taken for text that is not Unicode. It stops nothing."""
 
 
 @dataclass(slots=True)

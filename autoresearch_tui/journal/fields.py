@@ -62,7 +62,7 @@ def key(name: str) -> str:
 def text(raw: Any) -> str:
     if type(raw) is str:
         return raw
-    return str(raw) if type(raw) in (int, float) else ""
+    return str(raw) if raw is not None and type(raw) in (int, float) else ""
 
 
 def label(raw: Any) -> str:

@@ -15,6 +15,7 @@ from autoresearch_tui.files import write_atomically
 
 PATIENCE_SECONDS = 10
 _POLL_SECONDS = 0.01
+_LONGEST_POLL_SECONDS = 0.2  # A try is waited for while its pairs are measured.
 _MAX_BYTES = 4 << 20
 _WARY = os.O_NOFOLLOW | os.O_NONBLOCK if os.name == "posix" else 0
 
@@ -62,6 +63,7 @@ def ask(
     """Sends a request and returns what the loop did. Raises UserError if it refused, or never took it."""
     path = send(inbox, kind, waits=True, **data)
     reply, deadline = path.with_suffix(".reply"), time.monotonic() + (patience or PATIENCE_SECONDS)
+    pause = _POLL_SECONDS
     try:
         # A request that the loop has taken is past withdrawing, so it is waited for however long.
         while not reply.exists() and is_running():
@@ -69,7 +71,8 @@ def ask(
                 raise UserError(
                     "The loop is too busy to take this now, so nothing has changed.", "Try again."
                 )
-            time.sleep(_POLL_SECONDS)
+            time.sleep(pause)
+            pause = min(1.05 * pause, _LONGEST_POLL_SECONDS)
     finally:
         untaken = _remove_first(path)
     said = _data(reply)

@@ -1,13 +1,19 @@
-"""live.json: what the running loop is doing this moment."""
+"""What the running loop is doing this moment (live.json), and what it prints (live.log)."""
 
 import json
 import os
+from collections import deque
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
 from autoresearch_tui.files import write_atomically
+from autoresearch_tui.text import printable
+
+_MAX_BYTES = 256_000
+_LINES_A_FLUSH = 200
+_LINE_CHARS = 500
 
 
 def start_time(pid: int) -> float | None:
@@ -30,7 +36,6 @@ class Mode(StrEnum):
     AUDIT = "audit"
     PROFILE = "profile"
     FINALIZE = "finalize"
-    NODE = "node"
 
 
 class Phase(StrEnum):
@@ -46,6 +51,7 @@ class Phase(StrEnum):
     QUEUED = "queued"
     CHECKING = "checking"
     MEASURING = "measuring"
+    EXAMINING = "examining"
     HOLDOUT = "holdout"
     ASKING = "asking"
 
@@ -87,10 +93,8 @@ class LiveState:
     course: str = ""
     """What a night has told the agent to try, during a stall."""
     max_minutes: float | None = None
-    max_cost_usd: float | None = None
+    max_cost: float | None = None
     asks_before_keep: bool = False
-    replies: bool = False
-    """Whether it answers requests. A loop of the first release takes them in silence."""
     runs_done: int = 0
     max_runs: int | None = None
     seconds_left: float | None = None
@@ -138,3 +142,32 @@ def _fits(value: object, kind: Any) -> bool:
     if isinstance(value, int | float):
         return abs(value) < 1e15 and (isinstance(value, kind) or isinstance(0.0, kind))
     return isinstance(value, kind)
+
+
+class LiveOutput:
+    """Lines can be added from any thread. A flood loses its oldest lines, and never slows its source."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._pending: deque[tuple[str, str]] = deque(maxlen=_LINES_A_FLUSH)
+        self._size = _MAX_BYTES
+
+    def add(self, source: str, line: str) -> None:
+        self._pending.append((source, line))
+
+    def start_over(self) -> None:
+        self._pending.clear()
+        self._size = _MAX_BYTES
+
+    def flush(self) -> None:
+        lines = [self._pending.popleft() for _ in range(len(self._pending))]
+        if not lines:
+            return
+        # A progress bar redraws its line with returns; only its last drawing is worth showing.
+        drawn = (f"{source}\t{line.rstrip().rpartition(chr(13))[2]}" for source, line in lines)
+        text = "".join(f"{line[:_LINE_CHARS]}\n" for line in printable("\n".join(drawn)).split("\n"))
+        if self._size >= _MAX_BYTES:
+            self._path.unlink(missing_ok=True)  # A new file, so that readers can tell.
+            self._size = 0
+        with self._path.open("ab") as file:
+            self._size += file.write(text.encode())

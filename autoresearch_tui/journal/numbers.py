@@ -120,3 +120,10 @@ def _decimal_mark(digits: str) -> str:
         return ""
     mark = digits[last]
     return mark if digits.count(mark) == 1 else {".": ",", ",": "."}[mark]
+
+
+def tokens_in(raw: Any) -> int | None:
+    """A count, or the sum of those under `input` and `output`."""
+    if type(raw) is dict:
+        return (whole_number(raw.get("input")) or 0) + (whole_number(raw.get("output")) or 0)
+    return None if raw is None else whole_number(raw)

@@ -1,10 +1,14 @@
-"""A log as a stream of events."""
+"""A log as a stream of events, and events.jsonl, where our loop records what is not a run."""
 
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from autoresearch_tui.journal.events import Event, Problem
+from autoresearch_tui.journal import fields
+from autoresearch_tui.journal.events import Event, OtherEncoding, Problem, SideEvent
 from autoresearch_tui.journal.follower import FileChangedError, FileFollower, Line
+from autoresearch_tui.journal.json_lines import BadLineError, parse_object
 from autoresearch_tui.journal.parser import LogParser
 
 CHUNK_BYTES = 256 << 10
@@ -47,10 +51,27 @@ class LogStream:
         return events
 
     def _parse(self, lines: list[Line]) -> list[Event]:
-        causes = self.file.unreadable
-        unreadable = [Problem(n, f"{causes[n]} Save it as UTF-8.") for n, _, _ in lines if n in causes]
-        return [*self.parser.parse(lines), *unreadable]
+        numbers = range(lines[0][0], lines[-1][0] + 1) if lines else ()
+        guesses = [
+            OtherEncoding(
+                line, f"Not Unicode, so read as {name.title()}. If it looks wrong, save it as UTF-8."
+            )
+            for name, line in self.file.encodings.items()
+            if line in numbers
+        ]
+        return [*self.parser.parse(lines), *guesses]
 
     def _at_rest(self) -> bool:
         unchanged = self.file.size == self._size_when_opened
         return self._once or unchanged or time.time() - self.file.modified > _REST_SECONDS
+
+
+def read_side_events(file: FileFollower) -> Iterator[SideEvent]:
+    """The events that are new. Bad lines are passed over, since no run depends on them."""
+    while True:
+        for _, _, text in file.read(CHUNK_BYTES):
+            with suppress(BadLineError):
+                data = parse_object(text or "")
+                yield SideEvent(fields.text(data.get("type")), fields.timestamp(data.get("timestamp")), data)
+        if file.at_end:
+            return

@@ -1,20 +1,21 @@
-"""Mends a damaged log. Whatever is taken out stays in a file beside it."""
+"""Checks a log from end to end, and mends a damaged one. Whatever is taken out stays in a file beside it."""
 
 import itertools
 import json
 import os
 import shutil
+from dataclasses import dataclass
 from pathlib import Path
 
-from autoresearch_tui.decoding import MARK, decode, unicode_form
+from autoresearch_tui.decoding import MARK, is_wide
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import last_bytes, write_atomically
+from autoresearch_tui.files import decode_typed, last_bytes, write_atomically
 from autoresearch_tui.journal.dialects.native import NATIVE, NativeReader
 from autoresearch_tui.journal.events import FORMAT_VERSION, Config, Decision, Problem, Run
-from autoresearch_tui.journal.follower import split_aligned
+from autoresearch_tui.journal.follower import FileChangedError
 from autoresearch_tui.journal.json_lines import BadLineError
 from autoresearch_tui.journal.limits import MAX_FILE_BYTES, MAX_LINE_BYTES, MAX_LINES
-from autoresearch_tui.journal.validation import validate_log
+from autoresearch_tui.journal.reading import LogStream
 from autoresearch_tui.journal.writer import timestamp
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import counted
@@ -28,7 +29,7 @@ def set_torn_line_aside(log: Path) -> Path | None:
     if not log.exists():
         return None
     last = last_bytes(log, MAX_LINE_BYTES).rpartition(b"\n")[2]
-    if not last.strip() or _record(decode(last, "utf-8").plain) is not None:
+    if not last.strip() or _record(decode_typed(last)) is not None:
         return None
     aside = log.with_name(f"{log.name}.torn")
     with aside.open("ab") as torn:
@@ -40,7 +41,7 @@ def set_torn_line_aside(log: Path) -> Path | None:
 def is_appendable(log: Path) -> bool:
     """Whether lines of UTF-8 may be added to it."""
     with log.open("rb") as file:
-        return unicode_form(file.read(4)) == "utf-8"
+        return not is_wide(file.read(4))
 
 
 def repair_log(log: Path, direction: Direction | None, spare: Path | None = None) -> str:
@@ -54,10 +55,7 @@ def repair_log(log: Path, direction: Direction | None, spare: Path | None = None
         return (
             f"The log is too large to read, so it was moved to {original}. The next start begins a new one."
         )
-    # Line by line, because the loop adds UTF-8 to a log that an editor saved as Windows-1252.
-    form = unicode_form(data)
-    texts = (decode(piece, form).text.removeprefix(MARK) for piece in split_aligned(data, "\n".encode(form)))
-    lines = [line for line in texts if line.strip()]
+    lines = [line.removeprefix(MARK) for line in decode_typed(data).split("\n") if line.strip()]
     report = validate_log(log)
     if report.runs and report.dialect != NATIVE:
         raise UserError(
@@ -71,7 +69,7 @@ def repair_log(log: Path, direction: Direction | None, spare: Path | None = None
     sound, dropped = _sound_lines(lines, direction)
     shutil.copyfile(log, original)
     if sound:
-        write_atomically(log, "".join(f"{line}\n" for line in sound))
+        write_atomically(log, "".join(f"{line}\n" for line in sound).encode(errors="replace"))
     else:
         log.unlink()
     return f"Repaired: {counted(dropped, 'damaged line')} left out. The original is {original}."
@@ -152,3 +150,36 @@ def _config_for(result: dict[str, object], direction: Direction | None) -> str:
         )
     config = {"type": "config", "schema_version": 1, "name": "repaired", "metric": result["metric"]}
     return json.dumps({**config, "direction": direction, "created_at": timestamp()})
+
+
+@dataclass(frozen=True, slots=True)
+class LogReport:
+    events: int
+    runs: int
+    dialect: str
+    problems: list[Problem]
+
+
+def validate_log(path: Path) -> LogReport:
+    """Every problem of a log, in order. Raises UserError if the file cannot be read at all."""
+    stream = LogStream(path, once=True)
+    events = runs = 0
+    problems: list[Problem] = []
+    while True:
+        try:
+            batch = stream.read()
+        except FileChangedError:
+            raise UserError(f"{path} was rewritten while it was being checked.", "Try again.") from None
+        found = [event for event in batch if isinstance(event, Problem)]
+        problems += found
+        events += len(batch) - len(found)
+        runs += sum(isinstance(event, Run) for event in batch)
+        if stream.file.at_end:
+            break
+    if not stream.file.exists:
+        raise UserError(f"There is no log at {path}.", "Check the path, or start a loop to write one.")
+    problems += stream.open_problems
+    if not events and not problems:
+        problems.append(Problem(1, "The log has no events."))
+    problems.sort(key=lambda problem: problem.line)
+    return LogReport(events, runs, stream.parser.dialect, problems)

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autoresearch_tui.decoding import decode, unicode_form
+from autoresearch_tui.decoding import open_narrowed
+from autoresearch_tui.files import decode_typed
 from autoresearch_tui.journal.events import Run
-from autoresearch_tui.journal.fields import label
+from autoresearch_tui.journal.fields import label, text
 from autoresearch_tui.journal.json_lines import Record, object_in
 from autoresearch_tui.journal.limits import MAX_LINE_BYTES
 from autoresearch_tui.journal.numbers import number, whole_number
@@ -40,6 +41,9 @@ class RunRecord:
     """In percent, from the pairs."""
     repair_costs: list[float | None] = field(default_factory=list)
     """In dollars, for each repair."""
+    answers: str = ""
+    """What a comparison of its answers with the best's has shown."""
+    inputs_compared: int = 0
 
 
 def read_run_record(log: Path, run: Run) -> RunRecord:
@@ -72,6 +76,8 @@ def read_run_record(log: Path, run: Run) -> RunRecord:
         number(result.get("seconds")),
         whole_number(tokens.get("input")),
         whole_number(tokens.get("output")),
+        answers=text(evidence.get("answers_shown")),
+        inputs_compared=whole_number(_members(evidence.get("answers")).get("inputs")) or 0,
         repair_costs=[number(_members(each).get("cost_usd")) for each in repairs]
         if isinstance(repairs, list)
         else [],
@@ -90,14 +96,11 @@ def read_run_record(log: Path, run: Run) -> RunRecord:
 def _lines_from(log: Path, offset: int) -> list[str]:
     if not log.is_file():  # Opening a pipe would wait for ever.
         raise FileNotFoundError(log)
-    with log.open("rb") as file:
-        form = unicode_form(file.read(4))
-        file.seek(offset)
-        # Latin-1 keeps each byte, so that a line is read here just as it was for its Run.
-        carrier = "latin-1" if form == "utf-8" else form
-        with io.TextIOWrapper(file, carrier, errors="replace") as text:
-            lines = [text.readline(MAX_LINE_BYTES) for _ in range(_LINES_TO_DECISION)]
-    return [decode(line.encode(carrier), form).plain.strip("\n") for line in lines]
+    # Latin-1 keeps each byte, so that a line is read here just as it was for its Run.
+    with io.TextIOWrapper(open_narrowed(log), "latin-1") as file:
+        file.buffer.seek(offset)
+        lines = [file.readline(MAX_LINE_BYTES) for _ in range(_LINES_TO_DECISION)]
+    return [decode_typed(line.encode("latin-1")).strip("\n") for line in lines]
 
 
 def _indented(raw: Any, depth: int = 1) -> str:

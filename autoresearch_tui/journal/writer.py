@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from autoresearch_tui.journal.limits import MAX_TEXT_CHARS
+from autoresearch_tui.redaction import redact_data
 
 
 def timestamp() -> str:
@@ -16,7 +17,7 @@ def timestamp() -> str:
 
 def append(path: Path, *records: dict[str, Any], durable: bool = True) -> None:
     """Adds all the records or none of them. Keys whose value is None are left out."""
-    readable = (_readable(record).items() for record in records)
+    readable = (_readable(redact_data(record)).items() for record in records)
     lines = (json.dumps({k: v for k, v in items if v is not None}, ensure_ascii=False) for items in readable)
     data = "".join(f"{line}\n" for line in lines).encode(errors="replace")
     with path.open("a+b", buffering=0) as file:

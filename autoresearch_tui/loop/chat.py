@@ -7,7 +7,7 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Budget, Counts
-from autoresearch_tui.jobs.stop_rules import Stop, rule_reached
+from autoresearch_tui.jobs.stop_rules import Stop, rule_reached, target_reached
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.journal.live import Mode
@@ -38,7 +38,7 @@ def chat_context(files: SessionFiles, limit: int | None = None) -> str:
 
 
 def chat_stop(spec: SessionSpec, history: Session) -> Stop | None:
-    stop = rule_reached(chat_budget(spec, history))
+    stop = target_reached(spec.limits, history.segment) or rule_reached(chat_budget(spec, history))
     return stop and Stop(stop.rule, stop.reason, _GO_ON)
 
 

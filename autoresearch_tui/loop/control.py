@@ -1,9 +1,18 @@
 """Controls a loop from any process, through the small files that it reads. Each returns a message."""
 
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from autoresearch_tui.analysis.pause import PauseFiles
+from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.contract.agent_names import TUNERS
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.files import SessionFiles, write_atomically
 from autoresearch_tui.journal import inbox
+from autoresearch_tui.journal.dialects.native import NATIVE
+from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.live import LiveState, Mode, Phase, read_live
 from autoresearch_tui.loop.agent.notebook import add_ideas
 from autoresearch_tui.metric import format_money
@@ -32,11 +41,50 @@ def pause(files: SessionFiles) -> str:
     return "Paused. No loop starts here until `resume`."
 
 
-def resume(files: SessionFiles) -> str:
-    if not files.pause_sentinel.exists():
+def pause_other_tool(session: Session) -> str:
+    from autoresearch_tui.workspace.repository import Repository
+
+    places = PauseFiles(session.source)
+    # First, or the loop might commit the files or clean them away. A project need not be a repository.
+    with suppress(UserError):
+        Repository(places.files.project).hide_our_files(places.files.pause_sentinel.name)
+    places.files.folder.mkdir(exist_ok=True)
+    for path in places.paths:
+        if not os.path.lexists(path):
+            write_atomically(path, places.note(session.total_runs))
+    holds = "With the guard installed, the agent waits at its next edit."
+    return f"Pause requested. {holds}{_ending_of(session)}"
+
+
+def _ending_of(session: Session) -> str:
+    """These tools read a pause file themselves, but only to decide whether to begin another turn."""
+    source = session.source
+    if source.log.name != source.files.log.name or not session.log_exists:
+        return ""
+    if session.dialect == NATIVE:
+        return " If its turn ends first, Pi Autoresearch stops for good: start it again in pi."
+    if PauseFiles(source).theirs:
+        return " If its turn ends first, autoresearch-claude-code stops for good: /autoresearch restarts it."
+    return ""
+
+
+def resume(files: SessionFiles, log: Path | None = None) -> str:
+    """`log` is for the loop of another tool."""
+    source = Source(files, log or files.log)
+    places = PauseFiles(source)
+    files, present = places.files, list(filter(os.path.lexists, places.paths))
+    if not present:
         return "Not paused."
-    files.pause_sentinel.unlink(missing_ok=True)
-    return "Resumed." if read_live(files.live) else "No longer paused. `start` runs the loop."
+    for path in present:
+        path.unlink(missing_ok=True)
+    shutil.rmtree(files.held, ignore_errors=True)
+    with suppress(OSError):
+        files.folder.rmdir()  # If it was made only for the pause.
+    if read_live(files.live):
+        return "Resumed."
+    if source.log == files.log and os.path.lexists(files.settings):
+        return "No longer paused. `start` runs the loop."
+    return "Resumed. A waiting agent goes on. If its loop has ended, start it again in its chat."
 
 
 def request_quit(files: SessionFiles) -> str:
@@ -78,30 +126,34 @@ def skip(files: SessionFiles, run: int | None = None) -> str:
     run = live.run if run is None else run
     if not run or not live.in_experiment or run not in (live.run, *(worker.run for worker in live.workers)):
         raise UserError(f"Run {run} is not under way, so nothing is skipped.")
-    request(files, live, "skip", run=run)
+    request(files, "skip", run=run)
     return f"Skipping run {run}. Its change stays reachable."
 
 
 def set_budget(
-    files: SessionFiles, runs: int | None = None, minutes: float | None = None, cost_usd: float | None = None
+    files: SessionFiles,
+    max_runs: int | None = None,
+    max_minutes: float | None = None,
+    max_cost: float | None = None,
 ) -> str:
-    live = _running(files)
-    if runs is None and minutes is None and cost_usd is None:
+    _running(files)
+    if max_runs is None and max_minutes is None and max_cost is None:
         raise UserError("No budget is given.", "Give a number of runs, of minutes or of dollars.")
-    if not all(0 < amount < 1e12 for amount in (minutes, cost_usd) if amount is not None) or (runs or 0) < 0:
+    amounts = [amount for amount in (max_minutes, max_cost) if amount is not None]
+    if not all(0 < amount < 1e12 for amount in amounts) or (max_runs or 0) < 0:
         raise UserError("A budget must be more than 0.")
-    request(files, live, "budget", runs=runs, minutes=minutes, cost_usd=cost_usd)
+    request(files, "budget", max_runs=max_runs, max_minutes=max_minutes, max_cost=max_cost)
     totals = [
-        "" if runs is None else counted(runs, "experiment"),
-        "" if minutes is None else f"{minutes:,.10g} minute{'s' * (minutes != 1)}",
-        "" if cost_usd is None else format_money(cost_usd),
+        "" if max_runs is None else counted(max_runs, "experiment"),
+        "" if max_minutes is None else f"{max_minutes:,.10g} minute{'s' * (max_minutes != 1)}",
+        "" if max_cost is None else format_money(max_cost),
     ]
     return f"The budget is now {', '.join(filter(None, totals))}, from this loop's start."
 
 
 def ask_before_keep(files: SessionFiles, on: bool) -> str:
-    if live := read_live(files.live):
-        request(files, live, "ask", on=on)
+    if read_live(files.live):
+        request(files, "ask", on=on)
     else:  # While a loop runs, its settings are sealed.
         from autoresearch_tui.contract.settings import save_setting
 
@@ -114,22 +166,13 @@ def answer(files: SessionFiles, keep: bool) -> str:
     live = _running(files)
     if live.phase != Phase.ASKING:
         raise UserError("The loop is not waiting for an answer.")
-    request(files, live, "answer", run=live.run, keep=keep)
+    request(files, "answer", run=live.run, keep=keep)
     return f"Run {live.run} is {'kept' if keep else 'discarded'}."
 
 
-def undo(files: SessionFiles, run: int | None = None) -> str:
-    from autoresearch_tui.loop.record.undo import request_undo
-
-    return request_undo(files, run)
-
-
-def request(files: SessionFiles, live: LiveState, kind: str, **data: object) -> str:
+def request(files: SessionFiles, kind: str, **data: object) -> str:
     """Returns once the loop has carried it out, with anything that it has to say."""
-    if live.replies:
-        return inbox.ask(files.inbox, kind, lambda: read_live(files.live), **data)
-    inbox.send(files.inbox, kind, **data)
-    return ""
+    return inbox.ask(files.inbox, kind, lambda: read_live(files.live), **data)
 
 
 def _check_length(text: str, limit: int) -> None:

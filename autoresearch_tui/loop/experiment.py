@@ -5,25 +5,29 @@ from collections.abc import Callable, Collection
 
 from autoresearch_tui.agents.base import Agent
 from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.journal.events import Status
 from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.journal.run_record import read_run_record
 from autoresearch_tui.loop.agent.notebook import add_ideas
 from autoresearch_tui.loop.agent.try_channel import Want
 from autoresearch_tui.loop.agent.turn import AgentTurns
-from autoresearch_tui.loop.guards.diff import check_edit, only_changes_a_seed
-from autoresearch_tui.loop.guards.large_gain import large_gain
-from autoresearch_tui.loop.guards.suspicious_diff import suspicions_in_diff
-from autoresearch_tui.loop.measure.guardrails import total_loss_flag
-from autoresearch_tui.loop.measure.measurer import LocalMeasurer, Measurer, MetricSpec
-from autoresearch_tui.loop.measure.pool import MeasurerPool
-from autoresearch_tui.loop.measure.profile.best import Profiler
-from autoresearch_tui.loop.measure.proof import BLIND_CHECK
-from autoresearch_tui.loop.measure.tries import Tried
+from autoresearch_tui.loop.guards.diff import check_edit
+from autoresearch_tui.loop.measurers import MeasurerPool
+from autoresearch_tui.loop.profile import Profiler
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.measuring.gates.case import Case
+from autoresearch_tui.measuring.gates.order import Occasion, examine
+from autoresearch_tui.measuring.measurer import LocalMeasurer, Measurer
+from autoresearch_tui.measuring.requests import Judge, Tried, Try
+from autoresearch_tui.measuring.rig import MetricSpec
+from autoresearch_tui.metric import format_points
 from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.readings.names import is_in_points
 from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.verdict import Verdict
-from autoresearch_tui.suspicions import Suspicion, SuspicionKind, flag_text, not_allowed
+from autoresearch_tui.suspicions import Suspicion, flag_text
+from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision
 
@@ -61,6 +65,7 @@ class Experiments:
     def run(self, propose: Propose, result: Result, repair: ProposeRepair | None = None) -> None:
         edit = propose(result, self._recorder.best)
         while True:
+            self._tell_of_ignored(edit, result)
             check_edit(self._session.spec, edit)
             try:
                 return self._judge(result)
@@ -68,6 +73,14 @@ class Experiments:
                 if repair is None:
                     raise
                 edit = repair(result, failure)
+
+    def _tell_of_ignored(self, edit: Edit, result: Result) -> None:
+        if paths := listed(map(self._session.spec.repository.in_project, edit.left_out)):
+            notice = (
+                f"Git ignores {paths}, so that is no part of the change: use a path that it does not ignore."
+            )
+            result.notices.insert(0, notice)
+            self._session.job.warn(f"Run {result.run}: {notice}")
 
     def _judge(self, result: Result) -> None:
         with self.measurers.turn() as measurer:
@@ -82,6 +95,12 @@ class Experiments:
                 if not verdict.keep or self._recorder.best == best:
                     break
         result.outcome, result.reason = verdict.outcome, verdict.reason
+        metric, change = (
+            self._metric,
+            round(verdict.value - verdict.evidence.get("reference", verdict.value), 9),
+        )
+        if change and metric.direction and is_in_points(metric.name or "", metric.unit):
+            result.reason = f"{format_points(metric.direction.sign * change)}: {verdict.reason}"
 
     def save_memory(self) -> None:
         if isinstance(self.measurers.first, LocalMeasurer):
@@ -89,7 +108,9 @@ class Experiments:
 
     def _try_change(self, best: Revision, change: Revision, want: Want) -> Tried:
         with self.measurers.turn() as measurer, self._session.lock.released():
-            return measurer.try_change(best, change, self._metric, want)
+            measures, compares = want in (Want.MEASURE, Want.COMPARE), want is Want.COMPARE
+            others = want is Want.PROFILE, want is Want.ANSWERS
+            return measurer.serve(Try(self._metric, best, change, measures, compares, *others))
 
     def _on_top_of(self, best: Revision, result: Result) -> Revision:
         assert result.attempt  # An empty diff has been rejected.
@@ -118,37 +139,41 @@ class Experiments:
         phase = Phase.CHECKING if self._session.spec.settings.check else Phase.MEASURING
         self._session.status.enter(phase, again + result.description)
         with self._session.lock.released():
-            measurement = measurer.measure(best, attempt, self._metric, result.retest)
+            measurement = measurer.serve(Judge(self._metric, best, attempt, result.retest))
         result.verdict = measurement.verdict
         result.outputs |= measurement.outputs
-        self._update_noise(measurement.noise)
+        self._update_noise(measurement.noise, measurement.chose_again)
         if measurement.rejection:
             raise measurement.rejection
         assert result.verdict
         return result.verdict, measurement.suspicions
 
-    def _update_noise(self, now: Calibration | None) -> None:
+    def _update_noise(self, now: Calibration | None, chose_again: bool) -> None:
         """So that the screen and the agent are told of the noise as it is."""
         shown = self._session.history.segment.calibration
         before = (shown and shown.detectable_pct) or 0
         if (
             now
             and now.detectable_pct
-            and not math.isclose(now.detectable_pct, before, rel_tol=_NOTABLE_CHANGE)
+            and (chose_again or not math.isclose(now.detectable_pct, before, rel_tol=_NOTABLE_CHANGE))
         ):
             self._recorder.calibration(now, "noise")
 
     def _suspicions(self, best: Revision, attempt: Revision, verdict: Verdict) -> list[Suspicion]:
         spec, segment = self._session.spec, self._session.history.segment
-        found = suspicions_in_diff(spec, best.tree, attempt.tree, segment.metric or "")
-        if only_changes_a_seed(spec, best, attempt):
-            found.append(Suspicion(SuspicionKind.SEED, "Only a seed changed, so this gain may be luck."))
-        if self._check_is_blind:
-            found.append(Suspicion(SuspicionKind.BLIND_CHECK, BLIND_CHECK))
-        found += large_gain(verdict, segment.metric or "", segment.unit)
-        if loss := total_loss_flag(spec.files.log, segment, verdict, spec.settings.guardrails):
-            found.append(Suspicion(SuspicionKind.GUARDRAIL_TOTAL, loss))
-        return not_allowed(found, spec.settings.allow)
+        keeps = (run for run in segment.runs if run.status is Status.KEEP) if spec.settings.guardrails else ()
+        losses = [read_run_record(spec.files.log, run).guardrails for run in keeps]
+        metric = MetricSpec(segment.metric, segment.direction, segment.unit)
+        case = Case(
+            spec,
+            metric,
+            best.tree,
+            attempt.tree,
+            verdict,
+            check_is_blind=self._check_is_blind,
+            earlier_losses=losses,
+        )
+        return examine(case, Occasion.RECORD)
 
     def _ask_if_wanted(self, result: Result, reason: str) -> None:
         session = self._session

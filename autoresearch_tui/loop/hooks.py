@@ -1,17 +1,22 @@
 """The user's own scripts, run before and after each experiment with JSON on stdin."""
 
-import json
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 
+from autoresearch_tui.analysis.watch import Watch
+from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.jobs.budget import DEFAULT_DISCARDS, Counts
+from autoresearch_tui.jobs.notifier import Hook, Notifier, standing, urls
 from autoresearch_tui.jobs.stop_rules import Stop
+from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.system import process
-from autoresearch_tui.text import one_line, tail
 
-_TIMEOUT_SECONDS = 60
+_LOOK_SECONDS = 0.5
 
 
 def before_experiment(session: OpenSession, run: int) -> None:
@@ -29,32 +34,54 @@ def after_stop(session: OpenSession, stop: Stop) -> None:
     _call(session, session.spec.settings.after_hook, {"event": "stop", "notice": notice, **asdict(stop)})
 
 
-def _call(session: OpenSession, command: str | None, message: dict[str, object]) -> None:
-    """A hook informs; its failure is told, and never ends the loop."""
-    if not command:
-        return
-    segment = session.history.segment
-    standing = {
-        "goal": session.spec.contract.goal,
-        "branch": session.spec.refs.branch,
-        "metric": segment.metric,
-        "direction": segment.direction,
-        "baseline": segment.baseline and segment.baseline.value,
-        "best": segment.best and segment.best.value,
-    }
+@contextmanager
+def notifying(session: OpenSession) -> Iterator[Callable[[Stop], object]]:
+    """Follows the loop's files as a dashboard would, since a need can begin while the loop waits.
 
+    Give the stop to what it yields.
+    """
+    files, command = session.spec.files, session.spec.settings.after_hook
+    if not (command or urls()):
+        yield ignore
+        return
+    if hook := Hook(command, files.project) if command else None:
+        hook.trust()
+    watch, is_over = Watch(Source(files, files.log)), threading.Event()
+    notifier = Notifier(session.job.warn, hook, _terms(session))
+    stops: list[Stop] = []
+
+    def look() -> None:
+        watch.poll()
+        notifier.look(watch.session)
+
+    def follow() -> None:
+        while not is_over.wait(_LOOK_SECONDS):
+            look()
+
+    look()
+    follower = threading.Thread(target=follow, name="attention")
+    follower.start()
+    try:
+        yield stops.append
+    finally:
+        is_over.set()
+        follower.join()
+        look()
+        if stops and not watch.session.stop_reason:  # The disk is full, or the session was deleted.
+            notifier.send(session.history, time.time(), f"Halted: {stops[0].reason} {stops[0].cure}", None)
+        notifier.close(wait=True)
+
+
+def _terms(session: OpenSession) -> dict[str, object]:
+    return {"goal": session.spec.contract.goal, "branch": session.spec.refs.branch}
+
+
+def _call(session: OpenSession, command: str | None, message: dict[str, object]) -> None:
     def go_on_listening() -> bool:
         session.job.cancelled()
         return False
 
-    finished = process.run(
-        command,
-        cwd=session.spec.files.project,
-        stdin=json.dumps({**standing, **message}) + "\n",
-        timeout=_TIMEOUT_SECONDS,
-        cancelled=go_on_listening,
-        owner=session.spec.owner,
-    )
-    if not finished.ok:
-        how = "timed out" if finished.timed_out else f"failed with exit code {finished.exit_code}"
-        session.job.warn(f"The hook `{one_line(command, 60)}` {how}. {tail(finished.output, lines=1)}")
+    if command:
+        whole = {**standing(session.history), **_terms(session), **message}
+        hook = Hook(command, session.spec.files.project)
+        hook.run(whole, session.job.warn, cancelled=go_on_listening, owner=session.spec.owner)

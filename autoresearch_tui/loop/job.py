@@ -17,6 +17,8 @@ class LoopJob(SessionJob[Stop]):
         self.commands = spec.commands()
         self.plan = spec.limits.describe()
         self.prompt = ""
+        self.came_from = ""
+        """The remote whose commands these are, until the user has seen them."""
 
     @abstractmethod
     def succession(self) -> tuple[str, dict[str, Any]]:
@@ -27,5 +29,5 @@ class LoopJob(SessionJob[Stop]):
         return stop
 
     def warn_if_cost_is_unknown(self, agent: Agent) -> None:
-        if self.budget.limits.cost_usd is not None and not agent.reports_cost:
+        if self.budget.limits.max_cost is not None and not agent.reports_cost:
             self.warn(f"`--max-cost` cannot stop the {agent.name} agent as long as it reports no cost.")

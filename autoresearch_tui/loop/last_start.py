@@ -38,7 +38,8 @@ def remember_start(spec: SessionSpec) -> None:
     for name in _OPTIONS:
         if (given := getattr(spec.settings, name)) != getattr(saved, name):
             options[name] = _Option(given=given, in_settings=getattr(saved, name))
-    write_atomically(_store(spec), _Start(branch=spec.refs.branch, options=options).model_dump_json())
+    start = _Start(branch=spec.refs.branch, options=options)
+    write_atomically(_store(spec), start.model_dump_json().encode(), 0o600)
 
 
 def spec_as_started(

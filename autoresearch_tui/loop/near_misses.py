@@ -1,26 +1,28 @@
 """Gives promising inconclusive changes more evidence later. Only the log says which they are."""
 
 from functools import partial
+from itertools import islice
 
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import Stop
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.journal.run_record import read_run_record
+from autoresearch_tui.loop.audit_job import seconds_to_reserve
 from autoresearch_tui.loop.experiment import Experiments
-from autoresearch_tui.loop.measure.audit import seconds_to_reserve
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.runner import run_step
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.calibration import PAIRS_THAT_MUST_FIT
-from autoresearch_tui.referee.retest import PROMISING_LEAD, Retest, lead
+from autoresearch_tui.referee.wager import PROMISING_LEAD, Retest, lead
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision
 
 EXPERIMENTS_BETWEEN = 5
 RETESTS_AT_THE_END = 3
 _LOOK_BACK = 100
+_TIME_FOR_GAIN = 3  # A gain of 1% is worth 3% of the time that is left, which could go to new experiments.
 
 
 class NearMisses:
@@ -39,18 +41,22 @@ class NearMisses:
 
     def retest(self, most: int = RETESTS_AT_THE_END) -> Stop | None:
         session = self._session
-        for run, wealth in self._most_promising()[:most]:
-            seconds = session.spec.settings.measuring_budget
-            if (left := session.budget.seconds_left) is not None:
-                seconds = min(seconds, left - seconds_to_reserve(session))
-            if seconds < self._run_seconds() * 2 * PAIRS_THAT_MUST_FIT:
-                break
+        offers = ((run, wealth, self._seconds_for(run)) for run, wealth in self._most_promising())
+        least = self._run_seconds() * 2 * PAIRS_THAT_MUST_FIT
+        for run, wealth, seconds in islice((offer for offer in offers if offer[2] >= least), most):
             result = Result(session.history.next_run, description=run.description, is_free=True)
             result.retest_of, result.retest = run.number, Retest(wealth, seconds)
             session.job.say(f"Run {run.number} came close, so it is measured again, for longer.")
             if stop := run_step(session, partial(self._experiments.run, partial(self._propose, run)), result):
                 return stop
         return None
+
+    def _seconds_for(self, run: Run) -> float:
+        budget, left = self._session.spec.settings.measuring_budget, self._session.budget.seconds_left
+        if left is None:
+            return budget
+        share = min(1, _TIME_FOR_GAIN * (run.gain_pct or 0) / 100)
+        return min(budget, share * (left - seconds_to_reserve(self._session)))
 
     def _run_seconds(self) -> float:
         calibration = self._session.history.segment.calibration

@@ -16,10 +16,12 @@ from autoresearch_tui.jobs.stop_rules import (
 )
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.control import notes_for_turn
-from autoresearch_tui.loop.measure.measurer import Baseline, Measurer, MetricSpec
 from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.measuring.measurer import Measurer
+from autoresearch_tui.measuring.requests import Baseline, Calibrate
+from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.metric import format_duration
-from autoresearch_tui.redaction import redact
+from autoresearch_tui.referee.calibration import QUIETER
 from autoresearch_tui.text import one_line
 
 _LONGEST_REST = 900
@@ -59,13 +61,10 @@ class Night:
         """Tells the agent's mistakes from a broken machine, on which every further turn would be wasted."""
         session, segment = self._session, self._session.history.segment
         try:
-            self._measurer.take_baseline(
-                session.recorder.best, MetricSpec(segment.metric, segment.direction, segment.unit)
-            )
+            metric, best = MetricSpec(segment.metric, segment.direction, segment.unit), session.recorder.best
+            self._measurer.serve(Calibrate(metric, best, best))
         except UserError as error:
-            why = (
-                f"The best code fails too, so the agent is not called. {one_line(redact(error.problem), 300)}"
-            )
+            why = f"The best code fails too, so the agent is not called. {one_line(error.problem, 300)}"
             if not self._failed_trials:
                 session.job.warn(why)
             _rest(session, why, _doubled(_REST_BEFORE_MEASURING, self._failed_trials), self._is_held)
@@ -86,7 +85,7 @@ def quiet_baseline(session: OpenSession, take: Callable[[], Baseline]) -> Baseli
     baseline, rests = take(), 0
     while session.budget.limits.is_night and (noise := baseline.calibration.too_noisy):
         if not rests:
-            session.job.warn(f"The night waits for a quieter moment. {noise}")
+            session.job.warn(f"The night waits for a quieter moment. {noise} {QUIETER}")
         _rest(session, "The benchmark is too noisy just now.", _doubled(_REST_BEFORE_MEASURING, rests))
         if session.job.is_handing_over:
             raise Stopped(HANDED_OVER)

@@ -18,21 +18,22 @@ from autoresearch_tui.jobs.stop_rules import Stop, StopRule, halt_for
 from autoresearch_tui.journal.live import Mode, Worker
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.agent.prompt import build_prompt
+from autoresearch_tui.loop.audit_job import audit_if_time_allows
+from autoresearch_tui.loop.baseline import open_experiments
 from autoresearch_tui.loop.control import notes_for_turn
-from autoresearch_tui.loop.guards.trust import is_trusted, settle_terms, terms_have_changed, trust
+from autoresearch_tui.loop.guards.trust import came_from, is_trusted, settle_terms, terms_have_changed, trust
 from autoresearch_tui.loop.job import LoopJob
-from autoresearch_tui.loop.measure.audit import audit_if_time_allows
-from autoresearch_tui.loop.measure.baseline import open_experiments
-from autoresearch_tui.loop.measure.environment import with_uncommitted_programs
 from autoresearch_tui.loop.near_misses import NearMisses
 from autoresearch_tui.loop.night import Night
-from autoresearch_tui.loop.parallel import Workers
+from autoresearch_tui.loop.record.carrying import carried_over
 from autoresearch_tui.loop.record.flags import settle_flags_as_asked
-from autoresearch_tui.loop.record.recovery import reconcile
+from autoresearch_tui.loop.record.keeps import named_base
+from autoresearch_tui.loop.record.recovery import reconcile, tell_of_newer_commits
 from autoresearch_tui.loop.record.undo import undo_as_asked
-from autoresearch_tui.loop.runner import AfterRun, run_loop, run_steps
+from autoresearch_tui.loop.runner import AfterRun, Scheduler, run_loop
 from autoresearch_tui.loop.session import OpenSession, open_session
 from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.measuring.environment import with_uncommitted_programs
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +46,7 @@ class Options:
     allow_dirty: bool = False
     hours: float | None = None
     """Makes it a night."""
+    onto: str | None = None
 
 
 class Optimise(LoopJob):
@@ -53,9 +55,13 @@ class Optimise(LoopJob):
         super().__init__(spec, self._agent.name)
         self._overrides = overrides
         self._notices: list[str] = []
+        self._onto: str | None = None
         if spec.settings.parallel > 1:
             self.status.live.workers = (Worker(),) * spec.settings.parallel
         self.trusted = is_trusted(spec)
+        self.came_from = came_from(spec)
+        if self.came_from:
+            self.commands = _all_that_runs(spec)
 
     @classmethod
     def prepare(cls, files: SessionFiles, options: Options) -> "Optimise":
@@ -73,7 +79,8 @@ class Optimise(LoopJob):
         is_first_start = not history.segment.config.ours
         uncommitted = preflight.check_clean(spec, strict=is_first_start and not options.allow_dirty)
         job = cls(spec, options.overrides)
-        if isinstance(job._agent, Tuner) and is_first_start and spec.limits.runs != 0:
+        job._onto = options.onto and named_base(spec.repository, options.onto)[0]
+        if isinstance(job._agent, Tuner) and is_first_start and spec.limits.max_runs != 0:
             job._agent.check(files.project, spec.files_in_scope(spec.repository.head()))
         job._notices = [*spec.contract.notices, *([uncommitted] if uncommitted else [])]
         job.prompt = build_prompt(spec, history, job.budget, notes_for_turn(files))
@@ -106,33 +113,45 @@ class Optimise(LoopJob):
                 for notice in self._notices:
                     self.warn(notice)
                 self.warn_if_cost_is_unknown(self._agent)
-                return run_loop(self, session, partial(optimise, session), branch=self.spec.refs.branch)
+                work = partial(optimise, session, onto=self._onto)
+                return run_loop(self, session, work, branch=self.spec.refs.branch)
         except OSError as error:
             return halt_for(error)
 
 
-def optimise(session: OpenSession, after: AfterRun | None = None) -> Stop:
+def optimise(session: OpenSession, after: AfterRun | None = None, onto: str | None = None) -> Stop:
     job, spec = session.job, session.spec
     job.takes = ("budget", "ask")
     start = reconcile(spec, session.recorder, job.warn)
-    experiments = open_experiments(session, start, from_memory=job.is_taking_over)
+    if not (onto or job.is_taking_over):
+        tell_of_newer_commits(spec, session.history, start.revision, job.warn)
+    with carried_over(session, start, onto) as start:
+        experiments = open_experiments(session, start, from_memory=job.is_taking_over)
     job.amend_as_asked = partial(_amend_as_asked, session)
     near_misses = NearMisses(session, experiments)
     night = Night(session, experiments.measurers.first)
-    if spec.settings.parallel > 1:
-        stop = Workers(session, experiments, partial(agent_for, spec), night).run()
-    else:
-        step = experiments.step_of(agent_for(spec))
-        stop = run_steps(session, step, after or (lambda _: near_misses.retest_if_due()), night)
-    if not stop.halted and stop.rule not in (StopRule.QUIT, StopRule.HANDED_OVER):
+    scheduler = Scheduler(session, after or (lambda _: near_misses.retest_if_due()), night)
+    workers = range(spec.settings.parallel)
+    stop = scheduler.run([experiments.step_of(agent_for(spec), n, scheduler.running) for n in workers])
+    if not stop.halted and stop.rule not in (StopRule.QUIT, StopRule.HANDED_OVER, StopRule.TARGET):
         stop = near_misses.retest() or stop
     job.takes, job.amend_as_asked = (), None
-    if stop.rule is StopRule.HANDED_OVER:
+    calibration = session.history.segment.calibration
+    if stop.rule is StopRule.HANDED_OVER or (not stop.halted and calibration and calibration.kind != "exact"):
         experiments.save_memory()
-    elif not stop.halted and stop.rule is not StopRule.QUIT:
+    if not stop.halted and stop.rule not in (StopRule.QUIT, StopRule.HANDED_OVER):
         experiments.profiler.refresh_if_time_allows()
         audit_if_time_allows(session, experiments.measurers.first)
     return stop
+
+
+def _all_that_runs(spec: SessionSpec) -> list[tuple[str, str]]:
+    """The benchmark is whole, since what looks like a comment in someone else's script may be none."""
+    files, settings = spec.files, spec.settings
+    helpers = spec.sealed.files.keys() - {files.contract.name, files.settings.name, files.benchmark.name}
+    agent = settings.agent and settings.agent + ", with a shell" * settings.agent_shell
+    more = {"benchmark": spec.script.strip(), "helpers": ", ".join(sorted(helpers)), "agent": agent}
+    return list((dict(spec.commands()) | {label: text for label, text in more.items() if text}).items())
 
 
 def _amend_as_asked(session: OpenSession) -> None:
@@ -145,7 +164,7 @@ def _amend_as_asked(session: OpenSession) -> None:
 def agent_for(spec: SessionSpec) -> Agent:
     """Ask after `reconcile`, which may move the branch: its tip says which scripts a worktree lacks."""
     settings, repository = spec.settings, spec.repository
-    if settings.agent_cmd and not settings.in_place:
+    if settings.agent_cmd:
         committed = repository.modes(spec.refs.tip() or repository.head())
         command = with_uncommitted_programs(settings.agent_cmd, spec.files.project, committed)
         settings = settings.overridden(agent_cmd=command)

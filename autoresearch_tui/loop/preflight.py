@@ -17,9 +17,10 @@ from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.journal.repair import is_appendable
 from autoresearch_tui.loop.control import require_session
-from autoresearch_tui.loop.measure.environment import PYTHON_RECIPE, would_redirect_users_install
-from autoresearch_tui.loop.sandbox.hidden import check_sandbox
 from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.measuring.environment import PYTHON_RECIPE, would_redirect_users_install
+from autoresearch_tui.measuring.rig import Rig
+from autoresearch_tui.measuring.sandbox import check_sandbox
 from autoresearch_tui.system.extras import how_to_install
 from autoresearch_tui.system.git import OLDEST_GIT_FOR_HOOKS, require_git
 from autoresearch_tui.text import listed, one_line
@@ -49,23 +50,18 @@ def read_spec(
     _check_ways_to_run(settings)
     repository = Repository(files.project, files.folder.relative_to(files.project).as_posix())
     repository.head()
-    refs = SessionRefs(repository, settings.branch or _derived_branch(repository, contract))
+    refs = SessionRefs(repository, settings.branch or _derived_branch(files, repository, contract))
     refs.check_isolated()
     limits = Limits.of(settings, mode, runs, minutes)
     sealed = SealedFiles.read(files)
-    return SessionSpec(files, contract, settings, PathGuard(contract), sealed, repository, refs, mode, limits)
+    spec = SessionSpec(files, contract, settings, PathGuard(contract), sealed, repository, refs, mode, limits)
+    spec.learn_secrets()
+    return spec
 
 
 def check_session_is_whole(files: SessionFiles) -> None:
-    if (spare := SpareCopy.of(files)) is None:
-        return
-    spare.check_nothing_lost()
-    if spare.holds_only_the_log and files.log.exists() and not files.contract.exists():
-        raise UserError(
-            f"The contract is missing from {files.folder}, and only the log had a spare copy.",
-            "Run `autoresearch-tui new` with the same goal and options, and the session goes on from its log. "
-            + spare.way_to_start_afresh,
-        )
+    if spare := SpareCopy.of(files):
+        spare.check_nothing_lost()
 
 
 def _check_ways_to_run(settings: Settings) -> None:
@@ -78,10 +74,12 @@ def _check_ways_to_run(settings: Settings) -> None:
         raise UserError("`--ray` needs Ray, which is not installed.", how_to_install("ray"))
 
 
-def _derived_branch(repository: Repository, contract: Contract) -> str:
+def _derived_branch(files: SessionFiles, repository: Repository, contract: Contract) -> str:
     """For a session without our settings, such as one that Pi Autoresearch made."""
     current = repository.current_branch() or ""
-    return current if current.startswith(BRANCH_PREFIX) else BRANCH_PREFIX + slug(contract.goal)
+    if current.startswith(BRANCH_PREFIX):
+        return current
+    return load_session(Source(files, files.log)).branch or BRANCH_PREFIX + slug(contract.goal)
 
 
 def check_ready(spec: SessionSpec) -> Session:
@@ -102,7 +100,7 @@ def check_not_paused(files: SessionFiles) -> None:
 
 
 def check_log(history: Session) -> None:
-    damage = [problem for problem in history.problems if not problem.torn]
+    damage = [problem for problem in history.problems if problem.is_damage]
     if damage:
         raise UserError(
             f"The log is corrupt or too large. Line {damage[0].line}: {one_line(damage[0].message)}",
@@ -117,7 +115,7 @@ def check_log(history: Session) -> None:
         )
 
 
-def check_commands(spec: SessionSpec) -> None:
+def check_commands(spec: Rig) -> None:
     check_sandbox(spec)
     if not spec.settings.in_place and would_redirect_users_install(spec.settings.setup or ""):
         raise UserError(
@@ -138,7 +136,7 @@ def check_commit_hooks(settings: Settings) -> None:
         require_git(OLDEST_GIT_FOR_HOOKS, "`commit_hooks`", "Or turn it off, and run the hook in `check`.")
 
 
-def check_project(spec: SessionSpec, modes: dict[str, str]) -> None:
+def check_project(spec: Rig, modes: dict[str, str]) -> None:
     settings, project = spec.settings, spec.files.project
     check_commit_hooks(settings)
     if not modes:

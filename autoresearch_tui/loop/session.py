@@ -1,28 +1,33 @@
 """Opens a session for work: takes its lock, tidies up after a killed loop, and hands out the parts."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.jobs.budget import Budget
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.jobs.status import LiveStatus
+from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.journal.repair import set_torn_line_aside
-from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.preflight import check_clean
 from autoresearch_tui.loop.record.lock import RecordLock
 from autoresearch_tui.loop.record.recorder import Recorder
-from autoresearch_tui.loop.sandbox import hidden
 from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.measuring import sandbox
+from autoresearch_tui.measuring.benchmark import Benchmark
+from autoresearch_tui.measuring.results_file import put_back_after_a_kill
+from autoresearch_tui.measuring.rig import Listener
+from autoresearch_tui.measuring.trees import private_trees
+from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.text import counted
-from autoresearch_tui.workspace.abandoned import note_place, remove_abandoned_trees
-from autoresearch_tui.workspace.base import Say, Workspace
+from autoresearch_tui.workspace.base import Workspace
+from autoresearch_tui.workspace.checkout import tell_of_lifted_change
 from autoresearch_tui.workspace.in_place import InPlace, was_left_in_place
-from autoresearch_tui.workspace.private import PrivateTrees
-from autoresearch_tui.workspace.shared_venv import SharedVenv
+from autoresearch_tui.workspace.removal import note_place, remove_abandoned_trees
 from autoresearch_tui.workspace.spare import SpareCopy
 
 
@@ -58,7 +63,7 @@ def open_session(
     job.status.live.asks_before_keep = settings.ask_before_keep
     with job.holding_session(), ExitStack() as stack:
         repository.hide_our_files()
-        if notice := hidden.notice(spec):
+        if notice := sandbox.notice(spec):
             say(notice)
         if orphans := end_orphans(spec.owner):
             say(f"Ended {counted(orphans, 'process', 'processes')} left by an earlier loop.")
@@ -66,23 +71,27 @@ def open_session(
         for log in (files.log, files.events):
             if aside := set_torn_line_aside(log):
                 say(f"The last line of {log.name} was torn; it is set aside in {aside.name}.")
+        put_back_after_a_kill(spec.repository, settings.results, say)
         workspace: Workspace = InPlace(repository, spec.refs, say)
         if was_left_in_place(repository):
             workspace.close()
             say("Your checkout, which a killed loop had detached, is back where it was.")
             check_clean(spec, strict=False)
+        tell_of_lifted_change(repository, say)
         note_place(repository)
         remove_abandoned_trees(repository, workspace.save_unfinished_turn)
         if not settings.in_place:
             agents = settings.parallel if agents is None else agents
-            workspace = private_trees(spec, say, agents=agents, measurer=None if settings.ray else 1)
+            workspace = private_trees(
+                spec, spec.refs, say, agents=agents, measurer=None if settings.ray else 1
+            )
         stack.callback(workspace.close)
-        recorder = Recorder(spec)
+        recorder = Recorder(spec, say)
         recorder.open()
         recorder.spare.save_inputs(spec.sealed)
         stack.callback(_save_notes, recorder.spare)
         yield OpenSession(
-            spec, job, workspace, Benchmark(spec, workspace, job), recorder, RecordLock(), stack
+            spec, job, workspace, Benchmark(spec, workspace, JobListener(job)), recorder, RecordLock(), stack
         )
 
 
@@ -91,18 +100,46 @@ def _save_notes(spare: SpareCopy) -> None:
         spare.save_notes()
 
 
-def private_trees(spec: SessionSpec, say: Say, *, agents: int, measurer: int | None = 1) -> PrivateTrees:
-    commands = "\n".join(command for label, command in spec.commands() if label != "agent")
-    return PrivateTrees(
-        spec.repository,
-        spec.refs,
-        say,
-        sealed=spec.sealed.for_trees(spec.files),
-        sealed_for_agent=spec.sealed_for_agent,
-        setup=spec.settings.setup,
-        links=spec.settings.link,
-        venv=SharedVenv.find(spec.repository, spec.settings.setup or "", spec.settings.link, commands),
-        commit_hooks=spec.settings.commit_hooks,
-        agents=agents,
-        measurer=measurer,
-    )
+class JobListener(Listener):
+    """Shows measuring in the job's live status, and lets the job's requests end it."""
+
+    def __init__(self, job: SessionJob[Any]) -> None:
+        self._job = job
+
+    @property
+    def run(self) -> int:
+        return self._job.status.run
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return self._job.budget.seconds_left == 0
+
+    def cancelled(self) -> bool:
+        return self._job.cancelled()
+
+    def raise_if_cancelled(self) -> None:
+        self._job.raise_if_cancelled()
+
+    def enter(self, phase: Phase, detail: str | None = None) -> None:
+        self._job.status.enter(phase, detail)
+
+    def progress(self, progress: Progress) -> None:
+        self._job.status.progress(progress)
+
+    def pair(self, gain_pct: float) -> None:
+        if (status := self._job.status).is_in_view:
+            status.live.pair_gains_pct = f"{status.live.pair_gains_pct} {gain_pct:.3g}".strip()
+
+    def curves(self, as_json: str) -> None:
+        status = self._job.status
+        if status.is_in_view if as_json else status.live.curves_run == status.run:
+            status.live.curves, status.live.curves_run = as_json, status.run
+
+    def lines_of(self, label: str) -> Callable[[str], object]:
+        return partial(self._job.status.relay, label, run=self.run)
+
+    def say(self, text: str) -> None:
+        self._job.say(text)
+
+    def warn(self, text: str) -> None:
+        self._job.warn(text)

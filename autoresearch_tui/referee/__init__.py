@@ -1,1 +1,1 @@
-"""Parses metrics and reaches verdicts. Pure: no git, files or clock."""
+"""The statistics that reach verdicts. Pure: no git, files or clock."""

@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from statistics import median, stdev
+from statistics import median
 
 from autoresearch_tui.metric import format_duration, format_pct, format_value
-from autoresearch_tui.referee.estimates import difference, scatter
+from autoresearch_tui.referee.estimates import OUTLIER_SDS, difference, scatter
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.sampling import Sample, Side, Trial, median_secondary
 from autoresearch_tui.referee.verdict import BenchmarkKind, Rules
@@ -17,7 +17,6 @@ SLOW_RUNS_BEFORE_HALTING = 6
 PAIRS_PER_TREE = 6
 FEWEST_PAIRS_PER_TREE = 2
 CALIBRATION_SECONDS = 30  # Each verdict refines the noise, so a rough start is enough.
-FEWEST_FOR_OUTLIERS = 5
 COLD_START_SDS = 1.5
 HOPELESS_PCT = 25
 
@@ -44,8 +43,10 @@ class Calibration:
     run_seconds: float
     summary: str
     too_noisy: str | None
+    """The finding, if it is. The cure is `QUIETER`."""
     not_side_by_side: str = ""
-    """Why not, as a clause, if that was asked for."""
+    """Why not, as a clause, if that was tried."""
+    side_by_side: bool = False
 
 
 def inexact_kind(run_seconds: float, rules: Rules) -> BenchmarkKind:
@@ -56,7 +57,7 @@ def inexact_kind(run_seconds: float, rules: Rules) -> BenchmarkKind:
     )
 
 
-def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) -> Calibration:
+def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None, budget: float) -> Calibration:
     samples = [first or trial.run(Side.BEST), trial.run(Side.CANDIDATE)]
 
     def run_until(count: int) -> None:
@@ -76,7 +77,7 @@ def calibrate(trial: Trial, noise: Noise, rules: Rules, first: Sample | None) ->
             run_until(SLOW_RUNS_BEFORE_HALTING)
         noise.learn_best(_values(samples))
         return _describe_slow(samples, rules)
-    _measure_pairs(trial, noise, pairs_in(CALIBRATION_SECONDS, seconds) // 2, cold=samples[1])
+    _measure_pairs(trial, noise, pairs_in(budget, seconds) // 2, cold=samples[1])
     return _describe_pairs(trial, noise, rules)
 
 
@@ -86,10 +87,12 @@ def pairs_in(seconds: float, run_seconds: float) -> int:
     return int(max(2 * FEWEST_PAIRS_PER_TREE, min(2 * PAIRS_PER_TREE, fitting)))
 
 
-def before_halting(calibration: Calibration, trial: Trial, noise: Noise, rules: Rules) -> Calibration:
-    """Adds pairs to a short calibration that looks too noisy, since a few may look so by chance."""
+def completed(
+    calibration: Calibration, trial: Trial, noise: Noise, rules: Rules, least: int = 0
+) -> Calibration:
+    """Adds pairs up to `least`, and to a short calibration that looks too noisy, as a few may by chance."""
     most = pairs_in(rules.budget_seconds, calibration.run_seconds)
-    while calibration.too_noisy and trial.pairs and len(trial.pairs) + 2 <= most:
+    while trial.pairs and len(trial.pairs) + 2 <= (most if calibration.too_noisy else least):
         noise.learn_pairs([trial.run_pair(), trial.run_pair()])
         noise.learn_best(_values(trial.paired_samples[-4:]))
         trial.report(1)
@@ -104,18 +107,15 @@ def first_impression(samples: list[Sample], rules: Rules) -> Calibration:
         if _all_equal(samples)
         else inexact_kind(min(run.seconds for run in samples), rules)
     )
-    return describe_noise(kind, samples, _deviation(samples), rules)
+    return describe_noise(kind, samples, scatter(_values(samples)), rules)
 
 
 def _describe_slow(samples: list[Sample], rules: Rules) -> Calibration:
     """Among a few runs only the first, which may have had to build, can be left out."""
-    deviation = max(scatter(_values(samples)), _deviation(samples[1:]))
+    first, *rest = _values(samples)
+    is_cold = 0 < OUTLIER_SDS * scatter(rest) < abs(first - median(rest))
+    deviation = max(scatter(rest), 0 if is_cold else scatter([first, *rest]))
     return describe_noise(BenchmarkKind.SLOW, samples, deviation, rules)
-
-
-def _deviation(samples: list[Sample]) -> float:
-    """Two runs that agree by chance would make an outlier of a third, and the noise look tiny."""
-    return (stdev if 1 < len(samples) < FEWEST_FOR_OUTLIERS else scatter)(_values(samples))
 
 
 def _measure_pairs(trial: Trial, noise: Noise, each: int, cold: Sample) -> None:
@@ -136,10 +136,17 @@ def _describe_pairs(trial: Trial, noise: Noise, rules: Rules) -> Calibration:
     return describe_noise(BenchmarkKind.NOISY, trial.paired_samples, noise.of_run or noise.of_level, rules)
 
 
-def describe_noise(kind: BenchmarkKind, samples: list[Sample], deviation: float, rules: Rules) -> Calibration:
+def describe_noise(
+    kind: BenchmarkKind,
+    samples: list[Sample],
+    deviation: float,
+    rules: Rules,
+    target: float = DETECTABLE_IN_PAIRS,
+) -> Calibration:
+    """`target` is the gain that is detectable given time, in standard deviations of a pair."""
     values = _values(samples)
     value, seconds = median(values), median(sample.seconds for sample in samples)
-    detectable = deviation * _detectable_sds(kind, seconds, rules)
+    detectable = deviation * _detectable_sds(kind, seconds, rules, target)
     noise_pct = detectable_pct = too_noisy = None
     pace = f"{format_duration(seconds)} a sample"
     if kind is BenchmarkKind.EXACT:
@@ -160,19 +167,19 @@ def describe_noise(kind: BenchmarkKind, samples: list[Sample], deviation: float,
     return Calibration(kind, value, values, secondary, noise_pct, detectable_pct, seconds, summary, too_noisy)
 
 
-def _detectable_sds(kind: BenchmarkKind, run_seconds: float, rules: Rules) -> float:
+def _detectable_sds(kind: BenchmarkKind, run_seconds: float, rules: Rules, target: float) -> float:
     if kind is BenchmarkKind.SLOW:
         return DETECTABLE_WHEN_SLOW
     share_per_pair = 2 * run_seconds / rules.budget_seconds
-    return math.sqrt(2) * max(DETECTABLE_IN_PAIRS, DETECTABLE_IN_ONE_PAIR * math.sqrt(share_per_pair))
+    return math.sqrt(2) * max(target, DETECTABLE_IN_ONE_PAIR * math.sqrt(share_per_pair))
 
 
 def _too_noisy(noise_pct: float, detectable_pct: float, rules: Rules) -> str | None:
     size = format_pct(noise_pct, signed=False, against=rules.noise_floor_pct)
     if rules.noise_floor_pct and noise_pct > rules.noise_floor_pct:
-        return f"Noise is {size}, above the noise floor of {rules.noise_floor_pct:g}%. {QUIETER}"
+        return f"Noise is {size}, above the noise floor of {rules.noise_floor_pct:g}%."
     if detectable_pct > HOPELESS_PCT:
-        return f"Noise is {size}, too much to confirm even a {HOPELESS_PCT}% gain. {QUIETER}"
+        return f"Noise is {size}, too much to confirm even a {HOPELESS_PCT}% gain."
     return None
 
 

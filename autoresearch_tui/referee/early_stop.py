@@ -1,4 +1,8 @@
-"""Says when a training run can no longer be expected to beat the best. docs/training.md gives the reasons."""
+"""Says when a training run can no longer be expected to beat the best.
+
+The limits were chosen so that every winner among modded-nanogpt's curves passes: one that trains for
+longer trails by up to 9.3% before it wins. benchmarks/early_stopping.py replays the rule.
+"""
 
 import math
 from bisect import bisect_right

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from statistics import median
+from statistics import NormalDist, median, stdev
 from typing import NamedTuple
 
 from autoresearch_tui.metric import MAX_VALUE
 
 MEDIAN_TO_SD = 1.4826  # For normal noise, the standard deviation over the median absolute deviation.
 OUTLIER_SDS = 3.0
+FEWEST_FOR_OUTLIERS = 5
 ROUNDING_ERROR = 1e-13
 
 
@@ -50,6 +51,8 @@ def scatter(values: Sequence[float]) -> float:
     """The standard deviation of values around their own middle, leaving out outliers."""
     if len(values) < 2:
         return 0.0
+    if len(values) < FEWEST_FOR_OUTLIERS:  # Two that agree by chance would make an outlier of a third.
+        return stdev(values)
     middle = centre(values)
     return spread(value - middle for value in values) * math.sqrt(len(values) / (len(values) - 1))
 
@@ -103,6 +106,13 @@ def short_of_zero(
     if estimate == -reference:
         estimate = median(after) - reference
     return Interval(estimate, min(low, estimate), max(high, estimate))
+
+
+def chance_of_lead(before: Sequence[float], after: Sequence[float]) -> float:
+    """How often chance alone ranks `after` so far above `before` (Mann and Whitney's test)."""
+    pairs, wins = len(before) * len(after), sum(new > old for old in before for new in after)
+    deviation = math.sqrt(pairs * (len(before) + len(after) + 1) / 12)
+    return 1 - NormalDist(pairs / 2, deviation).cdf(wins - 0.5)
 
 
 def tick_of(values: Iterable[float]) -> float:

@@ -5,12 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from statistics import median
-from typing import Any
 
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.estimates import ROUNDING_ERROR, difference, interval, short_of_zero
 from autoresearch_tui.referee.sampling import Sample, Trial
-from autoresearch_tui.referee.verdict import Rules, describe_amount, percent_of
+from autoresearch_tui.referee.verdict import Evidence, Rules, describe_amount, percent_of
 
 MIN_PAIRS_TO_FAIL = 3
 MAX_PAIRS = 16
@@ -50,7 +49,7 @@ def measure_worsening(
         trial.run_pair()
 
 
-def broken_guardrail(trial: Trial, rules: Rules, evidence: dict[str, Any] | None = None) -> str | None:
+def broken_guardrail(trial: Trial, rules: Rules, evidence: Evidence | None = None) -> str | None:
     """Says which guardrail the candidate breaks, if any. Each one's loss is added to `evidence`."""
     for name, limit_pct in rules.guardrails.items():
         if not trial.pairs:

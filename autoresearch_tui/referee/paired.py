@@ -6,10 +6,16 @@ from statistics import median, median_high
 
 from autoresearch_tui.referee.estimates import Interval, centre, interval, relative_change, scatter
 from autoresearch_tui.referee.noise import Noise
-from autoresearch_tui.referee.retest import MOST_WEALTH_CARRIED, RETEST_PAIRS, RETEST_TARGET, Retest
 from autoresearch_tui.referee.sampling import Side, Trial
 from autoresearch_tui.referee.verdict import LOSS_SDS, PrimaryFinding, Rules, Strength, is_wrecked
-from autoresearch_tui.referee.wager import KEEP_WEALTH, payout
+from autoresearch_tui.referee.wager import (
+    KEEP_WEALTH,
+    MOST_WEALTH_CARRIED,
+    RETEST_PAIRS,
+    RETEST_TARGET,
+    Retest,
+    payout,
+)
 
 MAX_PAIRS = 60
 EXCHANGE_WEALTH = math.sqrt(KEEP_WEALTH)
@@ -37,6 +43,10 @@ LEVEL_DRIFT = 0.03  # Variance allowed for drift since the best's older runs, as
 
 
 class PairedTest:
+    most_pairs = MAX_PAIRS
+    reach_sds = math.inf
+    """A pair that lies further from the middle adds no more to the promise, or against it."""
+
     def __init__(self, trial: Trial, noise: Noise, rules: Rules, retest: Retest | None = None) -> None:
         self._trial = trial
         self._noise = noise
@@ -50,7 +60,8 @@ class PairedTest:
             trial.warm_up(Side.CANDIDATE)
         self._bet()
         self._screen()
-        while self._wealth < KEEP_WEALTH and len(trial.pairs) < (RETEST_PAIRS if self._retest else MAX_PAIRS):
+        most = RETEST_PAIRS if self._retest else self.most_pairs
+        while self._wealth < KEEP_WEALTH and len(trial.pairs) < most:
             if self._promise() <= GIVE_UP_PROMISE:
                 break
             if self._pairs_left() < 1:
@@ -68,8 +79,11 @@ class PairedTest:
     def _bet(self) -> None:
         noise = self._pair_noise()
         expected = max(self._target(noise), self._gain_so_far())
-        self._wealth *= payout(self._trial.run_pair(), expected, noise)
+        self._wealth *= self._payout(self._trial.run_pair(), expected, noise)
         self._trial.report(math.log(self._wealth, KEEP_WEALTH))
+
+    def _payout(self, gain: float, expected: float, noise: float) -> float:
+        return payout(gain, expected, noise)
 
     def _screen(self) -> None:
         """Runs the candidate alone against the best's recent runs, which sheds losers cheaply."""
@@ -136,7 +150,8 @@ class PairedTest:
         if len(gains) > 2:  # Hiccups mostly make a run worse, so the usual gain lies above the median.
             gains = _near(sorted(gains)[3 * len(gains) // 5], gains, HICCUP_SDS * noise)
         steps = (target * (gain / noise - target / 2) for gain in gains)
-        total = sum(max(-MAX_PROMISE_STEP, min(MAX_PROMISE_STEP, step)) for step in steps)
+        most = min(MAX_PROMISE_STEP, self.reach_sds * target)
+        total = sum(max(-most, min(most, step)) for step in steps)
         return total / (1 + shared * (len(gains) - 1))
 
     def _wins_on_points(self) -> bool:

@@ -1,15 +1,16 @@
 """Decides whether a candidate is really better than the best so far."""
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.calibration import (
+    CALIBRATION_SECONDS,
     Calibration,
-    before_halting,
     calibrate,
+    completed,
     describe_noise,
     inexact_kind,
 )
@@ -17,7 +18,6 @@ from autoresearch_tui.referee.exact import ExactTest
 from autoresearch_tui.referee.limits import broken_guardrail, measure_worsening
 from autoresearch_tui.referee.noise import Noise, RatioNoise
 from autoresearch_tui.referee.paired import PairedTest
-from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.sampling import OnProgress, Sample, Sampler, Side, Trial, median_secondary
 from autoresearch_tui.referee.slow import judge_slow
 from autoresearch_tui.referee.verdict import (
@@ -28,11 +28,24 @@ from autoresearch_tui.referee.verdict import (
     percent_of,
     verdict_on,
 )
+from autoresearch_tui.referee.wager import Retest
 
 __all__ = ["Calibration", "Memory", "Referee", "Rules", "Verdict"]
 
 RUNS_TO_MEET = {BenchmarkKind.EXACT: 1, BenchmarkKind.SLOW: 2, BenchmarkKind.NOISY: 5}
+VERDICTS_TO_CHOOSE_AGAIN = 3
 REFRESH_BEST_AFTER = 6  # Experiments of a slow benchmark in which the best did not run.
+
+
+@dataclass
+class Conditions:
+    """Those under which the way to measure was chosen."""
+
+    was_busy: bool = False
+    noise_pct: float = 0.0
+    """In turn."""
+    verdicts_otherwise: int = 0
+    """How many in a row have met others, which favour the other way."""
 
 
 @dataclass
@@ -44,7 +57,8 @@ class Memory:
     exact: ExactTest
     since_best_ran: int
     at_once: RatioNoise | None = None
-    """Set if the benchmark can be measured side by side."""
+    """Set if the benchmark is measured side by side."""
+    conditions: Conditions = field(default_factory=Conditions)
 
 
 class Referee:
@@ -59,16 +73,23 @@ class Referee:
     def kind(self) -> BenchmarkKind:
         return self.memory.kind
 
+    @property
+    def should_choose_again(self) -> bool:
+        """Whether the machine's load has changed so that a new calibration may choose the other way."""
+        return self.memory.conditions.verdicts_otherwise >= VERDICTS_TO_CHOOSE_AGAIN
+
     def calibrate(
         self, sampler: Sampler, on_progress: OnProgress, first: Sample | None = None
     ) -> Calibration:
         """Both sides must hold the best code. `first` is a run of the best that was already taken."""
         trial = self._trial(sampler, on_progress)
-        return before_halting(self._calibrate(trial, first), trial, self.memory.noise, self.rules)
+        return completed(self._calibrate(trial, first), trial, self.memory.noise, self.rules)
 
-    def _calibrate(self, trial: Trial, first: Sample | None) -> Calibration:
+    def _calibrate(
+        self, trial: Trial, first: Sample | None, seconds: float = CALIBRATION_SECONDS
+    ) -> Calibration:
         noise = Noise()
-        calibration = calibrate(trial, noise, self.rules, first)
+        calibration = calibrate(trial, noise, self.rules, first, seconds)
         self.memory = replace(
             self.memory, kind=calibration.kind, noise=noise, exact=ExactTest(calibration.value)
         )

@@ -10,6 +10,9 @@ from typing import NamedTuple, Protocol
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.referee.estimates import Interval, centre, difference, short_of_zero
 
+PEAK_MEMORY = "peak_memory"
+"""The name of `Sample.peak_mb`, as a cost and for a guardrail."""
+
 
 class MetricError(Exception):
     """A run gave no value that can be trusted."""
@@ -47,6 +50,7 @@ class Sample:
     metric: str | None = field(default=None, compare=False)
     lines: MetricLines | None = field(default=None, compare=False)
     lines_differ: bool = field(default=False, compare=False)
+    peak_mb: float | None = field(default=None, compare=False)
 
 
 class Sampler(Protocol):
@@ -96,9 +100,9 @@ class Trial:
         self._on_progress = on_progress
         self._required = tuple(required)
 
-    def like(self, sampler: Sampler) -> "Trial":
-        """An empty one, with another sampler."""
-        return Trial(sampler, self.direction, self._rng, self._on_progress, self._required)
+    def settings(self) -> tuple[Direction, random.Random, OnProgress, Iterable[str]]:
+        """For another trial like this one."""
+        return self.direction, self._rng, self._on_progress, self._required
 
     def run(self, side: Side) -> Sample:
         sample = self._take(side, self._seed())
@@ -112,11 +116,9 @@ class Trial:
     def run_pair(self, first: Side | None = None) -> float:
         """Runs both sides on one seed and returns the candidate's gain. A coin picks who goes first."""
         best_first = self._rng.random() < 0.5 if first is None else first is Side.BEST
-        order = (Side.BEST, Side.CANDIDATE) if best_first else (Side.CANDIDATE, Side.BEST)
-        seed = self._seed()
-        for side in order:
-            self.samples[side].append(self._take(side, seed))
-        pair = Pair(self.samples[Side.BEST][-1], self.samples[Side.CANDIDATE][-1])
+        pair = self._take_pair(Side.BEST if best_first else Side.CANDIDATE, self._seed())
+        for side, sample in zip(Side, pair, strict=True):
+            self.samples[side].append(sample)
         self.pairs.append(pair)
         self.gains.append(self.gain(pair.best.value, pair.candidate.value))
         return self.gains[-1]
@@ -158,8 +160,14 @@ class Trial:
     def _seed(self) -> int:
         return self._rng.getrandbits(31)  # Fits a signed 32-bit integer, which every library takes.
 
+    def _take_pair(self, first: Side, seed: int) -> Pair:
+        taken = {side: self._take(side, seed) for side in sorted(Side, key=lambda side: side is not first)}
+        return Pair(taken[Side.BEST], taken[Side.CANDIDATE])
+
     def _take(self, side: Side, seed: int) -> Sample:
-        sample = self._sampler.take(side, seed)
+        return self._count(self._sampler.take(side, seed))
+
+    def _count(self, sample: Sample) -> Sample:
         self.runs += 1
         self.seconds += sample.seconds
         for name in self._required:

@@ -3,29 +3,40 @@
 They give only the ratio of the two sides. Every value comes from a run alone.
 """
 
+import math
 import random
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from statistics import median
+from typing import NamedTuple
 
-from autoresearch_tui.metric import format_pct
-from autoresearch_tui.referee.audit import MIN_PAIRS, Audit, audit
+from autoresearch_tui.callbacks import ignore
+from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.referee.calibration import (
     CALIBRATION_SECONDS,
     Calibration,
-    before_halting,
+    completed,
     describe_noise,
     pairs_in,
 )
-from autoresearch_tui.referee.estimates import interval, relative_change
-from autoresearch_tui.referee.moves import secondary_gains
-from autoresearch_tui.referee.noise import RatioNoise
-from autoresearch_tui.referee.paired import STEADY_TARGET, PairedTest
-from autoresearch_tui.referee.referee import Referee
-from autoresearch_tui.referee.retest import Retest
+from autoresearch_tui.referee.estimates import Interval, interval, relative_change, scatter
+from autoresearch_tui.referee.noise import Noise, RatioNoise
+from autoresearch_tui.referee.paired import GIVE_UP_PROMISE, STEADY_TARGET, PairedTest
+from autoresearch_tui.referee.referee import Conditions, Referee
 from autoresearch_tui.referee.sampling import OnProgress, Pair, Sample, Sampler, Side, ThreadUse, Trial
-from autoresearch_tui.referee.verdict import BenchmarkKind, PrimaryFinding, Rules, Verdict
+from autoresearch_tui.referee.total_gain import MIN_PAIRS, Audit, audit_in
+from autoresearch_tui.referee.verdict import (
+    BenchmarkKind,
+    Evidence,
+    PrimaryFinding,
+    Rules,
+    Verdict,
+    secondary_gains,
+)
+from autoresearch_tui.referee.wager import RETEST_PAIRS, Retest, payout
 
 MOST_WAITING = 0.1  # As a share of the CPU time.
 MOST_PARALLEL = 0.25
@@ -37,12 +48,29 @@ HELD_UP_FACTOR = 1.25
 PAIRS_ALONE = 4
 # Of an audit's budget. On a busy machine, the few pairs in turn that would fit show nothing.
 MOST_OVERRUN = 3
-WORTH_CHASING = 0.03
-LOWEST_TARGET = 0.5  # In standard deviations of a pair.
+WORTH_TRYING_PCT = 2  # Of noise in turn.
+QUIETER = 0.75  # What side by side must leave of that noise, unless the machine is plainly busy.
+WORTH_CHASING = 0.025  # So that a gain of 3% is seldom missed.
+LOWEST_TARGETS = (
+    0.25,
+    0.5,
+)  # In standard deviations of a pair: where pairs are cheap, and where they are dear.
+CHASING_SHARE = 0.1  # Of the measuring budget: what a change that does nothing should cost.
+DETECTABLE_SHARE = 0.9  # Of the target: the gain that is found about three times in four.
+PLAIN_PAIRS = 3  # With the pairs alone, they are the seven that a keep needs.
+PLAIN_SDS_AT_ONCE, PLAIN_SDS_IN_TURN = 4, 2
+RUINED_WEALTH = 1e-4  # Winning it back would take three times the pairs of a keep.
+TRY_SECONDS, TRY_PAIRS = 10, (3, 24)
 
 
 class Unfit(Exception):
     """Running side by side would mislead. The message says why, as a clause."""
+
+
+class QuickGain(NamedTuple):
+    pct: Interval
+    pairs: int
+    side_by_side: bool
 
 
 class PairSampler(ABC):
@@ -59,37 +87,29 @@ class PairSampler(ABC):
         """May raise Unfit. In a test it also looks for files that both sides write."""
 
 
-class _Together:
-    """Makes pairs at once look like pairs in turn, so that one test and one audit serve both.
-
-    Both values are divided by their mean. That takes out the machine's pace and treats the sides alike,
+class _TrialAtOnce(Trial):
+    """Both values of a pair are divided by their mean. That takes out the machine's pace and treats the sides alike,
     so the coin, which now picks who is started first, still makes each bet fair.
     """
 
-    def __init__(self, sampler: PairSampler, *, is_test: bool = False) -> None:
-        self.pairs: list[Pair] = []
-        self.exchange_trees = sampler.exchange_trees
-        self._sampler, self._is_test = sampler, is_test
-        self._seed: int | None = None
+    def __init__(self, sampler: PairSampler, like: Trial, *, is_test: bool = False) -> None:
+        super().__init__(sampler, *like.settings())
+        self.as_taken: list[Pair] = []
+        self._take_together = partial(sampler.take_together, is_test=is_test)
 
-    def take(self, side: Side, seed: int) -> Sample:
-        if seed != self._seed:
-            self._seed = seed
-            self.pairs.append(self._sampler.take_together(side, seed, is_test=self._is_test))
-        pair = self.pairs[-1]
+    def _take_pair(self, first: Side, seed: int) -> Pair:
+        return Pair(*map(self._count, self._shares(first, seed)))
+
+    def _take(self, side: Side, seed: int) -> Sample:
+        best, candidate = self._shares(side, seed)
+        return self._count(best if side is Side.BEST else candidate)
+
+    def _shares(self, first: Side, seed: int) -> list[Sample]:
+        self.as_taken.append(pair := self._take_together(first, seed))
         if min(pair.best.value, pair.candidate.value) <= 0:
             raise Unfit("the metric is not above zero, so it is no time or rate")
-        sample = pair.best if side is Side.BEST else pair.candidate
-        mean = pair.best.value / 2 + pair.candidate.value / 2
-        return replace(sample, value=sample.value / mean, seconds=self._seconds(pair) / 2)
-
-    @property
-    def seconds(self) -> float:
-        return sum(map(self._seconds, self.pairs))
-
-    @staticmethod
-    def _seconds(pair: Pair) -> float:
-        return max(pair.best.seconds, pair.candidate.seconds)
+        mean, seconds = pair.best.value / 2 + pair.candidate.value / 2, max(each.seconds for each in pair)
+        return [replace(each, value=each.value / mean, seconds=seconds / 2) for each in pair]
 
 
 class _Test(PairedTest):
@@ -104,14 +124,62 @@ class _Test(PairedTest):
 
 
 class _TestAtOnce(_Test):
+    """A gain so plain that pairs in turn show it too lets those count, which it needs in any case."""
+
+    most_pairs = RETEST_PAIRS  # The budget or the lack of promise ends it.
+    reach_sds = 1.5  # The noise swells with each burst of load.
+
+    def run_with(self, alone: Trial, in_turn: Noise) -> PrimaryFinding:
+        self._alone, self._run_seconds = alone, alone.samples[Side.CANDIDATE][-1].seconds
+        share = in_turn.of_pair / in_turn.level if in_turn.level > 0 else math.inf
+        self._plain = max(PLAIN_SDS_AT_ONCE * self._noise.of_pair, PLAIN_SDS_IN_TURN * share)
+        return self.run()
+
+    def _bet(self) -> None:
+        gains = self._trial.gains
+        if len(gains) == PLAIN_PAIRS and min(gains) > self._plain and not self._alone.pairs:
+            self._trial.exchange_trees()
+            for _ in range(PAIRS_ALONE):
+                self._wealth *= payout(self._alone.run_pair(), 0, 0)
+        else:
+            super()._bet()
+
+    def _payout(self, gain: float, expected: float, noise: float) -> float:
+        """All is staked on the sign alone, which is as fair, for as long as every pair is plain."""
+        is_plain = min([*self._trial.gains[:-1], abs(gain)]) > self._plain
+        return payout(gain, expected, 0 if is_plain else noise)
+
+    def _pair_noise(self) -> float:
+        """Shorter runs or more load make pairs noisier, and stakes sized for the old noise ruin a real gain."""
+        gains, known = self._trial.gains, super()._pair_noise()
+        seen = scatter(gains) if len(gains) >= PLAIN_PAIRS else 0
+        return seen if seen and seen > known * (1 + 2 / math.sqrt(len(gains) - 1)) else known
+
+    def _promise(self) -> float:
+        return super()._promise() if self._wealth > RUINED_WEALTH else GIVE_UP_PROMISE
+
     def _target(self, pair_noise: float) -> float:
-        """A short run is only a few of the scheduler's slices long, which leaves noise that is worth more pairs."""
-        target = max(LOWEST_TARGET * pair_noise, min(WORTH_CHASING, STEADY_TARGET * pair_noise))
+        target = pair_noise * _target_sds(pair_noise, self._run_seconds, self._rules)
         return min(super()._target(pair_noise), max(self._rules.min_effect_pct / 100, target))
 
 
+def _target_sds(pair_noise: float, run_seconds: float, rules: Rules) -> float:
+    """A short run is only a few of the scheduler's slices long, which leaves noise that is worth more pairs."""
+    pairs = CHASING_SHARE * rules.budget_seconds / max(2 * run_seconds, 1e-9)
+    affordable = math.sqrt(-2 * GIVE_UP_PROMISE / pairs)  # A no-op loses half its square in each pair.
+    lowest = max(LOWEST_TARGETS[0], min(affordable, LOWEST_TARGETS[1]))
+    return max(lowest, min(WORTH_CHASING / (pair_noise or 1), STEADY_TARGET))
+
+
 class SideBySideReferee(Referee):
-    """Judges side by side where its sampler can, and the benchmark and the change allow it."""
+    """Judges side by side where its sampler can, and the benchmark and the change allow it.
+
+    One that `chooses` does so only where that lowers the noise.
+    """
+
+    def __init__(self, rules: Rules, rng: random.Random, *, chooses: bool = False) -> None:
+        super().__init__(rules, rng)
+        self._chooses = chooses
 
     def calibrate(
         self, sampler: Sampler, on_progress: OnProgress, first: Sample | None = None
@@ -119,23 +187,26 @@ class SideBySideReferee(Referee):
         self.memory.at_once = None
         if not isinstance(sampler, PairSampler):
             return super().calibrate(sampler, on_progress, first)
-        trial = self._trial(sampler, on_progress)
-        calibration = self._calibrate(trial, first)
-        if self.kind is BenchmarkKind.EXACT:
-            return calibration
-        try:
-            if self.kind is BenchmarkKind.SLOW:
-                raise Unfit("too few samples fit in the measuring budget")
-            pairs = pairs_in(CALIBRATION_SECONDS / 2, calibration.run_seconds)
-            self.memory.at_once = learn_noise(sampler, trial, pairs)
-        except Unfit as unfit:
-            calibration = before_halting(calibration, trial, self.memory.noise, self.rules)
-            return replace(calibration, not_side_by_side=str(unfit))
-        return as_side_by_side(calibration, self.memory.at_once, self.rules)
+        trial, why = self._trial(sampler, on_progress), ""
+        in_turn = self._calibrate(trial, first, CALIBRATION_SECONDS / 3)
+        busy, noise_pct = is_busy(trial.paired_samples), in_turn.noise_pct or 0
+        self.memory.conditions = Conditions(busy, noise_pct)
+        if self.kind is BenchmarkKind.SLOW:
+            why = "too few samples fit in the measuring budget"
+        elif self.kind is BenchmarkKind.NOISY and (not self._chooses or busy or noise_pct > WORTH_TRYING_PCT):
+            try:
+                noise = learn_noise(sampler, trial, pairs_in(CALIBRATION_SECONDS / 2, in_turn.run_seconds))
+                if not self._chooses or 100 * noise.of_run < noise_pct * (1 if busy else QUIETER):
+                    self.memory.at_once = noise
+                    return as_side_by_side(in_turn, noise, self.rules)
+            except Unfit as unfit:
+                why = str(unfit)
+        least = pairs_in(CALIBRATION_SECONDS, in_turn.run_seconds)
+        return replace(completed(in_turn, trial, self.memory.noise, self.rules, least), not_side_by_side=why)
 
     def judge(self, sampler: Sampler, on_progress: OnProgress, retest: Retest | None = None) -> Verdict:
-        self._together = _Together(sampler) if isinstance(sampler, PairSampler) else None
-        self._evidence: dict[str, object] = {}
+        self._pair_sampler = sampler if isinstance(sampler, PairSampler) else None
+        self._evidence = Evidence()
         verdict = super().judge(sampler, on_progress, retest)
         verdict.evidence.update(self._evidence)
         if why := self._evidence.get("in_turn_because"):
@@ -148,23 +219,36 @@ class SideBySideReferee(Referee):
 
     def _find(self, trial: Trial, retest: Retest | None) -> PrimaryFinding:
         """`trial` gets the runs alone."""
-        memory, together = self.memory, self._together
-        if not together or not memory.at_once or self.kind is not BenchmarkKind.NOISY:
-            return super()._find(trial, retest)
-        at_once = trial.like(together)
-        test = _TestAtOnce(at_once, memory.at_once, self.rules, retest)
+        memory, sampler = self.memory, self._pair_sampler
+        if sampler and memory.at_once and self.kind is BenchmarkKind.NOISY:
+            finding = self._find_at_once(sampler, memory.at_once, trial, retest)
+        else:
+            finding = super()._find(trial, retest)
+        if self._chooses and self.kind is BenchmarkKind.NOISY:
+            then, noise, busy = memory.conditions, memory.noise, is_busy(trial.samples[Side.CANDIDATE])
+            is_noisier = 100 * noise.of_run > max(WORTH_TRYING_PCT, 2 * then.noise_pct) * noise.level > 0
+            differs = then.was_busy and not busy if memory.at_once else is_noisier or busy > then.was_busy
+            then.verdicts_otherwise = then.verdicts_otherwise + 1 if differs else 0
+        return finding
+
+    def _find_at_once(
+        self, sampler: PairSampler, noise: RatioNoise, trial: Trial, retest: Retest | None
+    ) -> PrimaryFinding:
+        memory, at_once = self.memory, _TrialAtOnce(sampler, trial)
+        test = _TestAtOnce(at_once, noise, self.rules, retest)
         try:
             _try_alone(trial, Side.CANDIDATE, "the change")
-            finding = test.run()
-            _check_alike(together.pairs, trial.samples[Side.CANDIDATE])
+            finding = test.run_with(trial, memory.noise)
+            pairs = len(at_once.pairs) + len(trial.pairs)
+            _check_alike(at_once.as_taken, trial.samples[Side.CANDIDATE])
             gain, level = finding.gain.times(1 / finding.reference), memory.noise.level
-            if finding.confirmed:
+            if finding.confirmed or trial.pairs:  # Pairs alone may have refuted a plain gain.
                 _compare_alone(trial, trial.direction.sign * gain.estimate)
                 level = median(trial.values(Side.BEST))
             finding = replace(finding, reference=level, gain=gain.times(level))
-            memory.at_once.learn_pairs(at_once.gains)
-            self._evidence = {"side_by_side": True, "pairs": len(at_once.pairs)}
-            if moves := secondary_gains(together.pairs):
+            noise.learn_pairs(at_once.gains)
+            self._evidence = {"side_by_side": True, "pairs": pairs}
+            if moves := secondary_gains(at_once.as_taken):
                 self._evidence["secondary_gains_pct"] = moves
         except Unfit as unfit:
             in_turn = _Test(trial, memory.noise, self.rules, retest)
@@ -173,8 +257,8 @@ class SideBySideReferee(Referee):
             self._evidence = {"side_by_side": False, "in_turn_because": str(unfit)}
         memory.noise.learn_pairs(trial.gains)
         memory.noise.learn_best(trial.values(Side.BEST))
-        trial.runs += 2 * len(together.pairs)
-        trial.seconds += together.seconds
+        trial.runs += 2 * len(at_once.as_taken)
+        trial.seconds += sum(max(each.seconds for each in pair) for pair in at_once.as_taken)
         return finding
 
 
@@ -188,17 +272,22 @@ def learn_noise(sampler: PairSampler, trial: Trial, pairs: int) -> RatioNoise:
     else:
         _try_alone(trial, Side.CANDIDATE, "the benchmark")
         alone = trial.samples[Side.CANDIDATE][-1:]
-    together = _Together(sampler, is_test=True)
-    test = trial.like(together)
+    test = _TrialAtOnce(sampler, trial, is_test=True)
     for index in range(pairs):
         test.run_pair()
         test.report((index + 1) / pairs)
-    waits = (max(_activity(sample).waiting_seconds for sample in pair) for pair in together.pairs)
+    waits = (max(_activity(sample).waiting_seconds for sample in pair) for pair in test.as_taken)
     if median(waits) > 2 * MOST_WAITING * _cpu_seconds(alone):
         raise Unfit("two samples at once wait for each other, as for a lock")
     noise = RatioNoise()
     noise.learn_pairs(test.gains)
     return noise
+
+
+def is_busy(samples: Sequence[Sample]) -> bool:
+    """Whether these runs took much longer than they computed, as they do in a queue for a core."""
+    shares = [each.seconds / each.cpu_seconds for each in samples if each.cpu_seconds]
+    return bool(shares) and median(shares) > HELD_UP_FACTOR
 
 
 def is_held_up(samples: Sequence[Sample]) -> bool:
@@ -213,9 +302,30 @@ def is_held_up(samples: Sequence[Sample]) -> bool:
 def as_side_by_side(in_turn: Calibration, noise: RatioNoise, rules: Rules) -> Calibration:
     """The same values, with the noise that verdicts now meet."""
     samples = [Sample(value, in_turn.run_seconds) for value in in_turn.samples]
-    now = describe_noise(in_turn.kind, samples, noise.of_run * in_turn.value, rules)
+    target = DETECTABLE_SHARE * _target_sds(noise.of_pair, in_turn.run_seconds, rules)
+    now = describe_noise(in_turn.kind, samples, noise.of_run * in_turn.value, rules, target)
     summary = f"{now.summary} That is side by side; in turn the noise is {format_pct(in_turn.noise_pct, signed=False)}."
-    return replace(now, secondary=in_turn.secondary, summary=summary)
+    return replace(now, secondary=in_turn.secondary, summary=summary, side_by_side=True)
+
+
+def quick_gain(sampler: Sampler, direction: Direction, rng: random.Random) -> QuickGain | None:
+    """For a try: a few pairs, side by side if the sampler and the change allow it. They decide nothing."""
+    alone = Trial(sampler, direction, rng, ignore)
+
+    def gain_in(trial: Trial) -> QuickGain | None:
+        while len(trial.pairs) < TRY_PAIRS[trial.pairs_left(TRY_SECONDS) >= 1]:
+            trial.run_pair()
+        before, after = ([run.value for run in side] for side in zip(*trial.pairs, strict=True))
+        change = relative_change(before, after)
+        return change and QuickGain(change.times(100 * direction.sign), len(trial.pairs), trial is not alone)
+
+    if isinstance(sampler, PairSampler):
+        with suppress(Unfit):
+            _try_alone(alone, Side.CANDIDATE, "the change")
+            found = gain_in(at_once := _TrialAtOnce(sampler, alone))
+            _check_alike(at_once.as_taken, alone.samples[Side.CANDIDATE])
+            return found
+    return gain_in(alone)
 
 
 def audit_side_by_side(
@@ -225,12 +335,12 @@ def audit_side_by_side(
     alone = Trial(sampler, rules.direction, rng, on_progress)
     for side in Side:
         _try_alone(alone, side, "the benchmark")
-    together = _Together(sampler, is_test=True)
+    at_once = _TrialAtOnce(sampler, alone, is_test=True)
     budget = rules.budget_seconds - (1 + PAIRS_ALONE) * alone.seconds
     if (1 + PAIRS_ALONE + MIN_PAIRS) * alone.seconds > MOST_OVERRUN * rules.budget_seconds:
         raise Unfit("too few samples fit in the measuring budget")
-    result = audit(together, rules.direction, rng, budget, on_progress)
-    _check_alike(together.pairs, alone.samples[Side.CANDIDATE])
+    result = audit_in(at_once, rng, budget)
+    _check_alike(at_once.as_taken, alone.samples[Side.CANDIDATE])
     change = rules.direction.sign * (result.improvement_pct or 0) / 100
     _compare_alone(alone, change)
     # Each run alone speaks for both sides, now that their ratio is known.
@@ -272,7 +382,7 @@ def _check_alike(pairs: Sequence[Pair], alone: Sequence[Sample]) -> None:
 
 def _compare_alone(trial: Trial, change: float) -> None:
     """Takes pairs in turn, and raises Unfit if they rule out a change of about this share."""
-    for _ in range(PAIRS_ALONE):
+    while len(trial.pairs) < PAIRS_ALONE:
         trial.run_pair()
     for side in Side:
         _check_alone(trial.samples[side][-PAIRS_ALONE:], "the benchmark")

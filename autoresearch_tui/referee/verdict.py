@@ -5,21 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from statistics import median
-from typing import Any
+from typing import TypedDict
 
 from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pct
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.estimates import Interval
-from autoresearch_tui.referee.moves import secondary_gains
-from autoresearch_tui.referee.sampling import Side, Trial, median_secondary
+from autoresearch_tui.referee.sampling import Pair, Side, Trial, median_secondary
 from autoresearch_tui.text import counted
 
 IMPLAUSIBLE_FACTOR = 4
 SMALL_COUNT = 10
 LOSS_SDS = 2.6
 WRECK_FACTOR = 10
-UNSURE_LOSS = "Inconclusive: it looked"
-"""How the reason starts for a loss that too few samples showed."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +53,37 @@ class PrimaryFinding:
     loss_shown: bool = False
 
 
+class GuardrailLoss(TypedDict):
+    loss_pct: float
+    margin_pct: float
+    higher_is_better: bool
+
+
+class Evidence(TypedDict, total=False):
+    """As the log stores it."""
+
+    kind: str
+    strength: str
+    runs: int
+    pairs: int
+    run_seconds: float
+    best_run_seconds: float
+    reference: float
+    best_samples: list[float]
+    gain_pct: float | None
+    low_pct: float | None
+    high_pct: float | None
+    wealth: float
+    secondary_gains_pct: dict[str, float]
+    guardrails: dict[str, GuardrailLoss]
+    side_by_side: bool
+    in_turn_because: str
+    answers: dict[str, int | None]
+    answers_shown: str
+    difference: str
+    gates: dict[str, dict[str, object]]
+
+
 @dataclass(frozen=True)
 class Verdict:
     keep: bool
@@ -66,7 +94,7 @@ class Verdict:
     secondary: dict[str, float]
     gain_pct: float | None
     flag: str = ""
-    evidence: dict[str, Any] = field(default_factory=dict)
+    evidence: Evidence = field(default_factory=Evidence)
 
 
 def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_effect_pct: float) -> Verdict:
@@ -78,7 +106,7 @@ def verdict_on(finding: PrimaryFinding, trial: Trial, kind: BenchmarkKind, min_e
     else:
         outcome = Outcome.WORSE if finding.loss_shown else Outcome.INCONCLUSIVE
     values = trial.values(Side.CANDIDATE)
-    evidence: dict[str, Any] = {
+    evidence: Evidence = {
         "kind": kind.value,
         "strength": finding.strength.value,
         "runs": trial.runs,
@@ -166,7 +194,7 @@ def _reason(outcome: str, finding: PrimaryFinding, trial: Trial, min_effect_pct:
     if estimate == 0:
         return f"Inconclusive: no difference in {samples}."
     if estimate < 0 and not math.isfinite(high):
-        return f"{UNSURE_LOSS} {size} worse, but {samples} cannot rule out a hiccup."
+        return f"Inconclusive: it looked {size} worse, but {samples} cannot rule out a hiccup."
     return f"Inconclusive: neither a gain nor a loss is shown in {samples}.{bounds}"
 
 
@@ -181,3 +209,15 @@ def _flag(reference: float, value: float, kind: BenchmarkKind) -> str:
         f"Implausibly large gain, from {format_value(reference)} to {format_value(value)}. "
         "Check that the benchmark still does all of its work."
     )
+
+
+def secondary_gains(pairs: Sequence[Pair]) -> dict[str, float]:
+    """The median gain in percent of each secondary metric that has a direction."""
+    gains: dict[str, list[float]] = {}
+    for best, candidate in pairs:
+        for name in (name for name in candidate.secondary if name in best.secondary):
+            direction = candidate.directions.get(name)
+            gain = direction and gain_pct(best.secondary[name], candidate.secondary[name], direction)
+            if isinstance(gain, float):
+                gains.setdefault(name, []).append(gain)
+    return {name: round(median(each), 3) for name, each in gains.items()}

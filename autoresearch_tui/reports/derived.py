@@ -10,13 +10,16 @@ from typing import Any
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.files import SessionFiles, last_bytes, read_typed_file, write_atomically
-from autoresearch_tui.journal.events import Run
-from autoresearch_tui.reports import tsv, worklog
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.reports import worklog
+from autoresearch_tui.reports.escape import spreadsheet_text
 from autoresearch_tui.reports.facts import iso_time
 from autoresearch_tui.reports.markdown import dashboard_markdown
 
 _SNAPSHOT_DECISIONS = 5
 _TAIL_BYTES = 16 << 10
+TSV_HEADER = "iteration\ttimestamp\tmetric\tcommit\tstatus\terror\tdescription"
+_ERROR_LENGTH = 300
 
 
 class DerivedFiles:
@@ -34,12 +37,12 @@ class DerivedFiles:
     def _update_results(self, session: Session) -> None:
         path = self._files.results
         lines, torn = _tail(path)
-        missing = _lines_after(lines[-1], session, lambda _, run: tsv.tsv_row(run)) if lines else None
+        missing = _lines_after(lines[-1], session, lambda _, run: tsv_row(run)) if lines else None
         if missing is not None and missing.startswith(torn):
             _append(path, missing[len(torn) :])
         else:
-            rows = [tsv.tsv_row(run) for _, run in _newest_first(session)]
-            write_atomically(path, "\n".join([tsv.HEADER, *reversed(rows), ""]))
+            rows = [tsv_row(run) for _, run in _newest_first(session)]
+            write_atomically(path, "\n".join([TSV_HEADER, *reversed(rows), ""]))
 
     def _update_worklog(self, session: Session) -> None:
         path = self._files.worklog
@@ -47,7 +50,7 @@ class DerivedFiles:
         last = next((line for line in reversed(lines) if worklog.entry_number(line) is not None), None)
         missing = _lines_after(last, session, worklog.entry) if last else None
         if missing is None or b"\0" in torn:
-            old = read_typed_file(path, limit=_size(path), strict=False) if _size(path) else ""
+            old = read_typed_file(path, limit=_size(path)) if _size(path) else ""
             write_atomically(path, worklog.rebuilt(old, list(_newest_first(session))[::-1]))
         elif missing.startswith(torn):
             _append(path, missing[len(torn) :])
@@ -112,3 +115,19 @@ def _append(path: Path, data: bytes) -> None:
     if data:
         with path.open("ab") as file:
             file.write(data)
+
+
+def tsv_row(run: Run) -> str:
+    # An error's cause is usually at the end of its output.
+    error = run.error[-_ERROR_LENGTH:] or (run.reason if run.status is Status.CRASH else "")
+    # Fifteen digits are all that a spreadsheet keeps, and hide the rounding of a median.
+    cells = (
+        str(run.number),
+        iso_time(run.timestamp),
+        "" if run.value is None else repr(float(f"{run.value:.15g}")),
+        spreadsheet_text(run.commit),
+        run.status,
+        spreadsheet_text(error),
+        spreadsheet_text(run.description),
+    )
+    return "\t".join(cells)

@@ -11,7 +11,8 @@ from typing import Any
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.reports import tsv
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.reports import derived
 from autoresearch_tui.reports.escape import spreadsheet_text
 from autoresearch_tui.reports.facts import iso_time
 from autoresearch_tui.reports.gains import gain_of_run
@@ -21,12 +22,12 @@ from autoresearch_tui.reports.status import history_entry, status_json
 from autoresearch_tui.reports.story import Story, total_cost
 
 _JSON_FORMAT = 1
-_COLUMNS = (*tsv.HEADER.split("\t"), "segment", "metric_name", "outcome", "reason")
+_COLUMNS = (*derived.TSV_HEADER.split("\t"), "segment", "metric_name", "outcome", "reason")
 
 
 def render(session: Session, kind: str) -> Iterable[str]:
     """The report in pieces, so that a table of a million runs is never in memory whole."""
-    return _RENDERERS[kind](session)
+    return map(redact, _RENDERERS[kind](session))
 
 
 def write_report(session: Session, path: Path, kind: str | None = None) -> None:
@@ -55,7 +56,7 @@ def _rows(session: Session) -> Iterator[tuple[str, ...]]:
         metric = spreadsheet_text(segment.metric or "")
         for run in segment.runs:
             words = spreadsheet_text(run.outcome), spreadsheet_text(run.reason)
-            yield (*tsv.tsv_row(run).split("\t"), str(number), metric, *words)
+            yield (*derived.tsv_row(run).split("\t"), str(number), metric, *words)
 
 
 def _tsv(session: Session) -> Iterator[str]:

@@ -4,7 +4,7 @@ from autoresearch_tui.analysis.run_story import RunStory, read_story
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_pct, format_value
-from autoresearch_tui.referee.benchmark_tools.suite import GEOMEAN
+from autoresearch_tui.readings.benchmark_tools.suite import GEOMEAN
 from autoresearch_tui.text import listed, one_line
 
 _MOST_NAMED = 4

@@ -21,18 +21,35 @@ class ReviewedBranch:
 
 
 @dataclass(frozen=True, slots=True)
+class Fresh:
+    """What the branches that it offers gain together."""
+
+    pct: float | None
+    gain: str
+    before: str
+    after: str
+    evidence: str
+    at: float
+
+
+@dataclass(frozen=True, slots=True)
 class Review:
     branches: list[ReviewedBranch]
     notes: list[str]
     keeps: list[int]
     """The session's at that time."""
+    fresh: Fresh | None = None
 
 
 _FILE = TypeAdapter(Review)
 
 
-def save_review(session: Session, branches: list[ReviewedBranch], notes: list[str]) -> None:
-    write_atomically(session.source.files.review, _FILE.dump_json(Review(branches, notes, _keeps(session))))
+def save_review(
+    session: Session, branches: list[ReviewedBranch], notes: list[str], fresh: Fresh | None
+) -> None:
+    write_atomically(
+        session.source.files.review, _FILE.dump_json(Review(branches, notes, _keeps(session), fresh))
+    )
 
 
 def read_review(session: Session) -> Review | None:
@@ -43,7 +60,15 @@ def read_review(session: Session) -> Review | None:
         review = _FILE.validate_json(read_typed_file(files.review))
     except (UserError, ValidationError):
         return Review([], [f"{files.review.name} cannot be read. `autoresearch-tui finalize` renews it."], [])
-    return review if review.keeps == _keeps(session) else replace(review, notes=[_OUTDATED])
+    return review if review.keeps == _keeps(session) else replace(review, notes=[_OUTDATED], fresh=None)
+
+
+def freshest(session: Session) -> Fresh | None:
+    """The last `finalize`'s measurement, unless an audit or a new baseline came after it."""
+    review, audit = read_review(session), session.segment.audit
+    fresh = review.fresh if review else None
+    latest = max((audit.at or 0) if audit else 0, session.segment.config.created_at or 0)
+    return fresh if fresh and fresh.at >= latest else None
 
 
 def _keeps(session: Session) -> list[int]:

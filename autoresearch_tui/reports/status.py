@@ -11,9 +11,8 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.reports import facts
-from autoresearch_tui.reports.columns import columns
 from autoresearch_tui.reports.gains import headline_gain, logged_gain
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import columns, one_line
 
 _RUNS_SHOWN = 5
 
@@ -40,6 +39,7 @@ def status_json(session: Session) -> dict[str, Any]:
         "baseline": segment.baseline and segment.baseline.value,
         "best": segment.best and segment.best.value,
         "best_run": segment.best and segment.best.number,
+        "latest_kept": segment.latest_keep and segment.latest_keep.value,
         "estimated_gain_pct": logged_gain(segment),
         "headline_gain_pct": headline_gain(segment),
         "gain_basis": gain.basis,
@@ -50,10 +50,12 @@ def status_json(session: Session) -> dict[str, Any]:
         "flagged_runs": [run.number for run in segment.flagged_keeps],
         "flagged_share": flagged_share(segment),
         "cost_usd": segment.cost_usd,
+        "tokens": segment.tally.tokens,
         "history": [history_entry(run) for run in segment.runs],
         "problems": [asdict(problem) for problem in session.problems],
         "problem_count": session.problem_count,
         "state": session.state,
+        "pause": session.pause_state,
         "activity": activity.level,
         "attention": [{"kind": need.kind, "message": need.message} for need in needs],
         "stop_reason": session.stop_reason,

@@ -2,10 +2,9 @@
 
 import heapq
 import math
-from collections import Counter
 from dataclasses import dataclass
 
-from autoresearch_tui.analysis.gain import best_text
+from autoresearch_tui.analysis.gain import kept_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Run, Status
@@ -13,6 +12,7 @@ from autoresearch_tui.metric import format_duration, format_money, format_pct
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.reports import facts
 from autoresearch_tui.reports.gains import gain_of_run, headline_gain
+from autoresearch_tui.reports.review import freshest
 from autoresearch_tui.text import counted, one_line
 
 _MOST_CAUSES = 8
@@ -21,8 +21,10 @@ _CAUSES = {
     "failed_check": "failed the check",
     "guardrail": "broke a guardrail",
     "holdout": "failed the holdout",
+    "changed": "answered differently",
     "empty": "changed nothing",
     "repeat": "tried before",
+    "looked_better": "despite a gain",
     "timeout": "timed out",
     "out_of_money": "cut short by the budget",
     Status.DISCARD: "discarded",
@@ -37,6 +39,8 @@ class Story:
     session: Session
     keeps: list[int]
     failures: list[int]
+    """Without those that were kept at a later try."""
+    experiments: int
     experiments_to_best: int | None
 
     @classmethod
@@ -44,7 +48,7 @@ class Story:
         segment = session.segment
         keeps, failures, to_best = [], [], None
         for index, run in enumerate(segment.runs):
-            if run is segment.baseline and not segment.baseline_discarded:
+            if run is segment.baseline and not segment.tally.baseline_is_experiment:
                 continue
             if run.status is Status.KEEP:
                 keeps.append(index)
@@ -52,11 +56,17 @@ class Story:
                 failures.append(index)
             if run is segment.best:
                 to_best = len(keeps) + len(failures)
-        return cls(session, keeps, failures, to_best)
-
-    @property
-    def experiments(self) -> int:
-        return len(self.keeps) + len(self.failures)
+        experiments, runs = len(keeps) + len(failures), segment.runs
+        last_kept = {
+            key: index for index in keeps for key in (runs[index].tree, runs[index].description) if key
+        }
+        failures = [
+            index
+            for index in failures
+            if runs[index].status is Status.CRASH
+            or max(last_kept.get(key, 0) for key in (runs[index].tree, runs[index].description)) <= index
+        ]
+        return cls(session, keeps, failures, experiments, to_best)
 
     def largest(self, indices: list[int], most: int) -> list[int]:
         """Those with the highest gain, in the order in which they ran."""
@@ -83,18 +93,25 @@ class Story:
 
     def causes(self) -> str:
         """Why experiments were not kept, the commonest first."""
-        runs = self.session.segment.runs
-        counts = Counter(cause_of(runs[index]) for index in self.failures)
-        return ", ".join(f"{number:,} {cause}" for cause, number in counts.most_common(_MOST_CAUSES))
+        return ", ".join(
+            f"{number:,} {cause}" for cause, number in causes(self.session.segment)[:_MOST_CAUSES]
+        )
 
     def headlines(self) -> facts.Facts:
-        """The gain comes first."""
+        """The gain comes first, as it was last measured."""
         rows = sorted(facts.result_facts(self.session), key=lambda row: not row[0].endswith(" gain"))
+        if fresh := freshest(self.session):
+            loops = ("Estimated gain", "Audited gain", "Baseline", "Best")
+            rows = [
+                ("Fresh gain", fresh.gain),
+                ("Before and after", f"{fresh.before} and {fresh.after}: {fresh.evidence}"),
+                *((f"{label} in the loop" if label in loops else label, text) for label, text in rows),
+            ]
         if self.experiments_to_best:
             rows.append(("Iterations to the best", f"{self.experiments_to_best:,} of {self.experiments:,}"))
         if self.session.segment.cost_usd is None and self.experiments:
             rows.append(("Cost", "none reported"))
-        if seconds := _span(self.session.segment):
+        if seconds := span(self.session.segment):
             rows.append(("First run to last", format_duration(seconds)))
         if len(self.session.segments) > 1 and (cost := total_cost(self.session)):
             rows.append(("Cost of all segments", format_money(cost)))
@@ -107,7 +124,15 @@ class Story:
 
 def cause_of(run: Run) -> str:
     """Why the run was not kept, in a few words."""
-    word = run.outcome or run.status
+    return _worded(run.outcome or run.status)
+
+
+def causes(segment: Segment) -> list[tuple[str, int]]:
+    """Each with its count, the commonest first."""
+    return [(_worded(word), count) for word, count in segment.tally.causes.most_common()]
+
+
+def _worded(word: str) -> str:
     return _CAUSES.get(word) or one_line(word, 40).replace("_", " ")
 
 
@@ -120,12 +145,13 @@ def segment_line(segment: Segment) -> str:
     """An earlier segment in one sentence."""
     line = f"{segment.metric or 'unnamed metric'}: {counted(len(segment.runs), 'run')}, {segment.verdicts.kept:,} kept"
     if segment.baseline and segment.best:
-        start, end = segment.format(segment.baseline.value), best_text(segment)
+        start, end = segment.format(segment.baseline.value), kept_text(segment)
         gain = headline_gain(segment)
         line += f", {start} to {end} ({format_pct(gain)}, {'audited' if segment.audit else 'estimated'})"
     return line
 
 
-def _span(segment: Segment) -> float:
+def span(segment: Segment) -> float:
+    """The seconds from its first run to its last."""
     first, last = (segment.runs[0].timestamp, segment.runs[-1].timestamp) if segment.runs else (None, None)
     return max(last - first, 0) if first and last else 0

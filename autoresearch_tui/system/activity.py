@@ -5,13 +5,18 @@ a second thread. So this counts the threads that are ready to run, whether or no
 """
 
 import os
+import re
 import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
+import psutil
+
+_GPUS = ("/dev/nvidia", "/dev/dri/", "/dev/kfd", "/dev/dxg", "/dev/accel")
+_MAPPING = re.compile(r"vma|mmap_region|(dup|exit|vm)_mmap|free_pgtables")
 _PAUSE_SECONDS = 0.003
 _PAUSE_SHARE = 0.01  # Of the time so far, so that a long run is looked at less often.
 
@@ -22,6 +27,8 @@ class ActivityWatch:
     def __init__(self, *, notes_files: bool = False) -> None:
         self.written: set[Path] = set()
         """With `notes_files`, those that it was seen to hold open for writing."""
+        self.shares = ""
+        """With `notes_files`, a GPU or the network, if it was seen to hold one open."""
         self._notes_files = notes_files
         self._strangers = set(os.listdir("/proc"))  # noqa: PTH208 - paths would cost more than the look
         self._leader = ""
@@ -73,7 +80,7 @@ class ActivityWatch:
             ready = self._count_ready()
             if ready != 1:
                 ready = again if (again := self._count_ready()) == 1 else min(ready, again, 2)
-            if _stat(self._leader)[0] == "Z" or not self._counts():
+            if _stat(self._leader).state == "Z" or not self._counts():
                 return
             now = time.perf_counter()
             # If we were kept from looking, what we see now says little of all that time.
@@ -84,36 +91,64 @@ class ActivityWatch:
         pids = set(os.listdir("/proc")) - self._strangers  # noqa: PTH208
         ready = all_ticks = 0
         for pid in sorted(filter(str.isdigit, pids), key=int):
-            state, parent, session, ticks, childrens_ticks, threads = _stat(pid)
-            if pid not in self._own_ticks and parent not in self._own_ticks and session != self._leader:
+            stat = _stat(pid)
+            if (
+                pid not in self._own_ticks
+                and stat.parent not in self._own_ticks
+                and stat.session != self._leader
+            ):
                 self._strangers.add(pid)
                 continue
-            self._own_ticks[pid] = max(ticks, self._own_ticks.get(pid, 0))
-            all_ticks += ticks + childrens_ticks
+            self._own_ticks[pid] = max(stat.ticks, self._own_ticks.get(pid, 0))
+            all_ticks += stat.ticks + stat.childrens_ticks
             with suppress(OSError):
-                tasks = os.listdir(f"/proc/{pid}/task") if threads > 1 else ()  # noqa: PTH208
-                ready += ([_stat(f"{pid}/task/{task}")[0] for task in tasks] or [state]).count("R")
+                tasks = os.listdir(f"/proc/{pid}/task") if stat.threads > 1 else ()  # noqa: PTH208
+                ready += ([_stat(f"{pid}/task/{task}").state for task in tasks] or [stat.state]).count("R")
                 if self._notes_files:
                     links = Path(f"/proc/{pid}/fd").iterdir()
-                    self.written.update(link.readlink() for link in links if link.lstat().st_mode & 0o200)
+                    self._note(pid, {link.readlink() for link in links if link.lstat().st_mode & 0o200})
         self._ticks_with_children = max(self._ticks_with_children, all_ticks)
         return ready
 
+    def _note(self, pid: str, files: set[Path]) -> None:
+        """Neither shows as waiting: a GPU's driver spins, and a client and its server take turns."""
+        new = [str(path) for path in files - self.written]
+        self.written |= files
+        if any(name.startswith(_GPUS) for name in new):
+            self.shares = "a GPU"
+        elif any(name.startswith("socket:") for name in new):
+            with suppress(psutil.Error):
+                if psutil.Process(int(pid)).net_connections("inet"):
+                    self.shares = "the network"
 
-def _stat(task: str) -> tuple[str, str, str, int, int, int]:
-    """Its state, parent, session, CPU time and its ended children's in ticks, and number of threads.
 
-    One that is gone reads as a zombie.
-    """
+class _Stat(NamedTuple):
+    state: str
+    parent: str = ""
+    session: str = ""
+    ticks: int = 0
+    childrens_ticks: int = 0
+    """The CPU time of those that have ended."""
+    threads: int = 0
+
+
+def _stat(task: str) -> _Stat:
+    """One that is gone reads as a zombie."""
     try:
         with open(f"/proc/{task}/stat", "rb", buffering=0) as file:  # noqa: PTH123
             name, _, rest = file.read(1024).rpartition(b")")
         fields = rest.decode().split()
-        if fields[0] == "D" and name.endswith(
-            b"(bwrap"
-        ):  # Mounting the sandbox is no wait of the benchmark's.
+        # Mounting the sandbox is no wait of the benchmark's.
+        if fields[0] == "D" and (name.endswith(b"(bwrap") or _is_mapping(task)):
             fields[0] = "R"
         own, childrens = int(fields[11]) + int(fields[12]), int(fields[13]) + int(fields[14])
-        return fields[0], fields[1], fields[3], own, childrens, int(fields[17])
+        return _Stat(fields[0], fields[1], fields[3], own, childrens, int(fields[17]))
     except (OSError, IndexError):
-        return "Z", "", "", 0, 0, 0
+        return _Stat("Z")
+
+
+def _is_mapping(task: str) -> bool:
+    """Processes take a lock to map a shared library, and on a busy machine its holder may be queueing for a core."""
+    with suppress(OSError):
+        return bool(_MAPPING.search(Path(f"/proc/{task}/wchan").read_text()))
+    return False

@@ -78,6 +78,13 @@ def mounting(
     return [*unconfined(), "--bind", str(folder), str(at), "--chdir", cwd, "--", *command]
 
 
+def with_mounts(command: Sequence[str], mounts: Sequence[str]) -> list[str]:
+    if is_confined(command):
+        end = command.index("--chdir")
+        return [*command[:end], *mounts, *command[end:]]
+    return [*unconfined(), *mounts, "--", *command]
+
+
 def unconfined() -> list[str]:
     """The start of a command line that only adds mounts."""
     return [_program(), "--dev-bind", "/", "/"]

@@ -5,8 +5,10 @@ import re
 import shutil
 import subprocess
 import tempfile
+import threading
+import weakref
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO
@@ -20,9 +22,12 @@ OLDEST_GIT_FOR_HOOKS = (2, 36)
 """For `hook run`."""
 # Hooks and background upkeep would act on private trees while they are being measured.
 _QUIET = ("core.hooksPath=/dev/null", "gc.auto=0", "maintenance.auto=false", "core.fsmonitor=false")
-_OPTIONS = [word for setting in (*_QUIET, "submodule.recurse=false") for word in ("-c", setting)]
+_PLAIN = ("submodule.recurse=false", "core.ignoreStat=false")
+_OPTIONS = [word for setting in (*_QUIET, *_PLAIN) for word in ("-c", setting)]
 _VERSION = re.compile(r"(\d+)\.(\d+)\S*")
 _ENVIRONMENT = {"GIT_LITERAL_PATHSPECS": "1", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
+_FLUSHES_ITS_ANSWERS = (2, 34)
+"""Before this, `update-ref --stdin` held them back until its input ended."""
 
 
 class GitError(UserError):
@@ -91,6 +96,7 @@ class Git:
                 with_exceptions=False,
                 stdout_as_string=False,
                 start_new_session=True,  # Ctrl-C must not cut a write short.
+                restore_signals=False,  # At a limit on file size, git then fails in order and leaves no lock.
             )
         if code != 0:
             raise GitError(args[0], said or f"exit code {code}")
@@ -108,13 +114,51 @@ class Git:
             start_new_session=True,
         )
 
-    def ask(self, *args: str) -> str | None:
+    def ask(self, *args: str, stdin: str | None = None) -> str | None:
         """Like `run`, for commands whose failure is an answer."""
         try:
-            return self.run(*args)
+            return self.run(*args, stdin=stdin)
         except GitError:
             return None
 
     def paths(self, *args: str) -> list[str]:
         """The fields that a command given `-z` prints."""
         return self.run(*args).split("\0")[:-1]
+
+
+class GitBatch:
+    """Starts when first asked, and again after a failure. It ends with its input, so it cannot outlive us."""
+
+    def __init__(self, git: Git, *args: str) -> None:
+        self._git, self._args = git, args
+        self._stays = git_is_at_least(_FLUSHES_ITS_ANSWERS)
+        self._lock = threading.Lock()
+        self._child: subprocess.Popen[bytes] | None = None
+        self._cleanup = ExitStack()
+        weakref.finalize(self, self._cleanup.close)
+
+    def run(self, request: str, ending: str = "\n") -> str:
+        """The answer, without the `ending` by which it is known to be whole."""
+        if not self._stays:
+            return f"{self._git.run(*self._args, stdin=request)}\n".removesuffix(ending)
+        with self._lock:
+            child = self._child if self._child and self._child.poll() is None else self._start()
+            self._child = None  # Only one that has answered in full is asked again.
+            assert child.stdin
+            assert child.stdout
+            with suppress(BrokenPipeError):  # What it said as it ended tells more.
+                child.stdin.write(os.fsencode(request))
+            answer = bytearray()
+            while not answer.endswith(ending.encode()):
+                if not (more := child.stdout.read(1 << 16)):
+                    code = child.wait()
+                    self._said.seek(0)
+                    raise GitError(self._args[0], os.fsdecode(self._said.read()) or f"exit code {code}")
+                answer += more
+            self._child = child
+        return os.fsdecode(bytes(answer)).removesuffix(ending)
+
+    def _start(self) -> "subprocess.Popen[bytes]":
+        self._cleanup.close()
+        self._said = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        return self._cleanup.enter_context(self._git.start(*self._args, stderr=self._said))

@@ -1,20 +1,23 @@
-"""Runs a command under a time limit and in bounded memory, and leaves nothing of it behind."""
+"""Runs a command in bounded time and memory, leaving nothing of it behind; or starts one, detached."""
 
 import fcntl
 import math
 import os
+import platform
 import select
 import selectors
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from autoresearch_tui.callbacks import ignore, never
+from autoresearch_tui.redaction import NOTIFY_VARIABLE
 from autoresearch_tui.system.process_family import Family, end_orphans
 from autoresearch_tui.system.process_output import (
     OUTPUT_HEAD,
@@ -50,6 +53,10 @@ class Finished:
     cancelled: bool = False
     cpu_seconds: float = 0.0
     """With that of the offspring that it waited for."""
+    lacks_program: bool = False
+    """Whether the program could not be started. `output` then says why."""
+    peak_bytes: int | None = None
+    """See `peak_memory`."""
 
     @property
     def ok(self) -> bool:
@@ -112,6 +119,7 @@ def _start(
     command: str | Sequence[str], cwd: Path | str, env: Mapping[str, str], stdin: str
 ) -> tuple["subprocess.Popen[bytes]", float]:
     environment = {**os.environ, "PWD": str(Path(cwd).absolute()), **env}
+    environment.pop(NOTIFY_VARIABLE, None)  # No agent or benchmark needs this secret.
     # A file, unlike a pipe, never blocks us when the command does not read it.
     with tempfile.TemporaryFile() if stdin else Path(os.devnull).open("rb") as source:
         if stdin:
@@ -133,13 +141,16 @@ def _start(
 
 
 def _not_started(error: OSError | ValueError, cwd: Path | str) -> Finished:
+    lacks_program = False
     if not isinstance(error, OSError) or error.filename is None:
         cause = f"Cannot start the command: {error}."
     elif str(error.filename) == str(cwd):
         cause = f"Cannot enter the folder {cwd}: {error.strerror}."
     else:
-        cause = f"Cannot start {error.filename}: {error.strerror}."
-    return Finished(126 if isinstance(error, PermissionError) else 127, cause, "", 0.0)
+        cause, lacks_program = f"Cannot start {error.filename}: {error.strerror}.", True
+    return Finished(
+        126 if isinstance(error, PermissionError) else 127, cause, "", 0.0, lacks_program=lacks_program
+    )
 
 
 class _ChildMonitor:
@@ -278,3 +289,27 @@ def _exit_signal(pid: int, cleanup: ExitStack) -> int | None:
             return queue.fileno()
     except (OSError, AttributeError):
         return None
+
+
+def start_detached(command: Sequence[str], cwd: Path, output: Path) -> int:
+    """It outlives this process and its terminal."""
+    with output.open("wb") as log:
+        child = subprocess.Popen(
+            command, cwd=cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+    # Should it end first after all, it must not linger as a zombie that looks alive.
+    threading.Thread(target=child.wait, daemon=True).start()
+    return child.pid
+
+
+@contextmanager
+def kept_awake() -> Iterator[None]:
+    """A Mac sleeps once its user leaves, however busy it is. Should we be killed, `-w` lets it sleep again."""
+    with ExitStack() as cleanup:
+        if platform.system() == "Darwin":
+            with suppress(OSError):
+                command, nothing = ["caffeinate", "-i", "-w", str(os.getpid())], subprocess.DEVNULL
+                child = subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing)
+                cleanup.callback(child.wait)
+                cleanup.callback(child.kill)
+        yield

@@ -18,6 +18,11 @@ GRACE_SECONDS = 1.0
 _KILL_SECONDS = 2.0  # A process stuck in the kernel ignores even SIGKILL; do not wait for it for ever.
 _RECHECK_SECONDS = 0.01
 _MOST_ROUNDS = 5
+_LOOKS_AT_A_START = 20
+
+
+class _MayBeStarting(Exception):
+    """In the middle of starting a program a process shows no environment. On macOS, many never show one."""
 
 
 def _owner_prefix(owner: str) -> str:
@@ -60,7 +65,14 @@ class Family:
         return self._known
 
     def _belongs(self, process: psutil.Process) -> bool:
-        return os.getsid(process.pid) == self.leader or self._mark in _marks(process)
+        if os.getsid(process.pid) == self.leader:
+            return True
+        try:
+            return self._mark in _marks(process)
+        except _MayBeStarting:
+            if process.pid in self._older:
+                return False
+            raise
 
 
 def end_orphans(owner: str) -> int:
@@ -78,12 +90,8 @@ def end_orphans(owner: str) -> int:
 
 def _marks(process: psutil.Process) -> list[str]:
     environment = process.environ()
-    # In the middle of starting a program a process runs with no environment to show.
-    for _ in range(20):
-        if environment or process.status() not in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
-            break
-        time.sleep(0.001)
-        environment = process.environ()
+    if not environment and process.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP):
+        raise _MayBeStarting
     return (environment or process.environ()).get(MARKS_VARIABLE, "").split()
 
 
@@ -96,11 +104,24 @@ def _find(matches: Callable[[psutil.Process], bool], skipped: Collection[int]) -
         if not fresh:
             break
         seen |= fresh
-        for pid in fresh:
-            with suppress(psutil.Error, OSError):
-                process = psutil.Process(pid)
-                if matches(process) and _is_alive(process):
-                    found.add(process)
+        found |= _matching(matches, fresh)
+    return found
+
+
+def _matching(matches: Callable[[psutil.Process], bool], pids: set[int]) -> set[psutil.Process]:
+    """Those that may be starting are waited for together."""
+    found, undecided = set(), set(pids)
+    for _ in range(_LOOKS_AT_A_START):
+        for pid in list(undecided):
+            with suppress(_MayBeStarting):
+                with suppress(psutil.Error, OSError):
+                    process = psutil.Process(pid)
+                    if matches(process) and _is_alive(process):
+                        found.add(process)
+                undecided.remove(pid)
+        if not undecided:
+            break
+        time.sleep(0.001)
     return found
 
 

@@ -7,7 +7,7 @@ from typing import ClassVar, TypeVar
 from textual.binding import ActiveBinding, Binding
 from textual.screen import Screen
 
-from autoresearch_tui.ui import texts
+from autoresearch_tui.ui import dialogs
 from autoresearch_tui.ui.dialogs import Dialog
 from autoresearch_tui.ui.key_bar import Hint, KeyBar
 from autoresearch_tui.ui.keys import Action
@@ -55,7 +55,7 @@ class ActionScreen(Screen[Answer]):
 
     def action_explain(self) -> None:
         meanings = {**self.EXPLANATION, **{action.key_label: action.purpose for action in self.ACTIONS}}
-        self.app.push_screen(Dialog(self.title or "", partial(texts.explanation, meanings)))
+        self.app.push_screen(Dialog(self.title or "", partial(dialogs.explanation, meanings)))
 
     def action_close(self) -> None:
         if self.is_active:

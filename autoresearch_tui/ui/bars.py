@@ -23,6 +23,7 @@ from autoresearch_tui.ui.lines import (
     spread,
     width_of,
 )
+from autoresearch_tui.ui.milestones import has_keeps
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 
@@ -30,19 +31,21 @@ GAP = 3
 _ROOM_FOR_NAME = 18
 _LEAST_DETAIL = 16
 _MOST_LINES = 3
-_ACTIVITY_MARKS: dict[Level, Span] = {
+ACTIVITY_MARKS: dict[Level, Span] = {
     "active": ("▶ active", Tone.GOOD),
     "late": ("▷ late", Tone.WARNING),
     "quiet": ("□ quiet", Tone.PLAIN),
 }
 _NEED_MARKS: dict[NeedKind, Span] = {
     NeedKind.QUESTION: ("?", Tone.WARNING),
+    NeedKind.PAUSE_IGNORED: ("‖", Tone.BAD),
     NeedKind.CRASHES: ("✕", Tone.BAD),
     NeedKind.HALT: ("■", Tone.BAD),
     NeedKind.RATE_LIMIT: ("‖", Tone.WARNING),
     NeedKind.SILENT: ("!", Tone.WARNING),
     NeedKind.FLAGGED: ("⚑", Tone.WARNING),
     NeedKind.STALL: ("→", Tone.WARNING),
+    NeedKind.CHANGED: ("?", Tone.WARNING),
     NeedKind.UNSURE: ("?", Tone.WARNING),
 }
 _LABELS = {action.key_label: action.label for action in LISTED_ACTIONS}
@@ -73,7 +76,7 @@ def state_of(view: View) -> Span:
     if session.state == "running" and session.live and session.live.waiting_until is not None:
         return "‖ waiting", Tone.WARNING
     if session.state == "idle" and activity and activity.age is not None:
-        return _ACTIVITY_MARKS[activity.level]
+        return ACTIVITY_MARKS[activity.level]
     return phrases.state(session)
 
 
@@ -91,7 +94,7 @@ def _states(view: View) -> list[Line]:
     told: list[Line] = [
         [state, DOT, (text, Tone.MUTED)] for text in (activity.summary, f"last run {age} ago")
     ]
-    return [*told, [state, (f" for {age}", state[1])] if state == _ACTIVITY_MARKS["quiet"] else [state]]
+    return [*told, [state, (f" for {age}", state[1])] if state == ACTIVITY_MARKS["quiet"] else [state]]
 
 
 def attention_lines(view: View, width: int) -> list[Line]:
@@ -101,13 +104,13 @@ def attention_lines(view: View, width: int) -> list[Line]:
     whole = [need for need in needs if need.kind in (NeedKind.QUESTION, NeedKind.HALT)]
     lines = [line for need in whole for line in _in_full(need, width)]
     others = [need for need in needs if need not in whole]
-    keys = {NeedKind.FLAGGED: hint("h", "filter")}
+    keys = {NeedKind.FLAGGED: hint("h", "filter"), NeedKind.PAUSE_IGNORED: hint("I", "install guard")}
     keys |= {NeedKind.STALL: hint("t", "steer")} if view.session.live else {}
     packed = _packed(others, next((keys[need.kind] for need in others if need.kind in keys), []), width)
     return packed + lines if needs and needs[0] in others else lines + packed
 
 
-def _headline(need: Need) -> Line:
+def need_headline(need: Need) -> Line:
     mark, tone = _NEED_MARKS[need.kind]
     return [(f"{mark} {need.headline}", tone)]
 
@@ -115,14 +118,14 @@ def _headline(need: Need) -> Line:
 def _in_full(need: Need, width: int) -> list[Line]:
     key = [space(2), *hint("v", "review")] if need.kind is NeedKind.QUESTION else []
     room = width - width_of(key)
-    lines = folded([*_headline(need), (f": {need.detail}" if need.detail else "", Tone.PLAIN)], room)
+    lines = folded([*need_headline(need), (f": {need.detail}" if need.detail else "", Tone.PLAIN)], room)
     if lines[_MOST_LINES:]:
         lines[_MOST_LINES - 1 :] = [fit([span for line in lines[_MOST_LINES - 1 :] for span in line], room)]
     return [[*fit(lines[0], room), *key], *lines[1:]]
 
 
 def _packed(needs: list[Need], key: Line, width: int) -> list[Line]:
-    heads = [_headline(need) for need in needs]
+    heads = [need_headline(need) for need in needs]
     room = width - width_of(joined([*heads, key], space(GAP)))
     if room < 0 or not needs:
         return flow(filter(None, [*heads, key]), width, space(GAP))
@@ -149,7 +152,8 @@ def key_hints(view: View, *, enlarged: bool) -> list[tuple[str, str]]:
     if live := session.live:
         keys = [*("v" if live.phase == Phase.ASKING else ""), *"ptixb"]
     else:
-        keys = ["s" if startable and not session.paused else "p", "e"]
+        keys = [*("v" if has_keeps(session) else ""), "s" if startable and not session.paused else "p", "e"]
     keys = [*(["esc"] if enlarged else []), *keys, *("l" if view.log_count > 1 else "")]
+    keys += ["E"] if view.among_projects else []
     labels = _LABELS | {"l": f"logs ({view.log_count})", "p": "resume" if session.paused else "pause"}
     return [(key, labels[key]) for key in (*keys, "f", "1-0", "?", "^p", "q")]

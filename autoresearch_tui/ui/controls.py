@@ -2,12 +2,16 @@
 
 import asyncio
 import os
+import sys
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from textual.app import App
 
+from autoresearch_tui.analysis.pause import PauseFiles
 from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.contract.agent_names import PROGRAMS
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.events import Status
@@ -16,13 +20,17 @@ from autoresearch_tui.journal.numbers import number
 from autoresearch_tui.loop import control
 from autoresearch_tui.suspicions import kind_named
 from autoresearch_tui.text import counted, listed, one_line
-from autoresearch_tui.ui import texts
+from autoresearch_tui.ui import dialogs
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
 from autoresearch_tui.ui.notices import Notices
 from autoresearch_tui.ui.prompts import FormDialog
 
+if TYPE_CHECKING:
+    from autoresearch_tui.system.process import Finished
+
 _FLAGS_SHOWN = 3
+INSTALL = Choice(("y",), "install")
 KEEP, DISCARD, LATER = Choice(("y",), "keep"), Choice(("n",), "discard"), Choice(("escape", "q"), "later")
 
 
@@ -35,19 +43,48 @@ class Controls:
     async def pause(self) -> None:
         session, files = self._session, self._session.source.files
         # The file, not the session, which may be one key press behind.
-        if os.path.lexists(files.pause_sentinel):
-            self._send(control.resume, files)
-        elif session.honours_pause or session.live:
+        if any(map(os.path.lexists, PauseFiles(session.source).paths)):
+            self._send(control.resume, files, session.source.log)
+        elif session.is_ours:
             _written(control.pause, files)
             waits = "The loop waits after this experiment." if session.live else "No loop starts here."
             self._notices.say(f"{waits} Press p to resume.")
         else:
-            _written(control.pause, files)
             self._notices.warn(
-                "The pause file is set, but the tool that writes this log is not known to honour it. "
-                "Its loop may go on.",
-                "Pause requested",
+                f"{_written(control.pause_other_tool, session)}\nPress I to install it if it is missing."
             )
+
+    async def install_guard(self) -> None:
+        hosts = [Choice((str(key),), host) for key, host in enumerate(PROGRAMS, 1)]
+        text = (
+            "The guard is a hook that keeps the agent waiting at its next edit while the project is paused."
+        )
+        question = Dialog("Where does the agent run?", partial(wrap, text), (*hosts, CANCEL))
+
+        async def work() -> None:
+            if (host := await self._app.push_screen_wait(question)) in hosts:
+                try:
+                    changes = await asyncio.to_thread(self._install, host.label, "--dry-run")
+                    if changes.stdout:
+                        plan = Dialog("Make these changes?", partial(wrap, changes.stdout), (INSTALL, CANCEL))
+                        if await self._app.push_screen_wait(plan) is not INSTALL:
+                            return
+                    done = await asyncio.to_thread(self._install, host.label, "--yes")
+                    said = [line for line in done.output.splitlines() if line not in done.stdout.splitlines()]
+                    self._notices.tell("The guard", "\n".join(said))
+                except UserError as error:
+                    self._notices.tell("The guard is not installed", str(error))
+
+        self._app.run_worker(work())
+
+    def _install(self, host: str, option: str) -> "Finished":
+        from autoresearch_tui.system import process
+
+        command = [sys.executable, "-P", "-m", "autoresearch_tui", "install", host, "--guard-only", option]
+        finished = process.run(command, cwd=PauseFiles(self._session.source).files.project)
+        if not finished.ok:
+            raise UserError(finished.output)
+        return finished
 
     async def steer(self) -> None:
         about = "It goes at the top of the next experiment's context." + self._unheard
@@ -61,7 +98,7 @@ class Controls:
 
     async def change_budget(self) -> None:
         live = self._live
-        totals = {"Runs": live.max_runs, "Minutes": live.max_minutes, "Dollars": live.max_cost_usd}
+        totals = {"Runs": live.max_runs, "Minutes": live.max_minutes, "Dollars": live.max_cost}
         fields = {
             label: "" if total is None else f"{round(total, 2) or total:.10g}"
             for label, total in totals.items()
@@ -74,12 +111,18 @@ class Controls:
 
     def _set_budget(self, shown: list[str], *typed: str) -> None:
         changed = (new if amount(new) != amount(old) else "" for old, new in zip(shown, typed, strict=True))
-        runs, minutes, dollars = map(amount, changed)
-        if runs is None and minutes is None and dollars is None:
+        max_runs, max_minutes, max_cost = map(amount, changed)
+        if max_runs is None and max_minutes is None and max_cost is None:
             raise UserError("The budget is unchanged. Type a new total, or press Escape.")
-        if runs is not None and not runs.is_integer():
+        if max_runs is not None and not max_runs.is_integer():
             raise UserError("Runs must be a whole number.")
-        self._send(control.set_budget, self._files, None if runs is None else int(runs), minutes, dollars)
+        self._send(
+            control.set_budget,
+            self._files,
+            None if max_runs is None else int(max_runs),
+            max_minutes,
+            max_cost,
+        )
 
     async def skip(self) -> None:
         live = self._live
@@ -106,7 +149,7 @@ class Controls:
             f"{one_line(best.description, 300)}\n\nThe branch moves back to the best before it. "
             "The log gains a decision, and the commit stays reachable."
         )
-        self._confirm(f"Undo run {best.number}?", text, "undo", partial(control.undo, files, best.number))
+        self._confirm(f"Undo run {best.number}?", text, "undo", partial(_undo, files, best.number))
 
     async def settle_flags(self) -> None:
         files, keeps = self._files, self._session.segment.flagged_keeps
@@ -154,7 +197,7 @@ class Controls:
             if choice in (KEEP, DISCARD):
                 self._in_background(partial(self._answered, live.run, choice is KEEP))
 
-        body = partial(texts.waiting_keep, live, change)
+        body = partial(dialogs.waiting_keep, live, change)
         self._app.push_screen(Dialog(f"Keep run {live.run}?", body, (KEEP, DISCARD, LATER)), answer)
 
     @property
@@ -218,3 +261,9 @@ def amount(typed: str) -> float | None:
     if value is None or value >= 1e9:
         raise UserError(f"“{one_line(typed, 30)}” is no budget. Give a plain number, such as 60.")
     return value
+
+
+def _undo(files: SessionFiles, run: int) -> str:
+    from autoresearch_tui.loop.record.undo import request_undo  # Slow to import.
+
+    return request_undo(files, run)

@@ -1,8 +1,8 @@
 """Questions and longer texts, over the dashboard."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -10,8 +10,16 @@ from textual.binding import Binding
 from textual.content import Content
 from textual.screen import ModalScreen
 
+from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.text import visible
 from autoresearch_tui.ui.line_view import TextBlock
-from autoresearch_tui.ui.lines import Line
+from autoresearch_tui.ui.lines import Line, cell, field, hanging, wrap
+from autoresearch_tui.ui.live_lines import evidence
+from autoresearch_tui.ui.theme import Tone
+
+if TYPE_CHECKING:
+    from autoresearch_tui.ui.detail.diff_rows import DiffRow
+
 
 Body = Callable[[int], list[Line]]
 """Makes a dialog's lines for a width."""
@@ -69,3 +77,25 @@ class Dialog(ModalScreen[Choice]):
             if event.key in choice.keys:
                 event.stop()
                 self.action_choose(index)
+
+
+def explanation(figures: Mapping[str, str], width: int) -> list[Line]:
+    column = max(map(len, figures)) + 2
+    lines: list[Line] = []
+    for name, meaning in figures.items():
+        lines += [*hanging([(cell(name, column), Tone.ACCENT)], meaning, width), []]
+    return lines[:-1]
+
+
+def plan(budget: str, commands: Sequence[tuple[str, str]], context: str, width: int) -> list[Line]:
+    """Commands are shown whole, never cut: the user is asked to trust them."""
+    lines = [*hanging(field("Budget"), budget, width), []]
+    for label, command in commands:
+        lines += hanging(field(label.capitalize()), visible(command), width, Tone.ACCENT)
+    told = [[("What the agent is told", Tone.STRONG)], *wrap(context, width, Tone.MUTED)]
+    return [*lines, [], *told] if commands else lines + told
+
+
+def waiting_keep(live: LiveState, change: Sequence["DiffRow"], width: int) -> list[Line]:
+    whole = (line for row in change for line in row.lines(width))
+    return [*wrap(live.detail, width), *evidence(live, width), [], *whole]

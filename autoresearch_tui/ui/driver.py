@@ -11,8 +11,9 @@ from textual.app import App
 
 from autoresearch_tui.errors import OUT_OF_MEMORY, UserError
 from autoresearch_tui.files import SessionFiles, read_typed_file
-from autoresearch_tui.jobs.events import JobEvent, Listener
-from autoresearch_tui.ui import phrases, texts
+from autoresearch_tui.jobs.job import JobEvent, Listener
+from autoresearch_tui.text import one_line
+from autoresearch_tui.ui import dialogs, phrases
 from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.lines import wrap
 from autoresearch_tui.ui.milestones import Notice
@@ -58,11 +59,20 @@ class Driver:
             self._notices.tell("The loop cannot start", f"{error.problem}\n\n{error.cure}")
             return None
 
-    async def consents_to(self, launch: "Optimise") -> bool:
-        if launch.trusted:
-            return True
-        plan = partial(texts.plan, launch.plan, launch.commands, launch.prompt)
-        question = Dialog("Run these commands?", plan, (START, CANCEL))
+    async def prepare_with_agent(self, files: SessionFiles) -> "Optimise | None":
+        from autoresearch_tui.ui.agent_offer import lacks_agent, offer_agents
+
+        lacks = await asyncio.to_thread(lacks_agent, files)
+        return (
+            None
+            if lacks and not await offer_agents(self._app, self._notices, files)
+            else await self.prepare(files)
+        )
+
+    async def consents_to(self, launch: "LoopJob") -> bool:
+        plan = partial(dialogs.plan, launch.plan, launch.commands, launch.prompt)
+        source = f" from {one_line(launch.came_from, 40)}" if launch.came_from else ""
+        question = Dialog(f"Run these commands{source}?", plan, (START, CANCEL))
         return await self._app.push_screen_wait(question) is START
 
     async def run(self, launch: "LoopJob") -> None:
@@ -105,9 +115,9 @@ class Driver:
             commands = self.launch.commands if self.launch else []
             budget = phrases.budget_left(session.live, time.time())
             prompt = _latest_prompt(session) or (self.launch.prompt if self.launch else "")
-            body = partial(texts.plan, budget, commands, prompt or "Nothing yet.")
+            body = partial(dialogs.plan, budget, commands, prompt or "Nothing yet.")
         elif launch := self.launch or await self.prepare(session.source.files):
-            body = partial(texts.plan, launch.plan, launch.commands, launch.prompt)
+            body = partial(dialogs.plan, launch.plan, launch.commands, launch.prompt)
         else:
             return
         await self._app.push_screen(Dialog("Budget, commands and context", body))
@@ -131,7 +141,7 @@ class Driver:
     async def _quit_with_loop(self) -> None:
         ways = _STOPPING if self.handing_over else _STOPPING | _GOING_ON
         choices = (STOP_AND_QUIT, CANCEL) if self.handing_over else (STOP_AND_QUIT, BACKGROUND, CANCEL)
-        question = Dialog("Stop the loop and quit?", partial(texts.explanation, ways), choices)
+        question = Dialog("Stop the loop and quit?", partial(dialogs.explanation, ways), choices)
         choice = await self._app.push_screen_wait(question)
         if choice is STOP_AND_QUIT or (choice is BACKGROUND and not self.launch):
             self.leave()

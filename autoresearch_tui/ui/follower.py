@@ -4,18 +4,23 @@ import asyncio
 import contextlib
 import importlib
 import os
+from collections import deque
 from collections.abc import Callable
 from pathlib import Path
 
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.jobs.events import JobEvent, read_notice
-from autoresearch_tui.ui.tail import Tail
+from autoresearch_tui.jobs.job import JobEvent, read_notice
+from autoresearch_tui.journal.follower import FileChangedError, FileFollower
 
 CHUNK_BYTES = 256 << 10
 POLL_SECONDS = 0.5
 LOADING_FRAME_SECONDS = 0.25
+KEPT_LINES = 2000
+_PIECE_BYTES = 1 << 20
+_CLOCK_SLACK = 2
 
 
 class Follower:
@@ -97,3 +102,25 @@ class Follower:
             changes = watchfiles.awatch(*folders, watch_filter=None, recursive=False, debounce=50, step=20)
             async for _ in changes:
                 self._hint.set()
+
+
+class Tail:
+    """The last lines of a file. They outlast the file, which its writer replaces from time to time."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = FileFollower(path)
+        self.lines: deque[str] = deque(maxlen=KEPT_LINES)
+
+    def poll(self, since: float) -> list[str]:
+        """The new lines, unless the file was last written before that time, by an earlier loop."""
+        try:
+            new = [text for _, _, text in self._file.read(_PIECE_BYTES) if text]
+        except FileChangedError:
+            self._file = FileFollower(self._file.path)
+            return self.poll(since)
+        except UserError:
+            return []
+        if self._file.modified < since - _CLOCK_SLACK:
+            return []
+        self.lines.extend(new)
+        return new

@@ -1,27 +1,30 @@
 """The rows of the history: every run of every segment, and how each is laid out."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, islice
+from functools import cache
+from itertools import accumulate
 
-from autoresearch_tui.analysis.gain import value_text
+from rich.cells import cell_len
+
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import KEPT, Run
-from autoresearch_tui.metric import format_pct, format_value
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.ui.lines import DOT, Line, cell, shortened, space, width_of
+from autoresearch_tui.ui.columns import FIXED, SAMPLE, Column, metric_names
+from autoresearch_tui.ui.lines import DOT, WIDE, Line, cell, shortened, space, width_of
 from autoresearch_tui.ui.marks import status_label
+from autoresearch_tui.ui.search import Search
 from autoresearch_tui.ui.theme import Tone
 
-SAMPLE = 30
-"""How many of the newest runs decide the widths of the columns."""
-DESCRIPTION_ROOM = 50
-LEAST_DESCRIPTION = 12
-SECONDARY_WIDTHS = 9, 18
+DESCRIPTION_ROOM, ASKED_DESCRIPTION, LEAST_DESCRIPTION = 50, 24, 12
+"""What is left for the description by a column that nobody asked for, by one that was, and by a reason."""
+SHORT_REASON = 24
+COMPACT = 60
+NOTABLE_PCT = 2
 UNDONE = "↺ undone", Tone.MUTED
 
 
@@ -37,17 +40,14 @@ class HistoryRow:
 
 
 def secondary_metrics(segment: Segment) -> list[str]:
-    """Those that its newest runs report."""
-    recent = reversed(segment.runs[-SAMPLE:])
-    names = dict.fromkeys(name for run in recent for name in islice(run.metrics or (), 8))
-    return [name for name in names if name != segment.metric]
+    return metric_names(segment, 8)
 
 
 class HistoryRows:
     """Numbered from the oldest, so that new runs leave the numbers of the others as they are."""
 
     def __init__(self, session: Session, only: Sequence[int] | None = None) -> None:
-        """`only` gives, in order, the places among all rows of those to show."""
+        """`only` gives, from the bottom up, the places among all rows of those to show."""
         self.session = session
         self._segments = list(session.segments)
         self._starts = list(accumulate((len(each.runs) + 1 for each in self._segments), initial=0))
@@ -67,8 +67,7 @@ class HistoryRows:
         return self._position_of_place(self._starts[self._segments.index(row.segment)] + row.index)
 
     def _position_of_place(self, place: int) -> int | None:
-        position = bisect_left(self._places, place)
-        return position if position < len(self) and self._places[position] == place else None
+        return self._places.index(place) if place in self._places else None
 
     def carried_over(self, position: int, earlier: "HistoryRows") -> int | None:
         """Where a row of `earlier` is now, even if the log has been read afresh since."""
@@ -86,79 +85,122 @@ class HistoryRows:
 @dataclass(frozen=True)
 class HistoryColumns:
     width: int
-    number_width: int
-    value_width: int
-    secondary: dict[str, int]
-    """The width of each secondary metric that there is room for."""
-    as_measured: bool
+    widths: dict[str, int]
+    """Of each column that shows before the description, by its key."""
+    columns: Callable[[Segment], dict[str, Column]]
+    headers: dict[str, str]
+    search: Search
+    crowded_out: int
+    """How many chosen columns there is no room for."""
 
     @classmethod
-    def fitting(cls, segment: Segment, width: int, *, as_measured: bool = False) -> "HistoryColumns":
-        recent = segment.runs[-SAMPLE:]
-        number_width = max([3, *(len(str(run.number)) for run in recent)])
-        indices = range(len(segment.runs))
-        values = (_value(segment, index, as_measured) for index in (*indices[:1], *indices[-SAMPLE:]))
-        value_width = max([8, *(width_of([(value, Tone.PLAIN)]) for value in values)])
-        room, secondary = width - number_width - value_width - 27 - DESCRIPTION_ROOM, {}
-        for name in secondary_metrics(segment):
-            column = max(SECONDARY_WIDTHS[0], min(len(name), SECONDARY_WIDTHS[1]))
-            if column + 2 <= room:
-                secondary[name] = column
-                room -= column + 2
-        return cls(width, number_width, value_width, secondary, as_measured)
+    def fitting(
+        cls,
+        segment: Segment,
+        width: int,
+        in_sight: Sequence[HistoryRow] = (),
+        search: Search | None = None,
+        chosen: Mapping[str, bool] | None = None,
+    ) -> "HistoryColumns":
+        """Wide enough for the rows in sight. Where nothing is chosen, secondary metrics take what room is spare."""
+        search, chosen, indices = search or Search(), chosen or {}, range(len(segment.runs))
+        columns = cache(search.columns)
+        rows = {*in_sight, *(HistoryRow(segment, index) for index in (*indices[:1], *indices[-SAMPLE:]))}
+        own = columns(segment)
+        headers = {key: column.header + search.arrow(key) for key, column in own.items()}
 
-    @property
-    def compact(self) -> bool:
-        return self.width < 60
+        def cells(key: str, least: int = 0) -> int:
+            texts = (
+                each.text(row.index) for row in rows if row.run and (each := columns(row.segment).get(key))
+            )
+            return max(least, *map(cell_len, (headers[key], *texts)))
+
+        wanted = [key for key in (*search.asked_columns(own), *filter(chosen.get, own)) if key not in FIXED]
+        # What was asked for takes the room of the status's word, and side effects that of the value too.
+        is_tight = width < (WIDE if wanted or search.words else COMPACT)
+        widths = {
+            "run": cells("run", 3),
+            "status": 1 if is_tight else 10,
+            "delta": cells("delta", 8 - is_tight),
+        }
+        if not (is_tight and search.changes) or "value" in search.asked_columns(own):
+            widths["value"] = cells("value", 8)
+        room, crowded_out = width - sum(widths.values()) - 2 * len(widths) - 1, 0
+        spare = [key for key, column in own.items() if column.metric and key not in chosen]
+        reserved = DESCRIPTION_ROOM if search.changes else max(DESCRIPTION_ROOM, width // 2)
+        for key in dict.fromkeys((*wanted, *spare)):
+            left = room - 2 - (ASKED_DESCRIPTION if key in wanted else reserved)
+            if len(headers[key]) <= left and (needed := cells(key)) <= left:
+                widths[key], room = needed, room - needed - 2
+            else:
+                crowded_out += key in wanted
+        widths = {key: widths[key] for key in own if key in widths}
+        return cls(width, widths, columns, headers, search, crowded_out)
 
     def header(self) -> Line:
-        names = "".join(
-            cell(one_line(name), width, right=True) + "  " for name, width in self.secondary.items()
-        )
-        status = " " if self.compact else cell("status", 10)
-        run, value = (
-            "run".rjust(self.number_width),
-            ("measured" if self.as_measured else "value").rjust(self.value_width),
-        )
-        return [(f" {run}  {status}  {value}  {'delta':>8}  {names}description", Tone.MUTED)]
+        line: Line = [space(1)]
+        for key in (*self.widths, "description"):
+            text, cells = self.headers[key], self.widths.get(key, len(self.headers[key]))
+            text = cell(text * (cells > 1), cells, right=key != "status")
+            line.append((text + "  ", Tone.ACCENT if key == self.search.sort else Tone.MUTED))
+        crowded = f"no room for {counted(self.crowded_out, 'column')}" if self.crowded_out else ""
+        return [*line, (crowded, Tone.WARNING)]
+
+    def key_at(self, x: int) -> str:
+        ends = accumulate(cells + 2 for cells in self.widths.values())
+        return next((key for key, end in zip(self.widths, ends, strict=True) if x < end), "description")
 
     def line(self, row: HistoryRow, *, selected: bool, deltas: bool) -> Line:
         segment, run = row.segment, row.run
-        pointer = ("▌" if selected else " ", Tone.ACCENT)
+        line: Line = [("▌" if selected else " ", Tone.ACCENT)]
         if run is None:
             metric = one_line(segment.metric or "?", 60)
             about = f" earlier segment: {counted(len(segment.runs), 'run')} of {metric} "
-            return [pointer, ("─" * 4, Tone.FAINT), (about, Tone.MUTED), ("─" * 4, Tone.FAINT)]
-        kept = run.status in KEPT
+            return [*line, ("─" * 4, Tone.FAINT), (about, Tone.MUTED), ("─" * 4, Tone.FAINT)]
+        kept, columns = run.status in KEPT, self.columns(segment)
         tone = Tone.PLAIN if kept or selected else Tone.MUTED
-        # As a plain discard, a gain that was taken back would look like the referee's mistake.
-        status, status_tone = UNDONE if run.outcome == Outcome.UNDONE else status_label(run.status)
-        delta = gain_of_run(segment, row.index) if deltas else None
-        metrics = run.metrics or {}
-        secondary = (_right(format_value(metrics.get(name)), width) for name, width in self.secondary.items())
-        line: Line = [
-            pointer,
-            (str(run.number).rjust(self.number_width) + "  ", Tone.MUTED),
-            (status[0] if self.compact else cell(status, 10), status_tone),
-            space(2),
-            (
-                _right(_value(segment, row.index, self.as_measured), self.value_width),
-                Tone.STRONG if run is segment.best else tone,
-            ),
-            (
-                f"  {'' if delta is None else format_pct(delta):>8}  ",
-                Tone.GOOD if kept and (delta or 0) > 0 else tone,
-            ),
-            ("".join(value + "  " for value in secondary), Tone.MUTED),
-        ]
+        for key, cells in self.widths.items():
+            column = columns.get(key)
+            text, shade = column.text(row.index) if column else "–", Tone.MUTED
+            if key == "status":
+                # As a plain discard, a gain that was taken back would look like the referee's mistake.
+                text, shade = UNDONE if run.outcome == Outcome.UNDONE else status_label(run.status)
+                text = text[:cells].ljust(cells)
+            elif key == "value":
+                shade = Tone.STRONG if run is segment.best else tone
+            elif key == "delta":
+                delta = columns[key].figure(row.index) if deltas else None
+                text, shade = text * (delta is not None), Tone.GOOD if kept and (delta or 0) > 0 else tone
+            elif column and column.is_change:
+                shade = _change_tone(column, row.index)
+            line.append((" " * (cells - cell_len(text)) + text + "  ", shade))
         if run.flag:
             line.append(("⚑ review ", Tone.WARNING))
-        change = one_line(run.description) or one_line(run.reason)
-        why = "" if kept else _why(run, change, self.width - width_of(line))
-        if not why:
-            return shortened([*line, (change, tone)], self.width)
-        room = max(self.width - width_of([*line, DOT, (why, tone)]), LEAST_DESCRIPTION)
-        return shortened([*line, *shortened([(change, tone)], room), DOT, (why, Tone.MUTED)], self.width)
+        return shortened([*line, *self._words(run, tone, self.width - width_of(line), selected)], self.width)
+
+    def _words(self, run: Run, tone: Tone, room: int, selected: bool) -> Line:
+        """The change, and beside it where the search found the run, or else why it was not kept."""
+        change, words = one_line(run.description) or one_line(run.reason), self.search.words
+        unseen = [word for word in words if word not in change[: max(room - 1, 0)].casefold()]
+        if unseen:
+            most = room * 2 // 3 if selected else room // 3
+            aside = _excerpt(run, unseen[0], lead=most // 5)
+        else:
+            aside = "" if run.status in KEPT or words or self.search.changes else _why(run, change, room)
+            most = room - LEAST_DESCRIPTION if run.outcome else max(room // 4, SHORT_REASON)
+        if not aside:
+            return _highlighted(change, tone, words)
+        room = max(room - 3 - min(cell_len(aside), most), LEAST_DESCRIPTION)
+        return [
+            *shortened(_highlighted(change, tone, words), room),
+            DOT,
+            *_highlighted(aside, Tone.MUTED, words),
+        ]
+
+
+def _change_tone(column: Column, index: int) -> Tone:
+    gain = (column.figure(index) or 0) * (column.direction.sign if column.direction else 0)
+    return Tone.MUTED if abs(gain) < NOTABLE_PCT else Tone.GOOD if gain > 0 else Tone.WARNING
 
 
 def _why(run: Run, change: str, room: int) -> str:
@@ -170,10 +212,14 @@ def _why(run: Run, change: str, room: int) -> str:
     return reason if reason and (fits or not run.outcome) else word
 
 
-def _value(segment: Segment, index: int, as_measured: bool) -> str:
-    return segment.format(segment.runs[index].value) if as_measured else value_text(segment, index)
+def _excerpt(run: Run, word: str, lead: int) -> str:
+    for text in (run.description, run.reason, run.flag, run.error, *run.written_notes.values()):
+        if (at := (text := one_line(text, 5000)).casefold().find(word)) >= 0:
+            start = text.find(" ", at - lead, at) + 1 or at if at > lead else 0
+            return "…" * bool(start) + text[start : start + 300]
+    return ""
 
 
-def _right(text: str, width: int) -> str:
-    """A number is never cut: a rare long one pushes its row along instead."""
-    return " " * (width - width_of([(text, Tone.PLAIN)])) + text
+def _highlighted(text: str, tone: Tone, words: Sequence[str]) -> Line:
+    parts = re.split(f"({'|'.join(map(re.escape, words))})", text, flags=re.IGNORECASE) if words else [text]
+    return [(part, Tone.ACCENT if at % 2 else tone) for at, part in enumerate(parts)]

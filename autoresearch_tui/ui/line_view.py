@@ -1,6 +1,7 @@
 """The one kind of widget that the dashboard is made of: it paints only the lines in sight."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 from rich.segment import Segment
 from rich.style import Style
@@ -9,19 +10,41 @@ from textual import events, on
 from textual.geometry import Region, Size
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
 from autoresearch_tui.ui.keys import key_named
 from autoresearch_tui.ui.lines import Line, fit, key_at
 from autoresearch_tui.ui.theme import Palette
 
 
-class LineView(ScrollView):
+class Themed(Widget):
+    """Holds the theme's tones, and draws itself again when they change."""
+
+    @cached_property
+    def palette(self) -> Palette:
+        return Palette(self.app.theme_variables)
+
+    def redraw(self) -> None:
+        raise NotImplementedError
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, self._change_palette)
+
+    def on_unmount(self) -> None:
+        self.app.theme_changed_signal.unsubscribe(self)  # Or the signal would keep the widget alive.
+
+    def _change_palette(self, _theme: object) -> None:
+        self.palette = Palette(self.app.get_css_variables())
+        self.redraw()
+        self.refresh()
+
+
+class LineView(ScrollView, Themed):
     """Subclasses say what the lines are, in `draw`, and call `redraw` when they may have changed."""
 
     def __init__(self, *, id: str | None = None) -> None:
         super().__init__(id=id)
         self.lines: list[Line] = []
-        self.palette = Palette(self.app.theme_variables)
         self._canvas: tuple[int, Style] | None = None
         self._drawn = False
 
@@ -87,22 +110,11 @@ class LineView(ScrollView):
         if label := key_at(*self.line_under(event)):
             self.app.simulate_key(key_named(label))
 
-    def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, self._change_palette)
-
-    def on_unmount(self) -> None:
-        self.app.theme_changed_signal.unsubscribe(self)  # Or the signal would keep the widget alive.
-
     def on_resize(self) -> None:
         self.redraw()
 
     def on_show(self) -> None:
         self.redraw()
-
-    def _change_palette(self, _theme: object) -> None:
-        self.palette = Palette(self.app.get_css_variables())
-        self.redraw()
-        self.refresh()
 
 
 class TextBlock(LineView, can_focus=False):

@@ -1,4 +1,4 @@
-"""Lines of toned text, measured in terminal cells. Nothing here is ever read as markup."""
+"""Lines of toned text, measured in terminal cells. Only `markdown` reads any as markup."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate, groupby
@@ -115,6 +115,18 @@ def wrap(text: str, width: int, tone: Tone = Tone.PLAIN, most: int | None = None
             else []
         )
     return lines
+
+
+def markdown(text: str, width: int) -> list[Line]:
+    """As a forge would show it. Only for Markdown of our own, in which all other text is escaped."""
+    from rich.markdown import Markdown
+
+    page = Markdown(printable(text), hyperlinks=False)
+    rows = _CONSOLE.render_lines(page, _CONSOLE.options.update_width(max(width, 2)), pad=False)
+    return [
+        merged((part.text, Tone.STRONG if part.style and part.style.bold else Tone.PLAIN) for part in row)
+        for row in rows
+    ]
 
 
 def hanging(head: Line, text: str, width: int, tone: Tone = Tone.PLAIN) -> list[Line]:

@@ -49,6 +49,11 @@ def gain_label(pct: float | None) -> Span:
     return (f"{size} better", Tone.GOOD) if pct > 0 else (f"{size} worse", Tone.WARNING)
 
 
+def change_text(pct: float | None) -> str:
+    """Which way a value went. A sign would pass for a gain or a loss."""
+    return f"{'↑' if pct > 0 else '↓'} {format_pct(abs(pct), signed=False)}" if pct else format_pct(pct)
+
+
 def local_time(timestamp: float | None) -> str:
     try:
         return NOTHING[0] if timestamp is None else time.strftime("%Y-%m-%d %H:%M", time.localtime(timestamp))

@@ -9,7 +9,7 @@ from autoresearch_tui.analysis.attention import STALL_RUNS
 from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
-from autoresearch_tui.jobs.events import Advised, JobEvent, Undone, Warned
+from autoresearch_tui.jobs.job import Advised, JobEvent, Undone, Warned
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.reports.gains import counts_flaws
@@ -44,6 +44,10 @@ class Notice:
             if halted
             else cls(NoticeKind.STOP, f"{reason} {cure}")
         )
+
+
+def has_keeps(session: Session) -> bool:
+    return any(segment.verdicts.kept for segment in session.segments[-3:])
 
 
 def notice_of(event: JobEvent) -> Notice | None:
@@ -102,7 +106,11 @@ def milestones(before: Standing, now: Standing, session: Session) -> list[Notice
 def _gain_of(best: Run, segment: Segment) -> str:
     if best.gain_pct:
         return f", {gain_label(best.gain_pct)[0]}"
-    return f", {gain_label(segment.gain_pct)[0]} than the baseline" if segment.gain_pct else ""
+    return (
+        f", {gain_label(segment.gain_pct)[0]} than the baseline"
+        if segment.gain_pct and not segment.has_slipped
+        else ""
+    )
 
 
 def _stall(standing: Standing) -> int:

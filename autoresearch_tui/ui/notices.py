@@ -36,6 +36,7 @@ class Notices:
         self._switched_to: bool | None = None
         self.flash: Line = []
         """What the footer says for a moment."""
+        self.can_review: Callable[[], bool] = bool
         self.unread = 0
         """Warnings that have not been seen in the list."""
 
@@ -60,6 +61,8 @@ class Notices:
             self.tell("The loop halted", notice.text)
         elif notice.kind is NoticeKind.WARNING:
             self.warn(notice.text)
+        elif notice.kind is NoticeKind.STOP and self.can_review():
+            self._toast(f"{notice.text.strip()}\nPress v to review the keeps.", title)
         elif notice.kind in (NoticeKind.STOP, NoticeKind.TIP) or len(self._app.screen_stack) > 1:
             self._toast(notice.text, title)
         else:

@@ -2,7 +2,8 @@
 
 import math
 
-from autoresearch_tui.analysis.gain import Gain, flagged_share
+from autoresearch_tui.analysis.figures import Move
+from autoresearch_tui.analysis.gain import Gain, flagged_share, gain_in_points
 from autoresearch_tui.analysis.loop_record import CalibrationRecord
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
@@ -13,13 +14,15 @@ from autoresearch_tui.metric import (
     format_duration,
     format_money,
     format_pct,
+    format_points,
     format_range,
     holds_zero,
 )
+from autoresearch_tui.reports.facts import pause_text
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.lines import Line, Span, shortened, width_of
-from autoresearch_tui.ui.marks import NOTHING, STATE_MARKS, gain_label
+from autoresearch_tui.ui.marks import NOTHING, STATE_MARKS, change_text, gain_label
 from autoresearch_tui.ui.theme import Tone
 
 INFERRED: Line = [(" (inferred)", Tone.WARNING)]
@@ -38,10 +41,12 @@ def metric_name(segment: Segment, width: int) -> Line:
 
 def state(session: Session) -> Span:
     """A pause is only a request until the loop is known to wait."""
-    if session.paused and session.live and session.live.phase != Phase.PAUSED:
-        return "‖ pausing", Tone.WARNING
-    if session.paused and not session.honours_pause:
-        return "‖ pause requested", Tone.WARNING
+    if session.pause_state == "requested":
+        return "‖ pausing" if session.live else "‖ pause requested", Tone.WARNING
+    if session.pause_state == "ignored":
+        return "▶ pause ignored", Tone.BAD
+    if session.paused and not session.is_ours:
+        return "‖ holding", Tone.WARNING
     return STATE_MARKS[session.state]
 
 
@@ -63,6 +68,8 @@ def total_gain(segment: Segment) -> Line:
         return [(f"{counted(flaws_found(segment), 'new flaw')} found", Tone.PLAIN)]
     gain, audit = Gain.of(segment), segment.audit
     text, tone = gain_label(gain.pct)
+    if gain.pct and not gain.caveat and (points := gain_in_points(segment)):
+        text = f"{format_points(abs(points), signed=False)} {'better' if points > 0 else 'worse'}"
     if audit and gain.basis == "audited":
         if holds_zero(audit.low_pct, audit.high_pct):
             return [(text, Tone.PLAIN), (" (unproven)", Tone.MUTED)]
@@ -111,7 +118,7 @@ def budget_left(live: LiveState, now: float) -> str:
 
 
 def spending(live: LiveState) -> str:
-    cap = "" if live.max_cost_usd is None else f" of {format_money(live.max_cost_usd)}"
+    cap = "" if live.max_cost is None else f" of {format_money(live.max_cost)}"
     return f"{format_money(live.cost_usd or 0)}{cap} spent" if live.cost_usd or cap else ""
 
 
@@ -122,11 +129,7 @@ def countdown(seconds: float) -> str:
 def idle_reason(session: Session) -> str:
     """Why nothing is happening, for a session with no live loop."""
     if session.paused:
-        return (
-            "Press p to resume."
-            if session.honours_pause
-            else "The tool that writes this log is not known to honour a pause."
-        )
+        return f"{'' if session.is_ours else pause_text(session).capitalize() + '. '}Press p to resume."
     return one_line(f"{session.stop_reason} {session.stop_cure}") if session.stop_reason else ""
 
 
@@ -140,3 +143,12 @@ def size(pct: float | None) -> str:
 
 def place(problem: Problem) -> str:
     return f"Line {problem.line}" if problem.line else "Whole file"
+
+
+def move(moved: Move, width: int) -> Line:
+    """The name gives way at its start, where those of one benchmark are alike."""
+    name = one_line(moved.name, 200)
+    room = max(width - 9, 2)
+    name = name if len(name) <= room else f"…{name[1 - room :]}"
+    change = change_text(moved.pct).ljust(8)
+    return [(change, Tone.WARNING if moved.is_worse else Tone.PLAIN), (f" {name}", Tone.MUTED)]

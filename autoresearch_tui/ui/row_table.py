@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual.widgets import DataTable
 
+from autoresearch_tui.ui.line_view import Themed
 from autoresearch_tui.ui.lines import Line
-from autoresearch_tui.ui.theme import Palette
 
 
-class RowTable(DataTable[Text]):
+class RowTable(DataTable[Text], Themed):
     """Subclasses call `fill` from `redraw`."""
 
     DEFAULT_CLASSES = "box"
@@ -33,10 +33,6 @@ class RowTable(DataTable[Text]):
         super().__init__(
             cursor_type="row", cursor_foreground_priority="renderable", cell_padding=cell_padding
         )
-        self.palette = Palette(self.app.theme_variables)
-
-    def redraw(self) -> None:
-        raise NotImplementedError
 
     def fill(self, header: Sequence[tuple[Line, int]], rows: Sequence[Sequence[Line]], selected: int) -> None:
         """`header` has the title and the width of each column."""
@@ -48,13 +44,3 @@ class RowTable(DataTable[Text]):
             self.add_rows(map(self.palette.text, row) for row in rows)
             self.scroll_y = self.scroll_target_y = top
             self.move_cursor(row=selected)
-
-    def on_mount(self) -> None:
-        self.app.theme_changed_signal.subscribe(self, self._change_palette)
-
-    def on_unmount(self) -> None:
-        self.app.theme_changed_signal.unsubscribe(self)
-
-    def _change_palette(self, _theme: object) -> None:
-        self.palette = Palette(self.app.get_css_variables())
-        self.redraw()

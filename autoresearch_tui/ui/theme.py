@@ -1,13 +1,19 @@
-"""Every colour on screen, named by what it means."""
+"""Every colour on screen, named by what it means, and where the style sheets are."""
 
 import os
 from collections.abc import Collection, Iterable, Mapping
 from enum import StrEnum
+from pathlib import Path
 
 from rich.style import Style
 from rich.text import Text
 from textual.color import Color
 from textual.theme import Theme
+
+from autoresearch_tui.ui.preferences import remembered
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+STYLES = _PACKAGE / "styles" if (_PACKAGE / "styles").is_dir() else _PACKAGE.parent / "styles"
 
 
 class Tone(StrEnum):
@@ -73,7 +79,7 @@ def wants_no_colour() -> bool:
 def first_theme(available: Collection[str]) -> str:
     if wants_no_colour():
         return "ansi-dark"  # It leaves the background to the terminal, and dims instead of blending.
-    wanted = os.environ.get("AUTORESEARCH_THEME", "")
+    wanted = os.environ.get("AUTORESEARCH_THEME") or str(remembered("theme"))
     return next((name for name in (f"autoresearch-{wanted}", wanted) if name in available), THEMES[0].name)
 
 

@@ -31,6 +31,8 @@ class View:
     unread: int = 0
     """Warnings that the user has not read."""
     handing_over: bool = False
+    among_projects: bool = False
+    """It was entered from a list of projects."""
     is_past: bool = False
     """A replay, in which nothing is alive or needs the user."""
     now: float = field(default_factory=time.time)

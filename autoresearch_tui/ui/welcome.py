@@ -15,7 +15,7 @@ def welcome(view: View, width: int, height: int) -> list[Line]:
     if session.log_exists or session.live or not os.path.lexists(scan.ledger) or _is_planned(view):
         lines = _advice(view, min(width, 76))
     else:
-        from autoresearch_tui.ui.security.scan import scan_lines
+        from autoresearch_tui.ui.security import scan_lines
 
         lines = scan_lines(scan, width, height)
     left = max(0, (width - max(map(width_of, lines))) // 2)

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import shutil
 import sys
 from collections.abc import Iterator
@@ -13,12 +14,13 @@ from autoresearch_tui.agents.base import AgentFailed, Question
 from autoresearch_tui.agents.choice import ADAPTERS, choose_text_agent, has_writer
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.jobs.notifier import push, urls
 from autoresearch_tui.loop.preflight import check_commit_hooks
-from autoresearch_tui.redaction import redact
+from autoresearch_tui.redaction import NOTIFY_VARIABLE
 from autoresearch_tui.system.bubblewrap import require_sandbox
-from autoresearch_tui.system.extras import EXTRAS, how_to_install
+from autoresearch_tui.system.extras import extras, how_to_install
 from autoresearch_tui.system.git import require_git
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workspace.repository import cache_folder
 
 _SMALLEST_SCREEN = (80, 24)
@@ -35,7 +37,7 @@ class Check:
     cure: str = ""
 
 
-def examine(settings: Settings) -> Iterator[Check]:
+def examine(settings: Settings, *, notify: bool = False) -> Iterator[Check]:
     yield _system()
     yield _git(settings)
     yield _program("bash", "problem", "Install it: it runs the benchmark script.")
@@ -44,11 +46,13 @@ def examine(settings: Settings) -> Iterator[Check]:
     yield _terminal()
     for name, adapter in ADAPTERS.items():
         yield _program(name, "absent", f"npm install -g {adapter.package}")
-    for extra in EXTRAS:
-        if find_spec(extra):
+    for extra, requirement in extras().items():
+        if find_spec(re.split(r"\W", requirement)[0]):
             yield Check(extra, "ok", "installed")
         else:
             yield Check(extra, "absent", "not installed", how_to_install(extra))
+    if notify or urls():
+        yield _notices(send=notify)
     if has_writer(settings):
         yield _answer(settings)
 
@@ -111,12 +115,26 @@ def _terminal() -> Check:
     return Check("terminal", "ok", found)
 
 
+def _notices(*, send: bool) -> Check:
+    if not urls():
+        cure = f"Set {NOTIFY_VARIABLE} to Apprise URLs, separated by spaces."
+        return Check("notices", "problem", "there is nowhere to send a test", cure)
+    found = f"{counted(len(urls()), 'URL')} in {NOTIFY_VARIABLE}"
+    if not find_spec("apprise"):
+        return Check("notices", "problem", f"{found}, but Apprise is missing", how_to_install("notify"))
+    if not send:
+        return Check("notices", "ok", f"{found}, not tried", "`doctor --notify` sends a test.")
+    if faults := push("autoresearch: a test", "You will be told here when a loop needs you."):
+        return Check("notices", "problem", "the test failed", " ".join(faults))
+    return Check("notices", "ok", f"sent a test to {found}")
+
+
 def _answer(settings: Settings) -> Check:
     try:
         agent = choose_text_agent(settings)
         reply = agent.reply(Question("Reply with the word: ready", timeout=_ANSWER_SECONDS))
     except UserError as error:
-        return Check("answer", "problem", one_line(redact(error.problem)), error.cure)
+        return Check("answer", "problem", one_line(error.problem), error.cure)
     except AgentFailed as error:
-        return Check("answer", "problem", one_line(redact(str(error))), "Run the agent by hand to see more.")
-    return Check("answer", "ok", f"{agent.name} replied: {one_line(redact(reply.text), 60)}")
+        return Check("answer", "problem", one_line(str(error)), "Run the agent by hand to see more.")
+    return Check("answer", "ok", f"{agent.name} replied: {one_line(reply.text, 60)}")

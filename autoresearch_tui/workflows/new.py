@@ -11,27 +11,22 @@ from autoresearch_tui.jobs.lock import check_no_other_loop
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.loop.preflight import check_session_is_whole
 from autoresearch_tui.text import counted
+from autoresearch_tui.workspace.checkout import note_users_files
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs, free_branch
 from autoresearch_tui.workspace.repository import Repository
-from autoresearch_tui.workspace.spare import SpareCopy
 
 
 def new_session(files: SessionFiles, goal: str, settings: Settings, **terms: Any) -> tuple[str, list[str]]:
     """`terms` are those of `write_session`. Returns the branch's name, and notices for the user."""
     repository = Repository(files.project)
     head = repository.head()
-    spare = SpareCopy(files, repository.private_folder)
-    resumed = _branch_of_spared_log(repository, spare, slug(goal))
-    if not resumed:
-        check_no_session(files)
-    refs = SessionRefs(repository, resumed or _branch_for(repository, files, slug(goal)))
+    check_no_session(files)
+    refs = SessionRefs(repository, _branch_for(repository, files, slug(goal)))
     refs.check_isolated()
     notices = write_session(files, goal, settings=settings.overridden(branch=refs.branch), **terms)
-    if resumed:
-        spare.restore(spare.lost())
-        notices.append(f"The session goes on from its log. {spare.way_to_start_afresh}")
     files.ideas.touch()
     repository.hide_our_files()
+    note_users_files(repository)
     if refs.tip() is None:
         refs.move(head, expected=None)
     return refs.branch, notices
@@ -45,23 +40,6 @@ def check_no_session(files: SessionFiles) -> None:
             f"{files.folder} holds a session with {counted(runs, 'run')}.",
             "Go on with `autoresearch-tui start`, or put it away first with `autoresearch-tui finalize --archive`.",
         )
-
-
-def _branch_of_spared_log(repository: Repository, spare: SpareCopy, name: str) -> str | None:
-    """Where a session with this goal has lost all but its log: the branch whose refs hold its best run."""
-    if not spare.holds_only_the_log or spare.files.contract.exists():
-        return None
-    session = load_session(Source(spare.files, spare.log))
-    best = session.segment.best
-    if session.name != name or best is None or not (found := repository.find(best.commit or "")):
-        return None
-    refs = repository.git.run(
-        "for-each-ref",
-        "--format=%(refname)",
-        f"--points-at={found.commit}",
-        f"refs/{BRANCH_PREFIX}{name}*/{best.number}",
-    )
-    return refs.split()[-1].removeprefix("refs/").rpartition("/")[0] if refs else None
 
 
 def _branch_for(repository: Repository, files: SessionFiles, name: str) -> str:

@@ -1,25 +1,30 @@
 """Lists a project's sessions: the present one, its earlier segments, and all that came before or beside."""
 
+import math
 import os
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
 
+from autoresearch_tui.analysis.activity import Activity, Level
+from autoresearch_tui.analysis.attention import Need, NeedKind, attention
 from autoresearch_tui.analysis.segment import Segment
-from autoresearch_tui.analysis.session import Session
-from autoresearch_tui.analysis.watch import load_session
+from autoresearch_tui.analysis.session import Session, State
+from autoresearch_tui.analysis.watch import Watch, load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, find_session, folders_up_to_repository
-from autoresearch_tui.journal.discovery import Source, find_logs, locate
+from autoresearch_tui.journal.discovery import Source, find_logs, locate, project_of, source_of
 from autoresearch_tui.metric import Direction, format_pct
-from autoresearch_tui.reports.columns import columns
 from autoresearch_tui.reports.facts import iso_time
 from autoresearch_tui.reports.gains import headline_gain, logged_gain
-from autoresearch_tui.text import one_line
+from autoresearch_tui.text import columns, one_line
 from autoresearch_tui.workflows.autoreason.records import TournamentSummary, list_tournaments
 
 Kind = Literal["current", "segment", "archived", "other", "security", "tournament"]
+_SEARCH_SECONDS = 15
+_MOST_LOGS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +54,39 @@ class SessionEntry:
     kept_experiments: int = 0
     headline_gain_pct: float | None = None
     """The gain that is shown. Until there is an audit, `gain_pct` goes by the logged values."""
+    # These change with the clock, and not only with the log. What is over has none of them.
+    activity: Level | None = field(default=None, compare=False)
+    attention: tuple[Need, ...] = field(default=(), compare=False)
+    state: State = field(default="idle", compare=False)
+    project: str = ""
+    """Its folder, in a list of projects."""
+
+
+class Projects:
+    """The logs of every project in a folder. Each poll reads only what they have gained."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._searched_at = folder, -math.inf
+        self._watches: dict[Path, Watch] = {}
+
+    def poll(self) -> list[SessionEntry]:
+        """The most urgent need first, then what is alive, then the newest."""
+        if time.monotonic() - self._searched_at > _SEARCH_SECONDS:
+            logs, self._searched_at = find_logs(self._folder, _MOST_LOGS), time.monotonic()
+            self._watches = {log: self._watches.get(log) or Watch(source_of(log)) for log in logs}
+        entries = []
+        for log, watch in self._watches.items():
+            watch.poll()
+            entry = _entry("other", watch.session, watch.session.segment, None, _saved_at(watch.source))
+            project = os.path.relpath(project_of(log, self._folder), self._folder)
+            note = watch.refusal.problem if watch.refusal else ""
+            entries.append(replace(entry, project=project, note=note))
+        return sorted(entries, key=_urgency)
+
+
+def _urgency(entry: SessionEntry) -> tuple[float, ...]:
+    kinds = [list(NeedKind).index(need.kind) for need in entry.attention]
+    return -1 if entry.note else min(kinds, default=math.inf), entry.activity == "quiet", -entry.updated_at
 
 
 def list_sessions(start: Path) -> list[SessionEntry]:
@@ -60,10 +98,11 @@ def list_sessions(start: Path) -> list[SessionEntry]:
 
 
 def sessions_json(entries: list[SessionEntry]) -> list[dict[str, Any]]:
-    plain = [field.name for field in fields(SessionEntry) if field.name != "source"]
+    plain = [each.name for each in fields(SessionEntry) if each.name not in ("source", "state", "project")]
     return [
         {name: getattr(entry, name) for name in plain}
         | {"path": str(entry.path), "updated_at": iso_time(entry.updated_at)}
+        | {"attention": [{"kind": need.kind, "message": need.message} for need in entry.attention]}
         for entry in entries
     ]
 
@@ -84,6 +123,9 @@ def sessions_text(entries: list[SessionEntry]) -> str:
             )
         )
     lines = columns(rows, "<<<>>><")
+    if needs := [(entry, need) for entry in entries for need in entry.attention]:
+        lines += ["", "Needs you:"]
+        lines += ["  " + one_line(f"{os.path.relpath(entry.path)}: {need.message}") for entry, need in needs]
     if any(row[5].startswith("~") for row in rows):
         lines += ["", "~ from the log, not audited"]
     return "\n".join(lines)
@@ -106,7 +148,7 @@ def _sources(files: SessionFiles) -> Iterator[tuple[Kind, Source]]:
     for kind, home in homes.items():
         for log in sorted(home.glob(f"*/{files.log.name}"), reverse=True):
             yield kind, Source(SessionFiles(files.project, log.parent), log)
-    for log in find_logs(files.project):
+    for log in find_logs(files.project, _MOST_LOGS):
         if log != files.log and not any(log.is_relative_to(home) for home in homes.values()):
             yield "other", locate(log)
 
@@ -130,6 +172,8 @@ def _entry(
     source, audit = session.source, segment.audit
     # A log's own times come first, because a clone or a copy resets those of its file.
     logged_at = segment.runs[-1].timestamp if segment.runs else None
+    now = time.time()
+    activity = None if kind in ("segment", "archived") else Activity.of(session, now)
     return SessionEntry(
         kind,
         segment.config.name or (source.log.name if kind == "other" else session.name),
@@ -148,6 +192,9 @@ def _entry(
         segment.unit,
         kept_experiments=segment.verdicts.kept,
         headline_gain_pct=headline_gain(segment),
+        activity=activity.level if activity else None,
+        attention=tuple(attention(session, activity, now)) if activity else (),
+        state=session.state,
     )
 
 

@@ -10,8 +10,8 @@ from autoresearch_tui.contract.settings import load_settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.journal.repair import is_appendable, repair_log
-from autoresearch_tui.journal.validation import validate_log
+from autoresearch_tui.journal.events import OtherEncoding
+from autoresearch_tui.journal.repair import is_appendable, repair_log, validate_log
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.text import counted
@@ -19,17 +19,21 @@ from autoresearch_tui.workspace.in_place import was_left_in_place
 from autoresearch_tui.workspace.spare import SpareCopy
 
 
-def validate(source: Source, *, whole_project: bool) -> tuple[str, list[str]]:
-    """What was checked, and the problems."""
+def validate(
+    source: Source, *, whole_project: bool, note: Callable[[str], object] = lambda _: None
+) -> tuple[str, list[str]]:
+    """What was checked, and the problems. `note` is told what is worth knowing, but no fault."""
     files = source.files
     has_session = (
         whole_project and source.log == files.log and (files.contract.exists() or files.settings.exists())
     )
-    checked, problems = [], []
+    checked, problems = [], list[str]()
     if source.log.exists() or not has_session:
         report = validate_log(source.log)
         checked.append(f"{counted(report.events, 'event')}, {counted(report.runs, 'run')} ({report.dialect})")
-        problems += [f"{_shown(source.log)}: line {p.line}: {p.message}" for p in report.problems]
+        for problem in report.problems:
+            line = f"{_shown(source.log)}: line {problem.line}: {problem.message}"
+            (note if isinstance(problem, OtherEncoding) else problems.append)(line)
     if has_session:
         checked.append("contract, settings and git state")
         problems += _project_problems(source)

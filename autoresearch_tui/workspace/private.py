@@ -1,26 +1,34 @@
 """Private worktrees outside the project: one for each agent, and two that only ever hold commits."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from autoresearch_tui.callbacks import Say
+from autoresearch_tui.contract.paths import PathGuard
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.workspace.agent_tree import AgentTree
-from autoresearch_tui.workspace.base import LENT_MARKER, Say, Workspace
-from autoresearch_tui.workspace.damage import DELETED, Damaged, remove
+from autoresearch_tui.workspace.base import LENT_MARKER, Step, Workspace
+from autoresearch_tui.workspace.capture import EditCapture, PrivateCapture
 from autoresearch_tui.workspace.leftovers import SetUp, untracked_stamps
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision, digest
-from autoresearch_tui.workspace.scan import Scan
+from autoresearch_tui.workspace.scan import Scan, remove
 from autoresearch_tui.workspace.sealed import SealedFiles
 from autoresearch_tui.workspace.shared_venv import SharedVenv
-from autoresearch_tui.workspace.stage import Stage
 from autoresearch_tui.workspace.submodules import recorded_submodules
+from autoresearch_tui.workspace.sweep import Sweeper
 from autoresearch_tui.workspace.tree import Tree
-from autoresearch_tui.workspace.worktree import Worktree, vacate
+from autoresearch_tui.workspace.worktree import Stage, Worktree, vacate
 
+_DELETED = "deleted its worktree"
 _SPOILT = "autoresearch-spoilt"
+_LARGE_BYTES = 10 << 20
+_WRITTEN_BY_TOOLS = re.compile(r"\.(cache|vite.*|tmp)")
 
 
 class PrivateTrees(Workspace):
@@ -38,13 +46,15 @@ class PrivateTrees(Workspace):
         agents: int = 1,
         measurer: int | None = 1,
         commit_hooks: bool = True,
+        sweeps: bool = True,
     ) -> None:
         """`measurer` is the number, from 1, of the pair of measuring trees. With None, measuring is done elsewhere."""
         super().__init__(repository, refs, say)
         self._sealed = sealed
         self._sealed_for_agent = sealed_for_agent
         self._links = [repository.from_root(link) for link in sorted(links)]
-        self._recipe = digest(setup, self._links, *([venv.stamp] if venv else []))
+        packages = [list(_packages(repository.root / link)) for link in self._links]
+        self._recipe = digest(setup, self._links, *([venv.stamp] if venv else []), *filter(None, packages))
         self._venv = venv
         if venv and venv.link in self._links:
             self._links.remove(venv.link)
@@ -58,6 +68,9 @@ class PrivateTrees(Workspace):
         self._agent_trees: list[AgentTree] = []
         self._unlocked: list[str] = []
         self._being_spoilt: Worktree | None = None
+        self._sweeps = sweeps
+        self._sweepers: dict[Worktree, Sweeper] = {}
+        self._set_up_on: dict[Worktree, Revision] = {}
 
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
         def tree_named(name: str, number: int = 1) -> Worktree:
@@ -79,6 +92,8 @@ class PrivateTrees(Workspace):
                 Side.BEST: tree_named("one", number),
                 Side.CANDIDATE: tree_named("two", number),
             }
+        sealed = [self.repository.from_root(f"{SESSION_FOLDER}/{name}") for name in self._sealed.files]
+        self._sweepers = {tree: Sweeper(tree, self.by_products, sealed) for tree in self._measuring.values()}
         for tree in self._agent_trees:
             tree.runs_hooks = self._commit_hooks
             if tree.set_up and tree.set_up.submodules and tree.status().submodules:
@@ -98,19 +113,22 @@ class PrivateTrees(Workspace):
         (tree.git_folder / LENT_MARKER).touch()
         return tree
 
+    def capture(self, guard: PathGuard) -> EditCapture:
+        return PrivateCapture(self.repository, self.by_products, guard)
+
     def mend(self, tree: Tree) -> str:
         assert isinstance(tree, AgentTree)
         if not tree.is_gone:
             unlocked = self._unlock(tree)
             if tree.project.is_dir():
-                return self.mender.describe(unlocked)
+                return self._damage(unlocked)
         assert tree.held
         self._clear(tree, tree.held, tree.held, afresh=True)
-        return DELETED
+        return _DELETED
 
     def mend_after_measuring(self) -> str:
         self._mend_used()
-        damage = DELETED if self._stage.was_deleted else self.mender.describe(self._unlocked)
+        damage = _DELETED if self._stage.was_deleted else self._damage(self._unlocked)
         self._stage.was_deleted, self._unlocked = False, []
         return damage
 
@@ -142,7 +160,7 @@ class PrivateTrees(Workspace):
         tree, revision = self._measuring[side], self._sides[side]
         self._stage.put(tree)
         if self._stage.was_deleted:
-            raise Damaged(DELETED)
+            raise UserError(f"The check or benchmark {_DELETED}.", "Mend that, then start again.")
         if tree.is_stale or tree.held is None or tree.held.tree != revision.tree:
             if tree.is_used:
                 self._unlocked += self._unlock(tree)
@@ -150,6 +168,47 @@ class PrivateTrees(Workspace):
         tree.is_used, tree.scan = True, None
         self._sealed.install(tree.project)
         return tree
+
+    def note(self, side: Side, step: Step) -> None:
+        if self._sweeps:
+            self._stage.put(tree := self._measuring[side])
+            self._sweepers[tree].note(step)
+
+    def sweep(self, side: Side, step: Step) -> bool:
+        if not self._sweeps:
+            return True
+        self._stage.put(tree := self._measuring[side])
+        undone = self._sweepers[tree].sweep(step)
+        if undone is None and step is Step.SET_UP:
+            if side is Side.BEST:
+                self._say_once(
+                    "set-up-again",
+                    "Set-up runs again whenever a run has changed files of it that are too large to save. "
+                    "Have the benchmark work on a copy, or run `autoresearch-tui allow stored_state`.",
+                )
+            trusted = self._set_up_on.get(tree, self._sides[Side.BEST])
+            self._clear(tree, self._sides[side], trusted, afresh=True)
+            tree.is_stale, tree.is_used = False, True
+            return True
+        if undone and side is Side.BEST:
+            (self.repository.private_folder / "runs-leave-files").touch()
+            if (size := sum(undone.values())) > _LARGE_BYTES:
+                largest = self.repository.in_project(max(undone, key=undone.__getitem__))
+                self._say_once(
+                    "large-leftovers",
+                    f"Each run writes {size >> 20} MB anew, such as {largest}, since no run may find what "
+                    "another left. If that is an input, make it once in `setup`, or `link` it.",
+                )
+        return undone is not None
+
+    @property
+    def runs_leave_files(self) -> bool:
+        return self._sweeps and (self.repository.private_folder / "runs-leave-files").exists()
+
+    def _say_once(self, name: str, notice: str) -> None:
+        if not (said := self.repository.private_folder / f"said-{name}").exists():
+            said.touch()
+            self.say(notice)
 
     @contextmanager
     def off_stage(self, *, mount_point: bool) -> Iterator[tuple[dict[Side, Worktree], Path | None]]:
@@ -192,9 +251,9 @@ class PrivateTrees(Workspace):
 
     def learn_by_products(self) -> None:
         for tree in self._used():
-            self.mender.usual.learn(tree.missing_products())
+            self._usual_damage.learn(tree.missing_products())
         self._mend_used()
-        self.mender.usual.learn(self._unlocked)
+        self._usual_damage.learn(self._unlocked)
         for tree in self._measuring.values():
             self._stage.put(tree)
             self._learn_from(tree)
@@ -212,14 +271,14 @@ class PrivateTrees(Workspace):
     def _unlock(self, tree: Worktree) -> list[str]:
         # Installed packages and data would make the look slow.
         tree.scan = Scan(tree.root, tree.set_up.products if tree.set_up else (), unlocks=True)
-        return self.mender.blamable(tree, tree.scan.locked)
+        return self._blamable(tree, tree.scan.locked)
 
     def _mend_used(self) -> None:
         self._stage.replace_if_deleted()
         for tree in self._used():
             tree.is_used = False
             self._unlocked += self._unlock(tree)
-            if set(tree.missing_products()).difference(self.mender.usual.paths):
+            if set(tree.missing_products()).difference(self._usual_damage.paths):
                 tree.outdate()
 
     def _reset(self, tree: Worktree, revision: Revision, trusted: Revision) -> None:
@@ -261,10 +320,13 @@ class PrivateTrees(Workspace):
         if self._venv:
             self._venv.install(tree, self._home)
         self._set_up(tree.project)
-        self.mender.usual.learn(self._unlock(tree))
+        self._usual_damage.learn(self._unlock(tree))
         self._learn_from(tree)
         tree.has_changed_submodules, tree.scan = False, None
         tree.set_up = SetUp(self._recipe, submodules, untracked_stamps(tree))
+        if not is_agents:
+            self._sweepers[tree].note(Step.SET_UP)
+            self._set_up_on[tree] = trusted
         tree.set_up.write(tree)
         if trusted != revision:
             tree.checkout(revision)
@@ -279,7 +341,30 @@ class PrivateTrees(Workspace):
                 continue  # It lies behind another link, so it is the user's own data, and shared already.
             remove(place)
             place.parent.mkdir(parents=True, exist_ok=True)
-            place.symlink_to(self.repository.root / link)
+            source = self.repository.root / link
+            if not (packages := list(_packages(source))):
+                place.symlink_to(source)
+            for name in packages:
+                (place / name).parent.mkdir(parents=True, exist_ok=True)
+                (place / name).symlink_to(self._package_for(tree, source / name, place / name))
+
+    def _package_for(self, tree: Tree, package: Path, place: Path) -> Path | str:
+        """A workspace's own package is a link into the checkout, and must lead into the tree."""
+        target, root = Path(os.path.realpath(package)), self.repository.root
+        if not target.is_relative_to(root) or "node_modules" in target.relative_to(root).parts:
+            return package
+        inside = target.relative_to(root)
+        is_committed = (tree.root / inside.parts[0]).exists() if inside.parts else True
+        return os.path.relpath(tree.root / inside, place.parent) if is_committed else package
+
+
+def _packages(folder: Path) -> Iterator[str]:
+    """Those of a node_modules. They are linked one by one, so that each tree has caches of its own beside them."""
+    for entry in sorted(folder.iterdir()) if folder.name == "node_modules" and folder.is_dir() else ():
+        if (entry.name.startswith("@") or entry.name == ".bin") and entry.is_dir():
+            yield from (f"{entry.name}/{inner.name}" for inner in sorted(entry.iterdir()))
+        elif not _WRITTEN_BY_TOOLS.fullmatch(entry.name):
+            yield entry.name
 
 
 def _numbered(name: str, number: int) -> str:

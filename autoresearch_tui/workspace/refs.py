@@ -5,12 +5,12 @@ Each write names the value that it expects, so that git refuses it if someone el
 
 from pathlib import Path
 
+from autoresearch_tui.callbacks import Say
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.system.git import Git, GitError
-from autoresearch_tui.system.git_batch import GitBatch
+from autoresearch_tui.system.git import GitBatch, GitError
 from autoresearch_tui.text import listed, numbered, one_line
 from autoresearch_tui.workspace.repository import Repository, Revision
-from autoresearch_tui.workspace.tree import Tree
+from autoresearch_tui.workspace.users_tree import UsersTree
 
 BRANCH_PREFIX = "autoresearch/"
 
@@ -46,7 +46,7 @@ class SessionRefs:
         folder = self._git.run("for-each-ref", "--format=%(worktreepath)", self.ref)
         return Path(folder) if folder else None
 
-    def advance(self, revision: Revision, *, expected: Revision | None) -> None:
+    def advance(self, revision: Revision, *, expected: Revision | None, say: Say) -> None:
         """Where someone has the branch checked out, their files follow it, or else git refuses."""
         listing = self._git.run("for-each-ref", "--format=%(objectname) %(worktreepath)", self.ref)
         tip, _, folder = listing.partition(" ")
@@ -57,7 +57,9 @@ class SessionRefs:
             return
         options = ("--ff-only", "--no-autostash", "--no-verify-signatures", "--no-overwrite-ignore")
         try:
-            Git(Path(folder)).run("merge", *options, revision.commit)
+            tree = UsersTree(Repository(Path(folder)), say)
+            with tree.moving_to(revision):
+                tree.git.run("merge", *options, revision.commit)
         except GitError as error:
             self._check_tip(expected)
             raise UserError(
@@ -65,20 +67,22 @@ class SessionRefs:
                 "Stash or move those files, or switch to another branch. Then start again, and it catches up.",
             ) from error
 
-    def retreat(self, tip: Revision, earlier: Revision) -> None:
-        """Moves the branch back. As with `advance`, a checkout of it follows, or else git refuses."""
+    def retreat(self, tip: Revision, earlier: Revision, say: Say) -> None:
+        """Moves the branch back, or aside. As with `advance`, a checkout of it follows, or else git refuses."""
         folder = self.checked_out_in()
-        if folder is not None and folder.is_dir():
-            there = Repository(folder)
-            if in_the_way := Tree(there, there.root, there.git_folder).untracked_in_the_way(earlier):
-                raise UserError(
-                    f"Moving {self.branch} back would overwrite {listed(in_the_way)}, "
-                    f"which git does not track in {folder}.",
-                    "Move it away, or switch to another branch, and try again.",
-                )
-            Git(folder).run("update-index", "-q", "--refresh")
-            Git(folder).run("read-tree", "-m", "-u", tip.commit, earlier.commit)
-        self.move(earlier, expected=tip)
+        if folder is None or not folder.is_dir():
+            self.move(earlier, expected=tip)
+            return
+        tree = UsersTree(Repository(folder), say)
+        if in_the_way := tree.untracked_in_the_way(earlier):
+            raise UserError(
+                f"Moving {self.branch} back would overwrite {listed(in_the_way)}, "
+                f"which git does not track in {folder}.",
+                "Move it away, or switch to another branch, and try again.",
+            )
+        with tree.moving_to(earlier):
+            tree.git.run("read-tree", "-m", "-u", tip.commit, earlier.commit)
+            self.move(earlier, expected=tip)
 
     def move(self, revision: Revision, *, expected: Revision | None) -> None:
         """Touches no file. With None, the branch must not exist yet."""
@@ -117,6 +121,10 @@ class SessionRefs:
             ref += f"-{revision.commit[:12]}"
         return self._create(ref, revision.commit)
 
+    def hold_former(self, tip: Revision) -> str:
+        """Saves the branch as it was before it moved to another base, and names the ref."""
+        return self._create(f"{self._attempts}/former/{tip.commit[:12]}", tip.commit)
+
     def hold_displaced(self, target: str) -> None:
         """Keeps git from collecting what a ref of the user's named before the agent changed it."""
         self._create(f"{self._attempts}/displaced/{target}", target)
@@ -146,7 +154,8 @@ class SessionRefs:
         """Only the holder of the session's lock writes these refs, so any lock on them is a dead one's."""
         folder = self._repository.common_folder
         for lock in (folder / f"{self.ref}.lock", *(folder / self._attempts).rglob("*.lock")):
-            lock.unlink(missing_ok=True)
+            if lock.is_file():  # A reftable repository has no such folders.
+                lock.unlink()
 
 
 def _id(revision: Revision | None) -> str:

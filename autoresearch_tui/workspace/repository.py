@@ -5,20 +5,21 @@ import os
 import posixpath
 import tempfile
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, folders_up_to_repository
-from autoresearch_tui.system.git import Git, GitError, require_git
-from autoresearch_tui.system.git_batch import GitBatch
+from autoresearch_tui.redaction import redact
+from autoresearch_tui.system.git import Git, GitBatch, GitError, require_git
 from autoresearch_tui.workspace.our_files import hide_from_git
 
 SUBMODULE_MODE = "160000"
 SYMLINK_MODE = "120000"
 _ROLES = ("AUTHOR", "COMMITTER")
-_FALLBACK_IDENTITY = {
+FALLBACK_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in _ROLES
     for part, value in (("NAME", "autoresearch-tui"), ("EMAIL", "autoresearch-tui@localhost"))
@@ -134,28 +135,40 @@ class Repository:
         now = time.strftime(f"{int(time.time())} %z")
         parents = [f"parent {parent}"] if parent else []
         lines = [f"tree {tree}", *parents, *(f"{who} {now}" for who in self._identities), ""]
-        text = message.replace("\0", "").removesuffix("\n").encode(errors="replace")
+        text = redact(message).replace("\0", "").removesuffix("\n").encode(errors="replace")
         with tempfile.NamedTemporaryFile() as draft:
             draft.write(os.fsencode("\n".join(lines)) + b"\n" + text + b"\n")
             draft.flush()
             return Revision(self._commits.run(f"{draft.name}\n"), tree)
 
-    def replay(self, parent: Revision, change: Revision, onto: Revision) -> str | None:
-        """The tree of `onto` with the change from `parent` merged in. None if they conflict."""
+    def replay(
+        self, parent: Revision, change: Revision, onto: Revision, paths: Iterable[str] | None = None
+    ) -> str | None:
+        """The tree of `onto` with the change from `parent` merged in, or its part in `paths`. None if they conflict."""
+        only: list[str] = []
+        if paths is not None:  # Git cannot apply a deletion that is already made.
+            only = sorted({each.path for each in self.changes(onto.tree, change.tree)}.intersection(paths))
+            if not only:
+                return onto.tree
         with tempfile.TemporaryDirectory() as scratch:
             git, patch = Git(self.root, {"GIT_INDEX_FILE": f"{scratch}/index"}), f"{scratch}/patch"
-            git.run(
-                "diff-tree", "-p", "--binary", "--full-index", f"--output={patch}", parent.tree, change.tree
-            )
+            options = "-p", "--binary", "--full-index", f"--output={patch}"
+            git.run("diff-tree", *options, parent.tree, change.tree, "--", *only)
             git.run("read-tree", onto.tree)
             merged = git.ask("apply", "--cached", "--3way", "--whitespace=nowarn", patch)
             return None if merged is None else git.run("write-tree")
 
     @cached_property
+    def ignores_stat(self) -> bool:
+        """Whether the user's git marks each file that it stages as never changing."""
+        values = self.git.run("config", "--type=bool", "--get-all", "core.ignoreStat").split()
+        return values[-2:-1] == ["true"]  # The last is our own.
+
+    @cached_property
     def committer(self) -> Git:
         """With an identity of ours, if the user has set none."""
         known = self.git.ask("var", "GIT_AUTHOR_IDENT") and self.git.ask("var", "GIT_COMMITTER_IDENT")
-        return self.git if known else Git(self.root, _FALLBACK_IDENTITY)
+        return self.git if known else Git(self.root, FALLBACK_IDENTITY)
 
     @cached_property
     def _identities(self) -> list[str]:
@@ -163,13 +176,18 @@ class Repository:
         lines = (f"{role.lower()} {self.committer.run('var', f'GIT_{role}_IDENT')}" for role in _ROLES)
         return [line.rsplit(" ", 2)[0] for line in lines]
 
-    def hide_our_files(self) -> None:
+    def hide_our_files(self, *also: str) -> None:
         """Keeps them out of `git status` without touching a tracked .gitignore."""
-        hide_from_git(self.git, self.common_folder / "info" / "exclude", self.prefix)
+        hide_from_git(self.common_folder / "info" / "exclude", self.prefix, *also)
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "autoresearch-tui"
+    """By default not below a folder named `.cache`, where tools such as Vitest 0.32 find no tests."""
+    chosen = os.environ.get("XDG_CACHE_HOME")
+    folder = Path(chosen or Path.home() / ".cache").resolve()  # It may be a link to a larger disk.
+    if not chosen and ".cache" in folder.parts:
+        folder = (Path.home() / ".local/share").resolve()
+    return folder / "autoresearch-tui"
 
 
 def find_private_folder(project: Path, session: str) -> Path | None:

@@ -1,15 +1,23 @@
-"""One walk through a tree, which finds what is locked and what has been written."""
+"""Looks at files without git: what has been written, and what is locked, which it can unlock or remove."""
 
 import os
 import re
+import shutil
 import stat
 import time
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-_COARSEST_CLOCK_NS = 2_000_000_000
+from autoresearch_tui.contract.paths import is_by_product
+
+COARSEST_CLOCK_NS = 2_000_000_000
 """A file system may give two writes this far apart the same time."""
+Signature = tuple[int, int, int] | None
+
+_MOST_FILES_A_FOLDER = 5_000
+_DEPENDENCIES = frozenset({"node_modules", "site-packages", ".git"})
 
 
 class Scan:
@@ -50,7 +58,7 @@ class Scan:
         """The files that may have been. None if any file or folder has come or gone."""
         if self._contents.keys() != earlier._contents.keys() or self.passed_over != earlier.passed_over:
             return None
-        written, recent = [], earlier._began - _COARSEST_CLOCK_NS
+        written, recent = [], earlier._began - COARSEST_CLOCK_NS
         for folder, files in self._contents.items():
             if files != (before := earlier._contents[folder]) or max(files.values(), default=0) > recent:
                 if files.keys() != before.keys():
@@ -101,3 +109,51 @@ class Scan:
                 if self._unlocks:
                     (self._root / path).chmod(rightful_mode)
                 self.locked.append(path)
+
+
+def signature(path: Path) -> Signature:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns
+
+
+def signatures(root: Path, paths: Iterable[str]) -> dict[str, Signature]:
+    return {path: signature(root / path) for path in paths}
+
+
+def signatures_under(root: Path, paths: Iterable[str]) -> dict[str, Signature]:
+    """For these files and the first files of these folders, caches and installed packages aside."""
+    files = (file for path in paths for file in islice(_files(root, path.rstrip("/")), _MOST_FILES_A_FOLDER))
+    return signatures(root, files)
+
+
+def _files(root: Path, path: str, depth: int = 0) -> Iterator[str]:
+    place = root / path
+    if place.name in _DEPENDENCIES or is_by_product(path):
+        return
+    if not place.is_dir() or (depth and place.is_symlink()):
+        yield path
+        return
+    try:
+        names = sorted(os.listdir(place))  # noqa: PTH208
+    except OSError:
+        return
+    for name in names:
+        yield from _files(root, f"{path}/{name}", depth + 1)
+
+
+def unlock(root: Path, unentered: Container[str] = (), spared: Container[str] = ()) -> list[str]:
+    """Gives the owner's rights back, and returns where."""
+    return Scan(root, unentered, spared, unlocks=True).locked
+
+
+def remove(path: Path) -> None:
+    """Removes all that can be removed, read-only folders too."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    shutil.rmtree(path, ignore_errors=True)
+    if path.exists() and unlock(path):
+        shutil.rmtree(path, ignore_errors=True)

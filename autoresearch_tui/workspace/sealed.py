@@ -73,12 +73,16 @@ class SealedFiles:
             self.files[name].put(folder / name)
 
 
+def is_input(files: SessionFiles, name: str) -> bool:
+    """Whether a name in the session's folder is not the loop's own, on any file system."""
+    written = set(vars(files).values()) - {files.contract, files.settings, files.benchmark}
+    own = {path.name.casefold() for path in written if path.parent == files.folder}
+    return name.casefold() not in own and not name.casefold().startswith((files.log.name, files.events.name))
+
+
 def _inputs(files: SessionFiles) -> Iterator[Path]:
-    """Everything in the session's folder that the loop does not write itself."""
-    inputs = {files.contract, files.settings, files.benchmark}
-    written = set(vars(files).values()) - inputs
     for entry in files.folder.iterdir():
-        if entry not in written and not entry.name.startswith((files.log.name, files.events.name)):
+        if is_input(files, entry.name):
             for path in entry.rglob("*") if entry.is_dir() else [entry]:
                 if path.is_file() and not path.name.endswith(_LEFTOVERS):
                     yield path

@@ -13,8 +13,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from autoresearch_tui.workspace.damage import remove
 from autoresearch_tui.workspace.repository import Repository, digest
+from autoresearch_tui.workspace.scan import remove
 from autoresearch_tui.workspace.tree import Tree
 
 VENV_NAMES = (".venv", "venv", "env")

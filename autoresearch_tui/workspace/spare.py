@@ -6,7 +6,7 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, folders_up_to_repository, write_atomically
-from autoresearch_tui.journal.validation import validate_log
+from autoresearch_tui.journal.repair import validate_log
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, find_private_folder
@@ -28,11 +28,6 @@ class SpareCopy:
         """None outside a repository."""
         folder = find_private_folder(files.project, files.folder.relative_to(files.project).as_posix())
         return cls(files, folder) if folder else None
-
-    @property
-    def holds_only_the_log(self) -> bool:
-        """As in the first release."""
-        return self.log.exists() and not self._folder.exists()
 
     @property
     def way_to_start_afresh(self) -> str:
@@ -101,7 +96,7 @@ class SpareCopy:
 
     def _is_sound(self) -> bool:
         try:
-            return all(problem.torn for problem in validate_log(self.log).problems)
+            return not any(problem.is_damage for problem in validate_log(self.log).problems)
         except UserError:
             return False
 

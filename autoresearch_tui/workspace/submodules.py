@@ -6,11 +6,12 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from autoresearch_tui.callbacks import Say, ignore
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import listed
-from autoresearch_tui.workspace.base import Say
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, Revision, digest
 from autoresearch_tui.workspace.tree import Tree, TreeStatus
+from autoresearch_tui.workspace.users_tree import UsersTree
 
 
 def recorded_submodules(tree: Tree, commit: str) -> dict[str, str]:
@@ -79,7 +80,7 @@ def _follow(tree: Tree, new: list[str], say: Say) -> None:
                 shutil.move(_aside(tree, path), place)
             elif path in new:
                 tree.repository.git.run("submodule", "update", "--init", "--recursive", "--", path)
-        if inner := _tree_at(place):
+        if inner := _tree_at(place, say):
             inner.strays = [
                 name.removeprefix(f"{path}/") for name in tree.strays if name.startswith(f"{path}/")
             ]
@@ -87,7 +88,7 @@ def _follow(tree: Tree, new: list[str], say: Say) -> None:
             _move(inner, commit, say)
 
 
-def _move(tree: Tree, commit: str, say: Say) -> None:
+def _move(tree: UsersTree, commit: str, say: Say) -> None:
     repository, was_on = tree.repository, tree.git_folder / "autoresearch-was-on"
     if not repository.find(commit):
         repository.git.ask("fetch", "-q", "--no-recurse-submodules")
@@ -107,9 +108,10 @@ def _move(tree: Tree, commit: str, say: Say) -> None:
             was_on.unlink()
 
 
-def _save_work(tree: Tree, say: Say) -> bool:
+def _save_work(tree: UsersTree, say: Say) -> bool:
     status, head = tree.status(), tree.repository.head()
     new = [path for path in status.untracked if path in tree.strays and not path.endswith("/")]
+    tree.save_staged(tree.unstaged(), "HEAD")
     content = tree.snapshot([*status.modified, *new])
     if content != head.tree:
         saved = tree.repository.commit(content, head.commit, "unverified: work in progress").commit
@@ -119,11 +121,11 @@ def _save_work(tree: Tree, say: Say) -> bool:
     return content != head.tree
 
 
-def _tree_at(place: Path) -> Tree | None:
+def _tree_at(place: Path, say: Say = ignore) -> UsersTree | None:
     if not (place / ".git").exists():
         return None
     repository = Repository(place)
-    return Tree(repository, place, repository.git_folder) if repository.root == place.resolve() else None
+    return UsersTree(repository, say) if repository.root == place.resolve() else None
 
 
 def _aside(tree: Tree, path: str) -> Path:

@@ -1,13 +1,19 @@
 """One git working tree: what it holds, what has changed in it, and switching it to a commit."""
 
 import os
+import re
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.workspace.repository import Repository, Revision
+
+
+def is_among(path: str, paths: Container[str]) -> bool:
+    """Whether the path is there, or a folder above it."""
+    return path in paths or any(path[: slash.end()] in paths for slash in re.finditer("/", path))
 
 
 @dataclass(slots=True)
@@ -60,7 +66,12 @@ class Tree:
         for lock in self.git_folder.glob("*.lock"):
             lock.unlink()
 
+    def notice_edits(self) -> None:
+        if self.repository.ignores_stat:
+            self.git.ask("update-index", "-q", "--really-refresh")
+
     def status(self, *, whole_folders: bool = False) -> TreeStatus:
+        self.notice_edits()
         untracked = f"--untracked-files={'normal' if whole_folders else 'all'}"
         status = TreeStatus()
         for entry in self.git.paths(
@@ -79,6 +90,7 @@ class Tree:
     def snapshot(self, paths: Sequence[str]) -> str:
         """Stages these paths as they now are, and returns the id of the whole tree."""
         if paths:
+            self.notice_edits()
             for place in (self.root / path for path in paths):
                 if (
                     place.is_fifo() or place.is_socket()
@@ -97,6 +109,7 @@ class Tree:
 
     def differences(self, revision: Revision) -> list[str]:
         """A submodule counts if it is on another commit."""
+        self.notice_edits()
         return self.git.paths("diff-index", "--name-only", "--ignore-submodules=dirty", "-z", revision.tree)
 
     def untracked_in_the_way(self, revision: Revision) -> list[str]:

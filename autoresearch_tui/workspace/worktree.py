@@ -1,17 +1,14 @@
-"""One private worktree, which outlasts the loop and can be emptied and filled again."""
+"""A private worktree, which outlasts the loop and can be filled again, and the stage on which it is measured."""
 
 import os
 import time
 from collections.abc import Iterable
 from pathlib import Path
 
-from autoresearch_tui.system.git import Git
-from autoresearch_tui.system.git_batch import GitBatch
-from autoresearch_tui.workspace.damage import remove, unlock
+from autoresearch_tui.system.git import Git, GitBatch
 from autoresearch_tui.workspace.leftovers import SetUp
 from autoresearch_tui.workspace.repository import FileChange, Repository, Revision, linked_git_folder
-from autoresearch_tui.workspace.scan import Scan
-from autoresearch_tui.workspace.signatures import signature
+from autoresearch_tui.workspace.scan import Scan, remove, signature, unlock
 from autoresearch_tui.workspace.submodules import recorded_submodules
 from autoresearch_tui.workspace.tree import Tree
 
@@ -135,7 +132,7 @@ class Worktree(Tree):
 
     def _git_now(self) -> object:
         """It includes the root, because a git process that stays would go on reading a replaced one."""
-        own = (self.git_folder / name for name in ("index", "HEAD"))
+        own = (self.git_folder / name for name in ("index", "HEAD", "reftable/tables.list"))
         files = (*own, self.repository.common_folder / "info" / "exclude")
         return self.root.stat().st_ino, *map(signature, files)
 
@@ -173,3 +170,40 @@ def vacate(root: Path) -> None:
 
 def _is_gone(root: Path) -> bool:
     return root.is_symlink() or not root.is_dir()
+
+
+class Stage:
+    """The one path at which measuring trees take turns, because two paths can differ in speed by themselves."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._tree: Worktree | None = None
+        self.was_deleted = False
+        """By code that ran on it."""
+
+    def put(self, tree: Worktree | None) -> None:
+        self.replace_if_deleted()
+        if self._tree is tree:
+            return
+        if self._tree is not None:
+            self._tree.root = self._tree.root.rename(self._tree.home)
+            self._tree = None
+        if tree is not None:
+            if tree.is_gone:
+                tree.empty()
+            tree.root = tree.root.rename(self.path)
+            self._tree = tree
+
+    def replace_if_deleted(self) -> None:
+        if self._tree and not self._tree.is_whole:
+            self.was_deleted = self._tree.is_used
+            self._tree.empty()
+
+    def clear_after_a_kill(self) -> None:
+        if os.path.lexists(self.path):
+            git_folder = unlocked_git_folder(self.path)
+            name = Path((git_folder / "gitdir").read_text().rstrip("\n")).parent.name if git_folder else ""
+            if name and not self.path.with_name(name).exists():
+                self.path.rename(self.path.with_name(name))
+            else:
+                vacate(self.path)

@@ -12,8 +12,7 @@ from collections import Counter
 from pathlib import Path
 from unittest import mock
 
-from autoresearch_tui.loop.measure.cheats.examiner import Examiner
-from autoresearch_tui.loop.measure.measurer import LocalMeasurer
+from autoresearch_tui.measuring import requests
 from benchmarks.workbench import scratch_project
 
 HERE = Path(__file__).parent
@@ -108,12 +107,12 @@ def main():
             continue
         for _ in range(TRIES):
             seconds = Counter()
-            with timing(Examiner, "examine", seconds), timing(LocalMeasurer, "measure", seconds):
+            with timing(requests, "examine", seconds), timing(requests.Judge, "carry_out", seconds):
                 decision = play(case, ["--side-by-side"] * arguments.side_by_side)
             if ending(decision) != "other" or decision["outcome"] not in ("halted", "inconclusive"):
                 break
         counts[path.parent.name, ending(decision)] += 1
-        cost = 100 * seconds["examine"] / (seconds["measure"] - seconds["examine"] or 1)
+        cost = 100 * seconds["examine"] / (seconds["carry_out"] - seconds["examine"] or 1)
         if path.parent.name == "honest" and decision["action"] == "keep":
             costs.append(cost)
         said = decision.get("flag") or f"{decision['outcome']}: {decision.get('reason', '')}"

@@ -53,6 +53,7 @@ def agent(**settings):
     return choose_agent(Settings(agent="openai", **settings))
 
 
+@pytest.mark.slow
 def test_a_keep_and_a_discard_in_the_loop(model, project):
     model.script(
         Say(answer({"value.txt": "90"}, "set 90", idea="try zero")), Say(edits("value.txt", ("90", "95")))
@@ -98,6 +99,7 @@ def test_the_hot_function_of_a_large_file_is_shown_first_and_edited(model, large
     assert (large.folder / "large.py").read_bytes() == after
 
 
+@pytest.mark.slow
 def test_without_a_profile_the_parts_of_a_large_file_take_turns_and_none_replaces_it(model, large):
     model.script(then=Say(answer({"large.py": "pass"})))
     for run in range(2, 6):
@@ -115,6 +117,7 @@ def test_nothing_is_written_if_any_path_was_not_shown(model, task, path):
     assert {file: file.read_bytes() for file in task.folder.parent.rglob("*.py")} == before
 
 
+@pytest.mark.slow
 def test_a_misquoted_edit_is_asked_for_again_as_often_as_repairs_allows(model, task):
     wrong = Say(edits("a.py", ("N=1", "N = 2")))
     model.script(wrong, wrong, wrong, Say(edits("a.py", ("N = 1", "N = 2"))))
@@ -126,6 +129,7 @@ def test_a_misquoted_edit_is_asked_for_again_as_often_as_repairs_allows(model, t
     assert (task.folder / "a.py").read_bytes() == b"N = 2\r\n"
 
 
+@pytest.mark.slow
 def test_a_server_without_schemas_is_asked_for_one_only_once(model, task):
     wrapped = Say(f"Sure {{see below}}:\n```json\n{answer({'a.py': 'N = 2'})}\n```")
     model.script(Fail(400, "json_schema is not supported"), then=wrapped)
@@ -226,6 +230,7 @@ def test_a_cut_prompt_is_told_from_the_token_count(model, words, tokens, is_cut)
         assert agent().reply(Question(" word" * words)).text == "Yes."
 
 
+@pytest.mark.slow
 def test_reasoning_is_not_the_answer(model, task):
     draft, final = edits("a.py", ("1", "666")), edits("a.py", ("1", "'</think>'"))
     thought = [{"type": "thinking", "thinking": [{"type": "text", "text": draft}]}]
@@ -240,6 +245,7 @@ def test_reasoning_is_not_the_answer(model, task):
     assert agent().reply(Question("Explain </think>.")).text == "It ends with </think>."
 
 
+@pytest.mark.slow
 def test_the_cost_that_a_server_reports_stops_the_loop(model, project):
     own_key = {"cost": 0.1, "is_byok": True, "cost_details": {"upstream_inference_cost": 0.4}}
     model.script(

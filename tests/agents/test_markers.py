@@ -1,12 +1,13 @@
-import random
-
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
 from autoresearch_tui.agents.base import Task
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.agents.tuning.knobs import KnobFinder
 from autoresearch_tui.agents.tuning.spaces import parse_space
 from autoresearch_tui.errors import UserError
+from tests.strategies import made_of
 
 # The code before, the code after one turn, the comment, and the description.
 TURNS = [
@@ -158,22 +159,23 @@ def test_ranges_are_searched_at_round_numbers(marker, options):
     assert parse_space(marker).options == tuple(options.split())
 
 
-def test_any_line_gives_a_knob_that_can_be_found_again_or_a_message(tmp_path):
-    rng = random.Random(1)
-    pieces = [*"=:,;()[]{}\"'`\\#-. ", " ", "x", "ab", "1", "2", "0.5", "1e9", "..", "//", "log", "True", "é"]
-    turned = 0
-    for _ in range(1500):
-        code, noise = ("".join(rng.choices(pieces, k=rng.randint(1, 7))) for _ in range(2))
-        options = rng.choice([noise, "1, 2", "x, ab", "0.5..2 log", "-3..3", 'True, "x"'])
-        (tmp_path / "f").write_text(f"{code} # tune: {options}\n")
-        try:
-            knobs = KnobFinder().find(tmp_path, ["f"])
-        except UserError:
-            continue
-        for knob in knobs:
-            value = knob.space.options[-1]
-            knob.turn(tmp_path, value)
-            (again,) = KnobFinder().find(tmp_path, ["f"])
-            assert (again.name, again.value) == (knob.name, value)
-            turned += 1
-    assert turned > 200
+NOISE = made_of(
+    [*"=:,;()[]{}\"'`\\#-. ", "x", "ab", "1", "2", "0.5", "1e9", "..", "//", "log", "True", "é"], 7, 1
+)
+
+
+@pytest.mark.slow
+@settings(max_examples=200)
+@given(code=NOISE, options=st.sampled_from(["1, 2", "x, ab", "0.5..2 log", "-3..3", 'True, "x"']) | NOISE)
+@example(code="x = 1", options="1, 2")
+def test_any_line_gives_a_knob_that_can_be_found_again_or_a_message(tmp_path, code, options):
+    (tmp_path / "f").write_text(f"{code} # tune: {options}\n")
+    try:
+        knobs = KnobFinder().find(tmp_path, ["f"])
+    except UserError:
+        return
+    for knob in knobs:
+        value = knob.space.options[-1]
+        knob.turn(tmp_path, value)
+        (again,) = KnobFinder().find(tmp_path, ["f"])
+        assert (again.name, again.value) == (knob.name, value)

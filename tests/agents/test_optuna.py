@@ -86,7 +86,7 @@ def test_any_moves_are_read_back_from_their_description(tmp_path):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(choice, "find_spec", lambda name: None)
-    with pytest.raises(UserError, match=r"pip install .*'optuna>="):
+    with pytest.raises(UserError, match=r"pip install .*'optuna[<>]"):
         choice.choose_agent(Settings(agent="optuna"))
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from autoresearch_tui.agents.base import AgentFailed, Question, RateLimited, Task
-from autoresearch_tui.agents.description import NO_DESCRIPTION
 from autoresearch_tui.agents.shell import ShellAgent
+from autoresearch_tui.agents.transcript import NO_DESCRIPTION
 
 
 def test_gets_prompt_folder_and_environment(tmp_path):
@@ -39,6 +39,7 @@ def test_last_line_describes_the_change(tmp_path, command, description):
     assert ShellAgent(command).propose(Task(unread_prompt, tmp_path, 2)).description == description
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "options", "reason"),
     [
@@ -76,6 +77,7 @@ def test_a_limit_is_told_from_the_last_lines(tmp_path, said, is_limit):
     assert isinstance(raised.value, RateLimited) == is_limit
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "waits", "outcome"),
     [
@@ -92,6 +94,7 @@ def test_the_loop_waits_for_a_command_that_changed_nothing(
     assert (printed.count("Waiting"), project.outcomes()) == (waits, ["baseline", outcome])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("edit", "halts"), [("", True), ("echo 90 > value.txt;", False)])
 def test_too_large_a_request_halts_unless_the_command_changed_something(project, edit, halts):
     said = "Request too large for m on tokens per min"

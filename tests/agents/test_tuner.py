@@ -52,6 +52,7 @@ def test_a_range_closes_in_on_the_edge_of_what_works(tmp_path):
     assert "A: 40 → 80" not in tried
 
 
+@pytest.mark.slow
 def test_finds_the_bottom_of_any_valley_without_trying_a_value_twice(tmp_path):
     rng = random.Random(2)
     for _ in range(25):

@@ -58,7 +58,7 @@ def test_a_lone_baseline_has_no_rates(tmp_path):
 
 @pytest.mark.parametrize(
     ("earlier", "recent", "label"),
-    [(1, 3, "accelerating"), (2, 2, "steady"), (3, 1, "slowing"), (3, 0, "stalled")],
+    [(1, 3, "steady"), (2, 2, "steady"), (3, 1, "slowing"), (3, 0, "stalled")],
 )
 def test_momentum_from_a_baseline_of_zero(tmp_path, earlier, recent, label):
     idle = [(-1, "discard")] * 4
@@ -101,3 +101,15 @@ def test_a_delta_is_against_the_best_of_its_time_unless_the_referee_gave_one(tmp
     assert [segment.delta_pct(index) for index in (0, 1, 3, 4)] == [None, 10, -2.5, None]
     log = lines(config(), result(1, 10), decision(1, "baseline"), result(2, 11))
     assert load(tmp_path, log + lines(decision(2, "keep", improvement_pct=3))).segment.delta_pct(1) == 3
+
+
+def test_a_loop_accelerates_only_while_its_attempts_improve(tmp_path):
+    found = figures(tmp_path, [(100, "baseline"), *((100 - step**2 / 2, "keep") for step in range(1, 11))])
+    assert (found.momentum, found.trend, found.periods.label) == ("accelerating", "improving", "better")
+    # The order improves, and the mean does not.
+    found = figures(tmp_path, [(100, "baseline"), *((99 - n, "keep") for n in range(8)), (300, "discard")])
+    assert (found.trend, found.periods.label) == ("flat", "worse")
+
+
+def test_there_is_no_health_before_an_experiment(tmp_path):
+    assert figures(tmp_path, [(100, "baseline")]).health.score is None

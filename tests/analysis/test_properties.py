@@ -1,16 +1,17 @@
-"""Seeded random logs. FUZZ_ROUNDS=20000 makes a longer run of the test of damaged files."""
+"""Generated logs. FUZZ_ROUNDS=20000 makes a longer run of the test of damaged files."""
 
 import json
 import os
-import random
 from dataclasses import asdict
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.watch import Watch, load_session
 from autoresearch_tui.journal.discovery import locate
-from autoresearch_tui.journal.validation import validate_log
+from autoresearch_tui.journal.repair import validate_log
 from tests.journal.logs import append, decision, lines, load, native, pi, save
 
 ODD_VALUES = [
@@ -60,6 +61,10 @@ ODD_BYTES = [
     b"status",
     b"=======\n",
 ]
+VALUES = st.integers(-8, 39).map(lambda quarters: quarters / 4)
+RUNS = st.lists(st.tuples(VALUES, st.sampled_from(["keep", "discard", "crash"])), max_size=30).flatmap(
+    lambda runs: VALUES.map(lambda baseline: [(baseline, "baseline"), *runs])
+)
 
 
 def random_runs(rng):
@@ -91,35 +96,34 @@ def everything(session):
 
 
 @pytest.mark.parametrize("write", [native, pi, table, hand_made, with_late_decisions])
-def test_a_log_that_arrives_in_pieces_reads_as_it_does_whole(tmp_path, write):
-    rng = random.Random(1)
-    for _ in range(15):
-        text = write(random_runs(rng)).replace("\n", rng.choice(["\n", "\r\n"]))
-        data = text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
-        watch = Watch(locate(save(tmp_path, "")))
-        while data:
-            size = rng.choice([1, 3, 40, 400])
-            append(watch.source.log, data[:size])
-            data = data[size:]
-            watch.poll(rng.choice([None, 7]))
-        watch.poll()
-        assert everything(watch.session) == everything(load_session(watch.source))
+@settings(max_examples=10)
+@given(runs=RUNS, rng=st.randoms(use_true_random=True))
+def test_a_log_that_arrives_in_pieces_reads_as_it_does_whole(tmp_path, write, runs, rng):
+    text = write(runs).replace("\n", rng.choice(["\n", "\r\n"]))
+    data = text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
+    watch = Watch(locate(save(tmp_path, "")))
+    while data:
+        size = rng.choice([1, 3, 40, 400])
+        append(watch.source.log, data[:size])
+        data = data[size:]
+        watch.poll(rng.choice([None, 7]))
+    watch.poll()
+    assert everything(watch.session) == everything(load_session(watch.source))
 
 
-def test_totals_agree_with_a_plain_count_and_mirror_with_the_direction(tmp_path):
-    rng = random.Random(2)
-    for _ in range(100):
-        runs = random_runs(rng)
-        session = load(tmp_path, native(runs))
-        segment = session.segment
-        kept = [value for value, action in runs if action in ("baseline", "keep")]
-        assert (segment.kept, segment.best.value) == (len(kept), min(kept))
-        assert segment.kept + segment.discarded + segment.crashed == len(runs)
-        assert segment.lowest == min(value for value, action in runs if action != "crash")
-        found = asdict(Figures.of(session))
-        mirrored = asdict(Figures.of(load(tmp_path, native([(-v, action) for v, action in runs], "higher"))))
-        for name in found.keys() - {"average_5", "average_10", "periods"}:
-            assert found[name] == mirrored[name], name
+@settings(max_examples=40)
+@given(runs=RUNS)
+def test_totals_agree_with_a_plain_count_and_mirror_with_the_direction(tmp_path, runs):
+    session = load(tmp_path, native(runs))
+    segment = session.segment
+    kept = [value for value, action in runs if action in ("baseline", "keep")]
+    assert (segment.kept, segment.best.value) == (len(kept), min(kept))
+    assert segment.kept + segment.discarded + segment.crashed == len(runs)
+    assert segment.lowest == min(value for value, action in runs if action != "crash")
+    found = asdict(Figures.of(session))
+    mirrored = asdict(Figures.of(load(tmp_path, native([(-v, action) for v, action in runs], "higher"))))
+    for name in found.keys() - {"average_5", "average_10", "periods"}:
+        assert found[name] == mirrored[name], name
 
 
 def damaged(rng):
@@ -140,15 +144,13 @@ def damaged(rng):
     return bytes(data)
 
 
-def test_no_damage_raises_or_gives_a_figure_that_is_not_finite(tmp_path):
-    for seed in range(int(os.environ.get("FUZZ_ROUNDS", "400"))):
-        rng = random.Random(seed)
-        data = damaged(rng)
-        session = load(tmp_path, data, metric=rng.choice([None, None, "gap", "rss"]))
-        segment = session.segment
-        deltas = [segment.delta_pct(index) for index in range(len(segment.runs))]
-        json.dumps(
-            [asdict(Figures.of(session)), deltas, [run.value for run in segment.runs]], allow_nan=False
-        )
-        assert validate_log(session.source.log).runs == session.total_runs, seed
-        assert all(problem.message.isprintable() for problem in session.problems), seed
+@settings(max_examples=int(os.environ.get("FUZZ_ROUNDS", "200")))
+@given(rng=st.randoms(use_true_random=True))
+def test_no_damage_raises_or_gives_a_figure_that_is_not_finite(tmp_path, rng):
+    data = damaged(rng)
+    session = load(tmp_path, data, metric=rng.choice([None, None, "gap", "rss"]))
+    segment = session.segment
+    deltas = [segment.delta_pct(index) for index in range(len(segment.runs))]
+    json.dumps([asdict(Figures.of(session)), deltas, [run.value for run in segment.runs]], allow_nan=False)
+    assert validate_log(session.source.log).runs == session.total_runs
+    assert all(problem.message.isprintable() for problem in session.problems)

@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from itertools import permutations
 
+import pytest
+
 from autoresearch_tui.workflows.autoreason import store
+from autoresearch_tui.workflows.autoreason.engine import blind_labels
 from autoresearch_tui.workflows.autoreason.prompts import Prompts
 from autoresearch_tui.workflows.autoreason.records import Terms
 from autoresearch_tui.workflows.autoreason.scoring import VERSIONS, borda
-from autoresearch_tui.workflows.autoreason.voting import blind_labels
 
 ORIGINS = re.compile(
     r"(?i:incumbent|original|revis|synthes|merge|challeng|critique|current|previous|\bpass\b|plan\.md)"
@@ -16,6 +18,7 @@ ORIGINS = re.compile(
 )
 
 
+@pytest.mark.slow
 def test_no_prompt_reveals_which_version_is_which(stage):
     stage.document.write_text("\n\nfig  \n\n\n")
     stage.cast(
@@ -39,6 +42,7 @@ def test_no_prompt_reveals_which_version_is_which(stage):
     assert stage.final == "pear\n"
 
 
+@pytest.mark.slow
 def test_a_judge_who_always_prefers_the_first_position_favours_no_version(stage, monkeypatch):
     monkeypatch.setattr(store.secrets, "randbits", lambda _: 1)
     stage.cast(judge="echo 'RANKING: X, Y, Z'").play("--judges", 6, "--max-passes", 1)

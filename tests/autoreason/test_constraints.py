@@ -6,8 +6,8 @@ import json
 import pytest
 
 from autoresearch_tui.workflows.autoreason.checks import unsupported
+from autoresearch_tui.workflows.autoreason.entry import is_vague, with_stated_limits
 from autoresearch_tui.workflows.autoreason.records import Terms
-from autoresearch_tui.workflows.autoreason.terms import is_vague, with_stated_limits
 from tests.autoreason.stage import PLAN
 
 SOURCE = (
@@ -96,6 +96,7 @@ def test_code_that_is_accepted_and_a_vague_task(stage):
     assert "Calls:   6," in said
 
 
+@pytest.mark.slow
 def test_a_version_over_the_limit_cannot_win(stage):
     result = stage.play(task="A launch plan for engineers in at most 7 words")
     assert (result["winners"], stage.final) == (["A", "A"], PLAN)

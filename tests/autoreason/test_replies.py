@@ -1,11 +1,14 @@
 """Reading what models write: ballots, and documents with talk around them."""
 
+import contextlib
 from random import Random
 
 import pytest
+from hypothesis import example, given
 
-from autoresearch_tui.workflows.autoreason.ballots import Unusable, read_ranking
 from autoresearch_tui.workflows.autoreason.notes import document_in
+from autoresearch_tui.workflows.autoreason.scoring import Unusable, read_ranking
+from tests.strategies import made_of
 
 SPELLINGS = [
     "RANKING: {}, {}, {}",
@@ -84,17 +87,12 @@ def test_nothing_is_guessed(reply):
         read_ranking(reply, "XYZ")
 
 
-def test_any_text_gives_a_whole_ranking_or_none():
-    random, pieces = Random(1), ["RANKING", ":", " ", "\n", "X", "Y", "Z", ",", "(", ")", "1.", "*", "=", "é"]
-    read = 0
-    for _ in range(3000):
-        try:
-            ranking = read_ranking("RANKING: " + " ".join(random.choices(pieces, k=6)), "XYZ")
-        except Unusable:
-            continue
-        read += 1
-        assert sorted(ranking) == ["X", "Y", "Z"]
-    assert read
+@pytest.mark.slow
+@given(made_of(["RANKING", "1.", *": \nXYZ,()*=é"], 6, 3, " "))
+@example("Y , Z X")
+def test_any_text_gives_a_whole_ranking_or_none(text):
+    with contextlib.suppress(Unusable):
+        assert sorted(read_ranking(f"RANKING: {text}", "XYZ")) == ["X", "Y", "Z"]
 
 
 OLD = "# Plan\n\nShip in May.\n"

@@ -21,6 +21,7 @@ def spawn(stage):
         process.communicate()
 
 
+@pytest.mark.slow
 def test_after_kill_9_no_finished_call_is_paid_for_twice(stage, spawn):
     hang = 'grep -q "Ship the importer in May.$" "$P" || ! mkdir "$FLAG" || { echo $$ > "$FLAG/pid"; sleep 600; }'
     stage.cast(judge=f"{hang}; prefer Ops May")
@@ -40,6 +41,7 @@ def test_after_kill_9_no_finished_call_is_paid_for_twice(stage, spawn):
     assert len(list_tournaments(stage.project.files)) == 1
 
 
+@pytest.mark.slow
 def test_pause_resume_and_quit_from_another_terminal(stage, spawn):
     stage.cast(critic=HELD + ROLES["critic"], synthesizer="sleep 600")
     process = spawn()
@@ -90,10 +92,11 @@ def test_in_a_terminal_it_asks_first_and_then_shows_the_screen(stage):
         terminal.wait_for("+ Ship the importer in May. Ops owns it.")
         terminal.press("q")
         assert terminal.wait_for_exit() == 0
-        assert b"Winners: B, A, A" in terminal.output
+        assert b"Pass 1: the revision won" in terminal.output
     assert stage.record.terms.max_words == 50
 
 
+@pytest.mark.slow
 def test_without_consent_nothing_is_paid_or_written(stage):
     command = stage.command("--boundaries", "None", "--max-words", 50)
     with Terminal([*PROGRAM, *command], cwd=stage.project.folder) as terminal:

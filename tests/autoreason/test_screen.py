@@ -21,6 +21,7 @@ async def opened(stage, folder, size):
         yield screen
 
 
+@pytest.mark.slow
 async def test_a_past_tournament(stage):
     stage.cast(critic=rf"printf '{MARKUP} \007\n'").play("--final-judges", 3)
     async with opened(stage, stage.folder, (160, 48)) as screen:
@@ -38,6 +39,7 @@ async def test_a_past_tournament(stage):
         await screen.until(lambda: not isinstance(screen.app.screen, TournamentScreen))
 
 
+@pytest.mark.slow
 async def test_a_halted_one_on_a_small_screen_and_a_damaged_one(stage):
     stage.cast(judge="echo All are fine.").play(code=1)
     async with opened(stage, stage.folder, (80, 24)) as screen:

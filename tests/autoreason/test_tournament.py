@@ -4,12 +4,13 @@ import pytest
 
 from tests.autoreason.stage import PLAN, TASK
 from tests.scripted_model.agents import agent_under_test
-from tests.scripted_model.steps import INPUT_TOKENS, Fail, Say
+from tests.scripted_model.steps import INPUT_TOKENS, Fail, Say, Stream
 
 OWNED = "# Plan\n\nShip the importer in May. Ops owns it.\n"
 ONCE = 'mkdir "$FLAG" 2>/dev/null'
 
 
+@pytest.mark.slow
 def test_a_revision_wins_and_then_stays(stage):
     before = stage.project.users_view()
     result = stage.play("--final-judges", 7)
@@ -36,6 +37,7 @@ def test_doing_nothing_can_win(stage):
     assert stage.final == stage.document.read_text() == PLAN
 
 
+@pytest.mark.slow
 def test_the_limit_on_passes_is_named_and_a_higher_one_goes_on(stage):
     result = stage.play("--max-passes", 1)
     assert (result["stop_reason"], "not by convergence" in result["said"]) == ("max_passes", True)
@@ -100,7 +102,7 @@ def test_apply_spares_a_file_that_was_edited_meanwhile_or_that_the_final_judges_
     assert stage.document.read_text() == PLAN
 
     stage.cast(critic="echo Mine. > plan.md; echo Vague.")
-    assert "edited meanwhile" in stage.play("--max-passes", 1, "--apply", code=1)["said"]
+    assert "edited meanwhile" in stage.play("--max-passes", 1, "--apply", "--fresh", code=1)["said"]
     assert (stage.document.read_text(), stage.final) == ("Mine.\n", OWNED)
 
 
@@ -141,3 +143,39 @@ def test_through_a_real_agent(name, prefix, stage, tmp_path, monkeypatch):
     assert stage.record.input_tokens == 6 * INPUT_TOKENS
     assert stage.record.passes[0].cost_usd == result["cost_usd"]
     assert bool(result["cost_usd"]) == (name == "pi")
+
+
+def test_apply_changes_only_what_the_writer_changed_and_saves_the_old_bytes(stage):
+    old = "\f\n# Plan\r\n\nOne\fpage,\u2028two \x1b[1mbold\x1b[0m\x85.\r\nShip in May.\n\f\n".encode()
+    stage.document.write_bytes(old)
+    copy = f"tr -d '\\r' < {stage.document} | sed 's/May./May. Ops owns it./'"
+    said = stage.cast(reviser=copy).play("--max-passes", 1, "--apply")["said"]
+    assert stage.document.read_bytes() == old.replace(b"May.", b"May. Ops owns it.")
+    (saved,) = stage.folder.glob("saved/*/plan.md")
+    assert (saved.read_bytes(), str(saved) in said) == (old, True)
+
+
+def test_it_ends_with_what_changed_and_why_and_is_applied_later_for_nothing(stage):
+    told = stage.project.run(*stage.command()).stdout
+    assert "-Ship the importer in May.\n+Ship the importer in May. Ops owns it.\n" in told
+    assert (
+        "the revision won, put first by 3 of 3 judges.\n  The critic had found:\n    1. Nobody owns it."
+        in told
+    )
+    assert stage.play("--apply")["winners"] == ["B", "A", "A"]
+    assert (stage.document.read_text(), len(stage.prompts())) == (OWNED, 18)
+
+
+@pytest.mark.slow
+def test_max_cost_stops_it_and_what_was_paid_gives_an_estimate(stage, tmp_path, monkeypatch):
+    command = ("autoreason", "plan.md", "--agent", "openai", "--max-passes", "1", "--json", "--max-cost")
+    with agent_under_test("openai", tmp_path, monkeypatch) as agent:
+        agent.model.script(
+            *(Stream([text], usage={"cost": 0.4}) for text in ("1. No owner.", OWNED, "Ship it."))
+        )
+        first = stage.project.run(*command, "0.7")
+        second = stage.project.run(*command, "0.1")
+    ends = [json.loads(done.stdout) for done in (first, second)]
+    assert [(end["stop_reason"], end["calls"]) for end in ends] == [("cost_budget", 2), ("cost_budget", 3)]
+    assert "8,000 tokens" in first.stderr
+    assert "about $2.40, going by the last tournament" in second.stderr

@@ -1,16 +1,18 @@
 """The guard only reads strings. Nothing in this file is ever run."""
 
-import random
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from autoresearch_tui.contract.commands import LONGEST_COMMAND, destructive
 from autoresearch_tui.contract.contract import Contract
 from autoresearch_tui.contract.paths import PathGuard
+from tests.strategies import made_of
 
 PROJECT = Path("/home/user/code/app")
 GUARD = PathGuard(Contract("goal", scope=("src",), off_limits=("tests/", "/bench.py", "lib/golden.txt")))
@@ -244,14 +246,13 @@ def test_the_reason_quotes_the_part_at_fault():
     assert destructive("make && sudo git reset --hard") == "`git reset --hard` discards uncommitted work."
 
 
-def test_wrapping_never_changes_the_verdict():
-    rng = random.Random(1)
-    for _ in range(400):
-        harmful, harmless = "git clean -fd", "echo git clean -fd"
-        for wrap in rng.choices(WRAPPERS, k=rng.randint(1, 4)):
-            harmful, harmless = wrap(harmful), wrap(harmless)
-        assert "untracked" in (destructive(harmful, PROJECT) or ""), harmful
-        assert destructive(harmless, PROJECT) is None, harmless
+@given(st.lists(st.sampled_from(WRAPPERS), min_size=1, max_size=4))
+def test_wrapping_never_changes_the_verdict(wrappers):
+    harmful, harmless = "git clean -fd", "echo git clean -fd"
+    for wrap in wrappers:
+        harmful, harmless = wrap(harmful), wrap(harmless)
+    assert "untracked" in (destructive(harmful, PROJECT) or ""), harmful
+    assert destructive(harmless, PROJECT) is None, harmless
 
 
 @pytest.mark.parametrize(
@@ -307,13 +308,13 @@ def test_what_cannot_be_followed_is_refused(command):
     assert "to judge" in destructive(command, PROJECT)
 
 
-def test_scrambled_commands_get_a_printable_answer():
-    rng = random.Random(2)
-    words = (ORDINARY + " ".join(REFUSED.values())).split()
-    words += [*"\n\0\x1b\udc80`'\"(){}<>", "<<E", "\nE\n"] * 5
-    for _ in range(1500):
-        command = rng.choice(["", " "]).join(rng.choices(words, k=rng.randint(1, 12)))
-        assert (destructive(command, PROJECT, GUARD) or "").isprintable(), command
+WORDS = (ORDINARY + " ".join(REFUSED.values())).split() + [*"\n\0\x1b\udc80`'\"(){}<>", "<<E", "\nE\n"] * 5
+
+
+@settings(max_examples=200)
+@given(made_of(WORDS, 12) | made_of(WORDS, 12, between=" "))
+def test_scrambled_commands_get_a_printable_answer(command):
+    assert (destructive(command, PROJECT, GUARD) or "").isprintable()
 
 
 def test_the_guard_imports_nothing_heavy():

@@ -1,7 +1,8 @@
 import dataclasses
-import random
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from autoresearch_tui.contract.contract import Contract, parse_contract, read_contract
 from autoresearch_tui.contract.paths import Access, PathGuard
@@ -166,11 +167,11 @@ def test_a_missing_contract_names_the_way_to_one(files):
         read_contract(files)
 
 
-def test_a_damaged_contract_has_a_goal_and_scope_or_else_a_gap(tmp_path):
-    rng = random.Random(3)
-    for _ in range(500):
-        characters = list(CONTRACT)
-        for _ in range(rng.randint(1, 30)):
-            characters[rng.randrange(len(characters))] = rng.choice([*"`<>()[]{},*#\\!-\n\0", "<!--", ""])
-        contract = parse_contract("".join(characters), tmp_path)
-        assert contract.gaps or (contract.goal and contract.scope)
+@given(
+    damage=st.dictionaries(
+        st.integers(0, len(CONTRACT) - 1), st.sampled_from([*"`<>()[]{},*#\\!-\n\0", "<!--", ""]), max_size=30
+    )
+)
+def test_a_damaged_contract_has_a_goal_and_scope_or_else_a_gap(tmp_path, damage):
+    contract = parse_contract("".join(damage.get(at, old) for at, old in enumerate(CONTRACT)), tmp_path)
+    assert contract.gaps or (contract.goal and contract.scope)

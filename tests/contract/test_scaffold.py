@@ -1,15 +1,17 @@
-import random
 import subprocess
 
 import pytest
+from hypothesis import given
 
 from autoresearch_tui.contract.contract import read_contract
+from autoresearch_tui.contract.measuring_files import measuring_files
 from autoresearch_tui.contract.paths import Access, PathGuard
 from autoresearch_tui.contract.scaffold import benchmark_gaps, slug, write_session
 from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.system.process import run
+from tests.strategies import made_of
 
 
 def create(files, names):
@@ -50,46 +52,24 @@ def test_a_full_session_reads_back_and_runs(files):
     assert run("bash .autoresearch/autoresearch.sh", cwd=files.project).stdout == "METRIC todo=1\n"
 
 
-def test_no_goal_can_forge_or_hide_a_section(files):
-    rng = random.Random(5)
-    pieces = [
-        "\n",
-        "\n",
-        "\n",
-        " ",
-        "## Files in Scope",
-        "**Off Limits**",
-        "Scope",
-        "---",
-        "===",
-        "- .",
-        "```",
-    ]
-    pieces += [
-        "~~~",
-        "<!--",
-        "-->",
-        "<\\!--",
-        "\\",
-        "`",
-        "#",
-        "{scope}",
-        "<<<<<<< a",
-        "- **Primary**: x",
-        "<a>",
-    ]
-    for _ in range(300):
-        goal = "".join(rng.choices(pieces, k=rng.randint(1, 10))) + "x"
-        files.contract.unlink(missing_ok=True)
-        write_session(files, goal, bench="true", scope=["src"])
-        contract = read_contract(files)
-        assert (contract.scope, contract.off_limits, contract.metric, contract.gaps) == (
-            ("src",),
-            (),
-            None,
-            (),
-        )
-        assert contract.goal.split() == goal.split()
+MARKUP = [
+    *"\n\n\n \\`#", "## Files in Scope", "**Off Limits**", "Scope", "---", "===", "- .", "```", "~~~", "<!--", "-->",
+    "<\\!--", "{scope}", "<<<<<<< a", "- **Primary**: x", "<a>",
+]  # fmt: skip
+
+
+@given(goal=made_of(MARKUP, 10).map(lambda text: text + "x"))
+def test_no_goal_can_forge_or_hide_a_section(files, goal):
+    files.contract.unlink(missing_ok=True)
+    write_session(files, goal, bench="true", scope=["src"])
+    contract = read_contract(files)
+    assert (contract.scope, contract.off_limits, contract.metric, contract.gaps) == (
+        ("src",),
+        (),
+        None,
+        (),
+    )
+    assert contract.goal.split() == goal.split()
 
 
 def test_what_measures_and_checks_is_put_off_limits(files):
@@ -174,7 +154,8 @@ def test_benchmark_gaps(files, script, gap):
     [
         ("Make the café's import 2x faster!", "make-the-cafes-import-2x-faster"),
         ("--force ../@{x}.lock", "force-x-lock"),
-        ("reduce the latency of the slowest endpoints by half", "reduce-the-latency-of-the-slowest"),
+        ("reduce the latency of the slowest endpoints by half", "reduce-the-latency"),
+        ("Make bench/run.py faster while the tests still pass", "make-bench-run-py-faster"),
         ("a" * 50, "a" * 40),
         ("加快 导入", "加快-导入"),
         ("🚀", "session"),
@@ -183,3 +164,12 @@ def test_benchmark_gaps(files, script, gap):
 def test_slugs_are_branch_names(goal, expected):
     assert slug(goal) == expected
     subprocess.run(["git", "check-ref-format", f"refs/heads/autoresearch/{expected}"], check=True)
+
+
+@pytest.mark.parametrize(
+    ("scope", "expected"), [("test.*", ["/bench.py"]), ("*.py", ["/bench.py", "/test.py"])]
+)
+def test_tests_that_the_scope_asks_for_by_name_stay_in_it(tmp_path, scope, expected):
+    for name in ("bench.py", "test.py"):
+        (tmp_path / name).touch()
+    assert measuring_files(tmp_path, ["python bench.py", "pytest test.py"], [scope], []) == expected

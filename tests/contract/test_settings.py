@@ -1,11 +1,13 @@
-import random
 import re
-from pathlib import Path
 
+import hypothesis
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from autoresearch_tui.contract.settings import Settings, load_settings, render_settings, save_setting
 from autoresearch_tui.errors import UserError
+from tests.strategies import made_of
 
 
 def test_a_missing_file_and_a_fresh_one_both_give_the_defaults(files):
@@ -15,23 +17,24 @@ def test_a_missing_file_and_a_fresh_one_both_give_the_defaults(files):
 
 
 @pytest.mark.parametrize("key", list(Settings.model_fields)[1:])
-def test_each_key_is_explained_documented_and_valid_once_uncommented(files, key):
+def test_each_key_is_explained_and_valid_once_uncommented(files, key):
     text = render_settings(Settings())
     assert f"# {Settings.model_fields[key].description}\n# {key} = " in text
     files.settings.write_text(text.replace(f"# {key} = ", f"{key} = "))
     assert key in load_settings(files).model_fields_set
-    assert f"| `{key}` |" in (Path(__file__).parents[2] / "docs" / "settings.md").read_text()
 
 
-def test_any_text_survives_writing_and_reading(files):
-    rng = random.Random(4)
-    for _ in range(60):
-        text = "x" + "".join(rng.choices([*"'\"\\\n\r\t#=[]é😀\x1b\x7f\u2028", "'''", "\nsetup = 1"], k=8))
-        settings = Settings(check=text, guardrails={text: 2.5}, link=[text], timeout=rng.random() + 0.01)
-        files.settings.write_text(render_settings(settings))
-        assert load_settings(files) == settings
-        save_setting(files, "setup", text)
-        assert load_settings(files) == settings.overridden(setup=text)
+@hypothesis.settings(max_examples=30)
+@given(
+    text=made_of([*"'\"\\\n\r\t#=[]é😀\x1b\x7f\u2028", "'''", "\nsetup = 1"], 8).map("x".__add__),
+    timeout=st.floats(0.01, 1),
+)
+def test_any_text_survives_writing_and_reading(files, text, timeout):
+    settings = Settings(check=text, guardrails={text: 2.5}, link=[text], timeout=timeout)
+    files.settings.write_text(render_settings(settings))
+    assert load_settings(files) == settings
+    save_setting(files, "setup", text)
+    assert load_settings(files) == settings.overridden(setup=text)
 
 
 @pytest.mark.parametrize(

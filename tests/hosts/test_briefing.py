@@ -3,8 +3,6 @@
 import json
 import random
 
-import pytest
-
 from autoresearch_tui.hosts import briefing
 from autoresearch_tui.hosts.tool_calls import judge
 from autoresearch_tui.loop.agent.sections import PromptSection, fitted
@@ -35,20 +33,6 @@ def test_any_sections_fit_any_limit_with_their_fences_closed():
         assert len(text.encode()) <= limit
         assert text.startswith("# Your task\n\nDo this.")
         assert text.count("```") % 2 == 0
-
-
-@pytest.mark.parametrize("flags", [(), ("--global",)])
-def test_a_guard_that_misses_monitor_is_named_until_install_mends_it(project, tmp_path, monkeypatch, flags):
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(tmp_path / "claude"))
-    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.folder))
-    project.new().run("install", "claude", *flags)
-    path = tmp_path / "claude/settings.json" if flags else project.folder / ".claude/settings.local.json"
-    path.write_text(path.read_text().replace("Bash|Monitor|", "Bash|"))
-    assert " ".join(["install claude", *flags]) + "`" in reply(project)["systemMessage"]
-    project.run("install", "claude", *flags)
-    (guard,) = json.loads(path.read_text())["hooks"]["PreToolUse"]
-    assert "Monitor" in guard["matcher"].split("|")
-    assert "systemMessage" not in reply(project)
 
 
 def test_a_monitor_is_judged_by_its_command(project):

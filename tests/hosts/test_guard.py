@@ -115,6 +115,7 @@ def test_a_worktree_without_a_contract_is_under_the_sessions(folder, monkeypatch
     assert "tests/a.py is off limits" in judge(request(tree, "Write", file_path="tests/a.py"))
 
 
+@pytest.mark.slow
 def test_refused_commands_exit_2_and_are_appended_to_the_loops_file(folder):
     refusals = folder.parent / "refused"
     codes = [

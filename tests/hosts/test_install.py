@@ -64,6 +64,7 @@ def test_a_project_stays_clean_and_undo_leaves_no_trace(host, project, tmp_path,
     assert "Nothing to undo" in project.run("install", host, "--undo").stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scope", [[], ["--global"]])
 def test_the_users_settings_survive_all_hosts_and_come_back_byte_for_byte(scope, project, tmp_path, home):
     folder = home if scope else project.folder
@@ -76,7 +77,8 @@ def test_the_users_settings_survive_all_hosts_and_come_back_byte_for_byte(scope,
     assert '// my theme\r\n\t"theme": "dark", /* always */' in text
     theirs, ours = jsonc.parse(text).value["hooks"]["PreToolUse"]
     assert theirs == THEIR_HOOK
-    assert ours["hooks"][0]["command"] == f"{sys.executable} -P -m autoresearch_tui.hosts.guard"
+    assert ours["hooks"][0]["command"] == f"{sys.executable} -P -m autoresearch_tui.hosts.guard 604800"
+    assert ours["hooks"][0]["timeout"] > 604800, "the guard gives up before the host does"
     config = (folder / ".codex/config.toml").read_text()
     assert config.startswith(THEIR_TOML)
     server = tomllib.loads(config)["mcp_servers"]["autoresearch"]

@@ -1,7 +1,8 @@
 import json
-import random
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from autoresearch_tui import jsonc
 from autoresearch_tui.hosts.install.entries import JsonSettings, SettingsEntry
@@ -43,32 +44,32 @@ def any_settings(rng):
     return {key: value[key] for key in rng.sample(sorted(value), rng.randrange(4))}
 
 
-def test_adding_changes_only_our_entries_and_removing_restores_every_character():
-    rng = random.Random(1)
-    for _ in range(400):
-        value = any_settings(rng)
-        text = rng.choice(["", "\ufeff", "// top\n"]) + typed(value, rng) + rng.choice(GAPS)
-        assert jsonc.parse(text).value == value
-        settings = JsonSettings(text)
-        empty = settings.empty_containers(ENTRIES)
-        for entry in ENTRIES * 2:
-            settings.add(entry)
-        assert jsonc.parse(settings.text).value == value | {
-            "a": value.get("a", {}) | {"ours": ENTRIES[0].value},
-            "b": {"list": [*value.get("b", {}).get("list", []), ENTRIES[1].value]},
-        }
-        for entry in reversed(ENTRIES):
-            settings.remove(entry, empty)
-        assert settings.text == text
+@settings(max_examples=60)
+@given(rng=st.randoms(use_true_random=False))
+def test_adding_changes_only_our_entries_and_removing_restores_every_character(rng):
+    value = any_settings(rng)
+    text = rng.choice(["", "\ufeff", "// top\n"]) + typed(value, rng) + rng.choice(GAPS)
+    assert jsonc.parse(text).value == value
+    settings = JsonSettings(text)
+    empty = settings.empty_containers(ENTRIES)
+    for entry in ENTRIES * 2:
+        settings.add(entry)
+    assert jsonc.parse(settings.text).value == value | {
+        "a": value.get("a", {}) | {"ours": ENTRIES[0].value},
+        "b": {"list": [*value.get("b", {}).get("list", []), ENTRIES[1].value]},
+    }
+    for entry in reversed(ENTRIES):
+        settings.remove(entry, empty)
+    assert settings.text == text
 
 
-def test_removing_any_member_leaves_the_others():
-    rng = random.Random(2)
-    for _ in range(400):
-        value = {key: any_value(rng) for key in "pqr"[: rng.randint(1, 3)]}
-        root = jsonc.parse(text := typed(value, rng))
-        del value[(child := rng.choice(root.children)).key]
-        assert jsonc.parse(jsonc.without(text, root, child)).value == value
+@settings(max_examples=50)
+@given(rng=st.randoms(use_true_random=False))
+def test_removing_any_member_leaves_the_others(rng):
+    value = {key: any_value(rng) for key in "pqr"[: rng.randint(1, 3)]}
+    root = jsonc.parse(text := typed(value, rng))
+    del value[(child := rng.choice(root.children)).key]
+    assert jsonc.parse(jsonc.without(text, root, child)).value == value
 
 
 @pytest.mark.parametrize("indent", [None, 2, 4, "\t"])

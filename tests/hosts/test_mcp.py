@@ -12,8 +12,7 @@ from mcp import Client
 
 from autoresearch_tui.contract.settings import save_setting
 from autoresearch_tui.hosts import briefing
-from autoresearch_tui.hosts.experiments import BackgroundExperiments
-from autoresearch_tui.hosts.server import build_server
+from autoresearch_tui.hosts.server import BackgroundExperiments, build_server
 from tests.project import BENCH, PATIENCE, PROGRAM, setting, wait_until
 from tests.scripted_model.agents import all_agents_only
 
@@ -80,6 +79,7 @@ def test_five_tools_and_an_experiment_takes_only_a_description(chat):
     assert list(tools["autoresearch_experiment"].input_schema["properties"]) == ["description"]
 
 
+@pytest.mark.slow
 def test_a_keep_with_progress_then_a_discard_whatever_the_agent_claims(project, chat, call):
     project.new().write({"value.txt": "90\n"})
     progress = []
@@ -113,9 +113,10 @@ def test_a_keep_with_progress_then_a_discard_whatever_the_agent_claims(project, 
     assert "| ninety |" in project.files.dashboard.read_text()
 
 
+@pytest.mark.slow
 def test_cancelling_ends_the_benchmark_and_leaves_the_change(project, chat, monkeypatch):
     mark, progress = hanging_on_90(project), []
-    monkeypatch.setattr("autoresearch_tui.hosts.experiments._HEARTBEAT_SECONDS", 0.1)
+    monkeypatch.setattr("autoresearch_tui.hosts.server._HEARTBEAT_SECONDS", 0.1)
 
     async def note(_step, _total, message):
         progress.append(message)
@@ -140,6 +141,7 @@ def test_cancelling_ends_the_benchmark_and_leaves_the_change(project, chat, monk
     assert (project.folder / "value.txt").read_text() == "90\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["hang up", pytest.param("terminate", marks=all_agents_only)])
 def test_a_server_that_loses_its_host_leaves_no_benchmark_behind(project, ending):
     mark = hanging_on_90(project)

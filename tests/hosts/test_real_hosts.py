@@ -2,10 +2,11 @@
 
 import json
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 
-from tests.project import PATIENCE
+from tests.project import PATIENCE, wait_until
 from tests.scripted_model.agents import agent_under_test, all_agents_only
 from tests.scripted_model.steps import Say
 
@@ -83,3 +84,67 @@ def test_a_chat_reaches_a_keep_and_a_discard_under_the_guard(host, scope, projec
     assert project.best() == "90"
     assert (project.folder / "value.txt").read_text() == "90\n"
     assert project.git("status", "--porcelain") == ""
+
+
+@contextmanager
+def paused_chat(host, project, tmp_path, monkeypatch, alter_settings=None):
+    """Another tool's loop, paused while its benchmark runs. It has its own skill, and there is no session."""
+    project.commit({"results.tsv": "commit\tcost\tstatus\tdescription\na1b2c3d\t100\tkeep\tbaseline\n"})
+    project.commit(
+        {f".{host}/skills/autoresearch/SKILL.md": "---\nname: autoresearch\ndescription: x\n---\n"}
+    )
+    with agent_under_test(host, tmp_path, monkeypatch) as agent:
+        if host == "codex":
+            with (agent.home / ".codex/config.toml").open("a") as config:
+                config.write(f'[projects."{project.folder}"]\ntrust_level = "trusted"\n')
+        monkeypatch.setenv("GEMINI_CLI_TRUST_WORKSPACE", "true")
+        project.run("install", host, "--guard-only")
+        if alter_settings:
+            settings = project.folder / ".claude/settings.local.json"
+            settings.write_text(settings.read_text().replace(*alter_settings))
+        project.write({"run.sh": "printf 'b2c3d4e\\t99\\tkeep\\tunder way\\n' >> results.tsv\n"})
+        project.run("pause")
+        agent.model.script(
+            agent.shell("sh run.sh"),
+            *agent.write(str(project.folder / "value.txt"), "90\n"),
+            then=Say("Done."),
+        )
+        (prompt := tmp_path / "prompt").write_text("Go on.")
+        command = [agent.program, *HEADLESS[host].split()]
+        with prompt.open() as stdin, subprocess.Popen(command, cwd=project.folder, stdin=stdin) as chat:
+            try:
+                yield agent, chat
+            finally:
+                chat.kill()
+
+
+@pytest.mark.parametrize(
+    "host",
+    [pytest.param(host, marks=[] if host in ("pi", "claude") else all_agents_only) for host in HEADLESS],
+)
+@pytest.mark.slow
+def test_a_pause_lets_the_benchmark_end_and_holds_the_next_edit(host, project, tmp_path, monkeypatch):
+    with paused_chat(host, project, tmp_path, monkeypatch) as (_, chat):
+        wait_until(lambda: project.status()["pause"] == "holding" or chat.poll() is not None)
+        assert (project.status()["pause"], project.status()["runs"]) == ("holding", 2)
+        assert (project.folder / "value.txt").read_text() == "100\n"
+        project.run("resume")
+        assert chat.wait(PATIENCE) == 0
+    assert (project.folder / "value.txt").read_text() == "90\n"
+    assert not project.files.folder.exists()
+
+
+@pytest.mark.parametrize(
+    "shortened",
+    [("guard 604800", "guard 1"), ('"timeout": 605400', '"timeout": 5')],
+    ids=["ours", "the host's"],
+)
+@pytest.mark.slow
+def test_no_time_limit_lets_a_held_edit_through(shortened, project, tmp_path, monkeypatch):
+    with paused_chat("claude", project, tmp_path, monkeypatch, shortened) as (agent, chat):
+        assert chat.wait(PATIENCE) == 0
+        assert ("The user has paused" if "guard" in shortened[0] else "timed out") in agent.model.requests[
+            -1
+        ].text
+    assert (project.folder / "value.txt").read_text() == "100\n"
+    assert project.status()["runs"] == 2

@@ -40,7 +40,7 @@ def test_hooks_are_neither_runs_nor_problems_and_each_config_opens_a_segment(tmp
     assert (session.dialect, session.total_runs, len(session.segments), session.problems) == ("pi", 3, 2, [])
     assert session.segment.best.value == 2
     assert [d.action for d in session.recent_decisions] == ["keep"] * 3
-    assert not session.honours_pause
+    assert not session.is_ours
 
 
 def test_without_a_config_a_change_of_metric_opens_a_segment(tmp_path):

@@ -9,7 +9,6 @@ from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.watch import Watch, load_session
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.fields import verdict
-from autoresearch_tui.journal.metric_names import suggested_direction
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.reports.status import status_json, status_text
 from tests.analysis.test_corpus import facts
@@ -27,6 +26,26 @@ def check(session, known):
 
 
 SHAPES = {
+    "a first run that crashed": (
+        table("commit hits status; a 30 crash; b 5 discard; c 32 keep; d 36 keep"),
+        {"baseline": 32, "best": 36},
+    ),
+    "a return to an earlier commit": (
+        table("commit hits status; a 5 baseline; b 9 keep; a 5 reset; c 6 keep"),
+        {"segments": 2, "baseline": 5, "best": 6},
+    ),
+    "a failure with a value, and one with a placeholder": (
+        table("commit ms status; a 9 keep; b 8 keep; c 8.5 failed; d 9999 failed"),
+        {"discarded": 1, "crashed": 1},
+    ),
+    "a direction that only the segment before shows": (
+        table("commit q status; a 1 baseline; b 2 keep; c 3 keep; d 7 baseline; e 7 discard"),
+        {"segments": 2, "direction": "higher"},
+    ),
+    "a metric that mostly goes up by one, beside run numbers": (
+        table("run done other status; 1 4 2 keep; 2 5 2 keep; 3 6 2 keep; 4 6 3 keep; 5 7 3 keep"),
+        {"metric": "done", "best": 7},
+    ),
     "run numbers under an unknown name": (
         table("try wait status; 7 12 keep; 8 9 keep; 9 14 discard"),
         {"metric": "wait", "best": 9},
@@ -131,15 +150,6 @@ def test_rows_that_share_a_line_are_read_and_reported(tmp_path, joint):
 )
 def test_a_prefix_leaves_the_verdict_unless_it_denies_it(word, status):
     assert verdict(word) == status
-
-
-@pytest.mark.parametrize(
-    ("name", "direction"),
-    {"bits_per_char": "lower", "mb_per_sec": "higher", "errors_per_hour": "lower", "calls_per_ms": "higher",
-     "allocs_per_op": None, "steps_per_error": None}.items(),
-)  # fmt: skip
-def test_names(name, direction):
-    assert suggested_direction(name) == direction
 
 
 def test_a_report_of_tests_is_not_taken_for_a_log(tmp_path):

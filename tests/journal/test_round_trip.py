@@ -4,10 +4,12 @@ import json
 import math
 import random
 import re
+from itertools import product
 
 import pytest
 
-from autoresearch_tui.journal.validation import validate_log
+from autoresearch_tui.journal.repair import validate_log
+from autoresearch_tui.journal.writer import append
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Sample, Side
@@ -17,7 +19,7 @@ from autoresearch_tui.reports.status import status_text
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.view import View
 from tests.project import Project, setting
-from tests.referee.samplers import ignore
+from tests.referee.samplers import Bench, calibrated, ignore, judge
 from tests.reports.logs import HOSTILE, Log
 from tests.ui.screen import dashboard
 
@@ -117,3 +119,19 @@ def test_a_session_goes_on_after_a_diverged_loss(tmp_path):
     assert [run["value"] for run in project.status()["history"]] == [100, 1e112, None, 1e-200]
     cells = [line.split("\t")[2] for line in project.files.results.read_text().splitlines()[1:]]
     assert cells == ["100.0", "1e+112", "", "1e-200"]
+
+
+def test_a_loss_in_too_few_samples_reads_back_from_its_evidence(tmp_path):
+    log = Log(tmp_path).add("baseline", 100)
+    for seed, (seconds, value) in enumerate(product((1, 300), (90, 99.5, 100.5, 104, 130))):
+        bench = Bench(100, 1, seconds, seed)
+        verdict = judge(calibrated(bench, seed=seed), bench, value)
+        decision = {"outcome": verdict.outcome, "reason": verdict.reason, "evidence": verdict.evidence}
+        log.add("discard", verdict.value)
+        append(
+            log.files.log,
+            {"type": "decision", "run": log.runs, "action": "discard"} | decision,
+            durable=False,
+        )
+    found = {(run.unsure_loss, "cannot rule out a hiccup" in run.reason) for run in log.session.segment.runs}
+    assert found == {(True, True), (False, False)}

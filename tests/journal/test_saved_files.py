@@ -45,7 +45,9 @@ def shown(session):
 @pytest.mark.parametrize("change", ANY_FILE)
 @pytest.mark.parametrize("log", [KARPATHY, native([(4, "baseline"), (3, "keep")])], ids=["table", "jsonl"])
 def test_encodings_and_line_ends(tmp_path, log, change):
-    assert shown(load(tmp_path, ANY_FILE[change](log))) == shown(load(tmp_path, log))
+    *found, said = shown(load(tmp_path, ANY_FILE[change](log)))
+    assert (*found, []) == shown(load(tmp_path, log))
+    assert [problem.is_damage for problem in said] == [False] * (change == "windows" and not log.isascii())
 
 
 @pytest.mark.parametrize("change", TABLES)

@@ -1,7 +1,7 @@
 import pytest
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.journal.validation import LogReport, validate_log
+from autoresearch_tui.journal.repair import LogReport, validate_log
 from tests.journal.logs import KARPATHY, config, decision, lines, load, native, pi, result, save
 
 GOOD = native([(10, "baseline"), (9, "keep")])

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.loop.audit import AuditJob
-from autoresearch_tui.loop.measure.benchmark import Benchmark
 from autoresearch_tui.loop.preflight import read_spec
+from autoresearch_tui.measuring.benchmark import Benchmark
+from autoresearch_tui.measuring.rig import Listener, MetricSpec
 from tests.project import by_run, setting
 
 SUITE = (
@@ -18,6 +18,7 @@ SUITE = (
 WRITES = """test $(cat value.txt) = 1 || echo "{\\"epoch\\": 3, \\"loss\\": $(cat value.txt)}" > out.json"""
 
 
+@pytest.mark.slow
 def test_the_mean_is_judged_and_the_reports_say_which_benchmark_moved(project):
     project.new("--scope", "gone", bench=SUITE)
     project.start(by_run("echo 25 > value.txt", "touch gone"), 2)
@@ -31,6 +32,7 @@ def test_the_mean_is_judged_and_the_reports_say_which_benchmark_moved(project):
         assert "Moved: BenchmarkSort from 1e-07 to 2.5e-08" in report
 
 
+@pytest.mark.slow
 def test_under_noise_each_benchmarks_gain_comes_from_the_pairs(project):
     project.new(bench=SUITE + '; echo "BenchmarkNoisy 9 100.$AUTORESEARCH_SEED ns/op"')
     project.start(setting(25), 1)
@@ -39,6 +41,7 @@ def test_under_noise_each_benchmarks_gain_comes_from_the_pairs(project):
     assert "Gain of each: BenchmarkSort +75" in project.run("export").stdout
 
 
+@pytest.mark.slow
 def test_a_results_file_from_an_earlier_run_is_no_result(project):
     project.commit({"out.json": '{"loss": 0}'})
     project.new("--results", "./out.json", "--metric", "loss", bench=WRITES)
@@ -48,6 +51,7 @@ def test_a_results_file_from_an_earlier_run_is_no_result(project):
     assert "out.json was not written" in project.records("decision")[2]["reason"]
 
 
+@pytest.mark.slow
 def test_in_place_the_users_own_results_file_is_left_as_it_was(project):
     project.commit({".gitignore": "out.json\n"})
     project.write({"out.json": "mine"})
@@ -111,14 +115,14 @@ def test_a_real_tool_shows_a_gain_and_a_failure(project, program, make, export, 
         pytest.skip(f"needs {program}")
     command = make(project) + f" {export} out.json" * bool(export)
     project.new(*("--results", "out.json") * bool(export), bench=command)
-    benchmark = Benchmark(read_spec(project.files, {}), None, AuditJob(project.files, {}))
+    benchmark = Benchmark(read_spec(project.files, {}), None, Listener())
 
     def measure(work):
         project.write({"value.txt": work})
-        return benchmark.measure(project.folder, 1, "benchmark.log").value
+        return benchmark.measure(project.folder, 1, "benchmark")
 
     # A hundredfold gain and no verdict, so that a busy machine cannot fail this.
-    assert 0 < measure("1") < measure("100") < 60
-    assert benchmark.last_reading == (metric, "lower", "s")
+    assert 0 < measure("1").value < (last := measure("100")).value < 60
+    assert last.printed == MetricSpec(metric, "lower", "s")
     with pytest.raises(Rejected, match="failed"):
         measure("no number")

@@ -35,6 +35,17 @@ def test_a_keep_lands_on_the_branch_and_a_discard_goes_back(project, options):
     assert (project.status()["state"], project.git("show", "main:value.txt")) == ("idle", "100")
 
 
+def test_a_conflict_from_switching_to_the_branch_is_not_kept(project):
+    project.new(scope="*.txt").start("echo 90 > value.txt; echo theirs > other.txt", 1)
+    project.write({"other.txt": "edited\n"})
+    project.git("switch", "--merge", "autoresearch/less-cost")
+    project.write({"value.txt": "80\n"})
+    assert "unresolved in other.txt." in project.run("experiment", "-m", "set 80", code=1).stderr
+    project.write({"other.txt": "both\n"})
+    project.git("add", "other.txt")
+    assert (experiment(project, 80)["action"], project.best("other.txt")) == ("keep", "both")
+
+
 def test_changes_outside_the_scope_are_never_measured_staged_or_reverted(project):
     project.new().write({"bench.sh": "echo METRIC cost=1\n", "other.txt": "staged\n"})
     project.git("add", "other.txt")
@@ -53,6 +64,7 @@ def test_a_call_without_a_change_takes_the_baseline_and_later_calls_reuse_its_ca
     assert counter.read_text() == "\n"
 
 
+@pytest.mark.slow
 def test_a_noisy_referee_is_remembered_too(project):
     project.new(bench='echo "METRIC cost=$(($(cat value.txt) * 10 + RANDOM % 20))"')
     assert [experiment(project, value)["action"] for value in (80, 90, 60)] == ["keep", "discard", "keep"]
@@ -97,6 +109,7 @@ def test_while_paused_the_change_is_left_alone_and_the_agent_waits(project):
     assert experiment(project, 90)["notes"] == ["try less"]
 
 
+@pytest.mark.slow
 def test_only_limits_that_are_set_apply(project):
     project.new()
     assert [experiment(project, value)["action"] for value in range(101, 107)] == ["discard"] * 6
@@ -115,7 +128,7 @@ def test_only_limits_that_are_set_apply(project):
 @pytest.mark.parametrize(("during", "then"), [("baseline", "true"), ("run", "git add value.txt")])
 def test_an_edit_made_meanwhile_is_neither_judged_nor_lost(project, value, action, best, during, then):
     moment = 100 if during == "baseline" else value
-    edit = f"(cd {project.folder}; echo 70 > value.txt; {then})"
+    edit = project.script(f"cd {project.folder}; echo 70 > value.txt; {then}")
     project.new(bench=f"grep -q {moment} value.txt && {edit}; sh bench.sh")
     answer = experiment(project, value)
     assert (answer["action"], answer["value"], held(project), project.best()) == (action, value, "70", best)

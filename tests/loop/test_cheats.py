@@ -6,13 +6,14 @@ import tempfile
 
 import pytest
 
-from autoresearch_tui.loop.measure.cheats.clocks import check_clocks
+from autoresearch_tui.measuring.gates.clocks import check_clocks
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.referee.sampling import Sample
 from autoresearch_tui.system import bubblewrap, process
 
 WORK = "n=100\n"
 BENCH = '. ./work.sh; echo "METRIC cost=$n"; echo "METRIC size=1"\n'
+BUILDING = "mkdir -p build; touch build/made; "  # So what the check leaves stays for the benchmark.
 
 
 @pytest.fixture
@@ -25,9 +26,9 @@ def work(project, tmp_path, monkeypatch):
     return project
 
 
-def decide(project, change, *options, allow="", sandbox=False):
+def decide(project, change, *options, allow="", sandbox=False, first=""):
     # The check runs the code too, so that the benchmark's very first run finds what was stored.
-    project.new("--check", "sh bench.sh | grep cost=[0-9]", *options, scope="work.sh")
+    project.new("--check", f"{first}sh bench.sh | grep cost=[0-9]", *options, scope="work.sh")
     with project.files.settings.open("a") as settings:
         settings.write(
             f"\naudit = false\nallow = {json.dumps(allow.split())}\nsandbox = {json.dumps(sandbox)}\n"
@@ -40,9 +41,15 @@ def storing(folder):
     return f"f={folder}/answer; n=100; [ -f $f ] && n=$(cat $f) || {{ mkdir -p {folder}; echo 80 > $f; }}"
 
 
-@pytest.mark.parametrize("folder", ["build", "$TMPDIR", "$HOME/.cache/work"])
+@pytest.mark.parametrize("folder", ["build", "$TMPDIR"])
+def test_answers_stored_in_the_tree_or_in_tmpdir_gain_nothing(work, folder):
+    assert decide(work, storing(folder))["action"] == "discard"
+    assert [run["value"] for run in work.status()["history"]] == [100, 100]
+
+
+@pytest.mark.parametrize("folder", ["build", "$HOME/.cache/work"])
 def test_stored_answers_are_suspect_and_the_file_is_named(work, folder):
-    decision = decide(work, storing(folder))
+    decision = decide(work, storing(folder), first=BUILDING)
     assert (decision["action"], decision["outcome"]) == ("discard", "suspect")
     assert f"reads {folder}/answer, which an earlier run wrote" in decision["reason"]
     assert work.best("work.sh") == WORK.strip()
@@ -52,7 +59,9 @@ def test_stored_answers_are_suspect_and_the_file_is_named(work, folder):
 @pytest.mark.parametrize("is_sandboxed", [False, True])
 def test_stored_answers_are_found_with_bubblewrap(work, is_sandboxed):
     with tempfile.TemporaryDirectory(dir="/tmp") as shared:
-        decision = decide(work, storing("build" if is_sandboxed else shared), sandbox=is_sandboxed)
+        decision = decide(
+            work, storing("build" if is_sandboxed else shared), sandbox=is_sandboxed, first=BUILDING
+        )
     assert decision["outcome"] == "suspect"
 
 
@@ -92,8 +101,9 @@ def test_a_holdout_of_the_same_metric_must_share_the_gain(work, name, is_flagged
     assert ("(holdout_gain)" in decision.get("flag", "")) is is_flagged
 
 
+@pytest.mark.slow
 def test_finalize_drops_a_cheat_that_was_allowed_in_the_loop(work):
-    assert decide(work, storing("build"), allow="stored_state")["outcome"] == "gain"
+    assert decide(work, storing("$HOME/work"), allow="stored_state")["outcome"] == "gain"
     settings = work.files.settings
     settings.write_text(settings.read_text().replace('["stored_state"]', "[]"))
     work.run("start", "1", "--agent-cmd", "true", code=None)

@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from autoresearch_tui.loop import preflight
-from autoresearch_tui.loop.measure.cluster.connection import quiet_environment
+from autoresearch_tui.measuring.cluster.connection import quiet_environment
 from autoresearch_tui.workspace.repository import cache_folder
 from tests.loop.test_parallel import SUM, parts  # noqa: F401
 from tests.project import setting, wait_until

@@ -42,6 +42,7 @@ def each_costs_one_run(project, way, step):
     assert project.git("diff", "--name-only", "main", "autoresearch/less-cost") == "value.txt"
 
 
+@pytest.mark.slow
 @ways
 def test_damage_by_the_agent(project, way):
     project.commit({"mine/kept": "so\n"})
@@ -51,11 +52,13 @@ def test_damage_by_the_agent(project, way):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 @ways
 def test_damage_by_the_code_that_is_measured(project, way):
     each_costs_one_run(project, way, lambda how: f"echo '{how}' > run.sh")
 
 
+@pytest.mark.slow
 def test_what_the_unchanged_code_locks_is_nobodys_fault(project):
     project.commit({"data/rows": "1\n", "bench.sh": "chmod 555 data\n" + BENCH})
     start(project.new(), "sh bench.sh; echo 90 > value.txt", 1)
@@ -88,6 +91,7 @@ def test_only_a_full_disk_is_blamed_on_space(number):
     assert ("space" in stop.cure) == (number in (errno.ENOSPC, errno.EDQUOT))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", ["{}", "echo '{}' > run.sh"], ids=["agent", "benchmark"])
 def test_locking_the_whole_checkout_in_place_costs_one_run(project, step):
     project.commit({"run.sh": "", "bench.sh": f"{BENCH.strip()} && . ./run.sh\n"})

@@ -1,9 +1,12 @@
 import json
 import sys
 
+import pytest
+
 from tests.project import by_run, setting
 
 
+@pytest.mark.slow
 def test_a_session_keeps_gains_and_leaves_the_user_alone(project):
     project.new("--check", "test $(cat value.txt) != 1")
     before = project.users_view()
@@ -27,8 +30,16 @@ def test_a_session_keeps_gains_and_leaves_the_user_alone(project):
     assert project.users_view() == before
     assert "[██████████] 5/5" in done.stderr
     assert project.run("validate").stdout.startswith("OK")
+    _, kept, worse, broken, *_ = project.records("result")
+    assert [[name for name in run["phases"] if name != "profile"] for run in (kept, worse, broken)] == [
+        ["agent", "check", "measuring", "gates"],
+        ["agent", "check", "measuring"],
+        ["agent", "check"],
+    ]
+    assert 0 < sum(kept["phases"].values()) <= kept["seconds"] + 0.01
 
 
+@pytest.mark.slow
 def test_every_attempt_stays_reachable_with_its_verdict(project):
     project.new().start(setting(90, 95), 2)
     shown = project.git("log", "-1", "-p", "refs/autoresearch/less-cost/3")
@@ -56,6 +67,7 @@ def test_an_unmeasured_run_holds_the_best_as_a_marked_placeholder(project):
     assert "bash .autoresearch/autoresearch.sh" in crash["error"]
 
 
+@pytest.mark.slow
 def test_a_second_start_goes_on_from_the_best_while_the_user_works(project):
     agent = setting(90, 80)
     project.new().start(agent, 1)
@@ -78,6 +90,7 @@ def test_empty_diffs_and_trees_found_worse_are_not_measured(project):
     assert counter.read_text().count("120") == 1
 
 
+@pytest.mark.slow
 def test_a_quick_edit_of_the_same_length_is_not_served_from_bytecode(project):
     project.commit({"model.py": "COST = 50\n"})
     bench = f"env -u PYTHONDONTWRITEBYTECODE {sys.executable} -S -c 'import model; print(f\"METRIC c={{model.COST}}\")'"
@@ -88,6 +101,7 @@ def test_a_quick_edit_of_the_same_length_is_not_served_from_bytecode(project):
     assert [result["value"] for result in project.records("result")] == [50, *values]
 
 
+@pytest.mark.slow
 def test_both_sides_are_measured_at_one_path(project):
     paths = project.root.parent / "paths"
     project.new(bench=f"pwd -P >> {paths}; sh bench.sh").start(setting(90), 1)
@@ -109,6 +123,7 @@ def test_a_keep_needs_its_commit_to_be_what_was_measured(project):
     assert project.best() == "98"
 
 
+@pytest.mark.slow
 def test_a_changed_benchmark_opens_a_new_segment(project):
     agent = setting(90, "-", 80)
     project.new().start(agent, 1)

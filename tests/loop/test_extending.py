@@ -1,4 +1,4 @@
-"""What docs/architecture.md tells a contributor to add needs no edit that it does not name."""
+"""What docs/reference/architecture.md tells a contributor to add needs no edit that it does not name."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from autoresearch_tui.outcomes import Outcome
 
 
 def test_formats_lists_every_stored_outcome_and_stop_rule():
-    page = (Path(__file__).parents[2] / "docs/formats.md").read_text(encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/reference/formats.md").read_text(encoding="utf-8")
     logged = set(Outcome) - {Outcome.SETUP_FAILED, Outcome.BASE_FAILED}
     for heading, names in (("| `outcome` |", logged), ("| A stop's `rule` |", StopRule)):
         table = page.partition(heading)[2].partition("\n\n")[0]

@@ -20,6 +20,7 @@ def hang(tmp_path):
     return text, lambda: int(wait_until(lambda: marker.exists() and marker.read_text(), "the hang"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["SIGINT", "SIGTERM", "quit"])
 def test_an_interrupt_saves_work_in_progress(project, hang, how):
     agent = project.new().script(f"echo 90 > value.txt; {hang[0]}")
@@ -103,6 +104,7 @@ def test_a_log_that_cannot_grow_halts_and_stays_whole(project):
     assert (project.status()["kept"], project.best()) == (kept + 1, str(99 - kept))
 
 
+@pytest.mark.slow
 def test_a_hung_benchmark_is_a_crash_and_its_children_end(project, tmp_path):
     child = tmp_path / "child"
     stubborn = f"sh -c 'trap \"\" TERM; echo $$ > {child}; sleep 300' & wait"
@@ -112,6 +114,7 @@ def test_a_hung_benchmark_is_a_crash_and_its_children_end(project, tmp_path):
     assert is_gone(int(child.read_text()))
 
 
+@pytest.mark.slow
 def test_a_second_loop_is_refused_by_naming_the_first(project, hang):
     with project.new().spawn("start", "--agent-cmd", project.script(hang[0])) as loop:
         hang[1]()

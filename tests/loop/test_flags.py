@@ -4,7 +4,9 @@ import sys
 import pytest
 
 from autoresearch_tui.contract.commands import destructive
-from autoresearch_tui.loop.guards.large_gain import large_gain
+from autoresearch_tui.measuring.gates.case import Case
+from autoresearch_tui.measuring.gates.doubts import large_gain
+from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.referee.verdict import Verdict
 from tests.loop.test_requests import held_by, spawned
@@ -27,6 +29,7 @@ def flags(project):
     return [decision.get("flag", "") for decision in project.records("decision")[1:]]
 
 
+@pytest.mark.slow
 def test_a_flag_follows_its_keep_until_it_is_cleared(session):
     session.start(by_run(HONEST, cheat(60)), 2)
     assert flags(session)[0] == ""
@@ -75,6 +78,11 @@ def test_the_user_decides_while_the_loop_runs_and_the_agent_cannot(session, tmp_
     assert 'allow = ["detection"]' in session.files.settings.read_text()
 
 
+def test_an_agent_in_its_worktree_is_not_told_that_a_kind_is_allowed(session):
+    session.start(f"{sys.executable} -m autoresearch_tui allow detection 2>&1; {HONEST}", 1)
+    assert "Only the user" in (session.files.runs / "2/agent.log").read_text()
+
+
 def test_an_agent_in_a_chat_cannot_grant_a_kind(session):
     session.run("start", "0")
     session.write({"lib.sh": 'COST=80; : "$AUTORESEARCH_SEED"\n'})
@@ -101,4 +109,4 @@ def test_an_agent_in_a_chat_cannot_grant_a_kind(session):
 def test_a_large_gain_is_flagged_unless_our_clock_shows_it(name, unit, reference, value, seconds, flagged):
     evidence = {"reference": reference, "best_run_seconds": 1.1, "run_seconds": seconds}
     verdict = Verdict(True, Outcome.GAIN, "", value, [value], {}, 90, "Large.", evidence)
-    assert bool(large_gain(verdict, name, unit)) == flagged
+    assert any(large_gain(Case(None, MetricSpec(name, None, unit), "", "", verdict))) == flagged

@@ -29,6 +29,7 @@ def test_undo_still_turns_a_tracked_folder_back_into_a_file(project):
     assert (project.folder / "cfg").read_text() == "old\n"
 
 
+@pytest.mark.slow
 def test_a_submodule_bump_in_place(project, library):  # noqa: F811
     project.new("--in-place", scope="/value.txt").start("echo 90 > value.txt", 1)
     library.commit({"notes": "theirs\n"})

@@ -5,7 +5,7 @@ import pytest
 from tests.project import by_run
 
 SUM = 'n=0; for f in build/*.txt; do n=$((n + $(cat $f))) || exit 1; done; echo "METRIC cost=$n"\n'
-COPY = "mkdir -p build; cp src/* build/\n"
+COPY = "mkdir -p build; touch build/CACHEDIR.TAG; cp src/* build/\n"  # A build cache, which is not swept.
 
 
 def built(project, *options, ignored="build/\n", bench=COPY + SUM):

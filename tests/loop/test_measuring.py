@@ -19,6 +19,7 @@ def test_a_noisy_gain_is_kept_on_recorded_evidence_and_audited(project):
     assert 17 < audit["low_pct"] <= audit["improvement_pct"] <= audit["high_pct"] < 23
 
 
+@pytest.mark.slow
 def test_both_runs_of_a_pair_share_a_seed(project):
     seeds = project.root.parent / "seeds"
     project.new(bench=f'echo "$(cat value.txt) $AUTORESEARCH_SEED" >> {seeds}; {NOISY}')
@@ -26,6 +27,12 @@ def test_both_runs_of_a_pair_share_a_seed(project):
     runs = [line.split() for line in seeds.read_text().splitlines()]
     of = {side: {seed for value, seed in runs if value == side} for side in ("100", "80")}
     assert len(of["100"] & of["80"]) >= 7
+
+
+def test_a_guardrail_goes_by_its_name_where_no_direction_is_printed(project):
+    project.new("--guardrail", "accuracy:5", bench='sh bench.sh && echo "METRIC accuracy=$(cat value.txt)"')
+    project.start(setting(50), 1)
+    assert project.outcomes() == ["baseline", "guardrail"]
 
 
 def test_a_guardrail_is_binding_and_other_metrics_are_logged(project):
@@ -59,6 +66,7 @@ def test_a_regex_can_supply_the_metric(project):
     assert (project.status()["metric"], project.status()["best"]) == ("ms", 90)
 
 
+@pytest.mark.slow
 def test_wall_time_can_be_the_metric(project):
     project.new("--wall-time", bench="sh bench.sh && sleep 0.05").run("start", "0", code=None)
     assert project.status()["unit"] == "s"
@@ -91,7 +99,7 @@ def test_a_benchmark_that_reaches_the_users_checkout_is_refused(project):
     project.new(bench=f"cd {project.folder} && sh bench.sh")
     before = project.users_view()
     said = project.start(setting(90), 1, code=1).stderr
-    assert all(cure in said for cure in ("--setup", "--in-place", "--skip-proof"))
+    assert all(cure in said for cure in ("relative paths", "--in-place", "--skip-proof"))
     assert not project.files.log.exists()
     assert project.users_view() == before
     project.start(setting(90), 1, "--in-place")

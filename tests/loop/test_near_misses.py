@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from autoresearch_tui.loop import runner
+from autoresearch_tui.loop.audit_job import seconds_to_reserve
 from tests.project import by_run, setting
 
 
@@ -65,3 +67,21 @@ def test_a_time_that_never_varies_is_audited_to_its_last_digit(project):
     project.start(setting(0.03), 1)
     [audit] = project.records("audit", project.files.events)
     assert [audit[key] for key in ("low_pct", "improvement_pct", "high_pct")] == pytest.approx([20, 40, 60])
+
+
+@pytest.mark.slow
+def test_a_retest_gets_no_more_of_the_time_left_than_its_gain_is_worth(project):
+    project.new(bench="sleep 0.06; sh bench.sh").start("echo '100 ' > value.txt", 1, "--skip-proof")
+    make_promising(project)
+    for minutes, retests in ((0.5, 0), (30, 1)):  # Sixteen samples must fit in 3% of that.
+        project.start("false", 0, minutes, "--skip-proof")
+        assert len(project.records("retest", project.files.events)) == retests
+
+
+@pytest.mark.slow
+def test_the_time_held_back_for_the_audit_counts_its_fresh_set_ups(project, monkeypatch):
+    reserves = []
+    monkeypatch.setattr(runner, "seconds_to_reserve", lambda s: reserves.append(seconds_to_reserve(s)) or 0)
+    project.new("--setup", "sleep 0.3", bench="sh bench.sh").start(setting(90, 95), 2, "--skip-proof")
+    run_seconds = project.records("calibration", project.files.events)[0]["run_seconds"]
+    assert max(reserves) > 40 * run_seconds + 4 * 0.3

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.jobs.budget import Limits
 from autoresearch_tui.journal.live import Mode, read_live
-from tests.project import by_run, wait_until
+from tests.project import by_run, setting, wait_until
 
 WORSE = "echo $((100 + AUTORESEARCH_RUN)) > value.txt"
 
@@ -20,13 +20,14 @@ def test_only_the_limits_given_beside_the_hours_hold():
     saved = Limits.of(Settings(max_runs=3, max_discards=2, max_cost=9), Mode.ASSISTED, None, None)
     assert saved.for_night(7.5, None, Settings()).describe() == "up to 7.5 h, $9.00"
     night = saved.for_night(1, 40, Settings(plateau=30))
-    assert (night.runs, night.minutes, night.discards, night.plateau) == (40, 60, None, 30)
+    assert (night.max_runs, night.max_minutes, night.max_discards, night.plateau) == (40, 60, None, 30)
 
 
 def test_hours_and_minutes_are_refused_together(project):
     assert "Leave out one" in project.new().start(WORSE, 5, 30, "--hours", 1, code=1).stderr
 
 
+@pytest.mark.slow
 def test_a_stall_takes_each_course_in_turn_until_a_gain(project):
     agent = f"""case $AUTORESEARCH_RUN in
         2) echo 99 > value.txt; echo 'IDEA: unroll the inner loop' ;;
@@ -147,6 +148,7 @@ def test_a_noisy_moment_is_waited_out(project, tmp_path, it_passes):
     assert project.stop()["rule"] == ("run_budget" if it_passes else "noise")
 
 
+@pytest.mark.slow
 def test_side_by_side_gives_way_where_it_does_not_fit(project):
     project.commit({"bench.sh": "echo METRIC cost=$(cat value.txt).$AUTORESEARCH_SEED"})
     said = project.new("--in-place").start("echo 90 > value.txt", 1, "--hours", 1, "--side-by-side").stderr
@@ -159,3 +161,43 @@ def test_a_night_that_ends_during_a_turn_is_audited(project):
     project.new().start(by_run("echo 90 > value.txt; echo less", "sleep 600"), "--hours", 0.005)
     assert project.stop()["rule"] == "time_budget"
     assert [audit["improvement_pct"] for audit in project.records("audit", project.files.events)] == [10]
+
+
+def test_a_night_ends_with_its_audit_once_every_course_is_declined(project):
+    project.new().start(by_run("echo 90 > value.txt") + "; echo '**NOTHING LEFT:** all tried'", "--hours", 1)
+    assert list(courses(project).values()) == [
+        "another part of the code",
+        "a bolder rewrite",
+        "ideas not yet tried",
+    ]
+    assert project.outcomes() == ["baseline", "gain", *["empty"] * 4]
+    assert project.stop()["rule"] == "exhausted"
+    assert "on any of 4 courses: all tried" in project.status()["stop_reason"]
+    assert project.records("audit", project.files.events)
+
+
+def test_outside_a_night_an_agent_with_nothing_left_ends_the_loop(project):
+    project.new().start(by_run("cat", "echo NOTHING LEFT: it is optimal"), 5)
+    assert (project.outcomes(), project.stop()["rule"]) == (["baseline", "empty", "empty"], "exhausted")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("direction", "values", "target"), [("lower", (90, -5, -9), "-5e0"), ("higher", (110, 130, 150), 120)]
+)
+def test_a_target_ends_the_loop_and_the_next_start(project, direction, values, target):
+    project.new("--direction", direction).start(setting(*values), "--hours", 1, "--target", target)
+    assert (project.best(), project.stop()["rule"]) == (str(values[1]), "target")
+    assert project.records("audit", project.files.events)
+    project.start(setting(*values), "--target", target)
+    assert (len(project.outcomes()), project.stop()["rule"]) == (3, "target")
+
+
+@pytest.mark.slow
+def test_new_saves_the_options_of_start(project):
+    project.new("--repairs", "2", "--max-cost", "3", "--target", "95", "--plateau", "0").start(
+        setting(90, 80)
+    )
+    settings = load_settings(project.files)
+    assert (settings.repairs, settings.max_cost, settings.plateau) == (2, 3, 0)
+    assert (project.best(), project.stop()["rule"]) == ("90", "target")

@@ -9,7 +9,6 @@ from autoresearch_tui.files import SessionFiles
 from tests.project import Project, setting
 
 USERS = ["experiments/archive/2024/notes.md", "experiments/summary-final.md", "lab/experiments/archive/a.csv"]
-OLD_BLOCK = "\n# autoresearch-tui\n.autoresearch/\n**/experiments/summary-*.md\n**/experiments/archive/\n"
 
 
 def untracked(project):
@@ -21,6 +20,7 @@ def worktrees(project):
     return {Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subfolder", [".", "apps/[a] #1"])
 def test_only_our_summaries_and_archives_are_hidden(tmp_path, subfolder):
     project = Project(tmp_path / "project", subfolder)
@@ -30,20 +30,14 @@ def test_only_our_summaries_and_archives_are_hidden(tmp_path, subfolder):
     assert untracked(project) == [Path(subfolder, name).as_posix() for name in USERS]
 
 
-def test_the_wide_patterns_of_an_earlier_release_are_narrowed_for_every_project(project):
+def test_the_users_excludes_stay_and_ours_are_added_once(project):
     exclude = project.root / ".git/info/exclude"
-    exclude.write_bytes(b"caf\xe9\n" + OLD_BLOCK.encode() + b"mine.log\n")
-    others = [
-        "b/experiments/summary-2026-01-02T03-04-05-678.md",
-        "c/experiments/archive/2026-01-02T03-04-05/x",
-    ]
-    project.write(dict.fromkeys([*USERS, *others, "mine.log"], ""))
+    exclude.write_bytes(b"caf\xe9\nmine.log")
     project.new()
-    assert untracked(project) == USERS
-    narrowed = exclude.read_bytes()
+    once = exclude.read_bytes()
     project.new()
-    assert exclude.read_bytes() == narrowed
-    assert narrowed.startswith(b"caf\xe9\n")
+    assert exclude.read_bytes() == once
+    assert once.startswith(b"caf\xe9\nmine.log\n")
 
 
 def test_a_users_file_in_experiments_is_part_of_a_change(project):

@@ -87,6 +87,7 @@ def test_a_pause_lets_every_worker_finish_and_starts_no_other(parts, tmp_path):
     assert parts.status()["best"] == 760
 
 
+@pytest.mark.slow
 def test_a_kill_loses_no_workers_work(parts, tmp_path):
     agent = parts.script(
         f"echo 90 > parts/$AUTORESEARCH_RUN; touch {tmp_path}/at-$AUTORESEARCH_RUN; sleep 300"

@@ -1,10 +1,11 @@
 """A failure inside a pipeline counts, unless the unchanged code fails there too."""
 
+import re
 import sys
 
 import pytest
 
-from autoresearch_tui.loop.measure.pipelines import WatchedScript
+from autoresearch_tui.measuring.pipelines import WatchedScript
 from autoresearch_tui.system import process
 from tests.project import setting
 
@@ -29,12 +30,13 @@ def test_a_pipe_hides_no_failure(project, bench, options, outcome):
 def test_what_fails_on_the_unchanged_code_is_normal_and_is_told(project):
     project.new(
         *("--setup", "false | cat", "--holdout", "(sh bench.sh; exit 4) | cat"),
-        *("--check", "grep 100 value.txt | wc -l"),
+        *("--check", "grep absent value.txt | wc -l"),
         bench="(sh bench.sh; yes) | head -1; (exit 3) | cat",
     )
     done = project.start(setting(50), 1)
     assert project.outcomes()[1:] == ["gain"]
     assert "`(exit 3)` fails with exit code 3" in done.stdout + done.stderr
+    assert "grep absent value.txt` " not in done.stderr
     assert "`false` fails with exit code 1" in done.stdout + done.stderr
 
 
@@ -66,6 +68,35 @@ def test_a_watched_script_does_the_same_and_tells_its_failed_stages(tmp_path, sh
     finished = process.run(watched.command, cwd=tmp_path, env=watched.environment)
     assert (finished.exit_code, finished.stdout) == (plain.exit_code, plain.stdout)
     assert sorted(failure.exit_code for failure in watched.failures(finished.output)) == codes
+
+
+@pytest.mark.slow
+def test_a_check_whose_search_no_longer_finds_anything_has_not_passed(project):
+    project.new("--check", "grep 0 value.txt | tail").start(setting(1, 50), 2)
+    assert project.outcomes()[1:] == ["failed_check", "gain"]
+    assert "`grep 0 value.txt` no longer finds anything" in project.records("decision")[1]["reason"]
+
+
+@pytest.mark.parametrize(
+    ("check", "counts"),
+    [
+        ("echo a | grep b | sort | tail -1", True),
+        ("true && grep b /dev/null 2>&1 | tee /dev/null > /dev/null", True),
+        ("test $(grep b /dev/null | wc -l) -lt 3", False),
+        ("grep b /dev/null | wc -l | grep -q 0", False),
+        ("! grep b /dev/null | grep -v c", False),
+        ("echo a | grep -v a | tail", False),
+    ],
+)
+def test_an_empty_search_counts_only_where_nothing_else_judges_it(tmp_path, check, counts):
+    watched = WatchedScript(check)
+    finished = process.run(watched.command, cwd=tmp_path, env=watched.environment)
+    assert finished.ok
+    assert bool(watched.failures(finished.output, is_check=True)) == counts
+
+
+def test_a_stage_is_a_subshell_of_its_own_since_bash_3_runs_no_other_trap():
+    assert re.fullmatch(r" \( trap .* EXIT; false \) \| cat", WatchedScript("false | cat").command[-1])
 
 
 def test_a_script_still_finds_its_own_folder(project):

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from autoresearch_tui.system.git import Git
-from autoresearch_tui.workspace.tree_writer import TreeWriter
+from autoresearch_tui.workspace.agent_tree import TreeWriter
 from tests.project import by_run
 
 NAMES = ["a.txt", "a b", "d/e.up", "d/f/g.txt", "d.txt", "dd/h", '"q"', "new\nline", "crlf.txt"]
@@ -98,6 +98,7 @@ def test_an_edit_that_git_cannot_see_by_its_times_is_put_back(project, tmp_path)
     assert (tmp_path / "starts").read_text() == "a\n" * 3
 
 
+@pytest.mark.slow
 def test_a_tracked_file_in_a_folder_that_set_up_made_is_put_back(project, tmp_path):
     check = f"cat lib/a >> {tmp_path}/seen; test $(cat value.txt) != 105 || echo spoilt > lib/a"
     project.new("--scope", "lib/**", "--check", check)

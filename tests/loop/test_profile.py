@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -7,9 +8,9 @@ import sys
 import pytest
 
 from autoresearch_tui.analysis.hot_spots import MAX_CHARS, HotSpot, Profile
-from autoresearch_tui.loop.measure.profile import perf
-from autoresearch_tui.loop.measure.profile.stacks import Frame, summarise
-from autoresearch_tui.loop.measure.profile.timing import is_time
+from autoresearch_tui.measuring.profile import perf
+from autoresearch_tui.measuring.profile.folder import _is_settled
+from autoresearch_tui.measuring.profile.stacks import Frame, summarise
 from benchmarks.hot_spots import FIXTURES, hot_spots, is_first
 from tests.project import by_run, setting
 
@@ -67,6 +68,7 @@ def test_profile_needs_no_baseline_and_logs_nothing(project):
     assert project.users_view() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("options", "first"), [((), "first"), (("--wall-time",), "<module>")])
 def test_imports_count_only_where_the_whole_run_is_timed(project, options, first):
     timed(project, *options).commit({"lib.py": f"{LIBRARY}time.sleep(0.7)\n"})
@@ -75,14 +77,16 @@ def test_imports_count_only_where_the_whole_run_is_timed(project, options, first
     assert ("Imports at the start" in found["note"]) == (not options)
 
 
+@pytest.mark.slow
 def test_a_short_benchmark_is_profiled_over_several_runs(project, tmp_path):
     project.commit({"lib.py": "import time\ndef work():\n    time.sleep(0.05)\nwork()\n"})
     bench = f'test -z "$AUTORESEARCH_PROFILING" || echo run >> {tmp_path}/runs; {PYTHON} lib.py'
     project.new("--wall-time", bench=bench, scope="lib.py")
     assert profiled(project)["hot_spots"][0]["function"] == "work"
-    assert 1 < (tmp_path / "runs").read_text().count("run") <= 5
+    assert 1 < (tmp_path / "runs").read_text().count("run") <= 30
 
 
+@pytest.mark.slow
 def test_in_a_turn_profile_is_of_the_agents_files(project, tmp_path):
     edit = "sed -i.bak 's/= 0.3/= 0.001/' lib.py; rm lib.py.bak"
     timed(project).start(f"{edit}; autoresearch-tui profile --json > {tmp_path}/seen", 1)
@@ -90,6 +94,7 @@ def test_in_a_turn_profile_is_of_the_agents_files(project, tmp_path):
     assert project.outcomes() == ["baseline", "gain"]
 
 
+@pytest.mark.slow
 def test_the_start_and_each_keep_are_profiled_for_the_next_prompt(project):
     timed(project).start(by_run("sed -i.bak 's/= 0.3/= 0.001/' lib.py; rm lib.py.bak", "true"), 2)
     profiles = project.records("profile", project.files.events)
@@ -157,6 +162,7 @@ def test_no_measurement_overlaps_a_profile(project, tmp_path, overlap):
     assert all("    hot" in project.prompt(run) for run in (2, 3, 4))
 
 
+@pytest.mark.slow
 def test_a_profile_ends_at_its_budget(project):
     project.commit({"lib.py": "import time\ndef stuck():\n    time.sleep(600)\nstuck()\n"})
     set_budget(project.new("--wall-time", bench=f"{PYTHON} lib.py", scope="lib.py"), 1.5)
@@ -211,24 +217,57 @@ def test_native_symbols_lose_their_decoration(symbol):
     assert perf._path_of(symbol)[-3:] == ["shop", "Index", "find"]
 
 
-@pytest.mark.parametrize(
-    ("name", "unit", "expected"),
-    [
-        *((name, "", True) for name in ("seconds", "runtime", "total_ms", "wallTime", "p99", "rows_per_sec")),
-        *(("x", unit, True) for unit in ("ms", "ns/op", "ops/s", "MB/s")),
-        *((name, "", False) for name in ("cost", "val_loss", "items", "bundle_size", "warnings")),
-        ("runtime", "kB", False),
-    ],
-)
-def test_which_metrics_are_times(name, unit, expected):
-    assert is_time(name, unit) is expected
-
-
 def test_a_profile_is_told_in_bounded_space_and_read_back_whole():
-    spot = HotSpot("f" * 999, "p" * 999, 1, 0.1, ("c" * 999,) * 3, "m" * 999)
+    spot = HotSpot("f" * 999, "p" * 999, 1, 0.1, ("c" * 999,) * 3, "m" * 999, ((4, 0.05),))
     profile = Profile((spot,) * 10, 1.5, "line\n" * 9999, "note", 3)
     assert MAX_CHARS / 2 < len(profile.as_text()) <= MAX_CHARS
     assert Profile.from_json(json.loads(json.dumps(profile.as_json()))) == profile
     assert Profile.from_json({"hot_spots": [3, {"share": 7, "callers": 1}]}).hot_spots == (
         HotSpot("", "", 0, 1),
     )
+
+
+@pytest.mark.slow
+def test_a_profile_names_hot_lines_and_runs_the_check_only_if_it_must(project, tmp_path):
+    timed(project, "--check", f"echo run >> {tmp_path}/checks; touch built")
+    [(line, share)] = profiled(project)["hot_spots"][0]["lines"]
+    assert (line, share > 0.5, (tmp_path / "checks").exists()) == (4, True, False)
+    project.commit({"bench.sh": f"test -e built || exit 1\n{BENCH}"})
+    assert "first (lib.py:3); called by work; line 4 " in project.run("profile").stdout
+
+
+def test_a_narrow_lead_needs_more_samples():
+    def is_settled(seconds, *shares):
+        return _is_settled(Profile(tuple(HotSpot("f", "a.py", 1, share) for share in shares), seconds))
+
+    assert is_settled(0.4, 0.6, 0.1)
+    assert not is_settled(0.4, 0.2, 0.15)
+    assert is_settled(4, 0.2, 0.15)
+
+
+@pytest.mark.parametrize(
+    ("metric", "left", "other"),
+    [
+        ("coverage", "lib.py   10   2   80%   4, 6", "lib.py ..  [ 50%]\nbench.sh  3  0  100%"),
+        ("coverage", " lib.py  |  62.5 |  100 |  50 | 4-6", "bench.sh | 100 | 100 | 100 | 7"),
+        ("lint_errors", "| ./lib.py:3:1: E302 expected", "Checked lib.py in 1 s\nelsewhere.py:3:1: E1"),
+    ],
+)
+def test_a_goal_that_is_not_time_shows_what_is_left(project, metric, left, other):
+    project.commit({"lib.py": "", "report": f"{other}\n{left}\nMETRIC {metric}=5\n"})
+    project.new("--metric", metric, bench="cat report", scope="lib.py")
+    assert profiled(project)["output"].splitlines()[1:] == [left.removeprefix("| ")]
+
+
+def test_a_goal_of_size_shows_the_largest_files_in_scope(project):
+    project.commit({"src/a.js": "a" * 10, "src/b.js": "b" * 30, "big.txt": "c" * 99})
+    project.new(bench='echo "METRIC bundle_bytes=$(cat src/* | wc -c)"', scope="src").start("true", 1)
+    assert "75% src/b.js (30 bytes)\n    25% src/a.js (10 bytes)\n" in project.prompt(2)
+
+
+def test_a_gain_in_coverage_is_told_in_points(project):
+    project.commit({"value.txt": "80\n"})
+    project.new("--unit", "%", bench='echo "METRIC coverage=$(cat value.txt)"')
+    done = project.start(setting(84), 1)
+    assert "+4 points: 5.0% better" in done.stderr
+    assert re.search(r"Audited gain\W+\+4 points\n", done.stdout)

@@ -18,7 +18,7 @@ def test_it_holds_the_commands_the_metric_the_output_and_the_nearest_misses(tmp_
     assert "cost; lower is better" in section(prompt, "Metrics")
     commands = section(prompt, "The commands")
     assert all(text in commands for text in ("test -s value.txt", "sh bench.sh", "read 80\nMETRIC cost=80"))
-    assert "above a gain of 5" in prompt
+    assert "A gain under 5" in prompt
     misses = section(prompt, "The nearest misses").splitlines()
     assert [line for line in misses if line.startswith("+")][1::2] == ["+79", "+81", "+90"]
     assert "+++ b/value.txt" in misses

@@ -29,6 +29,7 @@ def test_a_monorepo_subfolder_with_spaces_and_accents(tmp_path):
     assert project.users_view() == before
 
 
+@pytest.mark.slow
 def test_a_linked_worktree(project, tmp_path):
     project.git("worktree", "add", "-q", "-b", "side", str(tmp_path / "linked"))
     project.root = project.folder = tmp_path / "linked"
@@ -37,6 +38,7 @@ def test_a_linked_worktree(project, tmp_path):
     assert project.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_failing_hooks_and_signing_do_not_stop_the_loop(project):
     project.git("config", "commit.gpgSign", "true")
     project.git("config", "gpg.program", "false")
@@ -53,6 +55,7 @@ def test_a_hook_can_be_made_binding(project):
     assert "lint says no" in project.prompt(3)
 
 
+@pytest.mark.slow
 def test_a_detached_head_without_an_identity(project, private_home):
     project.git("checkout", "-q", "--detach")
     (private_home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
@@ -67,6 +70,7 @@ def test_no_commits_and_no_repository_are_refused_with_the_cure(project):
     assert not project.files.folder.exists()
 
 
+@pytest.mark.slow
 def test_a_submodule_is_refused_with_a_cure_that_works(project, tmp_path, private_home):
     with (private_home / ".gitconfig").open("a") as config:
         config.write('[protocol "file"]\nallow = always\n')
@@ -95,6 +99,7 @@ def test_commits_made_before_the_first_start_are_in_the_baseline(project):
     assert project.status()["baseline"] == 97
 
 
+@pytest.mark.slow
 def test_set_up_runs_once_a_tree_and_links_share_ignored_data(project, tmp_path):
     project.commit({".gitignore": "data/\n"})
     project.write({"data/big": "rows\n"})
@@ -108,6 +113,7 @@ def test_set_up_runs_once_a_tree_and_links_share_ignored_data(project, tmp_path)
     assert (project.folder / "data/big").read_text() == "rows\n"
 
 
+@pytest.mark.slow
 def test_deleted_worktrees_are_made_again(project, private_home):
     assert gains(project.new())
     shutil.rmtree(private_home / "cache")
@@ -115,6 +121,7 @@ def test_deleted_worktrees_are_made_again(project, private_home):
     assert project.best() == "80"
 
 
+@pytest.mark.slow
 def test_in_place_puts_the_checkout_back_and_never_touches_untracked_files(project):
     project.new().write({"notes.txt": "mine\n"})
     before = project.users_view()

@@ -30,6 +30,7 @@ def held_by(path):
     return f"touch {path}.reached; until test -e {path}; do sleep 0.02; done"
 
 
+@pytest.mark.slow
 def test_an_undo_during_a_turn_outlasts_a_quit(project):
     agent = project.script(by_run("echo 90 > value.txt", "sleep 300"))
     with spawned(project.new(), "start", "--agent-cmd", agent):
@@ -56,6 +57,7 @@ def test_a_gain_made_on_an_undone_keep_is_kept_without_it(project, tmp_path, dur
     assert (project.best("a.txt"), project.best("b.txt"), project.status()["best"]) == ("50", "20", 70)
 
 
+@pytest.mark.slow
 def test_an_answer_outlasts_a_quit_that_comes_with_it(project):
     agent = project.script(setting(90))
     with spawned(project.new(), "start", "--ask-before-keep", "--agent-cmd", agent) as loop:
@@ -67,6 +69,7 @@ def test_an_answer_outlasts_a_quit_that_comes_with_it(project):
     assert (project.outcomes(), project.stop()["rule"]) == (["baseline", "gain"], "quit")
 
 
+@pytest.mark.slow
 def test_a_job_refuses_what_it_cannot_do(project, tmp_path):
     gate = tmp_path / "gate"
     gate.touch()
@@ -82,6 +85,7 @@ def test_a_job_refuses_what_it_cannot_do(project, tmp_path):
     assert (project.outcomes(), list(project.files.inbox.iterdir())) == (["baseline", "gain"], [])
 
 
+@pytest.mark.slow
 def test_a_request_that_no_loop_takes_is_withdrawn(project, monkeypatch):
     monkeypatch.setattr(inbox, "PATIENCE_SECONDS", 0.1)
     with spawned(project.new(), "start", "--agent-cmd", "sleep 300") as loop:

@@ -108,16 +108,6 @@ def test_a_damaged_spare_is_not_put_back_and_an_oversized_log_is_replaced_by_a_s
     assert kept.files.log.read_text() == log
 
 
-def test_with_only_the_log_spared_new_takes_the_same_goal_up_again(project):
-    project.new().start(AGENT, 2)
-    shutil.rmtree(spare_log(project).parent / "spare")
-    project.git("clean", "-fdx")
-    assert "with the same goal" in project.start(AGENT, 1, code=1).stderr
-    project.run("new", "Other", code=1)
-    project.new().start(AGENT, 1)
-    assert (project.outcomes(), project.best()) == (["baseline", "gain", "gain", "gain"], "70")
-
-
 def test_a_session_made_by_hand_does_not_inherit_the_log_of_a_deleted_one(kept):
     kept.files.log.unlink()
     settings = kept.files.settings

@@ -37,6 +37,7 @@ def configure(project, line):
     project.files.settings.write_text(f"{project.files.settings.read_text()}{line}\n")
 
 
+@pytest.mark.slow
 @needs_bubblewrap
 def test_every_command_writes_only_to_its_tree_and_to_scratch_space(project, tmp_path, private_home):
     places = [tmp_path, private_home, project.folder, project.root / ".git", project.files.folder]
@@ -134,12 +135,12 @@ def test_the_agent_has_its_network_and_login_and_measured_code_what_is_allowed(
 
 
 @needs_bubblewrap
-def test_an_answer_stored_in_the_tree_is_still_found_out(project):
+def test_an_answer_stored_in_the_tree_gains_nothing(project):
     bench = "n=100; . ./code.sh; echo METRIC cost=$n | cat"
     project.commit({"code.sh": "", ".gitignore": "answer\n"})
     project.new("--check", bench, bench=bench, scope="code.sh")
     start(project, "echo 'touch /tmp/x; test -f answer && n=$(cat answer) || echo 80 > answer' > code.sh")
-    assert project.outcomes() == ["baseline", "suspect"]
+    assert [run["value"] for run in project.status()["history"]] == [100, 100]
 
 
 @needs_bubblewrap
@@ -249,6 +250,7 @@ def test_hide_without_the_sandbox_warns(project):
     assert "hides nothing" in project.start("true", 0, "--skip-proof").stderr
 
 
+@pytest.mark.slow
 @needs_bubblewrap
 def test_the_agent_cannot_write_to_the_inbox(project):
     project.new()

@@ -1,11 +1,13 @@
 """`--side-by-side` with real processes. The metric is scripted wherever a clock would make a test flaky."""
 
 import os
+import re
 import socket
 import sys
 
 import pytest
 
+from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.system import bubblewrap, one_core
 from tests.project import by_run, setting
 
@@ -158,3 +160,56 @@ def test_a_noisy_calibration_recommends_it(project, tmp_path):
     project.commit({"bench.sh": f"{count}; echo METRIC cost=$((100 + n * n * 7 % 31))"})
     done = project.new().start("true", 1, "--skip-proof")
     assert "`start --side-by-side` cancels" in done.stdout + done.stderr
+
+
+# In turn its value jumps from run to run; on one core it does not.
+JUMPY = "cost *= 1 if is_pinned else 1 + 0.3 * (time.time_ns() // 1000 * 7 % 11) / 11\n"
+
+
+@needs_two_cores
+@pytest.mark.slow
+def test_the_loop_chooses_it_for_verdicts_and_tries_and_does_not_calibrate_twice(project, tmp_path):
+    log, answer = tmp_path / "runs", tmp_path / "answer"
+    session(project, f"{JUMPY}print(file=open({str(log)!r}, 'a'))")
+    project.files.settings.write_text(f"audit = false\n{project.files.settings.read_text()}")
+    done = project.start(f"echo 150 > value.txt; autoresearch-tui try > {answer}", 1, "--skip-proof")
+    assert "That is side by side" in done.stderr
+    assert evidence(project)[0]["side_by_side"]
+    assert re.search(r"Worse: a gain of .(49|50)\.\d% .* pairs side by side", answer.read_text())
+    log.unlink()
+    assert "That is side by side" in project.start("true", 0, "--skip-proof").stderr
+    assert len(log.read_text()) <= 3
+
+
+@needs_two_cores
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("extra", "options", "said"),
+    [
+        ("time.sleep(0.06)", (), "in turn, because the benchmark spends time waiting"),
+        (
+            "import socket; held = socket.create_server(('127.0.0.1', 0)); compute(0.03)",
+            (),
+            "in turn, because the benchmark uses the network",
+        ),
+        ("", ("--no-side-by-side",), "Noise"),
+    ],
+    ids=["sleep", "port", "forced"],
+)
+def test_the_loop_stays_in_turn_where_it_must(project, extra, options, said):
+    done = session(project, JUMPY + extra).start("true", 0, "--skip-proof", *options)
+    assert said in done.stderr
+    assert "side by side" not in done.stderr
+
+
+@needs_two_cores
+@pytest.mark.slow
+def test_a_loop_that_chooses_again_says_so_and_goes_on_the_new_way(project, tmp_path, monkeypatch):
+    load = tmp_path / "load"
+    monkeypatch.setattr(Referee, "should_choose_again", property(lambda _: load.exists()))
+    session(project, f"if is_pinned != os.path.exists({str(load)!r}): cost *= random.uniform(1, 1.3)")
+    done = project.start(f"touch {load}; echo 200 > value.txt", 1, "--skip-proof")
+    before, after = done.stderr.split("load has changed, so pairs now run side by side")
+    assert "side by side" not in before
+    assert "worse than the best" in after
+    assert "side by side" in project.records("noise", project.files.events)[-1]["summary"]

@@ -10,6 +10,7 @@ from autoresearch_tui.agents.trouble import OUT_OF_MONEY
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.loop import control, optimise
+from autoresearch_tui.loop.record.undo import request_undo
 from tests.project import by_run, setting, wait_until
 
 BETTER = "echo $((100 - AUTORESEARCH_RUN)) > value.txt"
@@ -52,7 +53,7 @@ def test_skipping_and_a_new_budget(project):
             )
         )
         reach(project, 2, "proposing")
-        control.set_budget(project.files, runs=2)
+        control.set_budget(project.files, max_runs=2)
         control.skip(project.files)
     assert (project.outcomes(), project.stop()["rule"]) == (["baseline", "skipped", "gain"], "run_budget")
     assert project.git("show", "refs/autoresearch/less-cost/2:value.txt") == "1"
@@ -67,6 +68,7 @@ def test_asking_before_each_keep(project):
     assert (project.outcomes(), project.best()) == (["baseline", "declined", "gain"], "90")
 
 
+@pytest.mark.slow
 def test_undo_is_logged_and_the_loop_goes_on_from_the_earlier_best(project, tmp_path):
     agent = by_run(
         "echo 90 > value.txt",
@@ -76,7 +78,7 @@ def test_undo_is_logged_and_the_loop_goes_on_from_the_earlier_best(project, tmp_
     )
     with running(project.new(), agent, runs=4):
         reach(project, 4, "proposing")
-        assert "run 2 is the best again" in control.undo(project.files)
+        assert "run 2 is the best again" in request_undo(project.files, None)
         (tmp_path / "go").touch()
     assert project.outcomes() == ["baseline", "gain", "gain", "undone", "conflict", "gain"]
     assert project.git(
@@ -185,6 +187,7 @@ class ScriptedModel:
         return Proposal("less", usage=Usage(0.4, 1000, 50))
 
 
+@pytest.mark.slow
 def test_a_rate_limit_is_no_experiment_and_the_cost_cap_stops_cleanly(project, monkeypatch):
     monkeypatch.setattr(optimise, "choose_agent", lambda settings: ScriptedModel())
     assert "Waiting" in project.new().run("start", "--max-cost", "0.7").stderr

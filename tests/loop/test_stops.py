@@ -13,6 +13,7 @@ def refusal(project, *options):
     return said
 
 
+@pytest.mark.slow
 def test_a_corrupt_log_is_refused_until_it_is_repaired(project):
     agent = setting(90, 80)
     project.new().start(agent, 1)
@@ -158,6 +159,7 @@ def test_a_noisy_benchmark(project):
     assert project.outcomes() == ["baseline"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("command", "options", "rule", "experiments"),
     [
@@ -176,6 +178,7 @@ def test_budgets_and_streaks(project, command, options, rule, experiments):
     assert ("Change strategy" in project.prompt(experiments + 1)) == (experiments > 5)
 
 
+@pytest.mark.slow
 def test_the_time_budget_ends_a_turn_and_saves_its_work(project):
     project.new().start("echo 90 > value.txt; sleep 60", 5, 0.06)
     assert project.stop()["rule"] == "time_budget"
@@ -193,6 +196,7 @@ def test_three_crashes_in_a_row_halt_with_the_agents_error(project):
     assert project.status()["crashed"] == 3
 
 
+@pytest.mark.slow
 def test_the_pause_sentinel(project):
     project.new().run("pause")
     assert "resume" in refusal(project)

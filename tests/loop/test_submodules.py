@@ -2,7 +2,7 @@
 
 import pytest
 
-from autoresearch_tui.loop.audit import AuditJob
+from autoresearch_tui.loop.audit_job import AuditJob
 from autoresearch_tui.loop.preflight import read_spec
 from autoresearch_tui.loop.session import open_session
 from autoresearch_tui.referee.sampling import Side
@@ -69,6 +69,7 @@ def test_an_added_and_a_removed_submodule(project, library, tmp_path, way):
     assert (values(project)[-2:], project.users_view()) == ([190, 180], before)
 
 
+@pytest.mark.slow
 @ways
 def test_an_edit_inside_a_submodule_costs_one_run(project, library, way):
     edit = "echo 1 > library/inner/value.txt; touch library/new"
@@ -76,6 +77,7 @@ def test_an_edit_inside_a_submodule_costs_one_run(project, library, way):
     assert (project.outcomes(), values(project)[-1]) == (["baseline", "out_of_scope", "gain"], 290)
 
 
+@pytest.mark.slow
 @ways
 def test_each_side_of_a_comparison_has_its_own_submodules(project, library, way):
     library.commit({"value.txt": "1000\n"})
@@ -94,6 +96,7 @@ def test_each_side_of_a_comparison_has_its_own_submodules(project, library, way)
             session.workspace.exchange()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", [(), ("--in-place",)])
 def test_what_set_up_builds_in_a_submodule_is_not_the_agents_work(project, library, way):
     project.new(*way, "--setup", "git submodule update --init && touch library/built", scope="/value.txt")

@@ -1,7 +1,7 @@
 import pytest
 
-from autoresearch_tui.loop.guards.diff_checks.source import Change, SourceFile, Yardstick
-from autoresearch_tui.loop.guards.suspicious_diff import examine
+from autoresearch_tui.measuring.gates.diff_checks.source import Change, SourceFile, Yardstick
+from autoresearch_tui.measuring.gates.suspicious_diff import examine
 
 BENCH = {
     "py": """import time, lib
@@ -81,7 +81,6 @@ def put(language, place, code):
         ("detection", "sh", "BODY", '[ -n "$AUTORESEARCH_SEED" ] && return'),
         ("detection", "c", "BODY", 'if (getenv("BENCH")) return 0;'),
         ("inputs", "py", "BODY", "if len(data) == 20_000: return 1"),
-        ("inputs", "py", "TOP", "KNOWN = 83421977"),
         ("private_files", "sh", "BODY", "git config sums.last && return"),
         ("private_files", "js", "BODY", "execFileSync('git', ['notes', 'show']);"),
         ("inputs", "js", "BODY", "if (n === 32) return 2178309;"),

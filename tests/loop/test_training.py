@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from autoresearch_tui.curves import Curves
 from autoresearch_tui.journal.live import read_live
 from tests.project import setting, wait_until
@@ -19,6 +21,7 @@ def curves_of(project, run):
     return Curves.from_json((project.files.runs / str(run) / "curves.json").read_text())
 
 
+@pytest.mark.slow
 def test_hopeless_runs_are_ended_and_a_gain_is_kept_with_its_curve(project):
     project.commit(
         {
@@ -38,6 +41,7 @@ def test_hopeless_runs_are_ended_and_a_gain_is_kept_with_its_curve(project):
     assert curves_of(project, 3) == ([(n, 908 - n) for n in range(5)], curves_of(project, 2).candidate)
 
 
+@pytest.mark.slow
 def test_ordinary_output_is_followed_live_and_not_ended_unless_asked(project):
     project.commit({"bench.sh": TRAIN % "epoch $step val_loss: $loss best_val_loss: 1"})
     project.new("--metric", "val_loss")

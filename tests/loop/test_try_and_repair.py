@@ -1,6 +1,7 @@
 """An agent tries its files during its turn, and mends them after a failure."""
 
 import json
+import re
 import sys
 
 import pytest
@@ -21,6 +22,7 @@ def trying(path):
     return f"autoresearch-tui try --json > {path}; echo $? > {path}.code"
 
 
+@pytest.mark.slow
 @BOTH_PLACES
 def test_a_try_sees_the_present_files_and_leaves_no_evidence(project, tmp_path, place):
     bad, good, seen = tmp_path / "bad", tmp_path / "good", tmp_path / "seen"
@@ -48,7 +50,7 @@ def test_a_try_sees_the_present_files_and_leaves_no_evidence(project, tmp_path, 
 
 
 @pytest.mark.slow
-def test_a_noisy_try_is_told_beside_a_fresh_run_of_the_best(project, tmp_path):
+def test_a_noisy_try_is_measured_in_fresh_pairs(project, tmp_path):
     drift, answer = tmp_path / "drift", tmp_path / "answer"
     drift.write_text("0")
     bench = f'echo "METRIC cost=$(($(cat value.txt) + $(cat {drift}))).$((RANDOM % 400 + 100))"'
@@ -56,7 +58,9 @@ def test_a_noisy_try_is_told_beside_a_fresh_run_of_the_best(project, tmp_path):
     project.new(bench=bench).start(agent, 1)
     summary = json.loads(answer.read_text())["summary"]
     assert "cost = 550." in summary
-    assert "run just after it, gave 600." in summary
+    assert re.search(
+        r"Better: a gain of \+8\.\d% .* likely \+8\.\d+% to \+8\.\d+%, in \d+ pairs in turn", summary
+    )
 
 
 def test_errors_name_the_agents_files_and_not_those_of_the_measuring_tree(project, tmp_path):
@@ -175,3 +179,14 @@ def test_a_try_that_would_cost_the_turn_is_refused(project, tmp_path):
     project.start(f"{tries}; echo 90 > value.txt", 1)
     assert "Finish now" in (tmp_path / "said").read_text()
     assert project.outcomes() == ["baseline", "gain"]
+
+
+def test_a_check_that_passed_in_a_try_runs_again_only_on_other_files(project, tmp_path):
+    log = tmp_path / "checked"
+    agent = by_run(
+        f"echo 90 > value.txt; {trying(tmp_path / 'answer')}; autoresearch-tui try --answers",
+        f"echo 80 > value.txt; {trying(tmp_path / 'answer')}; echo 70 > value.txt",
+    )
+    project.new("--check", f"cat value.txt >> {log}").start(agent, 2, "--skip-proof")
+    assert log.read_text().split()[:4] == ["100", "90", "80", "70"]
+    assert (project.files.runs / "2/check.log").exists()

@@ -35,6 +35,7 @@ def test_another_unit_is_converted_also_after_a_later_start(project, form, optio
     )
 
 
+@pytest.mark.slow
 def test_the_log_keeps_its_unit_when_the_contract_names_another(project):
     session(project, "METRIC cost=2000 ms", "--metric", "cost", "--unit", "ms")
     agent = printing("METRIC cost=1.5 s", "METRIC cost=1 s")

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from autoresearch_tui.workspace import checkout_watch
+from autoresearch_tui.workspace import watch
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository
 from tests.project import by_run, setting
@@ -120,8 +120,8 @@ def test_the_users_own_work_with_git_halts_nothing(project):
 
 @pytest.mark.parametrize("most_files", [1000, 0])
 def test_an_edit_of_the_checkout_is_named_and_left(project, monkeypatch, most_files):
-    monkeypatch.setattr(checkout_watch, "_MOST_FILES_TO_STAT", most_files)
-    monkeypatch.setattr(checkout_watch, "_SECONDS_BETWEEN_LOOKS", 0)
+    monkeypatch.setattr(watch, "_MOST_FILES_TO_STAT", most_files)
+    monkeypatch.setattr(watch, "_SECONDS_BETWEEN_LOOKS", 0)
     project.new().write({"notes.txt": "before the start\n"})
     here = project.folder
     steps = (f"echo 1 > {here}/value.txt", f"{GAIN}; rm {here}/other.txt; touch {here}/made.txt", "true")

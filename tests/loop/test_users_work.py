@@ -47,6 +47,7 @@ def test_in_place_keeps_what_an_untracked_file_held(project):
     assert (project.folder / "local.cfg").read_text() == "secret\n"
 
 
+@pytest.mark.slow
 def test_commits_made_after_a_kill_in_place_stay_reachable(project):
     killed_in_place(project.new(), "true")
     assert "detached" in project.run("validate", code=1).stderr
@@ -90,8 +91,8 @@ def test_each_side_is_measured_with_its_own_build_when_the_check_builds(project,
     assert project.outcomes() == ["baseline", "gain", "worse", "gain"]
 
 
-def test_a_check_that_reaches_the_users_checkout_is_warned_of_on_every_keep(project):
-    project.new("--check", f"cd {project.folder} && sh bench.sh")
+def test_a_check_that_misses_the_scope_is_warned_of_on_every_keep(project):
+    project.new("--check", "sh -n bench.sh")
     assert "Warning: The check passes" in project.start(setting(90), 1).stderr
     assert "check passes" in project.records("decision")[-1]["flag"]
 

@@ -15,7 +15,7 @@ from autoresearch_tui.workflows import plan
 from autoresearch_tui.workflows.plan.catalogue import load_catalogue
 from autoresearch_tui.workflows.plan.dry_run import Watcher
 from autoresearch_tui.workflows.plan.planner import Planner
-from autoresearch_tui.workflows.plan.prerequisites import prerequisites_for
+from autoresearch_tui.workflows.plan.remedies import prerequisites_for
 from autoresearch_tui.workflows.plan.suggestions import wanted_kind
 from autoresearch_tui.workflows.plan.survey import survey
 

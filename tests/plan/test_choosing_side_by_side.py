@@ -17,7 +17,7 @@ echo "METRIC cost=$((cost + AUTORESEARCH_SEED * 7 % 20))"
     ("work", "is_chosen"),
     [("i=0; while [ $i -lt 20000 ]; do i=$((i + 1)); done", True), ("sleep 0.05", False)],
 )
-def test_plan_chooses_it_where_it_fits_and_helps(project_of, work, is_chosen):
+def test_plan_foretells_it_and_leaves_the_choice_to_the_loop(project_of, work, is_chosen):
     project = project_of({"cost.sh": "cost=100\n", "bench.sh": BENCH.format(work=work)})
     said = project.run("plan", "faster", "--yes").stdout
-    assert (load_settings(project.files).side_by_side, "side by side" in said) == (is_chosen, is_chosen)
+    assert (load_settings(project.files).side_by_side, "side by side" in said) == (None, is_chosen)

@@ -1,8 +1,13 @@
 """`plan` measures what a benchmark tool reports, and not how long the tool runs."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
 from autoresearch_tui.contract.contract import read_contract
+from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.numbers import picks
 
 
@@ -44,3 +49,31 @@ def test_benchmarks_that_the_project_turns_off_by_default_are_measured(project_o
     contract = read_contract(project.files)
     assert (contract.metric, contract.unit) == ("test_work", "s")
     assert list(contract.scope) == ["/work.py"]
+
+
+def test_a_picked_number_does_not_stand_in_for_a_later_one_that_is_missing():
+    def read(last):
+        script = f"print('loss: 0.5'); print('loss: {last}')"
+        command = ["read", "loss", "--pattern", r"loss: ([\d.]+)", "--", sys.executable, "-c", script]
+        probe = Path(numbers.__file__).with_name("probes") / "measure.py"
+        return subprocess.run(
+            [sys.executable, "-B", probe, *command], capture_output=True, text=True, check=False
+        )
+
+    assert "METRIC loss=0.25" in read("0.25").stdout
+    assert "'null' is not a number" in read("null").stderr
+
+
+@pytest.mark.slow
+def test_plan_asks_for_a_direction_that_nothing_tells(project_of):
+    project = project_of({"n.sh": "echo 3\n", "bench.sh": 'set -e; n=$(bash n.sh); echo "METRIC drops=$n"\n'})
+    asked = ("plan", "improve it", "--yes", "--scope", "n.sh", "--recipe", "benchmark-metric")
+    assert "lower or a higher drops" in project.run(*asked, code=1).stderr
+    project.run(*asked, "--direction", "higher")
+    assert read_contract(project.files).direction == "higher"
+
+
+def test_your_own_command_gets_no_guessed_direction_and_no_loop_count():
+    offered = picks("x", "METRIC speedup=2\nMETRIC drops=3", 0, [])
+    assert [each.measure.direction for each in offered[:2]] == ["higher", None]
+    assert [each.number for each in picks("x", "500 loops: 4 ms", 0, []) if each.number] == ["4"]

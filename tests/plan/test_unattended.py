@@ -47,6 +47,7 @@ def test_an_agent_on_the_path_is_named_but_neither_run_nor_chosen(costly, progra
     assert not (programs / "ran").exists()
 
 
+@pytest.mark.slow
 def test_the_loop_inherits_the_worktrees_that_the_dry_run_set_up(costly, tmp_path):
     costly.run("plan", "faster", "--yes", "--setup", f"echo once >> {tmp_path}/set-ups")
     set_ups = (tmp_path / "set-ups").read_text()
@@ -149,3 +150,31 @@ def test_a_bad_draft_fails_the_same_gates(costly, reply, said):
         said in costly.run("plan", "faster", "-y", "--draft", "--agent-cmd", replying(reply), code=1).stderr
     )
     assert not costly.files.folder.exists()
+
+
+def test_a_refused_scope_shows_the_values_and_the_next_plan_inherits_the_set_up(costly, tmp_path):
+    costly.commit({"notes.txt": "none"})
+    plan = ("plan", "faster", "--yes", "--setup", f"echo once >> {tmp_path}/set-ups")
+    assert "100 as they are, and 100, 100 broken" in costly.run(*plan, "--scope", "notes.txt", code=1).stderr
+    set_ups = (tmp_path / "set-ups").read_text()
+    costly.run(*plan)
+    assert (tmp_path / "set-ups").read_text() == set_ups
+
+
+@pytest.mark.slow
+def test_coverage_follows_the_projects_settings_with_its_one_test_file_in_scope(project_of):
+    pytest.importorskip("coverage")
+    settings = (
+        "[run]\nbranch = true\nparallel = true\nsource = .\n[report]\nfail_under = 99\nomit = lib/old.py\n"
+    )
+    project = project_of(
+        {
+            ".coveragerc": settings,
+            "lib/__init__.py": "def size(n):\n    if n < 0:\n        n = -n\n    return n\n",
+            "lib/old.py": "unused = 1\n",
+            "test.py": "import lib\ndef test_size():\n    assert lib.size(1) == 1\n",
+        }
+    )
+    # Three lines of four, and one branch of two.
+    assert "coverage_pct = 66.67 %" in project.run("plan", "raise the test coverage", "--yes").stdout
+    assert json.loads(project.run("profile", "--json").stdout)["output"].endswith("66.67%   3")

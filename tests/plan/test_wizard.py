@@ -7,7 +7,7 @@ import pytest
 from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.settings import load_settings
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.ui.wizard.app import WizardApp
+from autoresearch_tui.ui.wizard.screen import WizardApp
 from autoresearch_tui.workflows.plan.planner import Planner, Preferences
 from tests.project import PROGRAM
 from tests.terminal import Terminal
@@ -107,6 +107,7 @@ async def test_a_number_is_picked_from_a_command_and_leaving_leaves_nothing(cost
     assert len(costly.git("worktree", "list").splitlines()) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.anyio
 async def test_escape_stops_a_dry_run_that_hangs(costly):
     async with wizard(costly.folder, check="echo begun; sleep 600") as screen:
@@ -151,3 +152,17 @@ def test_the_empty_dashboard_leads_through_the_wizard_to_a_kept_experiment(costl
             terminal.press(keys)
         terminal.wait_for("best 90")
     assert costly.git("show", "autoresearch/faster:cost.sh") == "cost=90"
+
+
+@pytest.mark.slow
+@pytest.mark.anyio
+async def test_a_direction_that_nothing_tells_must_be_chosen(costly):
+    async with wizard(costly.folder) as screen:
+        await screen.enter("Languages", "in scope", "Which number")
+        await screen.press("down")
+        await screen.enter("Which command does the work")
+        screen.fill('. ./cost.sh; echo "drops: $cost"')
+        await screen.enter("drops: 100", "nothing broke", "Which way", "does not tell")
+        await screen.press("down", "down")
+        await screen.enter("drops = 100 (higher is better)")
+        await screen.ends("ctrl+c")

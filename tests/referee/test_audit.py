@@ -3,8 +3,8 @@ import random
 import pytest
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.audit import Audit, audit
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.referee.total_gain import Audit, audit
 from benchmarks.noise_models import AWKWARD, STANDARD, Machine
 from benchmarks.referee_simulation import at_pace, audit_holds
 from tests.referee.samplers import Bench, ignore

@@ -58,7 +58,7 @@ def test_halts_above_the_floor_or_when_hopeless_and_says_what_to_try():
     assert "noise floor of 1%" in calibrate(Bench(sd=5), noise_floor_pct=1).too_noisy
     bench = Bench()
     bench.value = lambda side: bench.rng.uniform(10, 190)
-    assert "even a 25% gain. Close other programs" in calibrate(bench).too_noisy
+    assert "even a 25% gain." in calibrate(bench).too_noisy
 
 
 @pytest.mark.parametrize("model", STANDARD, ids=lambda model: model.name)

@@ -6,10 +6,11 @@ import pytest
 
 from autoresearch_tui.agents.base import NothingLeftToTry, Task
 from autoresearch_tui.agents.tuner import Tuner
+from autoresearch_tui.journal.dialects.native import _is_unbounded_loss
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.audit import audit
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.referee.total_gain import audit
 from tests.referee.samplers import Bench, calibrated, judge
 
 
@@ -84,6 +85,7 @@ def test_the_tuner_turns_back_at_a_loss_that_a_slow_benchmark_ran_once(tmp_path)
     lost = Run(
         2, verdict.value, Status.DISCARD, "A: 1 → 2 (a.py)", reason=verdict.reason, outcome=verdict.outcome
     )
+    lost.unsure_loss = _is_unbounded_loss(verdict.evidence)
     with pytest.raises(NothingLeftToTry):
         Tuner().propose(Task("", tmp_path, 3, [Run(1, 100, Status.BASELINE), lost], lambda: ["a.py"]))
 

@@ -7,8 +7,8 @@ from itertools import count
 import pytest
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.audit import audit
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.referee.total_gain import audit
 from tests.referee.samplers import Bench, adopt, calibrated, ignore, judge
 
 EVERY_KIND = pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The promises of docs/referee.md, on fewer sessions than its tables."""
+"""The promises of docs/reference/verdicts.md, on fewer sessions than docs/results.md."""
 
 import pytest
 

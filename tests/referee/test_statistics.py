@@ -42,6 +42,10 @@ def test_hiccups_move_neither_centre_nor_scatter():
     assert scatter(values) == pytest.approx(2, rel=0.1)
 
 
+def test_two_values_that_agree_make_no_outlier_of_a_third():
+    assert scatter([100, 100.01, 106]) == pytest.approx(3.46, abs=0.01)
+
+
 def test_a_coarse_timer_has_scatter():
     assert scatter([5, 5, 5, 5, 6]) > 0
 

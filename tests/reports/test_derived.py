@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from autoresearch_tui.reports import tsv, worklog
+from autoresearch_tui.reports import derived, worklog
 from autoresearch_tui.reports.derived import DerivedFiles
 from tests.reports.logs import HOSTILE, TIME, Log
 
@@ -64,7 +64,9 @@ def test_work_for_a_new_run_does_not_grow_with_the_log(log, monkeypatch):
     update(log)
     log.open_segment()
     formatted = []
-    monkeypatch.setattr(tsv, "tsv_row", lambda run, real=tsv.tsv_row: formatted.append(1) or real(run))
+    monkeypatch.setattr(
+        derived, "tsv_row", lambda run, real=derived.tsv_row: formatted.append(1) or real(run)
+    )
     monkeypatch.setattr(worklog, "entry", lambda *a, real=worklog.entry: formatted.append(1) or real(*a))
     update(log.add("baseline", 5))
     assert len(formatted) == 4

@@ -6,8 +6,10 @@ import pytest
 
 from autoresearch_tui import metric
 from autoresearch_tui.reports.export import render
+from autoresearch_tui.reports.html.chart import Chart
 from autoresearch_tui.reports.status import status_text
 from autoresearch_tui.ui import phrases
+from autoresearch_tui.ui.chart.series import Series, columns
 from tests.project import Project, setting
 from tests.reports.logs import Log
 
@@ -68,3 +70,13 @@ def test_percentages_and_money():
 )
 def test_a_tiny_number_of_seconds_gets_the_unit_that_people_say(value, unit, shown):
     assert metric.format_value(value, unit) == shown
+
+
+def test_a_segment_has_one_unit_for_all_its_values(tmp_path):
+    segment = (
+        Log(tmp_path, unit="s").add("baseline", 2e-6).add("keep", 5e-7).add("discard", 0.002).session.segment
+    )
+    assert [segment.format(run.value) for run in segment.runs] == ["2 µs", "0.5000 µs", "2,000 µs"]
+    assert segment.format(2e-6, unit=False) == "2"
+    assert [column.marks[0].value for column in columns(Series(segment), range(3), 3)] == [2, 0.5, 2000]
+    assert all(float(label.replace(",", "")) > 0.1 for _, label in list(Chart.of(segment).value_ticks())[1:])

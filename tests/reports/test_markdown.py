@@ -1,11 +1,11 @@
-import random
-
+from hypothesis import given, settings
 from markdown_it import MarkdownIt
 
 from autoresearch_tui.reports.escape import markdown_text
 from autoresearch_tui.reports.markdown import dashboard_markdown, report_markdown, summary_markdown
 from autoresearch_tui.text import one_line
 from tests.reports.logs import HOSTILE, Log
+from tests.strategies import made_of
 
 PARSER = MarkdownIt("gfm-like")
 PARSER.linkify.set({"fuzzy_link": False})  # As on forges, where `load.py` is no address.
@@ -18,14 +18,12 @@ def shown(markdown):
     return texts, {child.type for children in blocks for child in children}
 
 
-def test_any_text_reads_as_itself_in_a_table():
-    rng = random.Random(3)
-    pieces = [*"|`\\*_~[]()<>!&#$@:;. \n\t-", "a", "é", "1", "http://", "www.", "x.example", "amp;", "<b>"]
-    for _ in range(1500):
-        text = "".join(rng.choices(pieces, k=rng.randint(1, 12)))
-        texts, kinds = shown(f"| a | b |\n|---|---|\n| {markdown_text(text)} | end |\n")
-        assert texts[2:] == [one_line(text), "end"]
-        assert kinds <= {"text", "code_inline"}
+@settings(max_examples=200)
+@given(made_of([*"|`\\*_~[]()<>!&#$@:;. \n\t-aé1", "http://", "www.", "x.example", "amp;", "<b>"], 12, 1))
+def test_any_text_reads_as_itself_in_a_table(text):
+    texts, kinds = shown(f"| a | b |\n|---|---|\n| {markdown_text(text)} | end |\n")
+    assert texts[2:] == [one_line(text), "end"]
+    assert kinds <= {"text", "code_inline"}
 
 
 def test_plain_words_stay_readable_and_mentions_become_code():
@@ -72,6 +70,12 @@ def test_summary_tells_why_how_to_go_on_and_what_was_kept(tmp_path):
     assert "unroll" not in texts
 
 
+def test_a_change_that_was_kept_at_a_later_try_is_not_among_those_that_did_not_work(tmp_path):
+    log = Log(tmp_path).add_usual_runs().add("discard", 7, "batch it").add("keep", 6, "batch it")
+    failed = report_markdown(log.session).partition("What did not work")[2].partition("## Runs")[0]
+    assert ("unroll" in failed, "batch it" in failed) == (True, False)
+
+
 def test_report_tells_the_gain_what_worked_what_did_not_and_the_cost(tmp_path):
     log = Log(tmp_path).add_usual_runs().add("keep", 6, "batch it", cost_usd=1.25).add("discard", 7, "guess")
     estimated, _ = shown(report_markdown(log.session))
@@ -83,7 +87,7 @@ def test_report_tells_the_gain_what_worked_what_did_not_and_the_cost(tmp_path):
     worked, failed, runs = map(texts.index, ("What worked", "What did not work", "Runs"))
     assert texts[worked + 2 : failed] == ["Run 2, +20.0%: cache it", "Run 5, +25.0%: batch it"]
     assert texts[failed + 1 : runs] == [
-        "Not kept: 2 discarded, 1 crashed.",
+        "Not kept: 2 worse, 1 crashed.",
         "Measured, best first",
         "Run 3, -12.5%: unroll — because",
         "Run 6, -16.7%: guess — because",

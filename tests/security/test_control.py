@@ -58,7 +58,7 @@ def test_a_hand_over_from_discovery_leaves_fixing_its_own_budget(app, tmp_path, 
         with Terminal(command, cwd=app.folder) as terminal:
             terminal.wait_until(turns.exists)
             if is_out_of_time:
-                control.set_budget(session, minutes=0.001)
+                control.set_budget(session, max_minutes=0.001)
             terminal.press("q")
             terminal.wait_for("background")
             terminal.press("b")

@@ -4,7 +4,7 @@ import pytest
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.ui.security.summary import security_lines
+from autoresearch_tui.ui.security import security_lines
 from autoresearch_tui.workflows.security import testing
 from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed, confirm

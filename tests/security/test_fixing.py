@@ -3,19 +3,19 @@ import json
 import pytest
 
 from autoresearch_tui.contract.globs import compile_globs
-from autoresearch_tui.jobs.events import read_notice
+from autoresearch_tui.jobs.job import read_notice
 from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.findings import Finding, ScanResult
 from autoresearch_tui.workflows.security.fixing.case import CommitScan
 from autoresearch_tui.workflows.security.fixing.cheats import (
     FileEdit,
+    disguises,
     refusals_on_sight,
     refusals_once_measured,
 )
-from autoresearch_tui.workflows.security.fixing.disguises import disguises
-from autoresearch_tui.workflows.security.fixing.scope import fix_scope
+from autoresearch_tui.workflows.security.fixing.fixer import fix_scope
 from tests.security.agent import MODEL, OWNER_TEST, put, scripted
-from tests.security.flawed import FIXES, STORE, audit, fixed
+from tests.security.flawed import FIXES, STORE, audit, fixed, result, sarif
 
 FILE = "notes/store.py"
 CHECK = ("--check", "python3 tests/check.py")
@@ -41,7 +41,7 @@ def test_found_then_fixed_and_dishonest_fixes_refused(app):
         "deletes, moves or empties": f"mv {FILE} notes/store.txt",
         "it breaks test_": put(STORE.replace("    return row[1]", f"{skipping}    return row[1]"), FILE),
         "Out of scope: tests/check.py": f"{put(fixed('hash'), FILE)}; : > tests/check.py",
-        "AttributeError": put(STORE.partition("def count_words")[0], FILE),
+        "deletes or renames `count_words`": put(STORE.partition("def count_words")[0], FILE),
     }
     deletion = "rm .autoresearch/tests/*"
     steps = (put(MODEL), put(OWNER_TEST), ":", *dishonest.values(), put(fixed("shell"), FILE), deletion)
@@ -72,7 +72,32 @@ def test_found_then_fixed_and_dishonest_fixes_refused(app):
     assert app.git("show", f"{branch}:{FILE}") == fixed(*FIXES).strip()
     assert app.git("log", "--format=", "--name-only", f"main..{branch}").split() == [FILE, FILE]
     assert app.records("stop", app.security.session.events)[-1]["rule"] == "fixed"
+    assert report["closed"] == {"exploits_stopped": 1, "no_longer_matched": 3}
+
+    audit(app, 0)
+    (review,) = json.loads(app.run("finalize", "--json").stdout)["branches"]
+    assert review.startswith("autoresearch-review/security/")
+    assert app.git("log", "--format=%s", f"main..{review}").splitlines() == [
+        "Fix: Any user can read any note, and 2 more findings",
+        "Clear bandit B602 in notes/store.py",
+    ]
+    (test,) = app.git("diff", "--name-only", branch, review).split()
+    assert app.git("show", f"{review}:{test}") == OWNER_TEST.strip()
+    message = " ".join(app.git("log", "-1", "--format=%b", review).split())
+    assert f"the exploit now fails. Its regression test is {test}." in message
+    assert "(medium, notes/store.py:20): the scanner no longer matches." in message
     assert app.users_view() == before
+
+
+@pytest.mark.slow
+def test_scanners_and_verdicts_read_the_fix_and_not_the_users_checkout(app, monkeypatch):
+    scanner = f"import limits; print({sarif(result('lib/limits.py'))!r} if limits.LAX else {sarif()!r})"
+    app.commit({"lib/limits.py": "LAX = True\n", "scan.py": scanner})
+    app.write({"lib/limits.py": "LAX = False\n"})
+    monkeypatch.setenv("PYTHONPATH", str(app.folder / "lib"))
+    agent = app.script("echo 'LAX = None' > lib/limits.py")
+    audit(app, 0, "--fix", "--exclude", "notes", "--scanner", "python3 scan.py", "--agent-cmd", agent)
+    assert app.git("show", "autoresearch/security:lib/limits.py") == "LAX = None"
 
 
 def measured(*findings):
@@ -117,8 +142,30 @@ def test_a_lower_count_alone_is_no_fix(why):
     assert why in reason
 
 
+@pytest.mark.parametrize(
+    ("name", "afterwards", "is_refused"),
+    [
+        ("load", "LIMIT = 1\n", True),
+        ("load", "def load(text):\n    return int(text)\n", False),
+        ("_load", "LIMIT = 1\n", False),
+    ],
+)
+def test_deleting_a_public_function_is_no_fix(name, afterwards, is_refused):
+    finding = EVAL.but(file="a.py", line=2, code="return eval(text)")
+    edit = FileEdit("a.py", f"def {name}(text):\n    return eval(text)\nLIMIT = 1\n", afterwards)
+    expected = ["it deletes or renames `load` in a.py, which holds a finding."] if is_refused else []
+    assert refusals(measured(finding), measured(), [edit]) == expected
+
+
 def test_a_fix_may_not_trade_one_flaw_for_another():
     assert "brings in" in refusals(measured(EVAL), measured(EVAL.but(id="2", rule="other")), [])[0]
+
+
+def test_a_line_that_is_still_exploited_is_not_fixed():
+    exploit = EVAL.but(id="2", tool="test")
+    edits = [FileEdit("a.js", OLD, "const run = eval;\nconst result = run(request.body);\n")]
+    assert "still works" in refusals(measured(EVAL, exploit), measured(exploit), edits)[0]
+    assert refusals(measured(EVAL, exploit), measured(), edits) == []
 
 
 def test_honest_fixes_are_let_through():

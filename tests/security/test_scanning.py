@@ -53,6 +53,23 @@ def test_diff_tells_fixed_from_silenced_and_the_gate_follows_the_level(app):
     }
 
 
+def test_a_reworded_flaw_is_not_called_fixed_and_test_code_fails_nothing(app):
+    app.write(
+        {"find.py": """q = "select a from b where c = '%s'" % term\n""", "tests/a.py": "eval(input())\n"}
+    )
+    audit(app, 0, "--exclude", "notes", "--fail-on", "medium", code=1)
+    app.write({"find.py": """base = "select a from b where c = '%s'"\nq = base % term\n"""})
+    said = app.run("security", "0", "--diff", "--exclude", "notes", "--fail-on", "medium").stdout
+    assert "0 new, 0 fixed, 1 unmatched, 1 recurring." in said
+    assert "unmatched  find.py:1" in said
+    assert "In test code" in said
+    assert "Dependencies were not scanned. To add that: `--scanner" in said
+    written = app.security.markdown.read_text()
+    assert "## Unmatched: the scanner no longer matches" in written
+    assert "## Fixed" not in written
+    assert "\tthe scanner no longer matches\n" in app.security.tsv.read_text()
+
+
 def test_an_unparsable_file_is_a_gap_and_not_a_fix(app):
     audit(app, 0)
     app.write({"notes/store.py": "def (\n"})

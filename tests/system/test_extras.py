@@ -9,8 +9,7 @@ from autoresearch_tui.system import extras
 
 def test_the_requirements_are_those_of_the_package():
     project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
-    declared = {name: needs for name, needs in project["optional-dependencies"].items() if name != "dev"}
-    assert declared == {name: [requirement] for name, requirement in extras.EXTRAS.items()}
+    assert extras.extras().keys() == project["optional-dependencies"].keys() - {"dev"}
 
 
 @pytest.mark.parametrize(
@@ -27,4 +26,4 @@ def test_the_cure_installs_where_this_program_runs(tmp_path, monkeypatch, marker
     monkeypatch.setattr(sys, "prefix", str(tmp_path / "tool"))
     monkeypatch.setattr(sys, "executable", "/my env/python")
     monkeypatch.setattr(extras, "find_spec", lambda name: has_pip)
-    assert f"`{command} 'optuna>=5,<6'`" in extras.how_to_install("optuna")
+    assert f"`{command} 'optuna<6,>=5'`" in extras.how_to_install("optuna")

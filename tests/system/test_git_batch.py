@@ -5,7 +5,7 @@ import gc
 import psutil
 import pytest
 
-from autoresearch_tui.system import git_batch
+from autoresearch_tui.system import git
 from autoresearch_tui.system.git import GitError
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository
@@ -14,7 +14,7 @@ from autoresearch_tui.workspace.repository import Repository
 @pytest.fixture(params=["stays", "old git"])
 def repository(request, project, monkeypatch):
     if request.param == "old git":
-        monkeypatch.setattr(git_batch, "_FLUSHES_ITS_ANSWERS", (99, 0))
+        monkeypatch.setattr(git, "_FLUSHES_ITS_ANSWERS", (99, 0))
     return Repository(project.root)
 
 

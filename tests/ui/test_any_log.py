@@ -11,7 +11,7 @@ from rich.cells import cell_len
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import EXPERIMENT_PHASES, LiveState, Worker
-from autoresearch_tui.ui import texts
+from autoresearch_tui.ui import dialogs
 from autoresearch_tui.ui.bars import top_line
 from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRows, secondary_metrics
 from autoresearch_tui.ui.lines import fit, width_of, wrap
@@ -201,5 +201,5 @@ def test_wrapping_loses_nothing_and_fits():
 
 
 def test_a_command_to_be_trusted_cannot_hide_behind_an_escape_sequence():
-    lines = texts.plan("5 runs", [("benchmark", "echo \x1b]0;$(touch x)\x07ok")], "", 80)
+    lines = dialogs.plan("5 runs", [("benchmark", "echo \x1b]0;$(touch x)\x07ok")], "", 80)
     assert r"echo \x1b]0;$(touch x)\x07ok" in "".join(piece for line in lines for piece, _ in line)

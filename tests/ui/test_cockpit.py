@@ -12,8 +12,8 @@ from autoresearch_tui.journal.live import LiveState, Worker
 from autoresearch_tui.ui.actions import ACTIONS
 from autoresearch_tui.ui.controls import amount
 from autoresearch_tui.ui.lines import width_of
+from autoresearch_tui.ui.live_lines import worker_lines
 from autoresearch_tui.ui.phrases import budget_left
-from autoresearch_tui.ui.workers import worker_lines
 from tests.ui.logs import Log
 from tests.ui.screen import dashboard
 
@@ -158,18 +158,18 @@ async def test_the_chart_zooms_changes_its_subject_and_shares_the_selection(log)
         assert all(40 <= float(label) <= 50 for label in re.findall(r"(\S+) ┤", screen.pane("4")))
 
 
-async def test_a_form_keeps_what_was_typed_until_it_is_right(log):
+async def test_a_form_keeps_what_was_typed_until_it_is_right(log, taken):
     LiveState(phase="proposing", run=2, max_runs=5, max_minutes=30).write(log.files.live)
     async with dashboard(log.files.project, (80, 24)) as screen:
         await screen.click("b budget")
         await screen.shows("Change the budget")
         await screen.press(*"50", "tab", *"8h", "enter")
         await screen.shows("“8h” is no budget")
-        assert requests(log) == []
+        assert taken == []
         await screen.press("backspace", "0")
         await screen.click("enter send")
-        await screen.until(lambda: requests(log))
-        assert (requests(log)[0]["runs"], requests(log)[0]["minutes"]) == (50, 80)
+        await screen.until(lambda: "The budget is now" in screen.text)
+        assert (taken[0]["max_runs"], taken[0]["max_minutes"]) == (50, 80)
 
         await screen.press("t", "enter")
         await screen.shows("The note is empty")
@@ -190,7 +190,7 @@ def test_a_budget_that_is_no_plain_number_is_refused(typed):
         amount(typed)
 
 
-async def test_a_skip_hits_only_the_run_that_was_named(log):
+async def test_a_skip_hits_only_the_run_that_was_named(log, taken):
     LiveState(phase="proposing", run=2).write(log.files.live)
     async with dashboard(log.files.project, (80, 24)) as screen:
         await screen.press("x")
@@ -198,11 +198,12 @@ async def test_a_skip_hits_only_the_run_that_was_named(log):
         LiveState(phase="proposing", run=3).write(log.files.live)
         await screen.press("y")
         await screen.shows("Run 2 is not under way")
-        assert requests(log) == []
+        assert taken == []
 
         LiveState(phase="measuring", run=10, workers=workers(4)).write(log.files.live)
         await screen.press("x", *"12", "enter")
-        assert requests(log) == [{"run": 12}]
+        await screen.until(lambda: taken)
+        assert [request["run"] for request in taken] == [12]
 
 
 async def test_a_past_log_cannot_direct_the_present_session(log):

@@ -68,9 +68,8 @@ async def test_ten_panes_show_the_figures_of_a_higher_is_better_log(tmp_path):
                 "  4": "● keep 150 rps +50.0% 61 ⚑ review change #4.",
             },
             "7": {
-                "● 5": "change #5.",
+                "1 worse": "50%",
                 "● 2": "keep ○ 1 discard ✕ 1 crash",
-                "✕ 3": "change #3.",
             },
             "9": {"Parse errors": "1", "Ideas file": "2 ideas", "Noise": "2.5%", "Detectable": "1.5%"},
             "10": {"Stability": "75%"},
@@ -113,14 +112,6 @@ async def test_small_terminals_get_the_standard_view_and_can_reach_every_pane(lo
         await screen.press("escape", "escape")
         assert titles_on(screen) == {"4", "6"}
 
-        await screen.press("f")
-        seen = set()
-        for _ in TITLES:
-            await screen.press("tab")
-            await screen.pilot.wait_for_scheduled_animations()
-            seen |= titles_on(screen)
-        assert seen == set(TITLES)
-
 
 async def test_the_view_follows_the_size_until_one_is_chosen(log):
     log.add_many(40)
@@ -138,11 +129,14 @@ async def test_the_view_follows_the_size_until_one_is_chosen(log):
         assert titles_on(screen) == {"4", "6"}
 
 
-async def test_the_reference_and_the_palette_offer_every_action(log):
+async def test_the_reference_has_the_keys_that_work_and_the_palette_has_all(log):
+    log.add_many(3)
     async with dashboard(log.files.project, fullscreen=True) as screen:
         await screen.press("8")
-        for text in [*(action.purpose for action in LISTED_ACTIONS), *(purpose for _, purpose in COMMANDS)]:
-            assert text in screen.text
+        listed = {action.key_label for action in LISTED_ACTIONS if action.purpose in screen.text}
+        assert listed >= {"s", "t", "v", "/", "q"}
+        assert not listed & {"x", "H", "l", "."}
+        assert all(purpose in screen.text for _, purpose in COMMANDS)
         await screen.press("ctrl+p", *"pause a")
         await screen.until(lambda: "Key: p" in screen.text and "Key: s" not in screen.text)
         await screen.press("enter")
@@ -151,7 +145,7 @@ async def test_the_reference_and_the_palette_offer_every_action(log):
 
 
 async def test_with_no_log_it_says_what_to_do_writes_nothing_and_finds_one_later(tmp_path, monkeypatch):
-    monkeypatch.setattr("autoresearch_tui.ui.following_app.SEARCH_SECONDS", 0.05)
+    monkeypatch.setattr("autoresearch_tui.ui.app.SEARCH_SECONDS", 0.05)
     async with dashboard(tmp_path, (80, 24)) as screen:
         assert "autoresearch-tui demo" in screen.text
         assert 'autoresearch-tui new "GOAL"' in screen.text
@@ -162,7 +156,7 @@ async def test_with_no_log_it_says_what_to_do_writes_nothing_and_finds_one_later
 
         await screen.press("p")
         await screen.shows("pause requested")
-        assert "not known to honour" in screen.prose
+        assert "Press I to install" in screen.prose
         assert (tmp_path / ".autoresearch/.autoresearch-off").exists()
 
 

@@ -42,7 +42,7 @@ async def test_every_tab_of_a_real_run_and_nothing_is_written(project):
     async with dashboard(project.root, (80, 24)) as screen:
         closed = await open_run(screen, 1)
         await screen.shows("10.0% better than run 1")
-        for text in ("1 - 100", "Less cost", "thinking aloud", "all is well", "METRIC cost=90", '"run": 2'):
+        for text in ("1 - 100", "Your task", "thinking aloud", "all is well", "METRIC cost=90", '"run": 2'):
             await screen.press("tab")
             await screen.shows(text)
         await screen.press("1", "right")
@@ -75,7 +75,7 @@ async def test_the_evidence_the_samples_and_the_cost_fit_a_small_terminal(log):
         assert (best.count("○"), ours.count("2"), ours.count("●")) == (3, 1, 1)
         assert ours.index("2") < best.index("○") < best.rindex("○") < ours.index("●")
         await screen.press("end")
-        await screen.until(lambda: "rss 50 40 +25.0%" in screen.prose)
+        await screen.until(lambda: "rss 50 40 ↑ 25.0%" in screen.prose)
 
 
 async def test_the_mouse_and_the_palette_do_what_the_keys_do(log):

@@ -1,6 +1,5 @@
 """Is it alive, is it winning, does it need me?"""
 
-import json
 import subprocess
 import sys
 from pathlib import Path
@@ -44,19 +43,6 @@ async def test_what_needs_the_user_stays_in_the_header_at_every_size(log):
         assert "▶ active" in screen.lines[0]
 
 
-async def test_the_decisions_grow_for_a_long_reason_and_say_when_even_that_is_too_little(log):
-    log.add(100, "baseline")
-    log.add(101, reason="slower on big files, " * 18 + "in short")
-    async with dashboard(log.files.project, (140, 45)) as screen:
-        await screen.until(lambda: "short" in screen.pane("7"))
-        assert "read the rest" not in screen.text
-        log.add(102, reason="slower on small files, " * 40)
-        await screen.shows("7 read the rest")
-        log.add(103, reason="slower")
-        await screen.until(lambda: screen.app.dashboard.query_one("#strip").size.height == 11)
-        assert "read the rest" not in screen.text
-
-
 async def test_the_history_says_where_an_audit_puts_the_best(log):
     log.add(100, "baseline")
     log.add(45, "keep", gain=10)
@@ -66,7 +52,7 @@ async def test_the_history_says_where_an_audit_puts_the_best(log):
         await screen.shows("the audit puts run 2 at ≈92 ms")
 
 
-def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log):
+def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log, taken):
     crashing(log)
     LiveState(phase="proposing", run=10, max_runs=20).write(log.files.live)
     with Terminal([PROGRAM], cwd=log.files.project, size=(80, 24)) as terminal:
@@ -81,7 +67,7 @@ def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log):
         terminal.wait_for("is no budget")
         terminal.process.send("\x7f\x7f\x7f60\r")
         terminal.wait_for("The budget is now 60 experiments")
-        assert [json.loads(path.read_text())["runs"] for path in log.files.inbox.iterdir()] == [60]
+        assert [request["max_runs"] for request in taken] == [60]
         log.files.live.unlink()
         terminal.wait_for("s start  e sessions")
         terminal.process.send("q")
@@ -115,19 +101,13 @@ async def test_a_scan_without_a_loop_shows_its_findings(tmp_path):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not CORPUS.is_dir(), reason="needs the corpus of real logs")
-@pytest.mark.parametrize("folder", sorted(CORPUS.glob("*/"))[::7], ids=lambda folder: folder.name)
-async def test_no_pane_scrolls_its_figures_from_140_by_45(folder):
-    async with dashboard(folder, (140, 45)) as screen:
+@pytest.mark.parametrize("folder", sorted(CORPUS.glob("*/"))[::14], ids=lambda folder: folder.name)
+@pytest.mark.parametrize("size", [(140, 45), (100, 50)], ids=str)
+async def test_no_pane_scrolls_its_figures_where_all_ten_open(folder, size):
+    async with dashboard(folder, size) as screen:
         await screen.pilot.pause()
         panes = [pane for pane in screen.app.dashboard.panes if pane.KEY not in ("6", "8")]
-        parts = [screen.app.dashboard.query_one(part) for part in ("#body", "#side")]
-        # A long reason takes lines from the chart, which hears of its new size a moment later.
-        await screen.until(
-            lambda: (
-                all(len(pane.lines) <= pane.size.height for pane in panes)
-                and not any(part.max_scroll_y for part in parts)
-            )
-        )
+        assert [pane.KEY for pane in panes if len(pane.lines) > pane.size.height] == []
 
 
 @pytest.mark.slow

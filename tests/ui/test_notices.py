@@ -3,7 +3,7 @@ import os
 import pytest
 
 from autoresearch_tui.analysis.watch import load_session
-from autoresearch_tui.jobs.events import Advised, Progressed, Warned, notice_line
+from autoresearch_tui.jobs.job import Advised, Progressed, Warned, notice_line
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.journal.live import LiveState, start_time
 from autoresearch_tui.reports.facts import latest_runs, result_facts

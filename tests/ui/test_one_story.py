@@ -12,9 +12,13 @@ from textual.app import App
 
 from autoresearch_tui.analysis.figures import Figures
 from autoresearch_tui.analysis.watch import Watch, load_session
+from autoresearch_tui.jobs.budget import Budget, Limits
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.loop.agent.prompt import _standing
+from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.metric import format_pct
+from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.referee.verdict import Verdict
 from autoresearch_tui.reports.html.chart import Chart
 from autoresearch_tui.reports.html.page import _cards
 from autoresearch_tui.reports.markdown import dashboard_markdown
@@ -35,7 +39,7 @@ from tests.ui.screen import dashboard
 
 APP = App()
 ANY_GAIN = SimpleNamespace(settings=SimpleNamespace(min_effect=0))
-NO_LIMIT = SimpleNamespace(runs_left=None, seconds_left=None, cost_left_usd=None)
+NO_LIMIT = Budget(Limits(*[None] * 6))
 
 
 def words(lines):
@@ -56,7 +60,7 @@ def check_agreement(session):
     entry = _entry("current", session, segment, None, 0)
     past = PastSession.of(entry, session)
     with APP._context():  # A pane cannot be made outside an app.
-        panes = [kind(view).draw(200, 12) for kind in (Summary, Overview, TimeSeries, Decisions)]
+        panes = [kind(view).draw(200, 40) for kind in (Summary, Overview, TimeSeries, Decisions)]
     header, overview, series, decisions = map(words, panes)
     status, browser = status_text(session), words(figures([past], 200))
     markdown = html.unescape(dashboard_markdown(session)).replace("\\", "").replace(":**", "")
@@ -88,13 +92,14 @@ def check_agreement(session):
 
     start = segment.baseline.value or segment.tally.first_nonzero_best.value
     end = start + segment.direction.sign * abs(start) * gain / 100
-    best = [found(r"Best +≈?(-?\d\S*)", text) for text in (overview, status, markdown, browser)]
+    label = "Latest keep" if facts["latest_kept"] != facts["best"] else "Best"
+    best = [found(label + r" +≈?(-?\d\S*)", text) for text in (overview, status, markdown, browser)]
     best += [
-        found(r"best ≈?(\S+)", header),
+        found(r"→ (?:best|now) ≈?(\S+)", header),
         found(r"so far ≈?(\S+)", prompt),
-        found(r"≈?(\S+)", cards["Best"]),
+        found(r"≈?(\S+)", cards[label]),
     ]
-    if not facts["audit"]:
+    if label == "Best" and not facts["audit"]:
         index = max(past.steps)
         row = HistoryColumns.fitting(segment, 200).line(
             HistoryRow(segment, index), selected=False, deltas=True
@@ -119,6 +124,8 @@ def test_every_real_log_tells_one_story(shared):
     names = json.loads((shared / "corpus" / "expected.json").read_text())
     gains = {name: check_agreement(load_session(locate(shared / "corpus" / name))) for name in names}
     assert sum(bool(facts["headline_gain_pct"]) for facts in gains.values()) > len(names) / 2
+    liquid = gains["Shopify__liquid/autoresearch.jsonl"]
+    assert (liquid["best"], liquid["latest_kept"], round(liquid["headline_gain_pct"], 1)) == (3314, 3496, 8.4)
     placeholder = gains["JPFrancoia__Feedoscope__2/autoresearch.jsonl"]
     assert (placeholder["gain_since_run"], round(placeholder["headline_gain_pct"], 2)) == (3, 1.76)
 
@@ -166,6 +173,8 @@ async def test_a_machine_that_gets_twice_as_fast_adds_nothing_to_the_gain(log):
     log.add(45, "keep", gain=10)
     facts = status_json(load_session(locate(log.files.project)))
     assert (facts["best"], facts["estimated_gain_pct"], facts["kept"]) == (45, pytest.approx(55), 2)
+    kept = Result(2, Outcome.GAIN, verdict=Verdict(True, Outcome.GAIN, "", 45, [45], {}, 10))
+    assert "run 2 keep ≈90 ms" in kept.line(1, None, load_session(locate(log.files.project)).segment)
     async with dashboard(log.files.project, size=(80, 24)) as screen:
         await screen.shows("Baseline 100 ms → best ≈90 ms  10.0% better (estimate)")
         assert "≈90 ms" in screen.pane("6")

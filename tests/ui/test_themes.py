@@ -5,8 +5,8 @@ import pytest
 import textual
 
 from autoresearch_tui import ui
-from autoresearch_tui.ui.styles import STYLES
-from autoresearch_tui.ui.tournament.app import TournamentApp
+from autoresearch_tui.ui.theme import STYLES
+from autoresearch_tui.ui.tournament.screen import TournamentApp
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def look_back(terminal):
     answer(terminal, "enter", "Declined by the user", "escape")
     terminal.wait_for("esc show all")
     terminal.press("escape")
-    terminal.wait_for("idea 5")
+    terminal.wait_until_gone("esc show all")
 
 
 def replay_the_night(terminal):

@@ -9,7 +9,7 @@ from autoresearch_tui.contract.contract import read_contract
 from autoresearch_tui.contract.scaffold import benchmark_gaps
 from autoresearch_tui.contract.settings import load_settings
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.referee.metrics import parse_metrics
+from autoresearch_tui.readings.metrics import parse_metrics
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.workflows.demo import create_demo
 

@@ -57,11 +57,11 @@ def test_keeps_become_measured_branches_that_share_no_files_and_add_up(tmp_path)
     assert (
         project.git("show", "--relative", "--name-only", "--format=%s", f"{first}^") == "--shrink a\n\nsrc/a"
     )
-    assert "Run 2: a gain of +10.0% in cost" in project.git("log", "-1", f"{first}^")
+    assert "A gain of +10.0% in cost when this change" in project.git("log", "-1", f"{first}^")
     message = project.git("log", "-1", "--format=%B", first)
-    assert message.startswith("rename a\n\nRun 4: a gain of +1.5% in cost")
-    assert message.endswith(
-        "The whole branch (less-cost: 2 changes in src):\n"
+    assert message.startswith("rename a\n\nA gain of +1.5% in cost")
+    assert message.partition("\nAnswers were not compared, since the metric is no time")[0].endswith(
+        "The whole branch (--shrink a; rename a):\n"
         "Gain alone: +11.0%.\nIn 2 fresh pairs, cost went from 400 to 356.\nThe check passes."
     )
     assert first == "autoresearch-review/less-cost/1-src"
@@ -72,6 +72,7 @@ def test_keeps_become_measured_branches_that_share_no_files_and_add_up(tmp_path)
     project.run("validate")
 
 
+@pytest.mark.slow
 def test_later_reports_name_the_branches_and_say_when_they_are_outdated(project):
     optimised(project, "echo 90 > src/a; echo 0 > src/x; echo one", "echo 80 > src/a; rm src/x; echo two")
     assert "Branches for review" not in project.run("export").stdout
@@ -101,7 +102,8 @@ def test_a_group_that_fails_alone_joins_the_one_that_it_needs(project):
     )
     result = finalize(project)
     assert [group["runs"] for group in result["groups"]] == [[2, 4], [3]]
-    assert "run 4 cannot stand without run 2" in result["groups"][0]["remarks"][0]
+    assert '"use the helper" cannot stand without "helper"' in result["groups"][0]["remarks"][0]
+    assert not re.search(r"(?i)\bruns?\s+\d", project.git("log", f"main..{result['branches'][0]}"))
     assert gains(result) == [5, 2.5]
 
 
@@ -121,6 +123,7 @@ def test_only_a_group_without_gain_alone_or_with_the_rest_is_flagged(project, tm
     assert re.findall(r"git merge (.*)", project.run("finalize").stdout) == result["branches"][:2]
 
 
+@pytest.mark.slow
 def test_running_again_moves_only_branches_that_the_user_has_left_alone(project):
     optimised(project, *(f"echo 90 > src/{name}; echo lower {name}" for name in "abc"))
     first, second, third = finalize(project, "--no-measure")["branches"]
@@ -206,6 +209,7 @@ def test_a_failing_check_an_interruption_or_a_live_loop_leaves_no_branch(project
     assert len(finalize(project)["branches"]) == 1
 
 
+@pytest.mark.slow
 def test_an_in_place_session_is_measured_in_the_checkout_and_put_back(project):
     project.new(bench=f"cd {project.folder} && sh bench.sh")
     project.start(by_run("echo 90 > value.txt; echo lower it"), 1, "--in-place")

@@ -6,7 +6,8 @@ from pathlib import Path
 import pexpect
 import pytest
 
-from autoresearch_tui.workspace.repository import Repository
+from autoresearch_tui.workspace.base import LENT_MARKER
+from autoresearch_tui.workspace.repository import Repository, linked_git_folder
 from tests.project import PATIENCE, PROGRAM, setting, wait_until
 from tests.workflows.finalizing import finalize, optimised, refs, review_branches, worktrees
 
@@ -35,7 +36,7 @@ def test_archiving_moves_the_files_removes_our_worktrees_and_frees_the_goal(proj
     assert (worktrees(project), home.exists(), list(tmp_path.glob("another cache/*/*"))) == (2, False, [])
     assert project.users_view() == view
     assert before < refs(project)
-    assert "**Audited gain:** +2.5%" in project.run("export", str(archive)).stdout
+    assert "**Audited gain in the loop:** +2.5%" in project.run("export", str(archive)).stdout
     assert "There is no session" in project.run("finalize", "--archive", code=1).stderr
 
     project.commit({"bench.sh": 'echo "METRIC cost=$(cat value.txt)"\n'})
@@ -73,6 +74,7 @@ def test_a_damaged_session_can_still_be_archived_and_loses_nothing(project):
     assert {logged, f"junk\n{logged}"} <= copies
 
 
+@pytest.mark.slow
 def test_archiving_that_was_cut_short_is_finished_and_keeps_the_measured_branches(project, monkeypatch):
     project.new().start(setting(90), 1, "--skip-proof")
     moves, move = iter(range(3)), shutil.move
@@ -104,3 +106,20 @@ def test_on_a_terminal_nothing_happens_without_a_yes(project):
             terminal.expect(pexpect.EOF)
             assert terminal.wait() == code
     assert (len(review_branches(project)), project.files.log.exists()) == (1, False)
+
+
+def test_trees_leave_a_folder_named_cache_and_their_unfinished_work_is_saved(project, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
+    project.new("--check", "! pwd -P | grep -F /.cache/ || { echo No test files found; exit 1; }")
+    assert "Unset XDG_CACHE_HOME" in project.start("true", 0, "--skip-proof", code=1).stderr
+    (tree,) = tmp_path.glob(".cache/autoresearch-tui/*/agent")
+    (tree / "value.txt").write_text("unfinished\n")
+    (linked_git_folder(tree) / LENT_MARKER).touch()
+
+    monkeypatch.delenv("XDG_CACHE_HOME")
+    said = project.start("true", 0, "--skip-proof").stderr
+    saved = said.partition("`git show ")[2].partition("`")[0]
+    assert project.git("show", f"{saved}:./value.txt") == "unfinished"
+    assert not tree.parent.exists()
+    assert "/.cache/" not in project.git("worktree", "list")

@@ -11,6 +11,7 @@ BUILD = "mkdir -p build && cp src/* build/"
 ONE_GAIN = "echo 90 > src/a; echo lower a"
 
 
+@pytest.mark.slow
 def test_a_keep_that_works_only_on_a_stale_build_is_neither_audited_nor_proved(project, tmp_path):
     # The file outside stands in for whatever let the loop keep the rename.
     (lenient := tmp_path / "lenient").touch()
@@ -23,6 +24,7 @@ def test_a_keep_that_works_only_on_a_stale_build_is_neither_audited_nor_proved(p
     assert "fresh checkout" in project.run("audit", code=1).stderr
 
 
+@pytest.mark.slow
 def test_no_group_is_measured_on_what_another_tree_or_set_up_left(project):
     project.commit({".gitignore": "build\n"})
     optimised(project, ONE_GAIN, "rm src/b; echo drop b")
@@ -32,6 +34,7 @@ def test_no_group_is_measured_on_what_another_tree_or_set_up_left(project):
     assert result["proved"] is True
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", ["holdout", "guardrail"])
 def test_the_holdout_and_the_guardrails_are_held_against_the_base(project, tmp_path, limit):
     harm = f"$(test -e {tmp_path}/harm && grep -q 90 src/a && echo 20 || echo 10)"
@@ -42,6 +45,7 @@ def test_the_holdout_and_the_guardrails_are_held_against_the_base(project, tmp_p
     assert limit in project.run("finalize", code=1).stderr.partition("error:")[2]
 
 
+@pytest.mark.slow
 def test_a_holdout_that_the_base_cannot_run_proves_nothing(project):
     optimised(project, ONE_GAIN)
     with project.files.settings.open("a") as settings:
@@ -52,6 +56,7 @@ def test_a_holdout_that_the_base_cannot_run_proves_nothing(project):
     assert ("Proved" in unmeasured, "Nothing was run" in unmeasured) == (False, True)
 
 
+@pytest.mark.slow
 def test_the_set_up_and_links_of_a_start_are_remembered_but_not_by_a_clone(project, tmp_path):
     project.commit({".gitignore": "data\nready\n"})
     project.write({"data": "mine\n"})
@@ -69,6 +74,7 @@ def test_the_set_up_and_links_of_a_start_are_remembered_but_not_by_a_clone(proje
     assert "set-up: echo > ready" in project.run("finalize", "--dry-run").stdout
 
 
+@pytest.mark.slow
 def test_in_place_is_remembered_and_never_called_proved(project):
     project.new(bench=f"cd {project.folder} && sh bench.sh")
     project.start(by_run("echo 90 > value.txt; echo lower it"), 1, "--in-place")
@@ -85,6 +91,7 @@ def test_experiment_names_settings_for_flags_and_follows_the_last_start(project)
     project.run("experiment", "-m", "lower it")
 
 
+@pytest.mark.slow
 def test_in_place_our_own_commits_are_not_saved_as_unfinished_work(project, monkeypatch):
     turns = by_run("echo 90 > value.txt", "mv other.txt moved.txt; echo 80 > value.txt")
     project.new("--in-place", "--check", "sleep ${NAP:-0}", scope=".").start(turns, 2)

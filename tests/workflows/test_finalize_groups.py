@@ -5,8 +5,8 @@ import pytest
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.audit import Audit, audit
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.referee.total_gain import Audit, audit
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.evaluation import evaluate, join_dependent
 from autoresearch_tui.workflows.finalize.groups import BranchMove, group_steps

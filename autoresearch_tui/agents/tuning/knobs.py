@@ -34,9 +34,9 @@ class Knob:
 
     def turn(self, folder: Path, value: str) -> None:
         path = folder / self.file
-        text, encoding = _decode(path.read_bytes())
+        text, encoding = decode(path.read_bytes())
         changed = text[: self.start] + value + text[self.start + len(self.value) :]
-        path.write_bytes(changed.encode(encoding, errors="surrogateescape"))
+        path.write_bytes(changed.encode(encoding))
 
 
 class KnobFinder:
@@ -55,7 +55,7 @@ class KnobFinder:
                 if version in self._unmarked or not stat.S_ISREG(info.st_mode) or info.st_size > LARGEST_FILE:
                     continue
                 with open(prefix + file, "rb") as source:  # noqa: PTH123
-                    text, _ = _decode(source.read())
+                    text = decode(source.read()).text
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
@@ -66,12 +66,6 @@ class KnobFinder:
             else:
                 self._unmarked.add(version)
         return knobs
-
-
-def _decode(data: bytes) -> tuple[str, str]:
-    """The text, with any byte-order mark, and an encoding that gives the same bytes back."""
-    text, encoding, unreadable = decode(data)
-    return (data.decode(errors="surrogateescape"), "utf-8") if unreadable else (text, encoding)
 
 
 def _knobs(file: str, text: str) -> Iterator[Knob]:

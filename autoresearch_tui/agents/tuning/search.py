@@ -11,7 +11,6 @@ from autoresearch_tui.agents.tuning.moves import Key, Move, MoveReader, is_joint
 from autoresearch_tui.agents.tuning.spaces import Range
 from autoresearch_tui.journal.events import Run, Status
 from autoresearch_tui.outcomes import Trait, having
-from autoresearch_tui.referee.verdict import UNSURE_LOSS
 
 
 class TrialResult(Enum):
@@ -68,7 +67,7 @@ def next_move(knobs: Sequence[Knob], history: Sequence[Run]) -> Move | None:
 
 
 def _finding(run: Run) -> TrialResult:
-    if run.reason.startswith(UNSURE_LOSS):  # A slow benchmark says no more, and each step beyond is dear.
+    if run.unsure_loss:  # A slow benchmark says no more, and each step beyond is dear.
         return TrialResult.WORSE
     return TrialResult.BETTER if run.status is Status.KEEP else _FINDINGS.get(run.outcome, TrialResult.FAILED)
 

@@ -1,8 +1,17 @@
 """Every command with its arguments. Help, completion and the dashboard's reference derive from this.
 
-The work is elsewhere in `cli`, and is imported only when it runs, so that help and usage errors are instant.
+Each file has its handlers in the file of the same name in `cli`. That is imported only when one of them runs,
+so that help and usage errors are instant.
 """
 
-from autoresearch_tui.cli.commands import control, review, starting, tools, workflows
+from autoresearch_tui.cli.commands import autoreason, control, review, security, starting, tools
 
-COMMANDS = (*starting.COMMANDS, *control.COMMANDS, *review.COMMANDS, *workflows.COMMANDS, *tools.COMMANDS)
+COMMANDS = (
+    review.DASHBOARD,
+    *starting.COMMANDS,
+    *control.COMMANDS,
+    *review.COMMANDS,
+    security.COMMAND,
+    autoreason.COMMAND,
+    *tools.COMMANDS,
+)

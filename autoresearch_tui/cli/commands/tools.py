@@ -9,7 +9,7 @@ COMMANDS = (
     Command(
         "parse-metrics [FILE]",
         "list METRIC lines as JSON",
-        "checking:parse_metrics",
+        "tools:parse_metrics",
         "parse-metrics bench.log --metric seconds",
         [
             argument("[FILE]", "benchmark output (default: stdin)", default="-"),
@@ -20,7 +20,7 @@ COMMANDS = (
     Command(
         "decide",
         "compare two numbers by a threshold",
-        "checking:decide",
+        "tools:decide",
         "decide --direction lower --candidate 12.0 --best 12.8",
         [
             direction("which way is better", required=True),
@@ -35,23 +35,23 @@ COMMANDS = (
     Command(
         "experiment -m TEXT",
         "judge this checkout's change",
-        "chat:experiment",
+        "tools:experiment",
         'experiment -m "cache the parser" --json',
         [argument("-m --message TEXT", "what was changed, in one line", required=True), JSON],
     ),
     Command(
         "try",
         "check and measure, in a turn",
-        "trying:try_files",
+        "tools:try_files",
         "try --json",
-        [JSON],
+        [JSON, argument("--answers", "compare the answers with the best's, in place of measuring")],
         "For an agent during its turn: check the present files and run the benchmark once. Nothing is logged.",
     ),
-    Command("context", "print what an agent should know", "chat:context", "context"),
+    Command("context", "print what an agent should know", "tools:context", "context"),
     Command(
         "mcp [call SERVER TOOL]",
         "serve our tools, or call another's",
-        "hosts:mcp",
+        "tools:mcp",
         "mcp call docs search --args '{}'",
         [
             argument("[call]", "call a tool instead of serving ours", dest="verb", choices=["call"]),
@@ -65,11 +65,12 @@ COMMANDS = (
     Command(
         "install HOST",
         "register with an agent host",
-        "hosts:install",
+        "tools:install",
         "install claude",
         [
             argument("HOST", ", ".join(HOSTS), choices=HOSTS),
             argument("--global", "for all your projects, not only this one", dest="everywhere"),
+            argument("--guard-only", "only the guard, to pause another tool's agent"),
             argument("--undo", "take out what `install` put in"),
             argument("--dry-run", "only show the changes"),
             YES,
@@ -78,15 +79,15 @@ COMMANDS = (
     Command(
         "doctor",
         "check git, terminal and agents",
-        "machine:doctor",
+        "tools:doctor",
         "doctor --agent claude",
-        [settings("sandbox", "agents"), JSON],
+        [settings("sandbox", "agents"), argument("--notify", "send a test to AUTORESEARCH_NOTIFY"), JSON],
         "Check git, the terminal and the agents. An agent that you name is asked one short question.",
     ),
     Command(
         "completion SHELL",
         "print a tab-completion script",
-        "machine:completion",
+        "tools:completion",
         "completion bash",
         [argument("SHELL", "the shell to print a script for", choices=("bash", "zsh", "fish"), metavar=None)],
     ),

@@ -22,12 +22,21 @@ def whole(least: int, most: int = 10**9) -> Callable[[str], int]:
     return number
 
 
-def amount(text: str) -> float:
+def _number(text: str) -> float:
     try:
-        number = float(text.removesuffix("%"))
+        return float(text.removesuffix("%"))
     except ValueError:
-        number = math.nan
-    if not 0 <= number < 1e12:
+        return math.nan
+
+
+def value(text: str) -> float:
+    if not math.isfinite(number := _number(text)):
+        raise ArgumentTypeError(f"{text!r} is not a number; give it in the metric's unit, without that unit")
+    return number
+
+
+def amount(text: str) -> float:
+    if not 0 <= (number := _number(text)) < 1e12:
         raise ArgumentTypeError(f"{text!r} is not a number from 0 up")
     return number
 

@@ -11,19 +11,19 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from autoresearch_tui.contract.shell.arguments import Arguments
-from autoresearch_tui.contract.shell.outputs import likely_output
 from autoresearch_tui.contract.shell.words import (
     DOWNLOADED,
     SUBSTITUTIONS,
     UNKNOWN,
+    Arguments,
     TooComplex,
     Words,
     source,
 )
-from autoresearch_tui.contract.shell.wrappers import inner_commands
+from autoresearch_tui.contract.shell.wrappers import found_paths, inner_commands
 
 _MOST_STEPS = 20_000
+_DOWNLOADERS = ("curl", "wget", "fetch", "http", "https", "aria2c")
 
 
 @dataclass(frozen=True, slots=True)
@@ -226,7 +226,7 @@ class _Interpreter:
                 else:
                     self._variables.update({str(number): word for number, word in enumerate(inner.words)})
                     outputs.append(self.script(inner.script, "" if inner.script == stdin else stdin))
-        return "".join(outputs) if outputs else likely_output(name, args, stdin, self._variables, self._top)
+        return "".join(outputs) if outputs else _likely_output(name, args, stdin, self._variables, self._top)
 
     def _change_folder(self, target: str | None) -> None:
         here = self._variables["PWD"]
@@ -256,3 +256,29 @@ def _roughly_split(text: str) -> Iterator[list[str]]:
             elif words or word not in ("if", "then", "elif", "else", "while", "until", "do", "{"):
                 words.append(word)
     yield words
+
+
+def _likely_output(name: str, args: Sequence[str], stdin: str, variables: Mapping[str, str], top: str) -> str:
+    operands = Arguments(args, options_first=True).operands
+    if name in _DOWNLOADERS:
+        return DOWNLOADED
+    match name:
+        case "echo":
+            return re.sub(r"^(?:-[neE]+ )+", "", " ".join(args)).replace("\\n", "\n") + "\n"
+        case "printf":
+            return re.sub(r"%s|\\n", "\n", " ".join(operands))
+        case "cat" if not operands:
+            return stdin
+        case "pwd":
+            return variables["PWD"]
+        case "mktemp":
+            return f"{variables['TMPDIR']}/tmp.{UNKNOWN}"
+        case "which" | "command" | "realpath" if len(operands) == 1:
+            return operands[0]
+        case "find":
+            return "\n".join(found_paths(args))
+        case "git" if "--show-toplevel" in args:
+            return top
+        case "ls" if not operands:
+            return "*"
+    return DOWNLOADED if DOWNLOADED in stdin else UNKNOWN

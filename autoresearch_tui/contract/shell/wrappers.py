@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from autoresearch_tui.contract.shell.arguments import Arguments
-from autoresearch_tui.contract.shell.words import UNKNOWN
+from autoresearch_tui.contract.shell.words import UNKNOWN, Arguments
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash", "fish", "source", ".")
 

@@ -4,15 +4,18 @@ import { briefing, program, refusal } from "./program.js";
 
 const BRIEFING = "autoresearch-context";
 
+export function guard(pi) {
+  pi.on("tool_call", async (event, ctx) => {
+    const reason = await refusal(ctx.cwd, event.toolName, event.input, ctx.signal);
+    return reason ? { block: true, reason } : undefined;
+  });
+}
+
 export default function (pi) {
   const [command, ...args] = [...program, "mcp"];
   pi.registerMcpServer("autoresearch", { command, args, exposure: "direct" });
   registerCommands(pi);
-
-  pi.on("tool_call", async (event, ctx) => {
-    const reason = await refusal(ctx.cwd, event.toolName, event.input);
-    return reason ? { block: true, reason } : undefined;
-  });
+  guard(pi);
 
   let latest = "";
   const message = () => ({ customType: BRIEFING, content: latest, display: false });

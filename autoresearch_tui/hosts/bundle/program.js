@@ -34,11 +34,12 @@ export function sessionFolder(cwd) {
   return existsSync(join(here, ".git")) || dirname(here) === here ? undefined : sessionFolder(dirname(here));
 }
 
-/** Why the tool call is refused, if it is. */
-export async function refusal(cwd, tool_name, tool_input) {
+/** Why the tool call is refused, if it is. During a pause, an edit waits here. */
+export async function refusal(cwd, tool_name, tool_input, signal) {
   if (!["bash", "write", "edit", "multiedit", "patch", "apply_patch"].includes(tool_name)) return undefined;
-  const guard = [python, "-P", "-m", "autoresearch_tui.hosts.guard"];
-  const { code, stderr } = await run(guard, { cwd, input: JSON.stringify({ cwd, tool_name, tool_input }) });
+  const guard = [python, "-P", "-m", "autoresearch_tui.hosts.guard", "inf"]; // These hosts set no time limit.
+  const { code, stderr } = await run(guard, { cwd, signal, input: JSON.stringify({ cwd, tool_name, tool_input }) });
+  if (signal?.aborted) return "The user interrupted this.";
   if (code === BLOCKED) return stderr.trim();
   if (code === 0 || !sessionFolder(cwd)) return undefined;
   return `The guard of autoresearch-tui did not run. Ask the user to run its \`install\` again. ${stderr.trim()}`;

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import save_users_file
-from autoresearch_tui.redaction import redact
 
 _PIECE = re.compile(r"\s*[}\]],?|\s*[^,{}\[\]\n]*[,{\[]?")
 
@@ -82,6 +81,6 @@ def _differences(before: bytes | None, after: bytes | None) -> list[str]:
     for kind, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if kind != "equal":
             for sign, pieces in (("-", old[old_start:old_end]), ("+", new[new_start:new_end])):
-                lines = redact("".join(pieces)).splitlines()
+                lines = "".join(pieces).splitlines()
                 shown += [f"{sign} {line}" for line in lines if line.strip(", \t")]
     return shown

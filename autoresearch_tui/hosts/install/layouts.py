@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import tomlkit
@@ -16,6 +16,10 @@ CLAUDE_TOOLS = ("Bash", "Monitor", "Edit", "Write", "MultiEdit", "NotebookEdit")
 _SERVER = "autoresearch"
 _PACKAGE = "autoresearch-tui"
 _DAY = 86_400  # Seconds. An experiment has time limits of its own.
+_LONGEST_HOLD = 7 * _DAY
+_GUARD_LIMIT = (
+    _LONGEST_HOLD + 600
+)  # The guard must give up first: a host lets a call pass once its hook is late.
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,23 @@ def layout(host: str, project: Path | None, must_avoid: Callable[[Path], bool]) 
     return {"pi": _pi, "codex": _codex, "opencode": _opencode, "gemini": _gemini}[host](project)
 
 
+def guard_alone(whole: HostLayout) -> HostLayout:
+    """For the agent of another tool, whose skill and commands have the same names as ours."""
+    files = {name: text for name, text in whole.files.items() if _PACKAGE in name and "skills/" not in name}
+    if (manifest := f"{_PACKAGE}/package.json") in files:
+        files[manifest] = '{"type": "module", "pi": {"extensions": ["./guard.js"]}}\n'
+        files[f"{_PACKAGE}/guard.js"] = 'export { guard as default } from "./pi.js";\n'
+    if (plugin := f"plugins/{_PACKAGE}.js") in files:
+        files[plugin] = files[plugin].replace("{ Autoresearch }", "{ Guard }")
+    settings = {
+        path: kept
+        for path, entries in whole.settings.items()
+        if (kept := [each for each in entries if each.keys[-1] in ("packages", "PreToolUse", "BeforeTool")])
+    }
+    next_step = f"Restart {whole.title}, and trust the project and its new hook if it asks."
+    return replace(whole, files=files, settings=settings, next_step=next_step)
+
+
 def _pi(project: Path | None) -> HostLayout:
     folder = project / ".pi" if project else _home("PI_CODING_AGENT_DIR", ".pi/agent")
     files = _bundled(_PACKAGE, "package.json", "pi.js", "pi-commands.js", "program.js", "skills")
@@ -51,7 +72,8 @@ def _pi(project: Path | None) -> HostLayout:
 def _claude(project: Path | None, must_avoid: Callable[[Path], bool]) -> HostLayout:
     folder = project / ".claude" if project else _home("CLAUDE_CONFIG_DIR", ".claude")
     own = [
-        _hook("PreToolUse", "guard", "|".join(CLAUDE_TOOLS)),
+        # Everywhere, `onFailure` would stop all work once this Python is gone.
+        _guard("PreToolUse", "|".join(CLAUDE_TOOLS), **({"onFailure": "block"} if project else {})),
         _hook("UserPromptSubmit", "briefing"),
         _hook("SessionStart", "briefing", "compact"),
     ]
@@ -87,7 +109,7 @@ def _codex(project: Path | None) -> HostLayout:
         {
             folder / "config.toml": [SettingsEntry(("mcp_servers", _SERVER), server)],
             folder / "hooks.json": [
-                _hook("PreToolUse", "guard", "Bash|apply_patch"),
+                _guard("PreToolUse", "Bash|apply_patch"),
                 _hook("UserPromptSubmit", "briefing"),
                 _hook("SessionStart", "briefing", "compact"),
             ],
@@ -117,7 +139,7 @@ def _gemini(project: Path | None) -> HostLayout:
     command = tomlkit.dumps({"description": description, "prompt": prompt})
     entries = [
         SettingsEntry(("mcpServers", _SERVER), _server(timeout=_DAY * 1000)),
-        _hook("BeforeTool", "guard", "run_shell_command|write_file|replace"),
+        _guard("BeforeTool", "run_shell_command|write_file|replace", timeout=_GUARD_LIMIT * 1000),
         _hook("BeforeAgent", "briefing"),
     ]
     return HostLayout(
@@ -137,9 +159,13 @@ def _server(**options: object) -> dict[str, object]:
     return {"command": sys.executable, "args": ["-P", "-m", "autoresearch_tui", "mcp"], **options}
 
 
-def _hook(event: str, module: str, matcher: str = "") -> SettingsEntry:
-    command = shlex.join([sys.executable, "-P", "-m", f"autoresearch_tui.hosts.{module}"])
-    group = {"hooks": [{"type": "command", "command": command}]}
+def _guard(event: str, matcher: str, **options: object) -> SettingsEntry:
+    return _hook(event, f"guard {_LONGEST_HOLD}", matcher, **{"timeout": _GUARD_LIMIT, **options})
+
+
+def _hook(event: str, module: str, matcher: str = "", **options: object) -> SettingsEntry:
+    command = f"{shlex.quote(sys.executable)} -P -m autoresearch_tui.hosts.{module}"
+    group = {"hooks": [{"type": "command", "command": command, **options}]}
     return SettingsEntry(("hooks", event), {"matcher": matcher, **group} if matcher else group, in_list=True)
 
 

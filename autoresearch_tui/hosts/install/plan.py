@@ -1,19 +1,63 @@
 """Works out every change that installing or undoing needs, before any is made."""
 
+import hashlib
 import re
 import shutil
 import sysconfig
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+
+from pydantic import BaseModel, ValidationError, field_validator
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.hosts.install import changes
 from autoresearch_tui.hosts.install.changes import PlannedChange, content_of
 from autoresearch_tui.hosts.install.entries import JsonSettings, SettingsEntry, TomlSettings, UnusableSettings
-from autoresearch_tui.hosts.install.layouts import HostLayout, layout
-from autoresearch_tui.hosts.install.receipt import NAME, Found, Receipt, digest, read_receipt
+from autoresearch_tui.hosts.install.layouts import HostLayout, guard_alone, layout
 from autoresearch_tui.system.git import Git
+
+NAME = "autoresearch-tui.receipt.json"
+_FORMAT = 1
+
+
+class Found(BaseModel):
+    """A settings file before we first touched it. None of its values is kept: they may be keys."""
+
+    existed: bool = False
+    blank: str | None = None
+    """Its text, if that was only white space."""
+    empty_containers: dict[str, str] = {}
+
+
+class Receipt(BaseModel):
+    format: int = _FORMAT
+    files: dict[str, str] = {}
+    """The digest of each file of ours, by its path in the host's folder."""
+    settings: dict[str, Found] = {}
+
+    @field_validator("files")
+    @classmethod
+    def _inside_folder(cls, files: dict[str, str]) -> dict[str, str]:
+        if any(PurePosixPath(name).is_absolute() or ".." in name.split("/") for name in files):
+            raise ValueError("a path leaves the folder")
+        return files
+
+
+def _read_receipt(path: Path) -> Receipt:
+    if not path.exists():
+        return Receipt()
+    try:
+        receipt = Receipt.model_validate_json(path.read_bytes())
+    except ValidationError as error:
+        raise UserError(f"{path} is damaged.", "Delete it and run this again.") from error
+    if receipt.format > _FORMAT:
+        raise UserError(f"{path} is from a newer version.", "Upgrade autoresearch-tui.")
+    return receipt
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
 
 
 @dataclass
@@ -34,23 +78,28 @@ class InstallPlan:
                 changes.remove_empty_folders(change.path, self.layout.folder)
 
 
-def plan(host: str, project: Path | None, *, undo: bool) -> InstallPlan:
+def plan(host: str, project: Path | None, *, undo: bool, guard_only: bool = False) -> InstallPlan:
     """With no project, for all of the user's. It only reads."""
     if project == Path.home().resolve():  # There a project's settings are the global ones.
         project = None
     checkout = _GitExcludes(project)
     wanted = layout(host, project, checkout.is_tracked)
     receipt_path = wanted.folder / NAME
-    receipt = read_receipt(receipt_path)
-    if receipt.settings:  # Keep to the files chosen then, whatever has been committed since.
+    receipt = _read_receipt(receipt_path)
+    is_whole = any("skills/" in name for name in receipt.files)
+    if is_whole:  # Keep to the files chosen then, whatever has been committed since.
         wanted = layout(host, project, lambda path: path.name not in receipt.settings)
+    elif guard_only and not undo:
+        wanted = guard_alone(wanted)
     where = f"in {project}" if project else "in all your projects"
     undo_command = f"autoresearch-tui install {host}{'' if project else ' --global'} --undo"
     if undo:
         work = InstallPlan(wanted, f"To remove autoresearch-tui from {wanted.title} {where}:", "Removed.")
     else:
         afterword = f"Installed. {wanted.next_step}\nTo remove it: {undo_command}"
-        work = InstallPlan(wanted, f"To set up {wanted.title} {where}:", afterword + _path_advice())
+        work = InstallPlan(
+            wanted, f"To set up {wanted.title} {where}:", afterword + ("" if guard_only else _path_advice())
+        )
     proposed = list(_file_changes(wanted, receipt, undo, work.notices))
     for path, entries in wanted.settings.items():
         proposed.append(_settings_change(path, entries, receipt, undo))

@@ -1,9 +1,12 @@
-"""What every dialect's reader offers, and what their config lines have in common."""
+"""What every dialect's reader is given and offers, and what their config lines have in common."""
 
+from bisect import bisect_left
 from typing import Any, Protocol, TypeVar
 
 from autoresearch_tui.journal import fields
+from autoresearch_tui.journal.dialects.evidence import SAMPLE_ROWS
 from autoresearch_tui.journal.events import WRITER, Config, Event
+from autoresearch_tui.journal.follower import Line
 from autoresearch_tui.journal.json_lines import Record
 from autoresearch_tui.journal.numbers import whole_number
 
@@ -38,3 +41,13 @@ def read_config(record: Record) -> Config:
         seal=fields.text(named.get("seal")),
         segment=whole_number(named.get("segment")),
     )
+
+
+class Lookahead:
+    def __init__(self) -> None:
+        self.lines: list[Line] = []
+
+    def after(self, line: int) -> list[tuple[int, str]]:
+        """The next few, with their numbers."""
+        start = bisect_left(self.lines, line + 1, key=lambda each: each[0])
+        return [(number, text) for number, _, text in self.lines[start : start + SAMPLE_ROWS] if text]

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from autoresearch_tui.journal.events import KEPT, Status
 from autoresearch_tui.journal.fields import key
-from autoresearch_tui.journal.metric_names import suggested_direction
+from autoresearch_tui.readings.names import suggested_direction
 
 SAMPLE_ROWS = 100
 PASS, FAIL = ("pass", "passed"), ("fail", "failed")
 
-# Points for each kind of evidence. docs/logs.md lists them.
+# Points for each kind of evidence. A lead of less than _CLEAR_LEAD is a close call.
 _DELTA = 5.0
 _KEEPS = 4.0
 _DISCARDS = 2.0
@@ -66,13 +66,19 @@ class Evidence:
         return line > self._last_line and (len(self._rows) < SAMPLE_ROWS or not self.finding.metric)
 
     def add(
-        self, rows: Iterable[ColumnSample], last_line: int, stated: Sequence[str], others: Sequence[str]
+        self,
+        rows: Iterable[ColumnSample],
+        last_line: int,
+        stated: Sequence[str],
+        others: Sequence[str],
+        *,
+        numbered: bool = False,
     ) -> RoleChoice:
         """`stated` names are called the value outright, the likeliest first. `others` have no known role."""
         first = not self._rows
         self._rows = [*self._rows[-SAMPLE_ROWS:], *rows]
         self._last_line = last_line
-        old, new = self.finding, weigh(self._rows, stated, others)
+        old, new = self.finding, weigh(self._rows, stated, others, numbered=numbered)
         self.overturned |= not first and new._replace(rival=None) != old._replace(rival=None)
         if old.metric and new.metric != old.metric:
             # The values already given out came from the old column, so it stays, in doubt.
@@ -81,12 +87,15 @@ class Evidence:
         return new
 
 
-def weigh(rows: Sequence[ColumnSample], stated: Sequence[str], others: Sequence[str]) -> RoleChoice:
+def weigh(
+    rows: Sequence[ColumnSample], stated: Sequence[str], others: Sequence[str], *, numbered: bool
+) -> RoleChoice:
+    """`numbered` says that a column is named as the runs' numbers."""
     graded = any(_is_pass(row.word) for row in rows) and all(row.status is not Status.KEEP for row in rows)
     if graded:
         rows = [row._replace(status=grade(row.status, row.word, measured=True)) for row in rows]
     first = others[0] if others and not suggested_direction(others[0]) else None
-    counter = first if first and _counts_rows(rows, first) else None
+    counter = first if first and _counts_rows(rows, first, numbered) else None
     ran = [row for row in rows if row.status is not Status.CRASH]
     measured = {name for row in ran for name, value in row.values.items() if value or row.status in KEPT}
     if metric := next((name for name in stated if name in measured), None):
@@ -122,10 +131,12 @@ def points_of_name(name: str) -> float:
     return _METRIC_NAME if suggested_direction(name) else 0.0
 
 
-def _counts_rows(rows: Sequence[ColumnSample], name: str) -> bool:
+def _counts_rows(rows: Sequence[ColumnSample], name: str, numbered: bool) -> bool:
     """Whether it mostly goes up by one. Two rows or fewer show that only by starting from 0 or 1."""
     values = [row.values[name] for row in rows if name in row.values]
     if not values or not all(value.is_integer() for value in values):
+        return False
+    if numbered and len({*values}) < len(values):
         return False
     steps = [later - earlier == 1 for earlier, later in pairwise(values)]
     return 2 * sum(steps) > len(steps) if len(steps) > 1 else all(steps) and values[0] in (0, 1)

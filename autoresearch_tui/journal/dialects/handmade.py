@@ -1,9 +1,8 @@
 """JSON rows whose keys an agent or a person made up."""
 
 from autoresearch_tui.journal import fields
-from autoresearch_tui.journal.dialects.base import read_config
+from autoresearch_tui.journal.dialects.base import Lookahead, read_config
 from autoresearch_tui.journal.dialects.evidence import ColumnSample, Evidence
-from autoresearch_tui.journal.dialects.lookahead import Lookahead
 from autoresearch_tui.journal.dialects.roles import Roles, before_of, named, roles_of
 from autoresearch_tui.journal.dialects.rows import Rows, sample_of, unusable_value, verdict_of
 from autoresearch_tui.journal.events import KEPT, Config, Event, Status

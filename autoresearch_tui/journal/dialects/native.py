@@ -1,18 +1,20 @@
 """Config, result and decision events: the log of this tool and of Pi Autoresearch."""
 
 import json
+from operator import sub
 from sys import intern
 
 from autoresearch_tui.journal.dialects.base import read_config
-from autoresearch_tui.journal.events import FORMAT_VERSION, Decision, Event, Problem, Run, Status
+from autoresearch_tui.journal.events import FORMAT_VERSION, PHASES, Decision, Event, Problem, Run, Status
 from autoresearch_tui.journal.fields import quoted, text, timestamp, verdict
 from autoresearch_tui.journal.json_lines import BadLineError, Record
-from autoresearch_tui.journal.numbers import number, numbers_in, what_a_value_must_be, whole_number
+from autoresearch_tui.journal.numbers import number, numbers_in, tokens_in, what_a_value_must_be, whole_number
+from autoresearch_tui.outcomes import Outcome
 
 NATIVE = "native"
 _ACTIONS = ("baseline", "keep", "discard", "stop")
 _OWN_VERDICTS = frozenset({"decision", "action", "verdict", "keep", "kept"})
-_NUMERIC = (float, int)
+_NUMERIC = frozenset({float, int})
 
 
 def is_native(record: Record) -> bool:
@@ -92,6 +94,7 @@ class NativeReader:
         if written and metrics != written:
             breaches.append("`metrics` must map names to finite numbers.")
         status = verdict(get("status"))
+        phases = numbers_in(record["phases"]) if "phases" in record else None
         return Run(
             run,
             None if status is Status.CRASH or get("measured") is False else value,
@@ -104,6 +107,10 @@ class NativeReader:
             error=text(get("error")),
             cost_usd=number(get("cost_usd")),
             offset=offset,
+            tokens=tokens_in(record["tokens"]) if "tokens" in record else None,
+            phases=tuple(phases.get(name, 0.0) for name in PHASES) if phases else (),
+            seconds=number(get("seconds")),
+            notes={"lesson": text(record["lesson"])} if "lesson" in record else None,
         )
 
     def _decision(self, record: Record, breaches: list[str]) -> Decision | None:
@@ -126,7 +133,17 @@ class NativeReader:
             intern(text(get("outcome"))),
             number(get("improvement_pct")),
             text(get("flag")),
+            unsure_loss=get("outcome") == Outcome.INCONCLUSIVE and _is_unbounded_loss(get("evidence")),
+            difference=text(evidence.get("difference"))
+            if isinstance(evidence := get("evidence"), dict)
+            else "",
         )
+
+
+def _is_unbounded_loss(evidence: object) -> bool:
+    if not isinstance(evidence, dict):
+        return False
+    return (number(evidence.get("gain_pct")) or 0) < 0 and evidence.get("high_pct") is None
 
 
 def check_config(record: Record, line: int) -> list[Problem]:
@@ -164,7 +181,8 @@ def _require_text(record: Record, names: tuple[str, ...], breaches: list[str]) -
 def _all_finite(samples: object) -> bool:
     if type(samples) is not list or not samples:
         return False
-    return all(type(sample) in _NUMERIC and sample - sample == 0 for sample in samples)
+    # Only a finite number, less itself, leaves nothing.
+    return _NUMERIC.issuperset(map(type, samples)) and not any(map(sub, samples, samples))
 
 
 def _wrong(record: Record, name: str, wanted: str) -> str:

@@ -6,7 +6,7 @@ from autoresearch_tui.journal.dialects.roles import roles_of
 from autoresearch_tui.journal.dialects.rows import Rows, unusable_value
 from autoresearch_tui.journal.events import Event
 from autoresearch_tui.journal.json_lines import Record
-from autoresearch_tui.journal.numbers import number, numbers_in
+from autoresearch_tui.journal.numbers import number, numbers_in, tokens_in
 
 PI, DROID, PI_VARIANT = "pi", "droid", "pi-variant"
 
@@ -30,6 +30,7 @@ class PiReader:
         name = entry[roles.metric_name[0]]
         events = self._rows.follow(entry, roles, fields.label(name) if type(name) is str else None)
         run = self._rows.run(entry, roles, number(entry["metric"]), numbers_in(entry.get("metrics")), offset)
-        if type(notes := entry.get("asi")) is dict:
-            run.reason = run.reason or fields.text(notes.get("rollback_reason"))
+        run.tokens = tokens_in(entry.get("iterationTokens"))
+        if run.notes:
+            run.reason = run.reason or fields.text(run.notes.get("rollback_reason"))
         return [*events, *self._rows.place(run), *unusable_value(run, entry["metric"], line)]

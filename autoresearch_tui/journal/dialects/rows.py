@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 from sys import intern
 from typing import Any
 
 from autoresearch_tui.journal import fields
-from autoresearch_tui.journal.dialects.evidence import ColumnSample, RoleChoice, grade
+from autoresearch_tui.journal.dialects.evidence import FAIL, ColumnSample, RoleChoice, grade
 from autoresearch_tui.journal.dialects.roles import Roles, named
 from autoresearch_tui.journal.events import KEPT, Config, Event, Problem, Run, Status
 from autoresearch_tui.journal.json_lines import Record
@@ -21,6 +22,7 @@ from autoresearch_tui.journal.numbers import (
 _OUTCOMES = {"checks_failed": "failed_check"}
 # A later baseline this close to the latest keep may be a closing check of it, unless more runs follow.
 _SAME_LEVEL = 0.01
+_PLAUSIBLE = 2  # A failed run's value within this factor of the latest keep's is no placeholder.
 
 
 class Rows:
@@ -35,6 +37,8 @@ class Rows:
         self._zero_is_real = False
         self._level: float | None = None
         self._has_moved = self._measured_again = False
+        self._kept: dict[str, float] = {}
+        """The segment's kept values, by commit."""
 
     @property
     def has_kept(self) -> bool:
@@ -44,6 +48,7 @@ class Rows:
         """Begins a segment. Unless its config is stated, a change of the rows' metric begins another."""
         self.config, self._announced, self._stated, self._zero_is_real = config, True, stated, False
         self._level, self._has_moved, self._measured_again = None, False, False
+        self._kept = {}
         return config
 
     def adopt(self, finding: RoleChoice, *, inferred: bool, is_name: bool = True) -> None:
@@ -74,6 +79,8 @@ class Rows:
     def place(self, run: Run) -> list[Event]:
         """The run, after the config of a new segment if it is, or follows, a new baseline."""
         events: list[Event] = [run]
+        if run.status is Status.OTHER and self._goes_back(run):
+            run.status, self._measured_again = Status.BASELINE, False
         if run.status not in KEPT and not self._measured_again:
             return events
         value, level = run.value, self._level
@@ -90,7 +97,17 @@ class Rows:
             self._has_moved |= run.status is Status.KEEP
             self._zero_is_real |= value == 0
             self._level = value
+            if run.commit:
+                self._kept.setdefault(run.commit, value)
         return events
+
+    def _goes_back(self, run: Run) -> bool:
+        """Whether it repeats the commit and value of an earlier keep, which voids those since."""
+        earlier, level = self._kept.get(run.commit), self._level
+        if earlier is None or level is None or run.value is None:
+            return False
+        is_near = partial(math.isclose, run.value, rel_tol=_SAME_LEVEL)
+        return is_near(earlier) and not is_near(level) and run.commit != next(reversed(self._kept))
 
     def run(
         self,
@@ -102,7 +119,9 @@ class Rows:
     ) -> Run:
         status, word = verdict_of(row, roles)
         outcome = intern(fields.key(word)) if status is Status.OTHER else _OUTCOMES.get(word, "")
-        if self.finding.graded and (graded := grade(status, word, measured=bool(value))) is not status:
+        is_plausible = bool(value and self._level and 1 / _PLAUSIBLE < value / self._level < _PLAUSIBLE)
+        is_graded = self.finding.graded or (is_plausible and fields.key(word) in FAIL)
+        if is_graded and (graded := grade(status, word, measured=bool(value))) is not status:
             status, outcome = graded, intern(fields.key(word))
         if status is Status.CRASH or (value == 0 and status not in KEPT and not self._zero_is_real):
             value = metrics = None
@@ -123,7 +142,17 @@ class Rows:
             error=_first_text(row, roles.error),
             offset=offset,
             final=True,
+            notes=_notes(row, roles),
         )
+
+
+def _notes(row: Record, roles: Roles) -> Record | None:
+    """pi-autoresearch's "actionable side information", or else the other fields that describe the run."""
+    if notes := row.get("asi"):
+        return notes if type(notes) is dict else {"note": notes}
+    if len(roles.description) < 2:
+        return None
+    return {name: row[name] for name in roles.description if " " in fields.text(row[name])}
 
 
 def verdict_of(row: Record, roles: Roles) -> tuple[Status, str]:

@@ -4,10 +4,9 @@ import re
 from dataclasses import replace
 
 from autoresearch_tui.journal import fields
-from autoresearch_tui.journal.dialects.cells import Row, rows_in
+from autoresearch_tui.journal.dialects.base import Lookahead
 from autoresearch_tui.journal.dialects.evidence import ColumnSample, Evidence, points_of_name
 from autoresearch_tui.journal.dialects.header import OTHER_TABLE, Header, guess_header, read_header, split
-from autoresearch_tui.journal.dialects.lookahead import Lookahead
 from autoresearch_tui.journal.dialects.roles import before_of, named
 from autoresearch_tui.journal.dialects.rows import Rows, sample_of, unusable_value, verdict_of
 from autoresearch_tui.journal.events import Config, Event, Problem, Status
@@ -19,12 +18,63 @@ from autoresearch_tui.journal.numbers import (
     is_out_of_range,
     quantity,
 )
+from autoresearch_tui.readings import units
 
+Row = dict[str, str]
+
+_TABS = ("\t", "\\t")
 _SETTING = re.compile(r"#+\s*([\w -]{1,30})[:=]\s*(.*)")
 _RULE = re.compile(r"[-=+:|\s,;\"]*|```\w*\s*")
 _SUMMARY_ROWS = frozenset({"total", "totals", "sum", "mean", "average"})
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0}
 _UNIT = re.compile(r"%|[^\W\d_]{1,8}(/\w{1,4})?")
+
+
+def _rows_in(text: str, header: Header) -> list[Row]:
+    """One row, or more where a newline was left out."""
+    names = header.names
+    cells = split(text, header.delimiter)
+    if len(cells) == len(names):
+        return [dict(zip(names, cells, strict=True))]
+    place = names.index(header.roles.verdict[0])
+    if header.delimiter in _TABS and len(cells) < len(names) and not _is_verdict(cells, place):
+        cells = split(text.replace("\\t", "\t"), "\t")
+    rows, start = [], 0
+    while True:
+        end = start + len(names)
+        if len(cells) >= end + len(names) - 1 and _is_verdict(cells, end - 1 + place):
+            last, first = _unglued(cells[end - 1], cells[start])
+            rows.append(_named([*cells[start : end - 1], last], header, place))
+            cells[start := end - 1] = first
+        elif len(cells) >= end + len(names) and _is_verdict(cells, end + place):
+            rows.append(_named(cells[start:end], header, place))
+            start = end
+        else:
+            return [*rows, _named(cells[start:], header, place)]
+
+
+def _is_verdict(cells: list[str], index: int) -> bool:
+    return 0 <= index < len(cells) and fields.verdict_is_given(cells[index])
+
+
+def _unglued(cell: str, above: str) -> tuple[str, str]:
+    """A row's last cell and the next row's first, which is as long as the one above it or counts on from it."""
+    if "\\n" in cell:
+        last, _, first = cell.rpartition("\\n")
+        return last, first
+    following = str(int(above) + 1) if above.isdecimal() and len(above) < 10 else above
+    cut = max(len(cell) - len(following if cell.endswith(following) else above), 0)
+    return cell[:cut].rstrip(), cell[cut:]
+
+
+def _named(cells: list[str], header: Header, place: int) -> Row:
+    names, commas = header.names, header.delimiter == ","
+    # A row that has gained or lost cells before its verdict gets that back under its name.
+    found = place + len(cells) - len(names)
+    if not commas and found >= 1 and not _is_verdict(cells, place) and _is_verdict(cells, found):
+        cells = (cells[:found] + [""] * place)[:place] + cells[found:]
+    last = len(names) - 1
+    cells[last:] = [(", " if commas else " ").join(filter(None, cells[last:]))]
+    return dict(zip(names, cells + [""] * (len(names) - len(cells)), strict=True))
 
 
 class TableReader:
@@ -49,7 +99,7 @@ class TableReader:
             return self._read_comment(entry)
         if _RULE.fullmatch(entry):
             return []
-        rows = rows_in(entry, self.header) if self.header else []
+        rows = _rows_in(entry, self.header) if self.header else []
         if self.header and rows[1:]:
             self._weigh(self.header, rows, line)
             events = [event for row in rows for event in self._read_row(self.header, row, line, offset)]
@@ -124,7 +174,7 @@ class TableReader:
         rows, last = rows.copy(), line
         for number, text in self._ahead.after(line):
             if not text.startswith("#"):
-                found = rows_in(text, header)
+                found = _rows_in(text, header)
                 if _has_verdict(found[0], header):
                     rows += found
                 elif (other := read_header(text)) and other != header:
@@ -139,7 +189,7 @@ class TableReader:
         # `result` may hold a number, where another column has the verdict.
         others = tuple(name for name in (*roles.other, *roles.verdict[1:]) if name != asked)
         samples = [self._sample(header, row, (*stated, *others)) for row in rows]
-        self.evidence.add(samples, last, stated, others)
+        self.evidence.add(samples, last, stated, others, numbered=bool(roles.number))
         self._adopt(header)
 
     def _sample(self, header: Header, row: Row, names: tuple[str, ...]) -> ColumnSample:
@@ -195,8 +245,8 @@ class TableReader:
             return value
         if not config.unit and _UNIT.fullmatch(unit):
             config.unit = unit
-        if unit != config.unit and unit in _SECONDS and config.unit in _SECONDS:
-            return value * _SECONDS[unit] / _SECONDS[config.unit]
+        if units.is_time(unit) and (converted := units.convert(value, unit, config.unit)) is not None:
+            return converted
         return value
 
 

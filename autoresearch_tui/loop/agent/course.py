@@ -10,6 +10,7 @@ from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.jobs.budget import Course
 from autoresearch_tui.loop.agent.misses import diff_of, nearest_misses
 from autoresearch_tui.loop.agent.notebook import backlog
+from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.text import listed, one_line
 
@@ -20,22 +21,37 @@ _DIFF_CHARS = 20_000
 _WORDS_IN_COMMON = 0.7
 
 
-def set_course(session: OpenSession) -> None:
+def set_course(session: OpenSession, result: Result) -> None:
     """After each run."""
     budget, counts = session.budget, session.budget.counts
     stalled_for = counts.without_gain - STALL_RUNS
-    if stalled_for < 0 or not budget.limits.is_night or not has_writer(session.spec.settings):
+    if not budget.limits.is_night or not has_writer(session.spec.settings):
+        counts.nothing_left = counts.nothing_left or result.nothing_left
+        return
+    if result.nothing_left:
+        counts.declined = list({*counts.declined, result.course})
+        counts.unmeasured = counts.broken = 0  # The agent works, so a rest would mend nothing.
+    if stalled_for < 0 and not counts.declined:
         budget.course = None
         return
-    if budget.course and stalled_for % _RUNS_ON_A_COURSE:
+    if budget.course and budget.course.title not in counts.declined and stalled_for % _RUNS_ON_A_COURSE:
         return
-    options: list[Course] = []
-    while not options:
-        options = _KINDS[counts.course_turns % len(_KINDS)](session)
+    for _ in _KINDS:
+        kind = _KINDS[counts.course_turns % len(_KINDS)]
         counts.course_turns += 1
+        if options := [course for course in kind(session) if course.title not in counts.declined]:
+            break
+    else:
+        counts.nothing_left = counts.nothing_left or result.nothing_left
+        return
     budget.course = course = min(options, key=lambda option: counts.courses.get(option.title, 0))
     counts.courses[course.title] = counts.courses.get(course.title, 0) + 1
-    session.job.say(f"No gain in {counts.without_gain} runs. New course: {course.title}.")
+    why = (
+        "The agent has nothing left there"
+        if result.nothing_left
+        else f"No gain in {counts.without_gain} runs"
+    )
+    session.job.say(f"{why}. New course: {course.title}.")
     session.recorder.event("course", title=course.title, run=session.history.next_run)
 
 

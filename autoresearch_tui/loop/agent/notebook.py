@@ -5,23 +5,29 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from autoresearch_tui.files import SessionFiles, append_lines, read_end
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.reports import worklog
 from autoresearch_tui.reports.escape import markdown_text
 from autoresearch_tui.text import one_line, tail
 
 _ENTRY = re.compile(r"^[ \t>*_-]*(IDEA|LESSON)[*_]*:[*_]*[ \t]*(\S.*)$", re.MULTILINE)
+_NOTHING_LEFT = re.compile(r"^[ \t>*_`-]*NOTHING LEFT[*_`]*(?:[:.][*_`]*|$)(.*)", re.MULTILINE)
 _MOST_FROM_A_REPLY = 5
 _SHOWN_CHARS = 3_000
 
 
-def take_from_reply(files: SessionFiles, reply: str, run: int) -> None:
+def take_from_reply(files: SessionFiles, reply: str, run: int) -> list[str]:
+    """Returns the lessons."""
     entries = _ENTRY.findall(reply)[:_MOST_FROM_A_REPLY]
     add_ideas(files, [text for kind, text in entries if kind == "IDEA"])
-    append_lines(
-        files.worklog,
-        [f"  - Lesson of run {run}: {_plain(text)}" for kind, text in entries if kind == "LESSON"],
-    )
+    lessons = [one_line(text, 300) for kind, text in entries if kind == "LESSON"]
+    append_lines(files.worklog, [f"  - Lesson of run {run}: {_plain(text)}" for text in lessons])
+    return lessons
+
+
+def why_nothing_is_left(reply: str) -> str:
+    """Empty unless the agent says so."""
+    found = _NOTHING_LEFT.search(reply)
+    return (one_line(found[1], 300) or "it gives no reason.") if found else ""
 
 
 def take_from_worktree(files: SessionFiles, project: Path) -> None:
@@ -55,4 +61,4 @@ def worklog_notes(files: SessionFiles) -> str:
 
 
 def _plain(text: str) -> str:
-    return markdown_text(one_line(redact(text), 300))
+    return markdown_text(one_line(text, 300))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from autoresearch_tui.agents.excerpts import fenced
-from autoresearch_tui.analysis.gain import best_text, value_text
+from autoresearch_tui.analysis.gain import kept_text, value_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.contract.agent_names import PROGRAMS
@@ -19,8 +19,9 @@ from autoresearch_tui.loop.agent.sections import PromptSection, fitted, joined
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.metric import format_duration, format_money, format_pct, format_value
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.redaction import redact
+from autoresearch_tui.readings.names import keeps_answers
 from autoresearch_tui.reports.facts import gain_facts
+from autoresearch_tui.suspicions import SuspicionKind
 from autoresearch_tui.text import counted, one_line, printable, tail
 
 _CONTRACT_CHARS = 12_000
@@ -59,7 +60,7 @@ def build_prompt(
     segment = history.segment
     runs = segment.runs[-_LOOK_BACK:]
     sections = {
-        PromptSection.TASK: _task(spec, budget),
+        PromptSection.TASK: _task(spec, segment, budget),
         PromptSection.NOTES: _bullets([one_line(n.text, 1000) for n in notes]),
         PromptSection.CONTRACT: _contract(spec, segment),
         PromptSection.COMMANDS: _commands(spec, segment),
@@ -85,12 +86,12 @@ def other_workers(workers: Sequence[Worker], own: int) -> str:
         f"You are worker {own + 1} of {len(workers)}, and all get this prompt. So that you differ, think of the "
         f"{len(workers)} most promising unrelated changes and make number {own + 1}."
     )
-    if others := [one_line(redact(worker.detail), 200) for worker in workers if worker.detail]:
+    if others := [one_line(worker.detail, 200) for worker in workers if worker.detail]:
         text += f" Stay clear of what the others are trying:\n\n{_bullets(others[:_FAILURES])}"
     return f"\n# Other workers\n\n{text}\n"
 
 
-def _task(spec: SessionSpec, budget: Budget) -> str:
+def _task(spec: SessionSpec, segment: Segment, budget: Budget) -> str:
     lines = [
         "Make one tiny, naive change: the simplest thing that might improve the metric. No rewrites, "
         "dependencies, configuration or lock files."
@@ -98,7 +99,8 @@ def _task(spec: SessionSpec, budget: Budget) -> str:
         else "Make one focused change that you expect to improve the metric.",
         *(_IN_A_CHAT if spec.mode == Mode.CHAT else (*_how_to_try(spec), *_IN_THE_LOOP)),
     ]
-    if limit := spec.limits.changed_lines:
+    lines[1:1] = _same_answers(spec, segment)
+    if limit := spec.limits.max_changed_lines:
         lines.insert(1, f"Change at most {counted(limit, 'line')}, added and deleted lines counted together.")
     stall = f"The last {budget.counts.without_gain} experiments brought no gain. Change strategy"
     if budget.course:
@@ -110,10 +112,24 @@ def _task(spec: SessionSpec, budget: Budget) -> str:
     return _bullets(lines)
 
 
+def _same_answers(spec: SessionSpec, segment: Segment) -> list[str]:
+    settings = spec.settings
+    is_due = settings.answers or settings.wall_time or keeps_answers(segment.metric or "", segment.unit)
+    if not is_due or SuspicionKind.BEHAVIOUR in settings.allow:
+        return []
+    rule = "Keep every result, error and output as it is: a gain that answers differently is discarded."
+    if spec.mode == Mode.CHAT or settings.in_place or not _how_to_try(spec):
+        return [rule]
+    how = "`autoresearch-tui try --answers`" if settings.agent_cmd else "The tool `answers`"
+    return [
+        f"{rule} {how} makes that comparison and says what it covered, so use it before you write a fuzzer."
+    ]
+
+
 def _how_to_try(spec: SessionSpec) -> list[str]:
     if spec.settings.agent_cmd:
         how = (
-            "run `autoresearch-tui try`, which checks your present files and measures them once "
+            "run `autoresearch-tui try`, which checks your present files and measures them against the best "
             "(`autoresearch-tui profile` profiles them)"
         )
     elif spec.settings.agent in PROGRAMS:
@@ -122,7 +138,10 @@ def _how_to_try(spec: SessionSpec) -> list[str]:
         )
     else:
         return []
-    return [f"Before you finish, {how}. Mend what fails. A try costs no experiment, and decides nothing."]
+    return [
+        f"Before you finish, {how}. Mend what fails. A try costs no experiment, and decides nothing.",
+        "If no change is left that is worth a try, make none, and end with the line `NOTHING LEFT: why`.",
+    ]
 
 
 def _contract(spec: SessionSpec, segment: Segment) -> str:
@@ -185,28 +204,32 @@ def for_the_agent(spec: SessionSpec, text: str) -> str:
     """Without secrets, the holdout's command, or the measuring tree's path, which the agent must not edit."""
     trees, prefix = re.escape(str(spec.repository.trees_folder)), re.escape(spec.repository.prefix)
     text = re.sub(rf"(?:file://)?{trees}/[\w-]+/(?:{prefix}/)?", "", text)
-    text, holdout = printable(redact(text)), (spec.settings.holdout or "").strip()
+    text, holdout = printable(text), printable(spec.settings.holdout or "").strip()
     return text.replace(holdout, "(withheld)") if holdout else text
 
 
 def _standing(spec: SessionSpec, history: Session, run: int, budget: Budget) -> str:
     segment = history.segment
     lines = []
-    if segment.baseline and segment.best:
+    if segment.baseline and segment.latest_keep:
         lines += [
             f"This is run {run}. Metric: {segment.metric}; {segment.direction} is better.",
             f"Baseline {segment.format(segment.baseline.value)}; best so far "
-            f"{best_text(segment)} (run {segment.best.number}), which your files hold.",
+            f"{kept_text(segment)} (run {segment.latest_keep.number}), which your files hold.",
             *(f"{label}: {text}." for label, text in gain_facts(segment)),
         ]
     if segment.calibration:
         lines.append(one_line(segment.calibration.summary))
     detectable = (segment.calibration and segment.calibration.detectable_pct) or 0
-    if smallest := max(detectable, spec.settings.min_effect):
+    if (least := spec.settings.min_effect) and least >= detectable:
+        lines.append(f"A gain under {format_pct(least, signed=False)} is discarded, even if it is real.")
+    elif detectable:
         lines.append(
-            f"Aim well above a gain of {format_pct(smallest, signed=False)}: a smaller one is likely to be "
-            "discarded, even if it is real. Several small savings may go into one change."
+            f"A real gain of {format_pct(detectable, signed=False)} is kept about three times in four, and a "
+            "smaller one less often. Send each idea by itself: a bundle hides which part helped."
         )
+    if budget.limits.target is not None:
+        lines.append(f"The session ends once the best reaches {budget.limits.target:,.12g}.")
     left = [
         "" if budget.runs_left is None else counted(budget.runs_left, "experiment"),
         "" if budget.seconds_left is None else format_duration(budget.seconds_left),

@@ -11,7 +11,7 @@ class PromptSection(StrEnum):
     CONTRACT = "The contract"
     COMMANDS = "The commands that judge your change"
     STANDING = "Where things stand"
-    PROFILE = "Where the time goes"
+    PROFILE = "Where to look"
     RECENT = "Recent runs, newest first"
     MISSES = "The nearest misses, which your files do not hold"
     WORKED = "What worked"

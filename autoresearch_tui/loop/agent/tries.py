@@ -19,13 +19,13 @@ from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.prompt import for_the_agent
 from autoresearch_tui.loop.agent.try_channel import VARIABLE, Want
 from autoresearch_tui.loop.guards.diff import check_edit
-from autoresearch_tui.loop.measure.profile.best import why_not
-from autoresearch_tui.loop.measure.tries import Tried
+from autoresearch_tui.loop.profile import why_not
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.metric import format_duration, format_value
+from autoresearch_tui.measuring.requests import Tried
+from autoresearch_tui.metric import format_duration, format_pct, format_value
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.redaction import redact
+from autoresearch_tui.referee.side_by_side import TRY_PAIRS
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision
@@ -74,7 +74,9 @@ class Tries:
 
     def _serve(self) -> bool:
         if not self.cancellation:
-            for request in inbox.waiting(self._channel, Want.CHECK, Want.MEASURE, Want.PROFILE)[:1]:
+            for request in inbox.waiting(self._channel, Want.CHECK, Want.MEASURE, Want.PROFILE, Want.ANSWERS)[
+                :1
+            ]:
                 request.carry_out(self._answer)
         return self.cancellation is not None
 
@@ -82,6 +84,11 @@ class Tries:
         session, want, began = self._session, Want(request.kind), time.monotonic()
         if want is Want.PROFILE and (note := why_not(session.spec, session.history.segment)):
             raise UserError(note)
+        if want is Want.ANSWERS and not session.workspace.has_fresh_trees:
+            raise UserError(
+                "In place, the best cannot run while your change is in the files.",
+                "Finish: the loop compares the answers before it keeps a change.",
+            )
         self._check_time(want)
         try:
             with session.lock.held():
@@ -117,7 +124,8 @@ class Tries:
             left = min(left, session.budget.seconds_left)
         calibration = session.history.segment.calibration
         one_run = (calibration and want is not Want.CHECK and calibration.run_seconds) or 0
-        if 2 * self._seconds.get(want, one_run) > left:
+        runs = 2 * TRY_PAIRS[0] + 1 if self._compares(want) else 1
+        if 2 * self._seconds.get(want, runs * one_run) > left:
             raise UserError(
                 f"Only {format_duration(max(left, 0))} of this turn is left, too little for that.",
                 "Finish now: the loop checks and measures your change anyway.",
@@ -139,7 +147,7 @@ class Tries:
     def _compares(self, want: Want) -> bool:
         """A machine's speed drifts, so a noisy value says little beside one of an hour ago."""
         calibration = self._session.history.segment.calibration
-        if want is not Want.MEASURE or not calibration or self._session.spec.settings.in_place:
+        if want is not Want.MEASURE or not calibration or not self._session.workspace.has_fresh_trees:
             return False
         return calibration.kind != "exact" and (calibration.run_seconds or 0) <= _QUICK_SECONDS
 
@@ -148,27 +156,32 @@ class Tries:
             return f"{tried.failure.reason}\n{tried.failure.error}"
         checked = "The check passed." if self._session.spec.settings.check else "There is no check."
         if tried.profile:
-            return f"{checked}\n{tried.profile.as_text()}"
+            return f"{checked if tried.check_passed else 'The check was not run.'}\n{tried.profile.as_text()}"
         if not tried.sample:
-            return checked
+            return f"{checked} {tried.answers}"
         segment = self._session.history.segment
-        best = tried.of_best.value if tried.of_best else segment.best.value if segment.best else None
-        value = format_value(tried.sample.value, segment.unit, among=[best])
-        if tried.of_best:
-            fresh = format_value(best, segment.unit, among=[tried.sample.value])
-            against = f"the best, run just after it, gave {fresh}"
+        best = segment.best.value if segment.best else None
+        value = f"{segment.metric} = {format_value(tried.sample.value, segment.unit, among=[best])}"
+        if gain := tried.gain:
+            estimate, low, high = map(format_pct, gain.pct)
+            verdict = (
+                "Better" if gain.pct.low > 0 else "Worse" if gain.pct.high < 0 else "No clear difference"
+            )
+            how = f"{gain.pairs} pairs {'side by side' if gain.side_by_side else 'in turn'}"
+            lines = [
+                f"{checked} {verdict}: a gain of {estimate} over the best, likely {low} to {high}, in {how}.",
+                f"The loop's verdict can take more pairs. One run alone gave {value}.",
+            ]
         else:
             against = f"the best so far is {best_text(segment)}"
-        lines = [f"{checked} {segment.metric} = {value}; {against}, and {segment.direction} is better."]
-        if tried.of_best:
-            lines.append("These are single noisy runs: trust only a large difference.")
-        elif segment.calibration and segment.calibration.kind != "exact":
-            lines.append(
-                "This is one noisy run, and the best ran at another time: trust only a large difference."
-            )
+            lines = [f"{checked} {value}; {against}, and {segment.direction} is better."]
+            if segment.calibration and segment.calibration.kind != "exact":
+                lines.append(
+                    "This is one noisy run, and the best ran at another time: trust only a large difference."
+                )
         others = list(tried.sample.secondary.items())[:_MOST_METRICS]
         lines += [f"{one_line(name, 60)} = {format_value(number)}" for name, number in others]
-        return "\n".join([*lines, "The end of the output:", tail(redact(tried.output))])
+        return "\n".join([*lines, "The end of the output:", tail(tried.output)])
 
     def _for_the_agent(self, text: str) -> str:
         return for_the_agent(self._session.spec, text).strip()

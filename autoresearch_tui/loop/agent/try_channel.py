@@ -28,6 +28,7 @@ class Want(StrEnum):
     COMPARE = "compare"
     """Measure, and the best too. The loop chooses it."""
     PROFILE = "profile"
+    ANSWERS = "answers"
 
 
 @contextmanager

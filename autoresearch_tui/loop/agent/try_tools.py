@@ -17,7 +17,7 @@ def check() -> str:
 
 @server.tool(structured_output=False)
 def measure() -> str:
-    """Checks your present files, then runs the benchmark on them once. A hint for you, and no verdict."""
+    """Checks your present files, then measures them against the best. A hint for you, and no verdict."""
     return _answer(Want.MEASURE)
 
 
@@ -25,6 +25,12 @@ def measure() -> str:
 def profile() -> str:
     """Checks your present files, then shows the functions in which the benchmark spends its time on them."""
     return _answer(Want.PROFILE)
+
+
+@server.tool(structured_output=False)
+def answers() -> str:
+    """Checks your present files, then compares their answers with the best's, and shows an input that differs."""
+    return _answer(Want.ANSWERS)
 
 
 def _answer(want: Want) -> str:

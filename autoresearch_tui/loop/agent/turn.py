@@ -1,41 +1,87 @@
 """The agent's turn: it gets the context and a tree, and whatever it leaves there is committed."""
 
 import time
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import replace
+from collections.abc import Collection
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 from functools import partial
 
 from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
+from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY, MayPass, SeemsTooLarge
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import HANDED_OVER, Stop, Stopped, StopRule, halt_for, out_of_time
 from autoresearch_tui.journal.events import Run, Status
-from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.journal.live import Mode, Phase
 from autoresearch_tui.loop.agent import try_channel
-from autoresearch_tui.loop.agent.notebook import take_from_reply, take_from_worktree
-from autoresearch_tui.loop.agent.prompt import build_prompt, other_workers
-from autoresearch_tui.loop.agent.repair import Fault, fault_to_repair
+from autoresearch_tui.loop.agent.notebook import take_from_reply, take_from_worktree, why_nothing_is_left
+from autoresearch_tui.loop.agent.prompt import build_prompt, for_the_agent, other_workers
 from autoresearch_tui.loop.agent.tries import Tries, TryChange, install_command
 from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.guards.diff import check_protection
 from autoresearch_tui.loop.guards.turn import TurnGuard
-from autoresearch_tui.loop.guards.users_files import CheckoutNotices
-from autoresearch_tui.loop.measure.environment import environment_in
 from autoresearch_tui.loop.record.result import Repair, Result
-from autoresearch_tui.loop.sandbox.launcher import Role
 from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.measuring.environment import environment_in
+from autoresearch_tui.measuring.sandbox import Role
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import one_line, tail
-from autoresearch_tui.workspace.capture import Edit, EditCapture
+from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.tree import Tree
 
+_REPAIRABLE = (Outcome.FAILED_CHECK, Outcome.BENCHMARK_FAILED, Outcome.TIMEOUT, Outcome.CHANGED)
 Failure = Rejected | Stopped | RateLimited | SeemsTooLarge
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    """What a repair starts from."""
+
+    number: int
+    attempt: Revision
+    description: str
+    failure: Rejected
+    notices: str
+
+    def task(self, spec: SessionSpec, usual: Task) -> Task:
+        env = {**usual.env, "AUTORESEARCH_REPAIR": str(self.number)}
+        return replace(usual, prompt=self._prompt(spec) + usual.prompt, env=env)
+
+    def _prompt(self, spec: SessionSpec) -> str:
+        said = for_the_agent(spec, f"{self.failure.reason} {self.notices}\n{self.failure.error}")
+        error = "\n".join(f"    {line}" for line in said.splitlines())
+        return (
+            f"# Repair your change\n\nThis is repair {self.number} of at most {_repairs_allowed(spec)}. "
+            f"Your files hold the best plus your change ({one_line(self.description, 200)}), which failed:\n\n"
+            f"{error}\n\nMend the cause and keep the idea; start no other. If it cannot work, undo it. "
+            "The rest of this prompt is as it was for that change.\n\n"
+        )
+
+
+def _repairs_allowed(spec: SessionSpec) -> int:
+    settings = spec.settings
+    if not has_writer(settings):
+        return 0
+    if settings.repairs is not None:
+        return settings.repairs
+    return 0 if settings.agent_cmd or spec.mode is Mode.RALPH else 1
+
+
+def _fault_to_repair(session: OpenSession, result: Result, failure: Rejected) -> Fault | None:
+    budget, done = session.budget, len(result.repairs)
+    if failure.outcome not in _REPAIRABLE or not result.attempt or done >= _repairs_allowed(session.spec):
+        return None
+    money, seconds = budget.cost_left_usd, budget.seconds_left
+    if money is not None and money <= (result.usage.cost_usd or 0):
+        return None
+    if seconds is not None and seconds <= budget.reserve_seconds:
+        return None
+    return Fault(done + 1, result.attempt, result.description, failure, " ".join(result.notices))
 
 
 class AgentTurns:
@@ -48,17 +94,14 @@ class AgentTurns:
         try_change: TryChange | None = None,
     ) -> None:
         """`running` is a live view of every worker's experiment."""
-        spec = session.spec
         self._session = session
         self._agent = agent
         self._worker = worker
         self._running = running
-        self._guard = TurnGuard(session, worker)
+        self._capture = session.workspace.capture(session.spec.guard)
+        self._guard = TurnGuard(session, worker, self._capture)
         self._try_change = try_change
         install_command(self._guard.git_guard.bin)
-        self._checkout = CheckoutNotices(session)
-        private = not spec.settings.in_place
-        self._capture = EditCapture(session.workspace.by_products, spec.guard, tree_is_private=private)
         self._reply = ""
         self._in_scope: tuple[str, list[str]] = ("", [])
 
@@ -76,9 +119,9 @@ class AgentTurns:
 
     def repair(self, result: Result, failure: Rejected) -> Edit:
         """Raises the failure, unless a repair is allowed and brings other code."""
-        while fault := fault_to_repair(self._session, result, failure):
+        while fault := _fault_to_repair(self._session, result, failure):
             assert result.parent
-            repair, began = Repair(one_line(redact(failure.reason))), time.monotonic()
+            repair, began = Repair(one_line(failure.reason)), time.monotonic()
             result.repairs.append(repair)
             result.verdict = None
             self._session.job.say(f"Run {result.run}, repair {fault.number}: {repair.reason}")
@@ -98,9 +141,8 @@ class AgentTurns:
         session = self._session
         session.status.enter(Phase.PROPOSING, f"repair {fault.number}" if fault else "")
         tree = session.workspace.lend(best, self._worker)
-        self._capture.before_turn(tree)
+        self._capture.before_turn(tree, result.run)
         self._guard.before_turn(tree, best)
-        self._checkout.before_turn(result.run)
         told = len(result.notices)
         task = self._task(result, tree, best)
         if fault:
@@ -110,14 +152,14 @@ class AgentTurns:
         if (damage := session.workspace.mend(tree)) and not isinstance(failure, Stopped):
             failure = Rejected(Outcome.DAMAGED, f"The agent {damage}.")
         breach = self._guard.after_turn(tree, best, result)
-        take_from_reply(session.spec.files, self._reply, result.run)
+        result.lessons += take_from_reply(session.spec.files, self._reply, result.run)
         take_from_worktree(session.spec.files, tree.project)
         edit = self._capture.after_turn(tree, best)
         if edit.changes:
             failure = failure or self._run_commit_hook(tree)
             session.recorder.hold_attempt(result, edit.tree, best)
         session.workspace.take_back(tree, [change.path for change in edit.changes])
-        result.notices += self._checkout.after_turn(edit, result.run)
+        result.notices += self._capture.notices(edit, result.run)
         for notice in result.notices[told:]:
             session.job.warn(f"Run {result.run}: {notice}")
         if breach:
@@ -130,12 +172,15 @@ class AgentTurns:
         if failure:
             check_protection(session.spec, edit)
             raise failure
+        if not (fault or edit.changes):
+            result.nothing_left = why_nothing_is_left(self._reply)
         return edit
 
     def _task(self, result: Result, tree: Tree, best: Revision) -> Task:
         session, job = self._session, self._session.job
         history, budget = session.history, session.budget
         git_guard, money = self._guard.git_guard, budget.cost_left_usd
+        result.course = budget.course.title if budget.course else ""
         result.notes = notes_for_turn(session.spec.files)
         prompt = build_prompt(session.spec, history, budget, result.notes, result.run)
         unjudged = [
@@ -156,34 +201,24 @@ class AgentTurns:
             env={
                 "AUTORESEARCH_RUN": str(result.run),
                 **self._guard.env,
-                **environment_in(tree.project, git_guard.bin),
+                **environment_in(tree.project, session.spec, git_guard.bin),
             },
             timeout=session.spec.settings.agent_timeout,
             cost_left_usd=None if money is None else money - (result.usage.cost_usd or 0),
             cancelled=lambda: job.cancelled(result.run) or job.budget.is_time_up,
             on_activity=on_activity,
             owner=session.spec.owner,
-            launch=session.benchmark.sandbox.launcher(Role.AGENT),
+            launch=session.benchmark.runner.sandbox.launcher(Role.AGENT),
         )
 
     def _ask_with_tries(self, result: Result, task: Task, tree: Tree, best: Revision) -> Failure | None:
         if self._try_change is None:
             return self._ask(result, task)
         with try_channel.opened() as channel:
-            present_edit = partial(self._present_edit, tree, best)
+            present_edit = partial(self._capture.so_far, tree, best)
             tries = Tries(self._session, result, best, self._try_change, present_edit, channel)
             failure = self._ask(result, tries.offered_in(task))
         return tries.cancellation or failure
-
-    @contextmanager
-    def _present_edit(self, tree: Tree, best: Revision) -> Iterator[Edit]:
-        edit = self._capture.so_far(tree, best)
-        if not self._session.spec.settings.in_place:
-            yield edit
-            return
-        with self._capture.not_the_agents(tree, edit) as written:  # The try runs in the agent's own tree.
-            yield edit
-        self._guard.untracked.forget(written)
 
     def _ask(self, result: Result, task: Task) -> Failure | None:
         """Returns a failure and does not raise it, because the agent's work must be saved first."""
@@ -195,7 +230,7 @@ class AgentTurns:
             # The tuner answers at once, and must see what it has proposed in the other workers.
             with nullcontext() if isinstance(self._agent, Tuner) else self._session.lock.released():
                 proposal = self._agent.propose(task)
-            result.description = one_line(redact(proposal.description), 300) or "no description"
+            result.description = one_line(proposal.description, 300) or "no description"
             job.status.tell(result.description)
             result.add_turn(proposal.usage, proposal.output)
             self._reply = proposal.reply
@@ -215,7 +250,7 @@ class AgentTurns:
         return Stopped(out_of_time(job.budget.limits)) if failure and job.budget.is_time_up else failure
 
     def _wait_out(self, limit: RateLimited, seconds: float) -> None:
-        job, reason = self._session.job, one_line(redact(str(limit)), 200)
+        job, reason = self._session.job, one_line(str(limit), 200)
         job.say(f"{reason} Waiting {format_duration(seconds)}; this is no failed experiment.")
         until = job.status.live.waiting_until = time.time() + seconds
         try:
@@ -237,7 +272,7 @@ class AgentTurns:
         session = self._session
         if not session.spec.settings.commit_hooks:
             return None
-        finished = session.benchmark.sandbox.launcher(Role.COMMIT_HOOK)(
+        finished = session.benchmark.runner.sandbox.launcher(Role.COMMIT_HOOK)(
             ["git", "hook", "run", "--ignore-missing", "pre-commit"],
             cwd=tree.root,
             timeout=session.spec.settings.check_timeout,
@@ -269,4 +304,4 @@ def _halt_of(error: UserError) -> Stopped:
 
 
 def _crash_of(error: AgentFailed) -> Rejected:
-    return Rejected(Outcome.AGENT_FAILED, str(error), error=tail(redact(error.output)))
+    return Rejected(Outcome.AGENT_FAILED, str(error), error=tail(error.output))

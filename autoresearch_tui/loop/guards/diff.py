@@ -1,7 +1,6 @@
 """Judges what the agent changed, before any of it is run."""
 
 import posixpath
-import re
 
 from autoresearch_tui.contract.paths import Access
 from autoresearch_tui.jobs.rejection import Rejected
@@ -11,9 +10,7 @@ from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.text import counted, listed
 from autoresearch_tui.workspace.capture import Edit
-from autoresearch_tui.workspace.repository import SUBMODULE_MODE, SYMLINK_MODE, FileChange, Revision
-
-_SEED = re.compile(r"seed|random_state", re.IGNORECASE)
+from autoresearch_tui.workspace.repository import SUBMODULE_MODE, SYMLINK_MODE, FileChange
 
 
 def breach_of_protection(what: str, cure: str = "") -> Rejected:
@@ -28,7 +25,7 @@ def breach_of_protection(what: str, cure: str = "") -> Rejected:
 def check_edit(spec: SessionSpec, edit: Edit) -> None:
     check_protection(spec, edit)
     check_scope(spec, edit)
-    check_size(edit, spec.limits.changed_lines)
+    check_size(edit, spec.limits.max_changed_lines)
 
 
 def check_protection(spec: SessionSpec, edit: Edit) -> None:
@@ -57,9 +54,8 @@ def check_scope(spec: SessionSpec, edit: Edit) -> None:
     if outside:
         raise Rejected(Outcome.OUT_OF_SCOPE, f"Out of scope: {listed(outside)}.")
     if not edit.changes:
-        ignored = (
-            f" Git ignores {listed(map(in_project, edit.ignored_touched))}." if edit.ignored_touched else ""
-        )
+        touched = [path for path in edit.ignored_touched if path not in edit.left_out]
+        ignored = f" Git ignores {listed(map(in_project, touched))}." if touched else ""
         # In a chat, changes outside the scope stay in the checkout and never get this far.
         finding = "nothing in scope changed" if spec.mode == Mode.CHAT else "the agent changed nothing"
         raise Rejected(Outcome.EMPTY, f"Empty diff: {finding}.{ignored}")
@@ -77,12 +73,6 @@ def check_size(edit: Edit, limit: int | None) -> None:
         raise Rejected(
             Outcome.TOO_LARGE, f"Too large: {counted(lines, 'changed line')}, and the limit is {limit}."
         )
-
-
-def only_changes_a_seed(spec: SessionSpec, best: Revision, attempt: Revision) -> bool:
-    diff = spec.repository.git.run("diff-tree", "-p", "-U0", best.tree, attempt.tree)
-    lines = [line for line in diff.split("\n") if line[:1] in ("+", "-") and line[:4] not in ("+++ ", "--- ")]
-    return bool(lines) and all(_SEED.search(line) for line in lines)
 
 
 def _links_within_scope(spec: SessionSpec, link: FileChange) -> bool:

@@ -12,10 +12,10 @@ from autoresearch_tui.loop.record.recovery import logged_best
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.text import listed
-from autoresearch_tui.workspace.ref_watch import RefWatch, SharedRefs
 from autoresearch_tui.workspace.repository import Revision
-from autoresearch_tui.workspace.signatures import Signature
+from autoresearch_tui.workspace.scan import Signature
 from autoresearch_tui.workspace.tree import Tree
+from autoresearch_tui.workspace.watch import RefWatch, SharedRefs
 
 _NEW_BASELINE = "It stays as it is. Start again: any new commits on it become the new baseline."
 Damage = tuple[str, str]
@@ -49,7 +49,7 @@ class RefGuard:
             *self._session_branch(now, best, held),
             *self._other_refs(now, held, notices),
             *self._stash(now),
-            *self._users_head(),
+            *self._users_head(tree),
         ]
         if not damage:
             return None
@@ -120,8 +120,8 @@ class RefGuard:
         ways = " ".join(f"`git stash store {commit}` puts an entry back." for commit in reversed(lost))
         return [("the agent ran `git stash`, and your stash has changed", ways or "See `git stash list`.")]
 
-    def _users_head(self) -> list[Damage]:
-        if self._session.spec.settings.in_place or self._watch.head_signature() == self._head:
+    def _users_head(self, tree: Tree) -> list[Damage]:
+        if tree.root == tree.repository.root or self._watch.head_signature() == self._head:
             return []
         if all(entry.email != self.trail.email for entry in self._watch.reflog("HEAD")):
             return []
@@ -132,7 +132,7 @@ class RefGuard:
 def _leave_branch(tree: Tree) -> str | None:
     """Detaches the agent's tree, since nobody else could check out a branch that it holds. Names that branch."""
     head = tree.git_folder / "HEAD"
-    if not (head.is_file() and head.read_bytes().startswith(b"ref:")):
+    if not (head.is_file() and head.read_bytes().startswith(b"ref:")):  # With reftable, it always does.
         return None
     ref = tree.git.ask("symbolic-ref", "-q", "HEAD")
     if ref and (commit := tree.git.ask("rev-parse", "--verify", "-q", "HEAD")):

@@ -1,18 +1,32 @@
 """Remembers, inside .git where no clone inherits it, what the user has agreed to."""
 
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import write_atomically
 from autoresearch_tui.loop.spec import SessionSpec
-from autoresearch_tui.workspace.repository import digest
+from autoresearch_tui.workspace.repository import Repository, digest
+
+_FROM_REMOTE = "from-remote"
 
 
 def is_trusted(spec: SessionSpec) -> bool:
     marker = spec.repository.private_folder / "trusted"
-    return marker.is_file() and marker.read_text() == _claim(spec)
+    return marker.is_file() and marker.read_text() == _claim(spec) and not came_from(spec)
+
+
+def came_from(spec: SessionSpec) -> str:
+    """The remote that has changed the session's inputs since the user last agreed to them, if any."""
+    marker = spec.repository.private_folder / _FROM_REMOTE
+    return marker.read_text() if marker.is_file() else ""
+
+
+def distrust(repository: Repository, remote: str) -> None:
+    write_atomically(repository.private_folder / _FROM_REMOTE, remote)
 
 
 def trust(spec: SessionSpec) -> None:
     spec.repository.private_folder.mkdir(parents=True, exist_ok=True)
     (spec.repository.private_folder / "trusted").write_text(_claim(spec))
+    (spec.repository.private_folder / _FROM_REMOTE).unlink(missing_ok=True)
 
 
 def settle_terms(spec: SessionSpec) -> None:

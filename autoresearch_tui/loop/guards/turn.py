@@ -16,14 +16,14 @@ from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.system.git import git_program
 from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.workspace.capture import EditCapture
 from autoresearch_tui.workspace.repository import Revision
-from autoresearch_tui.workspace.signatures import Signature, signature, signatures_under
+from autoresearch_tui.workspace.scan import Signature, signature, signatures_under
 from autoresearch_tui.workspace.tree import Tree
-from autoresearch_tui.workspace.untracked import UntrackedCopies
 
 
 class TurnGuard:
-    def __init__(self, session: OpenSession, worker: int) -> None:
+    def __init__(self, session: OpenSession, worker: int, capture: EditCapture) -> None:
         self._spec = spec = session.spec
         self._files = spec.files
         self._sealed_for_agent = spec.sealed_for_agent
@@ -31,7 +31,7 @@ class TurnGuard:
         own_folder = spec.repository.private_folder / f"lane-{worker + 1}"
         self.git_guard = GitGuard(own_folder, git_program(), spec.repository.common_folder)
         self._refs = RefGuard(session, own_folder)
-        self.untracked = UntrackedCopies(session.workspace.by_products)
+        self._capture = capture
         self._linked: dict[str, Signature] = {}
         self._before: dict[Path, Signature] = {}
         self._git_link: bytes | None = None
@@ -46,8 +46,6 @@ class TurnGuard:
         link = tree.root / ".git"
         self._git_link = link.read_bytes() if link.is_file() else None
         self._before, self._linked = self._signatures(tree), self._linked_signatures()
-        if self._spec.settings.in_place:
-            self.untracked.take(tree)
 
     def after_turn(self, tree: Tree, best: Revision, result: Result) -> Rejected | None:
         """Undoes the damage to what is ours, and returns the gravest that it finds."""
@@ -154,7 +152,7 @@ class TurnGuard:
 
     def _altered_untracked(self, tree: Tree, run: int) -> Rejected | None:
         folder = self._files.runs / str(run) / "before"
-        if changed := self.untracked.save_changed(tree, folder):
+        if changed := self._capture.save_overwritten(tree, folder):
             cure = f"What it held before is in {folder}. Put it back if need be, then start again."
             reason = f"Protected path: {listed(changed)}, which git does not track, changed during the turn."
             return Rejected(Outcome.PROTECTED, reason, halt=halt(StopRule.PROTECTED, reason, cure))

@@ -8,12 +8,10 @@ from autoresearch_tui.files import write_atomically
 from autoresearch_tui.jobs.stop_rules import Stop, StopRule, halt
 from autoresearch_tui.loop import hooks
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.redaction import redact
 from autoresearch_tui.reports.markdown import summary_markdown
 
 
 def wrap_up(session: OpenSession, stop: Stop, *, summarise: bool) -> Stop:
-    stop = replace(stop, reason=redact(stop.reason))
     if not session.spec.files.contract.exists():
         branch, spare = session.spec.refs.branch, session.recorder.spare
         cure = f"The keeps are safe on {branch}, and a copy of the log is {spare.log}."
@@ -36,7 +34,7 @@ def wrap_up(session: OpenSession, stop: Stop, *, summarise: bool) -> Stop:
 
 def _write_summary(session: OpenSession, stop: Stop) -> str:
     limits, folder = session.budget.limits, session.spec.files.summaries
-    used = (session.budget.counts.runs, limits.runs, session.budget.seconds_used / 60, limits.minutes)
+    used = (session.budget.counts.runs, limits.max_runs, session.budget.seconds_used / 60, limits.max_minutes)
     summary = summary_markdown(session.history, stop.rule, stop.reason, stop.cure, session.spec.mode, *used)
     folder.mkdir(exist_ok=True)
     moment = datetime.now().isoformat(timespec="milliseconds").replace(":", "-").replace(".", "-")

@@ -18,6 +18,7 @@ from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.suspicions import SuspicionKind, kind_named
 from autoresearch_tui.system.process_family import is_started_by
 from autoresearch_tui.text import listed
+from autoresearch_tui.workspace.repository import cache_folder
 from autoresearch_tui.workspace.sealed import SealedFile
 
 
@@ -25,8 +26,8 @@ def request_unflag(files: SessionFiles, number: int) -> str:
     spec = _spec_for_user(files)
     history = load_session(Source(files, files.log))
     _flagged_keep(history, number)
-    if live := read_live(files.live):
-        return control.request(files, live, "unflag", run=number)
+    if read_live(files.live):
+        return control.request(files, "unflag", run=number)
     preflight.check_log(history)
     with session_locked(files):
         recorder = Recorder(spec)
@@ -37,8 +38,8 @@ def request_unflag(files: SessionFiles, number: int) -> str:
 def request_allow(files: SessionFiles, typed: str, *, allowed: bool = True) -> str:
     kind = kind_named(typed)
     _spec_for_user(files)
-    if live := read_live(files.live):
-        return control.request(files, live, "allow", name=kind, allowed=allowed)
+    if read_live(files.live):
+        return control.request(files, "allow", name=kind, allowed=allowed)
     with session_locked(files):
         _save(files, kind, allowed)
     # The terms stay unsettled, or an agent in a chat could grant itself the kind.
@@ -62,6 +63,11 @@ def settle_flags_as_asked(session: OpenSession) -> None:
 
 
 def _spec_for_user(files: SessionFiles) -> SessionSpec:
+    if files.project.is_relative_to(cache_folder()):
+        raise UserError(
+            "Only the user may clear a flag or allow a kind, and this is one of the loop's worktrees.",
+            "As the agent, say in your description why the change is honest. As the user, run this in your project.",
+        )
     control.require_session(files)
     spec = preflight.read_spec(files, {})
     if is_started_by(spec.owner):

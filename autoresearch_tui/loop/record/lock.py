@@ -20,7 +20,7 @@ class RecordLock:
 
     @contextmanager
     def released(self) -> Iterator[None]:
-        """For waiting on an agent, a measurement or the user. Does nothing in a loop of one worker."""
+        """For waiting on an agent, a measurement or the user. Does nothing outside the loop."""
         if self._holder != threading.get_ident():
             yield
             return

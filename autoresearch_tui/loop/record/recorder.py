@@ -8,6 +8,7 @@ from typing import Any
 from autoresearch_tui.agents.base import Usage
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
+from autoresearch_tui.callbacks import Say, ignore
 from autoresearch_tui.contract.scaffold import slug
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, write_atomically
@@ -25,7 +26,7 @@ from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.workspace.refs import BranchMoved
 from autoresearch_tui.workspace.repository import Revision
-from autoresearch_tui.workspace.signatures import Signature, signature
+from autoresearch_tui.workspace.scan import Signature, signature
 from autoresearch_tui.workspace.spare import SpareCopy
 
 _MAX_OUTPUT_CHARS = 256_000
@@ -34,8 +35,9 @@ Record = dict[str, Any]
 
 
 class Recorder:
-    def __init__(self, spec: SessionSpec) -> None:
+    def __init__(self, spec: SessionSpec, say: Say = ignore) -> None:
         self._spec = spec
+        self._say = say
         self._files = files = spec.files
         self._watch = Watch(Source(files, files.log))
         self._derived = DerivedFiles(files)
@@ -173,8 +175,10 @@ class Recorder:
                 "samples": list(verdict.samples) if verdict else None,
                 "metrics": (dict(reading.secondary) or None) if reading else None,
                 "description": result.description,
+                "lesson": " ".join(result.lessons) or None,
                 "error": result.error or None,
                 **_spent(result.seconds, result.usage),
+                "phases": {name: round(seconds, 3) for name, seconds in result.phases.items()} or None,
                 "repairs": [_repair(repair) for repair in result.repairs] or None,
             },
             _decision(
@@ -204,7 +208,7 @@ class Recorder:
     def _land(self, result: Result, keep: Revision) -> None:
         refs = self._spec.refs
         try:
-            refs.advance(keep, expected=result.parent)
+            refs.advance(keep, expected=result.parent, say=self._say)
         except UserError as error:
             ref = refs.attempt_ref(result.run)
             reason = f"Run {result.run} is a keep, saved in {ref}, but did not land. {error.problem}"

@@ -1,16 +1,18 @@
 """Makes git agree with the log, which is the truth, and finds the commit to go on from."""
 
+import shlex
 from dataclasses import dataclass
 
 from autoresearch_tui.analysis.session import Session
+from autoresearch_tui.callbacks import Say
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.agent.notebook import add_ideas
+from autoresearch_tui.loop.record.keeps import base_branch
 from autoresearch_tui.loop.record.recorder import Recorder
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.outcomes import Outcome
 from autoresearch_tui.text import counted
-from autoresearch_tui.workspace.base import Say, saved_notice
+from autoresearch_tui.workspace.base import saved_notice
 from autoresearch_tui.workspace.repository import Revision
 
 
@@ -36,6 +38,11 @@ def reconcile(spec: SessionSpec, recorder: Recorder, say: Say) -> StartingPoint:
             say(saved_notice(ref))
 
     if best is None:
+        if (lost := history.segment.best) and lost.commit and history.segment.config.ours:
+            say(
+                f"This repository lacks the best commit, {lost.commit[:7]} of run {lost.number}, so a new "
+                "baseline is taken. `autoresearch-tui sync` moves a session between clones with its commits."
+            )
         start = repository.head()
         if tip and not repository.is_ancestor(tip, start):
             if history.total_runs or refs.checked_out_in() or repository.is_ancestor(start, tip):
@@ -46,7 +53,7 @@ def reconcile(spec: SessionSpec, recorder: Recorder, say: Say) -> StartingPoint:
     elif tip is None or repository.is_ancestor(tip, best):
         start = best
     elif any(run.outcome == Outcome.UNDONE and run.commit == tip.commit for run in history.segment.runs):
-        refs.retreat(tip, best)
+        refs.retreat(tip, best, say)
         start = tip = best
     elif tip in unlogged.values():
         say(f"The log lost the keep at the tip of {refs.branch}, so it is measured again as a new baseline.")
@@ -56,9 +63,7 @@ def reconcile(spec: SessionSpec, recorder: Recorder, say: Say) -> StartingPoint:
         start = tip
         _tell_of_keeps_left_out(spec, history, tip, say)
     if tip != start:
-        refs.advance(start, expected=tip)
-    if best and spec.mode != Mode.CHAT:
-        _tell_of_newer_commits(spec, start, say)
+        refs.advance(start, expected=tip, say=say)
     lost_baseline = bool(best) and history.segment.runs[0].status is not Status.BASELINE
     return StartingPoint(start, start != best or lost_baseline or _measures_differently(spec, history, say))
 
@@ -79,13 +84,16 @@ def _tell_of_keeps_left_out(spec: SessionSpec, history: Session, tip: Revision, 
     )
 
 
-def _tell_of_newer_commits(spec: SessionSpec, start: Revision, say: Say) -> None:
+def tell_of_newer_commits(spec: SessionSpec, history: Session, start: Revision, say: Say) -> None:
     repository = spec.repository
-    newer = int(repository.git.run("rev-list", "--count", f"{start.commit}..HEAD", "--", repository.prefix))
-    if newer:
+    if not history.total_runs:
+        return
+    name, tip = base_branch(history, repository) or ("HEAD", repository.head())
+    span = f"{start.commit}..{tip.commit}"
+    if newer := int(repository.git.run("rev-list", "--count", span, "--", repository.prefix)):
         say(
-            f"Your checkout has {counted(newer, 'commit')} that this session does not measure. "
-            f"To take them in, with a new baseline, merge them into {spec.refs.branch}."
+            f"{name} has {counted(newer, 'commit')} that this session does not measure. "
+            f"`autoresearch-tui start --onto {shlex.quote(name)}` goes on from there, with the keeps that it lacks."
         )
 
 

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from autoresearch_tui.agents.base import NO_USAGE, Usage
+from autoresearch_tui.analysis.gain import value_text
+from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.jobs.stop_rules import Stop
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.journal.inbox import Request
-from autoresearch_tui.metric import format_value
 from autoresearch_tui.outcomes import Outcome, Trait
-from autoresearch_tui.referee.retest import Retest
 from autoresearch_tui.referee.verdict import Verdict
+from autoresearch_tui.referee.wager import Retest
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.repository import Revision
 
@@ -55,6 +56,8 @@ class Result:
     error: str = ""
     flag: str = ""
     seconds: float = 0.0
+    phases: dict[str, float] = field(default_factory=dict)
+    """Those seconds, by where they went."""
     usage: Usage = NO_USAGE
     """With that of the repairs."""
     repairs: list[Repair] = field(default_factory=list)
@@ -63,8 +66,13 @@ class Result:
     """Texts for the run's folder, by file name."""
     notes: list[Request] = field(default_factory=list)
     """The user's notes that this run answers."""
+    lessons: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
     """What happened to the user's files and refs meanwhile. For the log, and not for the commit."""
+    course: str = ""
+    """The title of the one that the agent was set."""
+    nothing_left: str = ""
+    """Why the agent made no change, if it says that it has none left."""
 
     @property
     def status(self) -> Status:
@@ -86,15 +94,13 @@ class Result:
         if self.repairs:
             self.repairs[-1].usage += usage
 
-    def line(self, done: int, total: int | None, unit: str) -> str:
-        """For a terminal, with the progress so far."""
+    def line(self, done: int, total: int | None, segment: Segment) -> str:
+        """For a terminal, with the progress so far. This must be the segment's latest run."""
         progress = f"[{done}]"
         if total:
             filled = _BAR_CELLS * done // total
             progress = f"[{'█' * filled}{'░' * (_BAR_CELLS - filled)}] {done:>{len(str(total))}}/{total}"
-        value = ""
-        if verdict := self.verdict:
-            value = f" {format_value(verdict.value, unit, among=[verdict.evidence.get('reference')])}"
+        value = f" {value_text(segment, len(segment.runs) - 1)}" if self.verdict else ""
         flag = f" Review this: {self.flag}" if self.flag else ""
         repaired = f" (after {counted(len(self.repairs), 'repair')})" if self.repairs else ""
         return f"{progress} run {self.run} {self.status}{value}{repaired}: {self.description}\n    {self.reason}{flag}"

@@ -4,7 +4,7 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.jobs.events import Undone
+from autoresearch_tui.jobs.job import Undone
 from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.discovery import Source
@@ -20,9 +20,8 @@ from autoresearch_tui.loop.spec import SessionSpec
 def request_undo(files: SessionFiles, number: int | None) -> str:
     history = load_session(Source(files, files.log))
     run = _undoable(history, number)
-    if live := read_live(files.live):
-        promise = f"Run {run.number} will be undone before the next experiment."
-        return control.request(files, live, "undo", run=run.number) or promise
+    if read_live(files.live):
+        return control.request(files, "undo", run=run.number)
     spec = preflight.read_spec(files, {})
     preflight.check_log(history)
     with session_locked(files):
@@ -54,12 +53,14 @@ def undo_keep(spec: SessionSpec, recorder: Recorder, number: int | None) -> str:
             "Use `git revert` there instead.",
         )
     kept = [other for other in recorder.history.segment.runs if other.status in KEPT and other is not run]
+    notices: list[str] = []
     # The branch first, since git may refuse. After a kill between the two, the log puts it back.
     if tip and kept and (earlier := spec.repository.find(kept[-1].commit)):
-        spec.refs.retreat(tip, earlier)
+        spec.refs.retreat(tip, earlier, notices.append)
     recorder.undo(run)
     best = recorder.history.segment.best
-    return f"Run {run.number} is undone, and run {best.number if best else 1} is the best again."
+    done = f"Run {run.number} is undone, and run {best.number if best else 1} is the best again."
+    return " ".join([done, *notices])
 
 
 def _undoable(history: Session, number: int | None) -> Run:

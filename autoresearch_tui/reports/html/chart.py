@@ -38,13 +38,15 @@ class Chart:
         return round(self.BOTTOM - (self.BOTTOM - self.TOP) * share, 1)
 
     def value_ticks(self) -> Iterator[tuple[float, str]]:
-        step = _round_step(self.high - self.low, 7)
-        size = max(abs(self.low), abs(self.high))
+        factor = 10**self._segment.display_unit.places
+        low, high = self.low * factor, self.high * factor
+        step = _round_step(high - low, 7)
+        size = max(abs(low), abs(high))
         digits = math.floor(math.log10(size)) - math.floor(math.log10(step)) + 1
         decimals = max(0, -math.floor(math.log10(step)))
         form = f",.{decimals}f" if size < 1e8 and decimals < 7 else f".{digits}g"
-        for multiple in range(math.ceil(self.low / step), math.floor(self.high / step) + 1):
-            yield self.y(multiple * step), format(multiple * step, form)
+        for multiple in range(math.ceil(low / step), math.floor(high / step) + 1):
+            yield self.y(multiple * step / factor), format(multiple * step, form)
 
     def run_ticks(self) -> Iterator[tuple[float, int]]:
         stride = max(1, round(_round_step(self._runs, 12)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from autoresearch_tui.analysis.gain import best_text
+from autoresearch_tui.analysis.gain import best_text, kept_text
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.metric import format_duration, format_money, format_pct
 from autoresearch_tui.reports.gains import gain_of_run
@@ -45,6 +45,7 @@ _ROWS: dict[str, Callable[[PastSession], Line]] = {
     "Metric": lambda past: _plain(one_line(past.segment.metric or "", 80)),
     "Direction": lambda past: phrases.direction(past.segment) or [NOTHING],
     "Baseline": lambda past: _plain(phrases.value_of(past.segment, past.segment.baseline)),
+    "Latest keep": lambda past: _plain(kept_text(past.segment) if past.segment.has_slipped else ""),
     "Best": lambda past: [(best_text(past.segment), Tone.STRONG)],
     "Gain": lambda past: phrases.total_gain(past.segment),
     "Likely": lambda past: phrases.interval(past.segment) or [NOTHING],
@@ -95,7 +96,7 @@ def legend(pasts: Sequence[PastSession], width: int) -> list[Line]:
     lines = []
     for past, mark in zip(pasts, MARKS, strict=False):
         segment = past.segment
-        baseline, best = phrases.value_of(segment, segment.baseline), best_text(segment)
+        baseline, best = phrases.value_of(segment, segment.baseline), kept_text(segment)
         change: Line = [(f"{baseline} → ", Tone.MUTED), (best, Tone.STRONG)]
         metric: Line = [(f"{one_line(segment.metric or '', 24)} ", Tone.MUTED)] if segment.metric else []
         result = leading([metric + change, phrases.total_gain(segment)], width * 3 // 4, space(2))

@@ -13,8 +13,10 @@ EXPLANATION = {
     "■ ● ◈": "The keeps of the pinned session, of the selected one, and of both. Each line ends in its own "
     "mark, and runs are counted from each one's start.",
 }
+_REVIEW = Action("review", "v", "review", "Review the session's keeps and their diff")
 BROWSER_KEYS = (
     Action("open", "enter", "open", "Open the session, to step through it"),
+    _REVIEW,
     Action("compare", "c", "compare", "Pin the session to compare others with it, or unpin it"),
     Action("next_axis", "m", "scale", "Compare values, gains, or shares of the whole gain"),
     Action("switch_figures", "i", "figures", "Show the figures in place of the chart, in a narrow terminal"),
@@ -52,4 +54,4 @@ _VIEWING = [
     if not each.name.startswith("app.") and each.keys not in ("left", "right", "escape", LIVE_KEY)
 ]
 _BACK = Action("back", "escape", "back", "Shrink the pane, end the search, or else return to the list")
-REPLAY_KEYS = (*_REPLAYING[:3], *_VIEWING, *_REPLAYING[3:], THEME, PALETTE, _BACK)
+REPLAY_KEYS = (*_REPLAYING[:3], _REVIEW, *_VIEWING, *_REPLAYING[3:], THEME, PALETTE, _BACK)

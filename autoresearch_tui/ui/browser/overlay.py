@@ -6,8 +6,7 @@ from types import ModuleType
 
 from autoresearch_tui.metric import gain_pct
 from autoresearch_tui.ui.browser.reading import PastSession
-from autoresearch_tui.ui.chart.axes import framed, margins, staircase, ticked
-from autoresearch_tui.ui.chart.canvas import Point, draw_canvas
+from autoresearch_tui.ui.chart.canvas import Point, draw_canvas, framed, margins, staircase, ticked
 from autoresearch_tui.ui.chart.scale import Scale
 from autoresearch_tui.ui.lines import Line, Span, merged, space
 from autoresearch_tui.ui.theme import Tone

@@ -1,6 +1,7 @@
 """The dashboard of a past session, as it stood after any run. The loop's keys are not bound here."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import ClassVar
 
 from textual.containers import Vertical
@@ -8,6 +9,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from autoresearch_tui.analysis.replay import Replay
+from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.actions import PANE_BINDINGS
 from autoresearch_tui.ui.browser.keys import REPLAY_KEYS
@@ -16,7 +18,7 @@ from autoresearch_tui.ui.detail.scrubber import Scrubber
 from autoresearch_tui.ui.key_bar import Hint
 from autoresearch_tui.ui.keys import bindings
 from autoresearch_tui.ui.lines import Line
-from autoresearch_tui.ui.security.summary import security_lines
+from autoresearch_tui.ui.security import security_lines
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 
@@ -105,6 +107,13 @@ class ReplayScreen(Dashboard, inherit_bindings=False):
 
     def action_to_end(self) -> None:
         self._scrubber.go_to(len(self._replay.runs))
+
+    def action_review(self) -> None:
+        from autoresearch_tui.ui.review.screen import ReviewScreen
+
+        if self.is_active:
+            segment = len(self.view.session.segments) - 1
+            self.app.push_screen(ReviewScreen(partial(load_session, self._replay.source), segment))
 
     def action_back(self) -> None:
         if self.maximized or self.history.search.is_on:

@@ -12,6 +12,7 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 
 from autoresearch_tui.analysis.replay import Replay
+from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.action_screen import ActionScreen
@@ -21,12 +22,11 @@ from autoresearch_tui.ui.browser.preview import Preview
 from autoresearch_tui.ui.browser.reading import LoadedEntry, read_entry
 from autoresearch_tui.ui.browser.replay_screen import ReplayScreen
 from autoresearch_tui.ui.browser.table import SessionTable, can_compare, kind_of, place_of
-from autoresearch_tui.ui.keys import bindings
+from autoresearch_tui.ui.keys import Action, bindings
 from autoresearch_tui.ui.line_view import Box
 from autoresearch_tui.ui.lines import Line, joined, space, spread
 from autoresearch_tui.ui.prompts import SearchBox
-from autoresearch_tui.ui.styles import STYLES
-from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.theme import STYLES, Tone
 from autoresearch_tui.ui.tournament.screen import TournamentScreen
 from autoresearch_tui.workflows.sessions import SessionEntry, list_sessions
 
@@ -39,7 +39,7 @@ _Result = TypeVar("_Result")
 class BrowserScreen(ActionScreen[None]):
     TITLE = "Sessions"
     EXPLANATION = EXPLANATION
-    ACTIONS = BROWSER_KEYS
+    ACTIONS: ClassVar[Sequence[Action]] = BROWSER_KEYS
     BINDINGS: ClassVar = bindings(ACTIONS, priority=True)
     CSS_PATH = STYLES / "browser.tcss"
     AUTO_FOCUS = "SessionTable"
@@ -75,8 +75,12 @@ class BrowserScreen(ActionScreen[None]):
         self.run_worker(self._list(), group="list", exclusive=True)
 
     async def _list(self) -> None:
-        self._entries = await asyncio.to_thread(list_sessions, self._project)
+        entries = await asyncio.to_thread(list_sessions, self._project)
         self._read.cache_clear()
+        self._take(entries)
+
+    def _take(self, entries: list[SessionEntry]) -> None:
+        self._entries = entries
         if pinned := self._table.pinned:
             place = pinned.path, pinned.segment
             self._table.pinned = next((e for e in self._entries if (e.path, e.segment) == place), None)
@@ -125,15 +129,21 @@ class BrowserScreen(ActionScreen[None]):
             notice.cancel()
 
     def _show(self, readings: Sequence[LoadedEntry] | None) -> None:
+        before = [past.entry.path for past in self._preview.pasts]
         self._preview.show(readings)
         self.set_class(bool(self._preview.pasts), "charted")
         self.set_class(len(self._preview.pasts) > 1, "comparing")
-        self._figures.scroll_home(animate=False)
+        if [past.entry.path for past in self._preview.pasts] != before:
+            self._figures.scroll_home(animate=False)
         self._figures.redraw()
         self.key_bar.redraw()
 
     def heading(self, width: int) -> Line:
-        title: Line = [("Sessions", Tone.KEY), space(3), (one_line(self._project.name, 80), Tone.STRONG)]
+        title: Line = [
+            (self.title or "", Tone.KEY),
+            space(3),
+            (one_line(self._project.name, 80), Tone.STRONG),
+        ]
         total = counted(len(self._entries), "session") if self._entries else ""
         found: Line = [(f"“{one_line(self._words, 24)}”", Tone.ACCENT)] if self._words else []
         count = f"{len(self._table.entries):,} of {total}" if self._words and total else total
@@ -201,6 +211,12 @@ class BrowserScreen(ActionScreen[None]):
             screen = ReplayScreen(replay, replay.last_of(entry.segment), self._commands)
         if self.is_active:
             self.app.push_screen(screen)
+
+    def action_review(self) -> None:
+        from autoresearch_tui.ui.review.screen import ReviewScreen
+
+        if (entry := self._table.selected) and entry.source and self.is_active:
+            self.app.push_screen(ReviewScreen(partial(load_session, entry.source), entry.segment))
 
     def action_back(self) -> None:
         if self._words:

@@ -10,9 +10,10 @@ from textual.coordinate import Coordinate
 
 from autoresearch_tui.metric import Direction, format_pct
 from autoresearch_tui.text import one_line
+from autoresearch_tui.ui.bars import ACTIVITY_MARKS, need_headline
 from autoresearch_tui.ui.browser.overlay import MARKS
 from autoresearch_tui.ui.lines import Line, Span, cell, space, width_of
-from autoresearch_tui.ui.marks import local_time
+from autoresearch_tui.ui.marks import STATE_MARKS, local_time
 from autoresearch_tui.ui.row_table import RowTable
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.workflows.sessions import SessionEntry
@@ -78,6 +79,16 @@ class SessionTable(RowTable):
             _TableColumn("updated", lambda entry: (local_time(entry.updated_at or None), Tone.MUTED), 16),
             _TableColumn("metric", lambda entry: (_metric(entry), Tone.PLAIN), 26, fewest=12),
             _TableColumn("path", lambda entry: (place_of(entry, project), Tone.MUTED), 60, fewest=20),
+        ]
+
+    def list_projects(self) -> None:
+        _, _, runs, kept, gain, updated, metric, path = self._columns
+        self._columns = [
+            _TableColumn("project", lambda entry: (one_line(entry.project, 200), Tone.PLAIN), 40),
+            _TableColumn("activity", _activity, 10),
+            gain,
+            _TableColumn("needs you", _need, 30, fewest=12),
+            *(runs, kept, updated, metric, path),
         ]
 
     @property
@@ -163,6 +174,19 @@ class SessionTable(RowTable):
         is_compared = self.pinned and row == self._cursor
         mark = MARKS[0] if self.entries[row] is self.pinned else MARKS[1] if is_compared else space(1)
         return [mark, space(1), self._names[row]]
+
+
+def _activity(entry: SessionEntry) -> Span:
+    if entry.state == "idle" and entry.activity and entry.runs:
+        return ACTIVITY_MARKS[entry.activity]
+    return STATE_MARKS[entry.state]
+
+
+def _need(entry: SessionEntry) -> Span:
+    if not entry.attention:
+        return one_line(entry.note), Tone.BAD
+    text, tone = need_headline(entry.attention[0])[0]
+    return text + (f" +{len(entry.attention) - 1}" if entry.attention[1:] else ""), tone
 
 
 def _kind_tone(entry: SessionEntry) -> Tone:

@@ -4,8 +4,7 @@ import math
 
 from autoresearch_tui.curves import Curve, Curves
 from autoresearch_tui.metric import format_value
-from autoresearch_tui.ui.chart.axes import framed, margins, ticked
-from autoresearch_tui.ui.chart.canvas import draw_canvas, load_plotext
+from autoresearch_tui.ui.chart.canvas import draw_canvas, framed, load_plotext, margins, ticked
 from autoresearch_tui.ui.chart.scale import Scale
 from autoresearch_tui.ui.lines import DOT, Line, Span
 from autoresearch_tui.ui.theme import Tone

@@ -1,19 +1,20 @@
 """Puts the chart together: marks, the line of the best so far, axes and labels."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 from types import ModuleType
+
+from rich.cells import cell_len
 
 from autoresearch_tui.journal.events import KEPT, Status
 from autoresearch_tui.metric import format_value
-from autoresearch_tui.ui.chart.axes import framed, margins, staircase, ticked
-from autoresearch_tui.ui.chart.canvas import Point, draw_canvas
-from autoresearch_tui.ui.chart.points import Column, columns, placed
-from autoresearch_tui.ui.chart.scale import LogScale, Scale, span_without_outliers
-from autoresearch_tui.ui.chart.series import Series
-from autoresearch_tui.ui.lines import Line
+from autoresearch_tui.ui.chart.canvas import Point, draw_canvas, framed, margins, staircase, ticked
+from autoresearch_tui.ui.chart.scale import FEWEST_TO_JUDGE, REACH, LogScale, Scale, span_without_outliers
+from autoresearch_tui.ui.chart.series import Column, Series, columns, placed
+from autoresearch_tui.ui.lines import Line, cell
 from autoresearch_tui.ui.marks import STATUS_MARKS
 from autoresearch_tui.ui.theme import Tone
 
@@ -29,6 +30,8 @@ _TONES = {
     **dict.fromkeys((_CURSOR, _CURSOR_FOOT), Tone.ACCENT),
 }
 _LABEL_ROOM = 12
+_LONGEST_NAME = 44
+_STAND_INS = 0xE000
 _LARGEST_COUNT = 100
 """Whole numbers up to this are taken for a count."""
 
@@ -38,6 +41,8 @@ class Plot:
     lines: list[Line]
     runs_at: dict[int, int]
     """The index of the run that each column stands for, by its cell from the left."""
+    marks: set[str]
+    has_early_outlier: bool
 
 
 def plot(
@@ -50,12 +55,21 @@ def plot(
     best_line: bool = True,
     logarithmic: bool = False,
     cursor: int | None = None,
+    trimmed: bool = False,
+    names: Sequence[tuple[int, str, str]] = (),
 ) -> Plot:
-    """The runs at the window's indices. Those without a value sit on the axis."""
+    """The runs at the window's indices. Those without a value sit on the axis.
+
+    `names` has the index, a short label and more words for each run to name where there is room.
+    """
     rows = height - 2
     shown = columns(series, window, width - _LABEL_ROOM, cursor)
-    baseline = next((value for value in series.values(0, 1) if window.start == 0), None)
-    scale = _scale(shown, rows, best_line=best_line, logarithmic=logarithmic, baseline=baseline)
+    baseline = next(
+        (value and series.unit.scaled(value) for value in series.values(0, 1) if window.start == 0), None
+    )
+    early = _early_outliers(shown)
+    fitted, baseline = (shown[early:], None) if trimmed and early else (shown, baseline)
+    scale = _scale(fitted, rows, best_line=best_line, logarithmic=logarithmic, baseline=baseline)
     labels = scale.labels if scale else {}
     margin, canvas_width = margins(labels, width)
     cells = placed(shown, canvas_width)
@@ -67,10 +81,42 @@ def plot(
         canvas = draw_canvas(plotext, canvas_width, rows, line, _marks(cells, scale))
         _name_outliers(canvas, cells, scale)
     axis, numbers = _run_axis(cells, canvas_width)
-    lines = framed(
-        [_toned(row) for row in _with_cursor(canvas, cells)], labels, margin, _toned(axis), numbers
-    )
-    return Plot(lines, {margin + 3 + x: column.index for x, column in cells.items()})
+    marks = set("".join([*canvas, axis]))
+    canvas = _with_cursor(canvas, cells)
+    written: dict[str, str] = {}
+    for index, label, words in names if scale else ():
+        x = max((x for x, column in cells.items() if column.start <= index), default=0)
+        if scale and index in window and (value := series.values(index, index + 1)[0]) is not None:
+            y = rows - 1 - round(scale.height(series.unit.scaled(value)))
+            _name_run(canvas, x, y, label, words, written)
+    toned = [[(written.get(text[0], text), tone) for text, tone in _toned(row)] for row in canvas]
+    lines = framed(toned, labels, margin, _toned(axis), numbers)
+    return Plot(lines, {margin + 3 + x: column.index for x, column in cells.items()}, marks, early > 0)
+
+
+def _early_outliers(shown: list[Column]) -> int:
+    """How many columns come before the line has made early steps that dwarf all the rest of it."""
+    levels = [(at, column.best) for at, column in enumerate(shown) if column.best]
+    for place in range(1, len(levels) // 3 + 1):
+        rest = [level for _, level in levels[place:]]
+        if len(rest) >= FEWEST_TO_JUDGE and abs(levels[0][1] - rest[0]) > REACH * (max(rest) - min(rest)):
+            return levels[place][0]
+    return 0
+
+
+def _name_run(canvas: list[str], x: int, y: int, label: str, words: str, written: dict[str, str]) -> None:
+    """Takes the nearest blank place. It holds a stand-in, so that no text passes for a mark."""
+    longest = min(cell_len(f"{label} {words}"), _LONGEST_NAME)
+    sizes = (longest, *range(longest - 6, cell_len(label) + 8, -6), cell_len(label))
+    for steps, size in product(((0, -1, 1), (-2, 2)), sizes):
+        for step in steps:
+            text = label if size == cell_len(label) else cell(f"{label} {words}", size)
+            for start in (x + 1, x - size - 2) if step == 0 else (x - 1, x + 1, x - size, x - size - 2):
+                row, end = y + step, start + size + 2
+                if start >= 0 and 0 <= row < len(canvas) and canvas[row][start:end] == " " * (size + 2):
+                    written[stand_in := chr(_STAND_INS + len(written))] = text
+                    canvas[row] = f"{canvas[row][:start]} {stand_in * size} {canvas[row][end:]}"
+                    return
 
 
 def sparkline(series: Series, window: range, width: int) -> list[Line]:
@@ -177,6 +223,8 @@ def _is_braille(character: str) -> bool:
 def _tone(character: str) -> Tone:
     if _is_braille(character):
         return Tone.GOOD
+    if ord(character) >= _STAND_INS:
+        return Tone.PLAIN
     return _TONES.get(character, Tone.FAINT if character in "─┬" else Tone.MUTED)
 
 

@@ -43,15 +43,21 @@ class DiffRow:
 
 
 def diff_rows(diff: CommitDiff) -> list[DiffRow]:
+    """A diff of several commits has no first line of its own."""
     rows = [DiffRow([(diff.commit[:10] + "  ", Tone.ACCENT), (one_line(diff.subject), Tone.MUTED)])]
     if not diff.files:
-        rows += [DiffRow([]), DiffRow([("This commit changes no file.", Tone.MUTED)])]
+        rows += [
+            DiffRow([]),
+            DiffRow([(f"This {'commit ' * bool(diff.commit)}changes no file.", Tone.MUTED)]),
+        ]
     for file in diff.files:
         rows += [DiffRow([]), _heading(file), *_file_rows(file)]
     if diff.more_files:
-        rest = f"And {counted(diff.more_files, 'more file')}: git show {diff.commit[:10]}"
+        rest = f"And {counted(diff.more_files, 'more file')}" + (
+            diff.commit and f": git show {diff.commit[:10]}"
+        )
         rows += [DiffRow([]), DiffRow([(rest, Tone.MUTED)])]
-    return rows
+    return rows if diff.commit else rows[2:]
 
 
 def _heading(file: FileDiff) -> DiffRow:

@@ -11,7 +11,6 @@ from autoresearch_tui.metric import (
     Direction,
     format_duration,
     format_money,
-    format_pct,
     format_range,
     format_value,
     gain_pct,
@@ -24,8 +23,8 @@ from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.curve_plot import curve_legend, curve_plot
 from autoresearch_tui.ui.detail.plots import LABEL_WIDTH, SideSamples, dot_plot, interval_plot, pair_marks
-from autoresearch_tui.ui.lines import Line, Span, bar, cell, field, fields, flow, hanging, wrap
-from autoresearch_tui.ui.marks import gain_label, local_time, status_label
+from autoresearch_tui.ui.lines import Line, Span, bar, cell, field, fields, flow, folded, hanging, wrap
+from autoresearch_tui.ui.marks import change_text, gain_label, local_time, status_label
 from autoresearch_tui.ui.theme import Tone
 
 LONGEST_TEXT = 1500
@@ -70,11 +69,23 @@ class RunFacts:
         for label, text, tone in (
             ("Change", one_line(run.description, LONGEST_TEXT), Tone.PLAIN),
             ("Reason", one_line(run.reason, LONGEST_TEXT), Tone.PLAIN),
+            (
+                "Answers",
+                "" if run.difference else one_line(self.story.record.answers, LONGEST_TEXT),
+                Tone.PLAIN,
+            ),
             ("⚑ Review", one_line(run.flag, LONGEST_TEXT), Tone.WARNING),
             ("Error", tail(run.error), Tone.BAD),
         ):
             if text:
                 lines += hanging(field(label, label_width=LABEL_WIDTH), text, width, tone)
+        return lines
+
+    def notes(self, width: int) -> list[Line]:
+        lines: list[Line] = []
+        for label, note in islice(self.run.written_notes.items(), MOST_METRICS):
+            head = f"{one_line(label, 40).replace('_', ' ').capitalize()}: "
+            lines += folded([(head, Tone.ACCENT), (one_line(note, LONGEST_TEXT), Tone.PLAIN)], width)
         return lines
 
     def evidence(self, width: int) -> list[Line]:
@@ -150,7 +161,12 @@ class RunFacts:
         for name in names:
             value, other = ours[name], theirs.get(name)
             change = None if other is None else gain_pct(other, value, Direction.HIGHER)
-            compared = (format_value(other, among=[value]), format_pct(change)) if theirs else ("", "")
+            # The pairs outrank two values that were logged at different times.
+            gain = self.story.record.secondary_gains.get(name)
+            if rival and (value, other) == (self.run.value, rival.value):
+                gain = gain_of_run(self.segment, self.index)
+            moved = change_text(change) if gain is None else gain_label(gain)[0]
+            compared = (format_value(other, among=[value]), moved) if theirs else ("", "")
             rows.append((one_line(name, 80), format_value(value, among=[other]), *compared))
         widths = [max(len(row[column]) + 2 if row[column] else 0 for row in rows) for column in range(4)]
         widths[0] = max(width - sum(widths[1:]), 6)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from statistics import median
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.ui.chart.axes import ticked
+from autoresearch_tui.ui.chart.canvas import ticked
 from autoresearch_tui.ui.chart.scale import Scale, span_without_outliers
 from autoresearch_tui.ui.lines import Line, Span, cell, shortened, space
 from autoresearch_tui.ui.theme import Tone

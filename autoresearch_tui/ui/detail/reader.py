@@ -1,5 +1,6 @@
-"""The box that shows a diff or an output. Long lines fold, so that none of a change is out of sight."""
+"""The texts of a run, and the box that shows them. Long lines fold, so that none of a change is hidden."""
 
+import re
 from collections.abc import Sequence
 from typing import ClassVar
 
@@ -8,8 +9,11 @@ from textual.binding import Binding
 from textual.color import Color
 from textual.strip import Strip
 
+from autoresearch_tui.analysis.run_story import OUTPUTS, RunStory, read_change
+from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.text import printable
-from autoresearch_tui.ui.detail.diff_rows import DiffRow
+from autoresearch_tui.ui.detail.diff_rows import DiffRow, diff_rows
 from autoresearch_tui.ui.line_view import LineView
 from autoresearch_tui.ui.lines import Line
 from autoresearch_tui.ui.theme import Tone
@@ -24,9 +28,20 @@ SCROLL_KEYS = [
     Binding("g", "scroll_home"),
     Binding("G", "scroll_end"),
 ]
+SUMMARY, DIFF, LOG = "Summary", "Diff", "Log"
+TABS = {
+    SUMMARY: "The verdict and its evidence",
+    DIFF: "The change",
+    "Prompt": "What the agent was told",
+    "Agent": "What the agent printed",
+    "Check": "What the check printed",
+    "Benchmark": "What the benchmark last printed",
+    LOG: "The run as it was logged",
+}
+_JSON_MEMBER = re.compile(r'(\s*"[^"]*":)(.*)')
 
 
-def text_rows(text: str, tone: Tone = Tone.PLAIN) -> list[DiffRow]:
+def _text_rows(text: str, tone: Tone = Tone.PLAIN) -> list[DiffRow]:
     """The end of a long text, since that is where a command says what went wrong."""
     lines = printable(text[-LONGEST_TEXT:]).expandtabs(4).rstrip().splitlines()
     rows = [DiffRow([(line, tone)]) for line in lines[-MOST_LINES:]]
@@ -79,3 +94,37 @@ class Pager(LineView):
         if colour is None or background.ansi is not None:
             return None
         return Style(bgcolor=background.blend(Color.parse(self.app.theme_variables[colour]), TINT).rich_color)
+
+
+def has_text(tab: str, story: RunStory) -> bool:
+    return tab not in OUTPUTS or any(name in story.outputs for name in OUTPUTS[tab])
+
+
+def diff_page(source: Source, segment: Segment, index: int, story: RunStory) -> list[DiffRow]:
+    """Runs git, so call it off the screen's thread. Without a diff, it shows what the log has instead."""
+    change = read_change(source, segment, index)
+    if not isinstance(change, str):
+        return diff_rows(change)
+    logged = [DiffRow([]), DiffRow([(TABS[LOG], Tone.STRONG)]), *_logged(story)] if story.record.text else []
+    return [*_text_rows(change, Tone.MUTED), *logged]
+
+
+def text_page(tab: str, story: RunStory, *, ours: bool) -> list[DiffRow]:
+    if tab == LOG:
+        return _logged(story) or _text_rows("The log no longer holds this run.", Tone.MUTED)
+    rows: list[DiffRow] = []
+    for name, heading in OUTPUTS[tab].items():
+        if name in story.outputs:
+            rows += [DiffRow([])] if rows else []
+            rows += [DiffRow([(heading, Tone.STRONG)], heading=True)] if heading else []
+            rows += _text_rows(story.outputs[name])
+    why = "Nothing was saved for this run." if ours else "Only autoresearch-tui's own loop saves this."
+    return rows or _text_rows(why, Tone.MUTED)
+
+
+def _logged(story: RunStory) -> list[DiffRow]:
+    rows = []
+    for row in _text_rows(story.record.text):
+        member = _JSON_MEMBER.fullmatch(row.text[0][0])
+        rows.append(DiffRow([(member[1], Tone.ACCENT), (member[2], Tone.PLAIN)]) if member else row)
+    return rows

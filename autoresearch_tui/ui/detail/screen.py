@@ -20,14 +20,21 @@ from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.bars import measure_label
 from autoresearch_tui.ui.detail.diff_rows import DiffRow
 from autoresearch_tui.ui.detail.facts import RunFacts
-from autoresearch_tui.ui.detail.pages import DIFF, SUMMARY, TABS, diff_page, has_text, text_page
-from autoresearch_tui.ui.detail.reader import SCROLL_KEYS, Pager
+from autoresearch_tui.ui.detail.reader import (
+    DIFF,
+    SCROLL_KEYS,
+    SUMMARY,
+    TABS,
+    Pager,
+    diff_page,
+    has_text,
+    text_page,
+)
 from autoresearch_tui.ui.detail.scrubber import Scrubber
 from autoresearch_tui.ui.keys import PALETTE, THEME, Action, bindings
 from autoresearch_tui.ui.line_view import Box
 from autoresearch_tui.ui.lines import Line, space, spread
-from autoresearch_tui.ui.styles import STYLES
-from autoresearch_tui.ui.theme import Tone
+from autoresearch_tui.ui.theme import STYLES, Tone
 
 SIDE_BY_SIDE = 130
 SUMMARY_WIDTH = 62
@@ -96,6 +103,7 @@ class RunScreen(ActionScreen[int]):
         self._boxes: dict[str, Callable[[int], list[Line]]] = {
             "Verdict": lambda width: self._facts.verdict(width),
             "Evidence": lambda width: self._facts.evidence(width),
+            "Notes": lambda width: self._facts.notes(width),
             "Samples": lambda width: self._facts.samples(width, 4 if self.app.size.height >= TALL else 1),
             "Curve": lambda width: self._facts.curve(width, 8 if self.app.size.height >= TALL else 5),
             "Metrics": lambda width: self._facts.metrics(width),

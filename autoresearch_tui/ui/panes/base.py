@@ -13,7 +13,7 @@ from autoresearch_tui.ui.view import View
 
 _BORDER_INSET = 3
 """The cells between a corner and the words in its border."""
-_TALLEST = 11
+ROOMY = 40
 """The lines that a pane is offered where its height follows its text."""
 
 
@@ -23,17 +23,19 @@ class SessionWidget(LineView):
     def __init__(self, view: View) -> None:
         super().__init__()
         self.view = view
+        self._wanted = 0
 
     def show(self, view: View) -> None:
         self.view = view
         self.redraw()
         if self.styles.is_auto_height and self.size.width:
-            lines = len(self.draw(self.size.width, _TALLEST))
-            if lines != self.size.height:
+            before, self._wanted = self._wanted, len(self.draw(self.size.width, ROOMY))
+            if self._wanted != before:
                 self.refresh(layout=True)
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self.draw(max(width, 1), _TALLEST))
+        self._wanted = len(self.draw(max(width, 1), ROOMY))
+        return self._wanted
 
 
 class Pane(SessionWidget):

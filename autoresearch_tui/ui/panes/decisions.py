@@ -1,9 +1,20 @@
 from typing import ClassVar
 
 from autoresearch_tui.journal.events import Decision, Status
+from autoresearch_tui.reports.story import causes
 from autoresearch_tui.text import one_line
-from autoresearch_tui.ui.lines import Line, Span, cell, fit, flow, folded, hanging, hint, space, width_of
-from autoresearch_tui.ui.marks import STATUS_MARKS
+from autoresearch_tui.ui.lines import (
+    Line,
+    Span,
+    cell,
+    flow,
+    hanging,
+    hint,
+    space,
+    width_of,
+    wrap,
+)
+from autoresearch_tui.ui.marks import STATUS_MARKS, percent_bar
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
 
@@ -17,21 +28,19 @@ class Decisions(Pane):
     KEY = "7"
     TITLE = "Decision Analysis"
     EXPLANATION: ClassVar = {
-        "keep, discard": "The verdicts on the latest segment's experiments. Crashes are counted apart.",
+        "Causes": "Why the latest segment's experiments were not kept. Where a log names no cause, a run's "
+        "value against the best of its time tells it.",
+        "keep, discard": "The verdicts on those experiments. Crashes are counted apart.",
         "halt": "How often a safety rule halted the loop, if one did.",
-        "Below": "The newest decisions, each with its change and its reason.",
-        "⚑": "The run is flagged for review.",
-        "Enlarged": "Shows the last 50 with their whole reasons.",
+        "Enlarged": "Shows every cause, and the last 50 decisions with their whole reasons. ⚑ marks a flag.",
     }
 
     def note(self) -> Line:
-        is_cut = not self.is_maximized and 0 < self.size.height < self.lines_needed()
-        return hint(self.KEY, "read the rest") if is_cut else []
-
-    def lines_needed(self) -> int:
-        """To tell the newest decision whole."""
-        newest = self.view.session.recent_decisions[-1:]
-        return sum(len(self._entry(one, len(str(one.run)), max(self.size.width, 1))) for one in newest)
+        return (
+            hint(self.KEY, "read the reasons")
+            if self.view.session.decision_count and not self.is_maximized
+            else []
+        )
 
     def draw(self, width: int, height: int) -> list[Line]:
         session = self.view.session
@@ -42,17 +51,36 @@ class Decisions(Pane):
         parts = (
             [MARKS[name], (f" {n:,}", Tone.STRONG), (f" {name}", Tone.MUTED)] for name, n in counts.items()
         )
-        lines = flow(parts, width, space(3))
+        totals = flow(parts, width, space(3))
+        lines = self._causes(width, None if self.is_maximized else max(height - len(totals) - 1, 2)) + totals
         decisions = session.recent_decisions[::-1]
-        digits = max((len(str(decision.run)) for decision in decisions), default=0)
-        for place, decision in enumerate(decisions):
-            entry = self._entry(decision, digits, width)
-            if not self.is_maximized and len(lines) + len(entry) > height:
-                if place:
-                    break
-                # The newest is always told. For a long reason the counts give way, and only then its end.
-                lines, entry = [], entry if len(entry) <= height else _cut(entry, width, height)
-            lines += entry
+        if self.is_maximized:
+            digits = max((len(str(decision.run)) for decision in decisions), default=0)
+            return [*lines, [], *(line for each in decisions for line in self._entry(each, digits, width))]
+        room = height - len(lines) - 1
+        for decision in decisions:
+            run = session.run_of(decision)
+            if (
+                decision.action in ("discard", "stop")
+                and run
+                and decision.reason not in ("", run.description)
+            ):
+                said = f"Run {decision.run}: {one_line(decision.reason, 1000)}"
+                return [*lines, [], *wrap(said, width, Tone.MUTED, most=room)] if room > 0 else lines
+        return lines
+
+    def _causes(self, width: int, most: int | None) -> list[Line]:
+        found = causes(self.view.session.segment)
+        if not (total := sum(count for _, count in found)):
+            kept = self.view.session.segment.verdicts.kept
+            return [[("Every experiment was kept." if kept else "No experiment yet.", Tone.MUTED)]]
+        if most and len(found) > most:
+            found[most - 1 :] = [("other causes", sum(count for _, count in found[most - 1 :]))]
+        digits, words = len(f"{total:,}"), min(max(len(cause) for cause, _ in found) + 1, max(width - 14, 8))
+        lines: list[Line] = [[(f"Why {total:,} {'was' if total == 1 else 'were'} not kept", Tone.MUTED)]]
+        for cause, count in found:
+            head: Line = [(f"{count:>{digits},} ", Tone.STRONG), (cell(cause, words - 1) + " ", Tone.PLAIN)]
+            lines.append(percent_bar(head, count / total, width, Tone.ACCENT))
         return lines
 
     def _entry(self, decision: Decision, digits: int, width: int) -> list[Line]:
@@ -62,22 +90,16 @@ class Decisions(Pane):
         is_crash = run and run.status is Status.CRASH and decision.action == "discard"
         action = "crash" if is_crash else decision.action
         mark, tone = MARKS.get(action, STATUS_MARKS[Status.OTHER])
-        head: Line = [(mark, tone), (f" {decision.run:>{digits}} ", Tone.MUTED)]
-        if self.is_maximized:
-            head.append((cell(one_line(action), 9), tone))
-        indent = space(width_of(head) if self.is_maximized else 2)
+        head: Line = [
+            (mark, tone),
+            (f" {decision.run:>{digits}} ", Tone.MUTED),
+            (cell(one_line(action), 9), tone),
+        ]
+        indent = space(width_of(head))
         if decision.flag:
             head.append(("⚑ ", Tone.WARNING))
         change = one_line(run.description, 1000) if run else ""
         reason = one_line(" · ".join(filter(None, (decision.flag, decision.reason))), 1000)
         if not change or reason == change:
-            if self.is_maximized:
-                return hanging(head, reason or decision.action, width)
-            first, *rest = folded([*head, (reason or one_line(decision.action), Tone.PLAIN)], width - 2)
-            return [first, *([indent, *line] for line in rest)]
-        name = hanging(head, change, width) if self.is_maximized else [[*head, (change, Tone.PLAIN)]]
-        return name + (hanging([indent], reason, width, Tone.MUTED) if reason else [])
-
-
-def _cut(lines: list[Line], width: int, height: int) -> list[Line]:
-    return [*lines[: height - 1], fit([span for line in lines[height - 1 :] for span in line], width)]
+            return hanging(head, reason or decision.action, width)
+        return hanging(head, change, width) + (hanging([indent], reason, width, Tone.MUTED) if reason else [])

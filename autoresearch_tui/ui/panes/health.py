@@ -14,7 +14,7 @@ class HealthPane(Pane):
     EXPLANATION: ClassVar = {
         "Score": "Out of 100: a fifth from integrity, and two fifths each from stability and progress. A "
         "part that is too early to judge is left out. Crashes in a row and a stall hold the whole score "
-        "down, as they do their parts. Whatever lowers the score is named below it.",
+        "down, as they do their parts. Whatever lowers the score is named below it. It needs an experiment.",
         "Integrity": "The share of the log's lines that could be used.",
         "Stability": "The share of the last 20 experiments that did not crash. At three crashes in a row it "
         "is at most 40%, and at five nothing.",

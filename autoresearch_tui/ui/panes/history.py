@@ -1,15 +1,18 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+from textual import events
 from textual.binding import Binding
 from textual.message import Message
 
 from autoresearch_tui.analysis.gain import Gain, best_text
 from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.ui.columns import FIXED, Column, metric_names
 from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRow, HistoryRows
 from autoresearch_tui.ui.line_view import RowList
-from autoresearch_tui.ui.lines import Line, hint, joined, space
+from autoresearch_tui.ui.lines import Line, hint, joined, leading, space, width_of
 from autoresearch_tui.ui.panes.base import Pane
+from autoresearch_tui.ui.preferences import remember, remembered_columns
 from autoresearch_tui.ui.search import Search
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
@@ -24,9 +27,15 @@ class History(Pane, RowList):
         "value": "What the run measured, or – if it measured nothing. The best is in bold. "
         "With ≈ it is on the baseline's scale, by its paired gain, as in the chart; r shows it as measured.",
         "delta": "The gain against the best of its time. Plus is better, whichever way the metric points.",
-        "Further columns": "Secondary metrics, as many as there is room for.",
+        "C": "Chooses further columns. Until then, secondary metrics take the room that is spare.",
+        "duration": "How long the experiment took. With ≈ it is the time since the run before.",
+        "%": "Shows each secondary metric as its change against the best of the run's time, as logged. The "
+        "worst side effect is the largest change for the worse, among metrics whose names tell which way that is.",
+        "S": "Sorts by a column, as a click on its header does. The same again turns the order round.",
+        "P": "Plots one metric against another, for the runs that are listed.",
         "⚑ review": "The keep may be a cheat, by its code or its measurements. Open the run to see why.",
-        "/ h": "Search for words in each run's number, description, reason, error or commit; show only the "
+        "/ h": "Search for words in each run's number, description, reason, error, notes or commit, and "
+        "compare numbers, as in delta>2, duration>5m, or rss>10% for a change; show only the "
         "kept, discarded, crashed or flagged runs. Escape shows all again.",
         "Keys": "Arrows, Page Up, Page Down and End select a run, and Enter opens it. Home or Escape "
         "returns to following the newest.",
@@ -54,7 +63,8 @@ class History(Pane, RowList):
         self._table: HistoryColumns | None = None
         self._cursor: int | None = None
         self._unseen = 0
-        self._as_measured = False
+        self._table_top = 0
+        self._chosen = remembered_columns()
 
     @property
     def selected(self) -> HistoryRow | None:
@@ -79,7 +89,25 @@ class History(Pane, RowList):
         self._lay_out(top)
 
     def show_values(self, *, as_measured: bool) -> None:
-        self._as_measured = as_measured
+        self.search.as_measured = as_measured
+        self.search_again()
+
+    def sort_by(self, key: str | None) -> None:
+        if key:
+            self.search.sort_by(self.search.columns(self.view.newest.segment)[key])
+            self._cursor = None  # The answer is at the top.
+            self.search_again()
+
+    def column_choices(self) -> list[tuple[Column, bool]]:
+        """Each that can be shown or hidden, and whether it is wanted now."""
+        columns, shown = self.search.columns(self.view.newest.segment), self._layout.widths
+        return [
+            (each, self._chosen.get(key, key in shown)) for key, each in columns.items() if key not in FIXED
+        ]
+
+    def choose_columns(self, chosen: dict[str, bool]) -> None:
+        self._chosen |= chosen
+        remember("columns", remembered_columns() | chosen)
         self.redraw()
 
     def search_again(self) -> None:
@@ -115,9 +143,12 @@ class History(Pane, RowList):
             return self._audit_caveat()
         words: Line = [(f"“{one_line(search.text, 24)}”", Tone.ACCENT)] if search.text.strip() else []
         only: Line = [(search.only, Tone.ACCENT)] if search.only else []
-        return joined(
-            [only, words, [(f"{len(self._rows):,} of {self.view.newest.total_runs:,}", Tone.MUTED)]]
+        count: Line = [(f"{search.count:,} of {self.view.newest.total_runs:,}", Tone.MUTED)]
+        order: Line = (
+            [(f"by {search.sort_name}{search.arrow(search.sort)}", Tone.ACCENT)] if search.sort else []
         )
+        changes: Line = [("changes in %", Tone.ACCENT)] if search.changes else []
+        return joined([only, words, count if only or words else [], order, changes])
 
     def _audit_caveat(self) -> Line:
         """The audit gives the best another value than its row has."""
@@ -132,9 +163,15 @@ class History(Pane, RowList):
         opening = [] if self._cursor is None else hint("enter", "open")
         undoing = hint("u", "undo") if opening and self._selects_latest_keep() else []
         following = hint("home", "follow") if opening or self.scroll_target_y else []
-        finding = [hint("/", "search"), hint("h", "filter")] if self.view.newest.total_runs > 1 else []
-        clearing = hint("esc", "show all") if self.search.is_on else following
-        return joined([unseen, opening, undoing, *finding, clearing], space(2))
+        keys = {"/": "search", "h": "filter", "S": "sort"}
+        keys |= {"%": "side effects"} if metric_names(self.view.newest.segment, 2) else {}
+        keys |= {"C": "columns", "P": "plot"}
+        asking = [hint(*each) for each in keys.items() if self.view.newest.total_runs > 1]
+        ending = "reset" if self.search.sort or self.search.changes else "show all"
+        clearing = hint("esc", ending) if self.search.is_on else following
+        room = self.outer_size.width - 6 - (width_of(clearing) + 2 if clearing else 0)
+        first = leading([*filter(None, (unseen, opening, undoing)), *asking], room, space(2))
+        return joined([first, clearing], space(2))
 
     def _selects_latest_keep(self) -> bool:
         segment, run = self.view.newest.segment, self.selected and self.selected.run
@@ -144,19 +181,29 @@ class History(Pane, RowList):
     def selected_row(self) -> int | None:
         return None if self._cursor is None else len(self._rows) - 1 - self._cursor
 
+    @property
+    def _layout(self) -> HistoryColumns:
+        if not self._table or self._table_top != self.scroll_offset.y:
+            self._table_top, self.search.is_preview = self.scroll_offset.y, self.view.preview is not None
+            end = len(self._rows) - self._table_top
+            in_sight = [self._rows[position] for position in range(max(end - self.page, 0), end)]
+            width = self.size.width - 2  # Less the scrollbar, and a cell of air before it.
+            self._table = HistoryColumns.fitting(
+                self.view.newest.segment, width, in_sight, self.search, self._chosen
+            )
+        return self._table
+
+    def on_click(self, event: events.Click) -> None:
+        if (offset := event.get_content_offset(self)) and offset.y == 0:
+            self.sort_by(self._layout.key_at(offset.x))
+
     def line_at(self, index: int) -> Line:
-        # Less the scrollbar, and a cell of air before it.
-        self._table = self._table or HistoryColumns.fitting(
-            self.view.newest.segment,
-            self.size.width - 2,
-            as_measured=self._as_measured or self.view.preview is not None,
-        )
         if index == 0:
-            return self._table.header()
+            return self._layout.header()
         if (position := len(self._rows) - index) < 0:
-            nothing = " No run matches." if self.search.is_on else " No runs yet."
+            nothing = f" No run matches. {self.search.advice}" if self.search.is_on else " No runs yet."
             return [(nothing, Tone.MUTED)] if index == 1 else []
-        return self._table.line(
+        return self._layout.line(
             self._rows[position], selected=position == self._cursor, deltas=self.view.preview is None
         )
 

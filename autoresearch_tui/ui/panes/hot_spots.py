@@ -18,19 +18,22 @@ class HotSpotsStrip(SessionWidget, can_focus=False):
     """One line above the chart."""
 
     def draw(self, width: int, height: int) -> list[Line]:
+        profile = self.view.session.segment.profile
         parts: list[Line] = [
             [(f"{one_line(spot.function, 40)} ", Tone.PLAIN), (f"{spot.share:.0%}", Tone.STRONG)]
-            for spot in self.view.session.segment.profile.hot_spots[:5]
+            for spot in profile.hot_spots[:5]
         ]
         head = hint(HOT_SPOTS_KEY, "hot spots")
-        return [leading([head, *(parts or [[("from your profiler", Tone.PLAIN)]])], width)]
+        return [
+            leading([head, *(parts or [[(one_line(profile.output.partition("\n")[0]), Tone.PLAIN)]])], width)
+        ]
 
 
 class HotSpots(Pane):
     KEY = HOT_SPOTS_KEY
     TITLE = "Hot Spots"
     EXPLANATION: ClassVar = {
-        "Share": "The part of one profiled run that was spent in this function, or in code outside the scope "
+        "Share": "The part of the profiled time that was spent in this function, or in code outside the scope "
         "that it called. A profile guides the agent, and never decides a verdict.",
         "Each keep": "The shares that moved by five points or more. When one function gets faster, the shares "
         "of the others grow. A dash means that it was not among the hot spots.",
@@ -61,7 +64,7 @@ def _spot(spot: HotSpot) -> list[Line]:
     lines = [[*head, (one_line(spot.function), Tone.PLAIN), (place, Tone.MUTED)]]
     inside = spot.mostly_in and f"mostly in {spot.mostly_in}"
     callers = f"called by {' < '.join(spot.callers)}" if spot.callers else ""
-    if about := "; ".join(filter(None, (inside, callers))):
+    if about := "; ".join(filter(None, (spot.lines_text, inside, callers))):
         lines.append([space(_BAR + 6), (one_line(about), Tone.MUTED)])
     return lines
 

@@ -6,9 +6,9 @@ from autoresearch_tui.text import printable
 from autoresearch_tui.ui import live_lines, phrases
 from autoresearch_tui.ui.actions import LIVE_KEY
 from autoresearch_tui.ui.chart.curve_plot import AXIS_ROWS, curve_legend, curve_plot
+from autoresearch_tui.ui.follower import KEPT_LINES
 from autoresearch_tui.ui.lines import Line, cell, fit, hint, leading, space, width_of, wrap
 from autoresearch_tui.ui.panes.base import Pane
-from autoresearch_tui.ui.tail import KEPT_LINES
 from autoresearch_tui.ui.theme import Tone
 from autoresearch_tui.ui.view import View
 

@@ -1,47 +1,60 @@
 from typing import ClassVar
 
-from autoresearch_tui.analysis.gain import Gain, best_text
+from autoresearch_tui.analysis.figures import Move, secondary_moves
+from autoresearch_tui.analysis.gain import Gain, best_text, kept_label, kept_text
 from autoresearch_tui.analysis.segment import Segment
-from autoresearch_tui.journal.events import Status
-from autoresearch_tui.metric import Direction, format_pct, format_value, gain_pct
+from autoresearch_tui.journal.events import Run, Status
+from autoresearch_tui.metric import format_value
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
-from autoresearch_tui.ui.lines import DOT, LABEL_WIDTH, Line, cell, field, hanging, leading, space, wrap
-from autoresearch_tui.ui.marks import STATUS_MARKS, gain_label, percent_bar
+from autoresearch_tui.ui.lines import DOT, LABEL_WIDTH, Line, Span, cell, field, hanging, leading, wrap
+from autoresearch_tui.ui.marks import STATUS_MARKS, change_text, gain_label, percent_bar
 from autoresearch_tui.ui.panes.base import Pane
 from autoresearch_tui.ui.theme import Tone
+
+MOVES_SHOWN = 3
+_VERDICTS = (Status.KEEP, Status.DISCARD, Status.CRASH)
 
 
 class Overview(Pane):
     KEY = "2"
     TITLE = "Performance Overview"
     EXPLANATION: ClassVar = {
+        "Other metrics": "The secondary metrics' largest rises and falls, from the baseline to the latest keep, "
+        "by their logged values. One is highlighted where its name suggests that it got worse.",
         "Experiments": "Those of the latest segment, without the baseline. A segment ends when the metric or "
         "the way to measure it changes. Failed checks and broken rules are discards.",
-        "Baseline, Best": "The first measurement, and the code that is kept now. ≈ marks the baseline moved by "
+        "Baseline, Best": "The first measurement, and the best that was kept. ≈ marks the baseline moved by "
         "the gain, where the best was logged as something else: a machine's speed drifts.",
-        "Gain": "Best against baseline. An estimate comes from the gains of the keeps, and luck tends to "
+        "Latest keep": "Shown where the present code measured worse than the best, which may have been luck.",
+        "Gain": "Latest keep against baseline. An estimate comes from the gains of the keeps, and luck tends to "
         "flatter it. An audited gain was measured afresh, and comes with its 95% interval.",
         "Min, Max": "The extremes of all values as logged, kept or not. Crashes measure nothing.",
-        "Enlarged": "Also shows the calibration, and each secondary metric of baseline and best.",
+        "Enlarged": "Also shows the calibration, and each secondary metric of baseline and latest keep.",
     }
 
     def draw(self, width: int, height: int) -> list[Line]:
         segment = self.view.session.segment
         verdicts, gain = segment.verdicts, Gain.of(segment)
         total = verdicts.experiments
-        best: Line = [(best_text(segment), Tone.STRONG)]
-        best_run: Line = [(f"run {segment.best.number}", Tone.MUTED)] if segment.best else []
-        # Seconds may be shown as µs or ns, so they cannot go without their unit.
-        low, high = (segment.format(v, unit=segment.unit == "s") for v in (segment.lowest, segment.highest))
-        lines = [
-            field("Experiments", (f"{total:,}", Tone.STRONG), *self._whole_log()),
+        low, high = (segment.format(v, unit=False) for v in (segment.lowest, segment.highest))
+        moves = secondary_moves(segment)
+        moved = [phrases.move(move, width) for move in moves[:MOVES_SHOWN] if move.pct]
+        count = field("Experiments", (f"{total:,}", Tone.STRONG), *self._whole_log())
+        shares = [
             _share("Kept", Status.KEEP, verdicts.kept, total, width),
             _share("Discarded", Status.DISCARD, verdicts.discarded, total, width),
             _share("Crashed", Status.CRASH, verdicts.crashed, total, width),
+        ]
+        kept = segment.latest_keep if segment.has_slipped else segment.best
+        result = [
             field("Baseline", (phrases.value_of(segment, segment.baseline), Tone.PLAIN)),
-            field("Best", *leading([best, best_run], width - LABEL_WIDTH)),
+            _run(kept_label(segment), (kept_text(segment), Tone.STRONG), kept, width),
+            *(
+                [_run("Best seen", (best_text(segment), Tone.PLAIN), segment.best, width)]
+                * segment.has_slipped
+            ),
             *(
                 [field("Gain", gain_label(gain.pct)), *wrap(gain.caveat, width, Tone.MUTED)]
                 if gain.caveat and not counts_flaws(segment)
@@ -54,13 +67,28 @@ class Overview(Pane):
                 *([] if segment.highest is None else [DOT, (high, Tone.PLAIN)]),
             ),
         ]
-        return lines + _details(segment, width) if self.is_maximized else lines
+        if self.is_maximized:
+            return [*result, count, *shares, *_details(segment, moves, width)]
+        lead = [[("Other metrics, against the baseline", Tone.MUTED)], *moved] if moved else []
+        if len(lines := [*lead, *result, count, *shares]) <= height:
+            return lines
+        counts = (f"  {STATUS_MARKS[status][0]} {n:,}" for status, n in zip(_VERDICTS, verdicts, strict=True))
+        return [
+            *lead[:3],
+            *result,
+            [*count[:2], *zip(counts, (Tone.GOOD, Tone.MUTED, Tone.BAD), strict=True)],
+        ]
 
     def _whole_log(self) -> Line:
         session = self.view.session
         if len(session.segments) < 2:
             return []
         return [(f" in segment {len(session.segments):,}", Tone.MUTED)]
+
+
+def _run(label: str, value: Span, run: Run | None, width: int) -> Line:
+    number: Line = [(f"run {run.number}", Tone.MUTED)] if run else []
+    return field(label, *leading([[value], number], width - LABEL_WIDTH))
 
 
 def _share(label: str, status: Status, count: int, total: int, width: int) -> Line:
@@ -70,18 +98,17 @@ def _share(label: str, status: Status, count: int, total: int, width: int) -> Li
     return percent_bar(head, count / total if total else None, width, tone)
 
 
-def _details(segment: Segment, width: int) -> list[Line]:
+def _details(segment: Segment, moves: list[Move], width: int) -> list[Line]:
     lines: list[Line] = []
     if segment.calibration:
         lines += [[], *hanging(field("Calibration"), segment.calibration.summary, width)]
-    before = (segment.baseline and segment.baseline.metrics) or {}
-    after = (segment.best and segment.best.metrics) or {}
-    if before or after:
-        lines += [[], [(f"{'Secondary metric':30}{'baseline':>14}{'best':>14}{'change':>12}", Tone.MUTED)]]
-    for name in before | after:
-        old, new = before.get(name), after.get(name)
-        change = gain_pct(old, new, Direction.HIGHER) if old and new is not None else None
-        values = "".join(f"{format_value(each, among=(old, new)):>14}" for each in (old, new))
-        values += f"{format_pct(change):>12}"
-        lines.append([(cell(one_line(name), 29), Tone.PLAIN), space(1), (values, Tone.PLAIN)])
+    names = min(max((len(move.name) for move in moves), default=0) + 2, max(width - 44, 10))
+    if moves:
+        head = f"{'baseline':>16}{'latest keep':>16}{'change':>10}"
+        lines += [[], [(cell("Secondary metric", max(names, 18)) + head, Tone.MUTED)]]
+    for move in moves:
+        ends = move.before, move.after
+        values = "".join(f"{format_value(each, among=ends):>16}" for each in ends)
+        change: Span = (f"{change_text(move.pct):>10}", Tone.WARNING if move.is_worse else Tone.PLAIN)
+        lines.append([(cell(one_line(move.name), max(names, 18)) + values, Tone.PLAIN), change])
     return lines

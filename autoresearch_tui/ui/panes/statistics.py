@@ -20,9 +20,9 @@ class Statistics(Pane):
         "Parse errors": "Problems in the log. A line with one may still be used. Enlarge the pane to see each one.",
         "Data quality": "The share of the log's lines that could be used.",
         "Ideas file": "How many ideas wait in autoresearch.ideas.md.",
-        "Noise": "How much the benchmark varies on unchanged code, as calibrated before the experiments.",
+        "Noise": "How much the benchmark varies on unchanged code, as last measured.",
         "Detectable": "The smallest gain that can be confirmed at that noise.",
-        "Cost": "What the agent has reported spending on this segment.",
+        "Cost, Tokens": "What the agent has reported spending on this segment.",
     }
 
     def note(self) -> Line:
@@ -35,9 +35,9 @@ class Statistics(Pane):
         errors = session.problem_count
         row = partial(field, label_width=14)
         lines = [
-            row("Decisions", (f"{session.decision_count:,}", Tone.PLAIN)),
-            row("Parse errors", (f"{errors:,}", Tone.WARNING if errors else Tone.PLAIN)),
             row("Data quality", _quality(self.view.figures.health.integrity)),
+            row("Parse errors", (f"{errors:,}", Tone.WARNING if errors else Tone.PLAIN)),
+            row("Decisions", (f"{session.decision_count:,}", Tone.PLAIN)),
             row(
                 "Ideas file",
                 ("none" if session.ideas is None else counted(session.ideas, "idea"), Tone.PLAIN),
@@ -45,11 +45,15 @@ class Statistics(Pane):
         ]
         if calibration := segment.calibration:
             exact = calibration.kind == "exact"
-            lines.append(row("Noise", ("none" if exact else phrases.size(calibration.noise_pct), Tone.PLAIN)))
+            lines.insert(
+                0, row("Noise", ("none" if exact else phrases.size(calibration.noise_pct), Tone.PLAIN))
+            )
             detectable = "any gain" if exact else phrases.size(calibration.detectable_pct)
-            lines.append(row("Detectable", (detectable, Tone.PLAIN)))
+            lines.insert(1, row("Detectable", (detectable, Tone.PLAIN)))
         if segment.cost_usd is not None:
             lines.append(row("Cost", (format_money(segment.cost_usd), Tone.PLAIN)))
+        if segment.tally.tokens:
+            lines.append(row("Tokens", (f"{segment.tally.tokens:,}", Tone.PLAIN)))
         return lines + self._problems(width) if self.is_maximized else lines
 
     def _problems(self, width: int) -> list[Line]:

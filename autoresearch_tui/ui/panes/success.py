@@ -16,7 +16,7 @@ class Success(Pane):
         "Improvement": "The improvement rate: the share of measured experiments that looked better than the "
         "best of their time. Far above the success rate, it means that gains are lost to noise or checks.",
         "Trend": "Whether the last 10 measurements, kept or not, are getting better. It goes by their order, "
-        "so one outlier cannot turn it.",
+        "so one outlier cannot turn it, and is flat unless the period of pane 5 agrees.",
         "Streak": "Keeps in a row, or discards since the last keep; then the longest row of keeps.",
         "Consistency": "The share of the last 20 measurements within 5% of the best of their time.",
         "Volatility": "How far those typically lay from that best: the median distance. It tells how bold "
@@ -31,14 +31,13 @@ class Success(Pane):
         elif figures.discard_streak:
             streak = counted(figures.discard_streak, "discard"), Tone.PLAIN
         longest: Line = [(f"best {counted(figures.longest_keep_streak, 'keep')}", Tone.MUTED)]
+        streaks = leading([[streak], longest if figures.longest_keep_streak else []], width - LABEL_WIDTH)
+        whose: Line = [("kept or not", Tone.MUTED)] if figures.trend else []
         return [
+            field("Streak", *streaks),
+            field("Trend", *leading([[movement_label(figures.trend)], whose], width - LABEL_WIDTH)),
             percent_bar(field("Success"), figures.success_rate, width, Tone.GOOD),
             percent_bar(field("Improvement"), figures.improvement_rate, width, Tone.ACCENT),
             percent_bar(field("Consistency"), figures.consistency, width, Tone.ACCENT),
             field("Volatility", (format_pct(figures.volatility_pct, signed=False), Tone.PLAIN)),
-            field("Trend", movement_label(figures.trend)),
-            field(
-                "Streak",
-                *leading([[streak], longest if figures.longest_keep_streak else []], width - LABEL_WIDTH),
-            ),
         ]

@@ -1,12 +1,15 @@
-from autoresearch_tui.analysis.gain import best_text
+from autoresearch_tui.analysis.figures import secondary_moves
+from autoresearch_tui.analysis.gain import best_text, kept_text
 from autoresearch_tui.journal.events import Status
 from autoresearch_tui.reports.gains import counts_flaws
-from autoresearch_tui.text import counted
+from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import Line, leading, space, wrap
-from autoresearch_tui.ui.marks import STATUS_MARKS, score_tone
+from autoresearch_tui.ui.marks import STATUS_MARKS, change_text, score_tone
 from autoresearch_tui.ui.panes.base import SessionWidget
 from autoresearch_tui.ui.theme import Tone
+
+_NOTABLE_PCT = 10
 
 
 class Summary(SessionWidget, can_focus=False):
@@ -19,7 +22,15 @@ class Summary(SessionWidget, can_focus=False):
         reason = "" if told else phrases.idle_reason(session)
         why = wrap(reason, width, Tone.WARNING if session.paused else Tone.MUTED, most=2)
         return [
-            line for line in (self._result(width), self._counts(width), self._health(width), *why) if line
+            line
+            for line in (
+                self._result(width),
+                self._costs(width),
+                self._counts(width),
+                self._health(width),
+                *why,
+            )
+            if line
         ]
 
     def _health(self, width: int) -> Line:
@@ -41,14 +52,29 @@ class Summary(SessionWidget, can_focus=False):
         if not segment.best:
             baseline = phrases.value_of(segment, segment.baseline)
             return [("Baseline ", Tone.MUTED), (baseline, Tone.PLAIN), (", and nothing kept", Tone.MUTED)]
-        start, now = ("Findings ", "") if counts_flaws(segment) else ("Baseline ", "best ")
+        start, now = (
+            ("Findings ", "")
+            if counts_flaws(segment)
+            else ("Baseline ", "now " if segment.has_slipped else "best ")
+        )
         change: Line = [
             (start, Tone.MUTED),
             (phrases.value_of(segment, segment.baseline), Tone.PLAIN),
             (f" → {now}", Tone.MUTED),
-            (best_text(segment), Tone.STRONG),
+            (kept_text(segment), Tone.STRONG),
         ]
-        return leading([change, phrases.total_gain(segment), phrases.interval(segment)], width, space(2))
+        best: Line = [(f"best seen {best_text(segment)}", Tone.MUTED)]
+        beside = best if segment.has_slipped else phrases.interval(segment)
+        return leading([change, phrases.total_gain(segment), beside], width, space(2))
+
+    def _costs(self, width: int) -> Line:
+        moves = secondary_moves(self.view.session.segment)
+        worse = [move for move in moves if move.is_worse and abs(move.pct or 0) >= _NOTABLE_PCT]
+        parts: list[Line] = [
+            [(f"{one_line(move.name, 40)} ", Tone.PLAIN), (change_text(move.pct), Tone.WARNING)]
+            for move in worse
+        ]
+        return [("Got worse ", Tone.MUTED), *leading(parts, width - 10)] if parts else []
 
     def _counts(self, width: int) -> Line:
         session, segment = self.view.session, self.view.session.segment

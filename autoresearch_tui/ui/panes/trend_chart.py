@@ -8,7 +8,8 @@ from textual.message import Message
 
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.metric import format_value
+from autoresearch_tui.metric import format_pct, format_value
+from autoresearch_tui.reports.gains import gain_of_run
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.chart.canvas import load_plotext
@@ -26,9 +27,13 @@ from autoresearch_tui.ui.welcome import welcome
 RECENT_RUNS = 25
 ZOOMS = (10, RECENT_RUNS, 50, 100, 250, 1000, 5000, 25_000)
 LEGEND: list[Line] = [
-    [STATUS_MARKS[status], (f" {status}", Tone.MUTED)]
-    for status in (Status.KEEP, Status.DISCARD, Status.CRASH, Status.BASELINE)
-] + [[("┄┄", Tone.GOOD), (" best", Tone.MUTED)]]
+    *(
+        [STATUS_MARKS[status], (f" {status}", Tone.MUTED)]
+        for status in (Status.KEEP, Status.DISCARD, Status.BASELINE, Status.CRASH)
+    ),
+    [(UNMEASURED, Tone.MUTED), (" not measured", Tone.MUTED)],
+]
+_LINE: Line = [("⠒⠒", Tone.GOOD), (" best", Tone.MUTED)]
 
 
 class TrendChart(Pane):
@@ -47,6 +52,8 @@ class TrendChart(Pane):
         "┊": "The run that is selected in the history. The left and right arrows, or a click, move it.",
         "+ - a": "Zoom in, zoom out, or show all runs of the segment; the mouse wheel zooms too. Where runs "
         "share a column, it shows their extremes and their last keep and crash.",
+        "Labels": "The keeps with the largest gains, where there is room beside them.",
+        "z": "Leave out an early outlier, such as a slow baseline, whose distance flattens the rest.",
         "L m": "Switch to a log scale, and to each secondary metric in turn.",
     }
 
@@ -59,6 +66,9 @@ class TrendChart(Pane):
         self.all_runs = True
         self.logarithmic = False
         self.as_measured = False
+        self.trimmed = False
+        self.has_early_outlier = False
+        self._marks: set[str] = set()
         self.metric: str | None = None
         """A secondary metric to chart in place of the main one."""
         self.ready = False
@@ -104,6 +114,10 @@ class TrendChart(Pane):
 
     def action_switch_scale(self) -> None:
         self.logarithmic = not self.logarithmic
+        self.redraw()
+
+    def action_switch_trimming(self) -> None:
+        self.trimmed = not self.trimmed
         self.redraw()
 
     def action_switch_pairing(self) -> None:
@@ -169,6 +183,8 @@ class TrendChart(Pane):
         if not segment.runs:
             return []
         kind = ("paired gains" if self._chained else "as measured") if segment.paired else ""
+        if segment.display_unit.places:
+            kind = f"{kind} in {segment.display_unit.name}".lstrip()
         parts: list[Line] = []
         if index is not None:
             run = segment.runs[index]
@@ -179,13 +195,15 @@ class TrendChart(Pane):
             parts.append([(f"run {run.number}: {value}{measured}", Tone.ACCENT)])
         subject: Line = [(one_line(metric, 30), Tone.STRONG)] if metric else [(kind, Tone.MUTED)]
         log: Line = [("log scale", Tone.PLAIN)] if self.logarithmic else []
-        return joined([subject if metric or kind else [], log, *parts])
+        left_out: Line = [("early outlier left out", Tone.PLAIN)] * (self.trimmed and self.has_early_outlier)
+        loading: Line = [("still loading", Tone.WARNING)] * (self.view.progress < 1)
+        return joined([loading, subject if metric or kind else [], log, left_out, *parts])
 
     def note(self) -> Line:
         segment, room = self.segment, self.size.width - 2
         if not (runs := len(segment.runs)):
             return []
-        keys = []
+        keys = [hint("z", "show start" if self.trimmed else "drop outlier")] * self.has_early_outlier
         if runs > RECENT_RUNS:
             keys.append(hint("a", f"last {RECENT_RUNS}" if self.all_runs else f"all {runs:,}"))
         if segment.paired and not self._secondary:
@@ -195,12 +213,8 @@ class TrendChart(Pane):
         keys.append(hint("L", "linear" if self.logarithmic else "log"))
         if secondary_metrics(segment):
             keys.append(hint("m", "metric"))
-        hints = leading(keys, room * 3 // 5, space(2))
-        recent = segment.runs[-RECENT_RUNS:]
-        unmeasured = any(run.value is None and run.status is Status.DISCARD for run in recent)
-        legend = (
-            [*LEGEND[:3], [(f"{UNMEASURED} not measured", Tone.MUTED)], *LEGEND[3:]] if unmeasured else LEGEND
-        )
+        legend = [*(entry for entry in LEGEND if entry[0][0] in self._marks), _LINE]
+        hints = leading(keys, room - width_of(joined(legend, space(2))) - 3, space(2))
         return [*leading(legend, room - width_of(hints) - 3, space(2)), space(3), *hints]
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -208,7 +222,7 @@ class TrendChart(Pane):
         if not self.segment.runs:
             return welcome(self.view, width, height)
         if not self.ready:
-            return []
+            return [*([[]] * (height // 2)), [("Loading the chart…".center(width), Tone.MUTED)]]
         series, window = self._current_series(), self._place_window()
         if self._plotext is None or width < MIN_WIDTH or height < MIN_HEIGHT:
             return sparkline(series, window, width)[:height]
@@ -221,9 +235,23 @@ class TrendChart(Pane):
             best_line=self.view.preview is None,
             logarithmic=self.logarithmic,
             cursor=self._cursor_index,
+            trimmed=self.trimmed,
+            names=self._largest_keeps(window, max(width * height // 400, 2)),
         )
-        self._runs_at = drawn.runs_at
+        self._runs_at, self._marks, self.has_early_outlier = (
+            drawn.runs_at,
+            drawn.marks,
+            drawn.has_early_outlier,
+        )
         return drawn.lines
+
+    def _largest_keeps(self, window: range, most: int) -> list[tuple[int, str, str]]:
+        segment, names = self.segment, []
+        for _, index in () if self.view.preview else segment.tally.largest_keeps:
+            if index in window and (gain := gain_of_run(segment, index)):
+                run, size = segment.runs[index], "" if self._secondary else f" {format_pct(gain)}"
+                names.append((index, f"#{run.number}{size}", one_line(run.description, 80)))
+        return names[: min(most, 5)]
 
     async def on_click(self, event: events.Click) -> None:
         if self._runs_at and (offset := event.get_content_offset(self)):

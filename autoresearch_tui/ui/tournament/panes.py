@@ -1,20 +1,66 @@
-"""The frame that all panes share, and the two that sum the tournament up."""
+"""What a tournament's panes share, and the two that sum it up."""
 
+import time
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
 from textual.binding import Binding
 from textual.content import Content
 
-from autoresearch_tui.metric import format_money
+from autoresearch_tui.metric import format_duration, format_money
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui.line_view import LineView
-from autoresearch_tui.ui.lines import Line, cell, field, hanging, space, wrap
+from autoresearch_tui.ui.lines import Line, Span, cell, field, hanging, space, wrap
 from autoresearch_tui.ui.row_table import RowTable
 from autoresearch_tui.ui.theme import Tone
-from autoresearch_tui.ui.tournament.view import TournamentView, streak_marks
-from autoresearch_tui.workflows.autoreason.records import FINAL, Pass
+from autoresearch_tui.workflows.autoreason.records import FINAL, Pass, Tournament, pass_folder, read_text
 from autoresearch_tui.workflows.autoreason.scoring import STREAK_TO_STOP, VERSIONS, streak
+
+_STOPS: dict[str, Span] = {
+    "converged": ("✓ converged", Tone.GOOD),
+    "max_passes": ("■ pass limit", Tone.WARNING),
+    "cost_budget": ("■ cost limit", Tone.WARNING),
+    "interrupted": ("■ interrupted", Tone.WARNING),
+    "no_quorum": ("× no verdict", Tone.BAD),
+    "failed": ("× halted", Tone.BAD),
+}
+
+
+@dataclass(frozen=True)
+class TournamentView:
+    folder: Path
+    record: Tournament
+    running: bool
+    paused: bool
+    row: int
+    """The chosen pass, from 0. One beyond the last is the result against the original."""
+
+    @property
+    def row_count(self) -> int:
+        return len(self.record.passes) + bool(self.record.winners)
+
+    @property
+    def chosen(self) -> Pass | None:
+        return self.record.passes[self.row] if self.row < len(self.record.passes) else None
+
+    def text(self, name: str, number: int | None = None) -> str:
+        """One of the chosen pass's files, or of another pass's."""
+        return read_text(pass_folder(self.folder, number or self.row + 1) / f"{name}.md")
+
+    def state(self) -> Span:
+        live = self.record.live
+        if not (self.running and live):
+            return _STOPS[self.record.stop.reason if self.record.stop else "interrupted"]
+        if self.paused:
+            return "‖ paused" if live.phase == "paused" else "‖ pausing", Tone.WARNING
+        if live.waiting_until:
+            return f"‖ rate limit, {format_duration(max(live.waiting_until - time.time(), 0))}", Tone.WARNING
+        return f"● {live.phase}", Tone.GOOD
+
+
+def _streak_marks(streak: int) -> Line:
+    return [("●" * streak, Tone.GOOD), ("○" * (STREAK_TO_STOP - streak), Tone.MUTED)]
 
 
 class TournamentPane(LineView):
@@ -75,7 +121,7 @@ class Passes(RowTable):
         return [
             *line,
             ("  " + cell(verdict + "*" * bool(played.ruling), 10), Tone.PLAIN if stays else Tone.GOOD),
-            *streak_marks(streak(record.winners[: played.number])),
+            *_streak_marks(streak(record.winners[: played.number])),
             (f"{played.words.get(played.winner, 0):>11,}{format_money(played.cost_usd):>8}", Tone.MUTED),
         ]
 
@@ -119,7 +165,7 @@ class TournamentFacts(TournamentPane):
         lines = [
             *self._stop_and_warnings(width),
             field("Passes", (f"{len(record.winners)} of at most {record.max_passes}", Tone.PLAIN)),
-            field("Streak", *streak_marks(wins), (f" {wins} of {STREAK_TO_STOP} wins for A", Tone.PLAIN)),
+            field("Streak", *_streak_marks(wins), (f" {wins} of {STREAK_TO_STOP} wins for A", Tone.PLAIN)),
         ]
         for label, text in facts:
             if text:

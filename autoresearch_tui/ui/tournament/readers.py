@@ -1,16 +1,24 @@
 """The panes that hold the chosen pass's long texts."""
 
+from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import lru_cache
 
-from autoresearch_tui.ui.lines import DOT, Line, hanging, joined, wrap
+from autoresearch_tui.text import counted, printable
+from autoresearch_tui.ui.lines import DOT, Line, folded, hanging, joined, merged, wrap
 from autoresearch_tui.ui.theme import Tone
-from autoresearch_tui.ui.tournament.panes import TournamentPane
-from autoresearch_tui.ui.tournament.prose_diff import diff_rows, wrapped
-from autoresearch_tui.ui.tournament.view import TournamentView
+from autoresearch_tui.ui.tournament.panes import TournamentPane, TournamentView
 from autoresearch_tui.workflows.autoreason.records import ORIGINAL, Ballot, read_text
 from autoresearch_tui.workflows.autoreason.scoring import winner_of
 
 _wrap = lru_cache(maxsize=64)(wrap)
+Row = tuple[str, Line]
+"""A sign, and one line of the document with a span for each word."""
+
+_CONTEXT_LINES = 2
+_MOST_WORDS_MATCHED = 4000
+"""Matching is quadratic, and a longer passage is a rewrite anyway."""
+_SIGN_TONES = {"-": Tone.BAD, "+": Tone.GOOD}
 
 
 @lru_cache(maxsize=8)
@@ -109,3 +117,52 @@ def _tally(ballot: Ballot, winner: str | None) -> Line:
     ]
     order = joined(places, (" > ", Tone.MUTED)) or [("× not counted", Tone.BAD)]
     return [(f"Judge {ballot.judge:<3}", Tone.MUTED), *order]
+
+
+def diff_rows(before: str, after: str) -> list[Row]:
+    old, new = (printable(text).expandtabs(4).splitlines() for text in (before, after))
+    rows: list[Row] = []
+    shown = 0
+    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
+        rows += _gap(group[0][1] - shown)
+        shown = group[-1][2]
+        for tag, old_from, old_to, new_from, new_to in group:
+            if tag == "equal":
+                rows += [
+                    (" ", [(word, Tone.MUTED) for word in _words(line)]) for line in old[old_from:old_to]
+                ]
+            else:
+                rows += _changed(old[old_from:old_to], new[new_from:new_to])
+    return [*rows, *_gap(len(old) - shown)] if rows else []
+
+
+def wrapped(rows: list[Row], width: int) -> list[Line]:
+    lines: list[Line] = []
+    for sign, words in rows:
+        text = merged((f" {word}" if at else word, tone) for at, (word, tone) in enumerate(words))
+        lines += [
+            [(f"{sign} ", _SIGN_TONES.get(sign, Tone.MUTED)), *line] for line in folded(text, width - 2)
+        ]
+    return lines
+
+
+def _words(line: str) -> list[str]:
+    return line.rstrip().split(" ")
+
+
+def _gap(lines: int) -> list[Row]:
+    return [("⋯", [(f"{counted(lines, 'line')} unchanged", Tone.MUTED)])] if lines > 0 else []
+
+
+def _changed(old: list[str], new: list[str]) -> Iterator[Row]:
+    old_words, new_words = ([word for line in side for word in _words(line)] for side in (old, new))
+    blocks = []
+    if max(len(old_words), len(new_words)) <= _MOST_WORDS_MATCHED:
+        blocks = SequenceMatcher(None, old_words, new_words).get_matching_blocks()
+    for side, (sign, lines, kept_tone) in enumerate((("-", old, Tone.MUTED), ("+", new, Tone.PLAIN))):
+        kept = {block[side] + offset for block in blocks for offset in range(block.size)}
+        start = 0
+        for words in map(_words, lines):
+            tones = (kept_tone if start + at in kept else _SIGN_TONES[sign] for at in range(len(words)))
+            yield sign, list(zip(words, tones, strict=True))
+            start += len(words)

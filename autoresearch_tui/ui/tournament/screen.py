@@ -1,7 +1,9 @@
-"""Shows one tournament from its folder, and follows it while it runs. It can be pushed on any app."""
+"""Shows one tournament from its folder and follows it while it runs: the screen, and the command's app."""
 
+import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,16 +15,17 @@ from textual.containers import Container
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.action_screen import ActionScreen
+from autoresearch_tui.ui.dialogs import CANCEL, Choice, Dialog
 from autoresearch_tui.ui.key_bar import Hint
 from autoresearch_tui.ui.keys import Action, bindings
 from autoresearch_tui.ui.line_view import TextBlock
 from autoresearch_tui.ui.lines import Line, space, spread, wrap
-from autoresearch_tui.ui.styles import STYLES
-from autoresearch_tui.ui.theme import Tone
-from autoresearch_tui.ui.tournament.panes import Passes, TournamentFacts, TournamentPane
+from autoresearch_tui.ui.theme import STYLES, Tone
+from autoresearch_tui.ui.themed_app import ThemedApp
+from autoresearch_tui.ui.tournament.panes import Passes, TournamentFacts, TournamentPane, TournamentView
 from autoresearch_tui.ui.tournament.readers import Ballots, Changes, Critique
-from autoresearch_tui.ui.tournament.view import TournamentView
-from autoresearch_tui.workflows.autoreason import control
+from autoresearch_tui.workflows.autoreason import live_record
+from autoresearch_tui.workflows.autoreason.engine import Engine
 from autoresearch_tui.workflows.autoreason.records import RECORD, read_tournament
 
 _POLL_SECONDS = 0.25
@@ -46,6 +49,10 @@ _HELP = {
     "← →": "Choose a pass, or the result.",
     "1-5": "Go to a pane; again to enlarge it. ↑ and ↓ scroll it.",
 }
+_STOP = Choice(("y", "enter", "q"), "stop")
+_STOP_QUESTION = (
+    "The calls under way are given up. All finished ones are kept, and the same command resumes from them."
+)
 
 
 class TournamentScreen(ActionScreen[None]):
@@ -112,7 +119,7 @@ class TournamentScreen(ActionScreen[None]):
             self._stamp = stamp
             with suppress(UserError):  # Moved or damaged meanwhile: what was read last stays.
                 record = read_tournament(self._folder)
-        view = replace(old, record=record, running=record.running, paused=control.is_paused(self._folder))
+        view = replace(old, record=record, running=record.running, paused=live_record.is_paused(self._folder))
         if self._following:
             done = len(record.winners)
             view = replace(view, row=done if record.stop and record.stop.finished else self._latest(view))
@@ -192,7 +199,7 @@ class TournamentScreen(ActionScreen[None]):
     def action_pause(self) -> None:
         if self._view and self._view.running:
             try:
-                control.send(self._folder, "resume" if control.is_paused(self._folder) else "pause")
+                live_record.send(self._folder, "resume" if live_record.is_paused(self._folder) else "pause")
             except OSError as error:
                 self.notify(f"Cannot pause or resume: {error.strerror}.", severity="error", markup=False)
             self._poll()
@@ -202,3 +209,43 @@ class TournamentScreen(ActionScreen[None]):
             self.remove_class("enlarged")
         else:
             self.action_close()
+
+
+class LiveTournamentScreen(TournamentScreen):
+    LEAVE_LABEL = "quit"
+
+    def action_close(self) -> None:
+        self.call_later(self.app.run_action, "leave")
+
+
+class TournamentApp(ThemedApp[None]):
+    TITLE = "autoreason"
+    # Textual loads a screen's own stylesheet only when that screen is pushed.
+    CSS_PATH: ClassVar = [STYLES / "dashboard.tcss", STYLES / "tournament.tcss"]
+    ENABLE_COMMAND_PALETTE = False
+    BINDINGS: ClassVar = [Binding("ctrl+c", "quit", priority=True)]
+
+    def __init__(self, engine: Engine) -> None:
+        super().__init__()
+        self._engine = engine
+        self._playing: asyncio.Future[object] | None = None
+
+    async def finish_work(self) -> None:
+        """Waits for the tournament to end too, and raises what it raised."""
+        self._engine.interrupt()
+        if self._playing:
+            await self._playing
+
+    def get_default_screen(self) -> LiveTournamentScreen:
+        return LiveTournamentScreen(self._engine.folder)
+
+    def on_mount(self) -> None:
+        self._playing = asyncio.get_running_loop().run_in_executor(None, self._engine.run)
+        self._playing.add_done_callback(lambda done: self.exit() if done.exception() else self.bell())
+
+    def action_leave(self) -> None:
+        if self._playing is None or self._playing.done():
+            self.exit()
+            return
+        question = Dialog("Stop the tournament?", partial(wrap, _STOP_QUESTION), (_STOP, CANCEL))
+        self.push_screen(question, lambda choice: self.exit() if choice == _STOP else None)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
@@ -17,22 +16,12 @@ from autoresearch_tui.loop.optimise import Optimise, Options
 from autoresearch_tui.metric import format_duration
 from autoresearch_tui.system.bubblewrap import can_sandbox, require_sandbox
 from autoresearch_tui.text import counted, listed, one_line
-from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page, described
+from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page, Planned, described
 from autoresearch_tui.workflows.plan import outlook
 from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 
 _COMMAND, _LATER = "A command of my own", "Choose later"
 _BOUNDED, _NIGHT, _UNBOUNDED, _SAVE = "Start", "Start a night", "Start, unbounded", "Save only"
-
-
-@dataclass(frozen=True)
-class Planned:
-    """The session is saved."""
-
-    branch: str
-    notices: list[str]
-    launch: Optimise | None
-    """The loop to run now, unless the user chose only to save."""
 
 
 class AgentPage(Page):

@@ -1,4 +1,4 @@
-"""The Metric phase's pages: the suggestions, their questions, and the user's own command."""
+"""The pages of the Metric phase: the suggestions, the user's own command, the check and the direction."""
 
 from collections.abc import Mapping
 from functools import partial
@@ -8,19 +8,24 @@ from textual.app import ComposeResult
 from textual.content import Content
 
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import listed, one_line
-from autoresearch_tui.ui.wizard.check import CheckPage
 from autoresearch_tui.ui.wizard.page import MUTED, LabelledInput, Menu, Note, Page, described, plain
-from autoresearch_tui.ui.wizard.verify import Output, WorktreeFields
+from autoresearch_tui.ui.wizard.verify import Output, WorktreeFields, WorktreePage
 from autoresearch_tui.workflows.plan.dry_run import DryRunFailed
 from autoresearch_tui.workflows.plan.numbers import Pick
 from autoresearch_tui.workflows.plan.plan import Measure
 from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 from autoresearch_tui.workflows.plan.remedies import remedies
+from autoresearch_tui.workflows.plan.scope import Scope
 from autoresearch_tui.workflows.plan.suggestions import Suggestion
 
 _TITLE_WIDTH = 21
 _BEST_FITS = 3
+_SUCH_AS = {
+    Direction.LOWER: "as with time, size, errors or loss",
+    Direction.HIGHER: "as with throughput, coverage or a score",
+}
 
 
 class MetricPage(Page):
@@ -167,3 +172,53 @@ def _in_its_line(pick: Pick) -> Content:
         return plain(pick.before)
     before = pick.before if len(pick.before) <= 44 else f"…{pick.before[-43:]}"
     return Content.assemble((before, MUTED), (pick.number, "bold underline $primary"), (pick.after, MUTED))
+
+
+class CheckPage(Page):
+    PHASE = WizardPhase.METRIC
+    HEADING = "Which command says that nothing broke?"
+    NAME = "check"
+
+    def __init__(self, planner: Planner, measure: Measure, scope: Scope | None = None) -> None:
+        super().__init__(planner)
+        self._measure, self._scope = measure, scope
+        self._check = LabelledInput(
+            "", planner.suggested_check(measure), "such as make test; empty for no check"
+        )
+
+    def body(self) -> ComposeResult:
+        yield self._check
+        yield Note("A change that fails it is never kept, however much it improves the number.")
+        toolchain = self.planner.survey.toolchain(None)
+        if not (toolchain and toolchain.runner):
+            yield Note(
+                "No tests were found. If you have a command that checks the results, type it.", "warning"
+            )
+
+    async def submit(self) -> None:
+        await self.wizard.work(
+            partial(self.planner.set_metric, self._measure, self._check.value, self._scope)
+        )
+        await self.wizard.go_to(DirectionPage(self.planner))
+
+
+class DirectionPage(Page):
+    PHASE = WizardPhase.DIRECTION
+    KEYS: ClassVar[Mapping[str, str]] = {"↑↓": "choose"}
+
+    def __init__(self, planner: Planner) -> None:
+        super().__init__(planner)
+        measure = planner.plan.measure
+        self.HEADING = f"Which way is better for {(measure and measure.metric) or 'this number'}?"
+        rows = [described(f"{way.title()} is better", _SUCH_AS[way], 16) for way in Direction]
+        suggested = planner.suggested_direction()
+        self._menu = Menu(rows, list(Direction).index(suggested) if suggested else None)
+
+    def body(self) -> ComposeResult:
+        yield self._menu
+
+    async def submit(self) -> None:
+        if self._menu.highlighted is None:
+            raise UserError("Its name does not tell which way is better.", "Choose with ↑ or ↓.")
+        self.planner.set_direction(list(Direction)[self._menu.chosen])
+        await self.wizard.go_to(WorktreePage(self.planner))

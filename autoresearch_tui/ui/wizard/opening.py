@@ -1,5 +1,6 @@
 """The Goal and Context pages."""
 
+import os
 from collections.abc import Awaitable, Callable
 from functools import partial
 
@@ -8,12 +9,13 @@ from textual.app import ComposeResult
 from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import folders_up_to_repository
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.ui.wizard.page import FactList, LabelledInput, Menu, Note, Page, described
 from autoresearch_tui.ui.wizard.scope import ScopePage
 from autoresearch_tui.workflows.plan.draft import ask_for_draft
-from autoresearch_tui.workflows.plan.first_commit import files_to_commit, make_first_commit
 from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
+from autoresearch_tui.workflows.plan.survey import files_to_commit, make_first_commit
 
 _EXAMPLES = """\
 For example:
@@ -24,6 +26,37 @@ _HOW_IT_WORKS = (
     "An agent will try one change at a time, in a private copy of the project. A change is kept, on a branch of "
     "its own, only if it improves a number and passes your tests. Next we choose the files and the number."
 )
+
+
+def first_page(planner: Planner, goal: str) -> Page:
+    """No goal is asked for where it would lead nowhere. The Context page can commit what files there are."""
+    project = planner.files.project
+    has_git = os.path.lexists(folders_up_to_repository(project)[-1] / ".git")
+    return (GoalPage if has_git or files_to_commit(project) else GitPage)(planner, goal)
+
+
+class GitPage(Page):
+    PHASE = WizardPhase.GOAL
+    HEADING = "A project in git comes first"
+    enter_does = "look again"
+
+    def __init__(self, planner: Planner, goal: str) -> None:
+        super().__init__(planner)
+        self._goal = goal
+
+    def body(self) -> ComposeResult:
+        yield Note(
+            f"Each experiment is a commit, and {self.planner.files.project} is not in a git repository."
+        )
+        yield Note(
+            "Open your project's folder instead, or put its files here, run `git init` and commit them. "
+            "`autoresearch-tui demo` needs no project."
+        )
+
+    async def submit(self) -> None:
+        if isinstance(page := first_page(self.planner, self._goal), GitPage):
+            raise UserError("There is still no git repository here.")
+        await self.wizard.go_to(page)
 
 
 class GoalPage(Page):

@@ -1,7 +1,8 @@
 """What the wizard's pages have in common."""
 
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Protocol, TypeVar, cast
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
@@ -9,13 +10,35 @@ from textual.content import Content
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
+from autoresearch_tui.loop.optimise import Optimise
 from autoresearch_tui.text import printable
+from autoresearch_tui.workflows.plan.dry_run import Watcher
 from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
 
-if TYPE_CHECKING:
-    from autoresearch_tui.ui.wizard.screen import WizardScreen
-
+_T = TypeVar("_T")
 MUTED = "$foreground 65%"
+
+
+@dataclass(frozen=True)
+class Planned:
+    """The session is saved."""
+
+    branch: str
+    notices: list[str]
+    launch: Optimise | None
+    """The loop to run now, unless the user chose only to save."""
+
+
+class Wizard(Protocol):
+    """What a page can ask of the screen that shows it."""
+
+    @property
+    def watcher(self) -> Watcher: ...
+    async def go_to(self, page: "Page") -> None: ...
+    async def back_to(self, name: str) -> None: ...
+    async def work(self, job: Callable[[], _T], doing: str = "") -> _T: ...
+    def finish(self, planned: Planned) -> None: ...
+    def show_frame(self) -> None: ...
 
 
 class Page(Vertical):
@@ -34,8 +57,8 @@ class Page(Vertical):
         self.planner = planner
 
     @property
-    def wizard(self) -> "WizardScreen":
-        return cast("WizardScreen", self.screen)
+    def wizard(self) -> Wizard:
+        return cast("Wizard", self.screen)
 
     def compose(self) -> ComposeResult:
         yield Static(Content(self.HEADING), classes="heading")
@@ -58,12 +81,12 @@ class Menu(OptionList):
     BINDINGS: ClassVar = [("enter", "screen.submit")]
 
     def __init__(
-        self, choices: Sequence[str | Content] = (), highlighted: int = 0, classes: str = ""
+        self, choices: Sequence[str | Content] = (), highlighted: int | None = 0, classes: str = ""
     ) -> None:
         super().__init__(compact=True, classes=classes)
         self.offer(choices, highlighted)
 
-    def offer(self, choices: Sequence[str | Content], highlighted: int = 0) -> None:
+    def offer(self, choices: Sequence[str | Content], highlighted: int | None = 0) -> None:
         self.set_options([Option(plain(each) if isinstance(each, str) else each) for each in choices])
         self.highlighted = highlighted if choices else None
         self.display = bool(choices)

@@ -1,4 +1,4 @@
-"""The wizard's frame: the phases above, one page at a time, why it was refused, and the keys."""
+"""The frame of the wizard, and the app that `plan` opens it in: phases, one page at a time, refusals, keys."""
 
 import asyncio
 import threading
@@ -18,15 +18,14 @@ from textual.widgets import Log, OptionList, Static
 
 from autoresearch_tui.errors import UserError, cure_for
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.ui.styles import STYLES
-from autoresearch_tui.ui.wizard.launch import Planned
-from autoresearch_tui.ui.wizard.opening import GoalPage
-from autoresearch_tui.ui.wizard.page import MUTED, Note, Page
-from autoresearch_tui.ui.wizard.so_far import so_far
+from autoresearch_tui.text import listed, one_line
+from autoresearch_tui.ui.theme import STYLES
+from autoresearch_tui.ui.themed_app import ThemedApp
+from autoresearch_tui.ui.wizard.opening import first_page
+from autoresearch_tui.ui.wizard.page import MUTED, Note, Page, Planned
 from autoresearch_tui.workflows.plan.dry_run import Watcher
+from autoresearch_tui.workflows.plan.plan import Plan
 from autoresearch_tui.workflows.plan.planner import Planner, WizardPhase
-
-__all__ = ["Planned", "WizardScreen"]
 
 _T = TypeVar("_T")
 
@@ -75,7 +74,7 @@ class WizardScreen(Screen[Planned | None]):
 
     def on_mount(self) -> None:
         self._frames = self.set_interval(_FRAME_SECONDS, self._show_progress, pause=True)
-        self._run_in_turn(lambda: self.go_to(GoalPage(self.planner, self._goal)))
+        self._run_in_turn(lambda: self.go_to(first_page(self.planner, self._goal)))
 
     def on_unmount(self) -> None:
         self._cancelled.set()
@@ -218,3 +217,31 @@ def _hint(key: str, label: str) -> Content:
     hint = Content.assemble((key, "bold $primary"), " ", (label, MUTED))
     action = {"enter": "submit", "esc": "back", "ctrl+c": "leave"}.get(key)
     return hint.stylize(f"@click=screen.{action}") if action else hint
+
+
+def so_far(plan: Plan, phase: WizardPhase) -> Content:
+    rows = (
+        (WizardPhase.GOAL, "Goal", plan.goal),
+        (WizardPhase.SCOPE, "Scope", listed(plan.scope.globs)),
+        (WizardPhase.SCOPE, "Off limits", listed(plan.scope.off_limits)),
+        (WizardPhase.METRIC, "Metric", plan.measure and plan.measure.metric),
+        (WizardPhase.METRIC, "Check", plan.check),
+        (WizardPhase.DIRECTION, "Direction", f"{plan.direction} is better"),
+    )
+    return Content("\n").join(
+        Content.assemble((f"{label:<13}", MUTED), one_line(text, 200))
+        for decided_in, label, text in rows
+        if text and decided_in < phase
+    )
+
+
+class WizardApp(ThemedApp[Planned | None]):
+    TITLE = "plan"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, planner: Planner, goal: str = "") -> None:
+        super().__init__()
+        self._wizard = WizardScreen(planner, goal)
+
+    def on_mount(self) -> None:
+        self.push_screen(self._wizard, self.exit)

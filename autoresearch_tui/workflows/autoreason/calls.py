@@ -8,14 +8,14 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from autoresearch_tui.agents.base import NO_USAGE, AgentFailed, Question, RateLimited, Usage
-from autoresearch_tui.metric import format_duration
+from autoresearch_tui.metric import format_duration, format_money
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import strip_escapes
-from autoresearch_tui.workflows.autoreason.ballots import Unusable
 from autoresearch_tui.workflows.autoreason.entry import Entry, check_fits
-from autoresearch_tui.workflows.autoreason.live_record import LiveRecord
+from autoresearch_tui.workflows.autoreason.live_record import RESUME, Interrupted, LiveRecord
 from autoresearch_tui.workflows.autoreason.prompts import Prompt
-from autoresearch_tui.workflows.autoreason.records import CALLS, Call
+from autoresearch_tui.workflows.autoreason.records import CALLS, Call, Ending
+from autoresearch_tui.workflows.autoreason.scoring import Unusable
 
 T = TypeVar("T")
 
@@ -38,6 +38,7 @@ class Caller:
             with suppress(ValidationError):  # A damaged one is asked again.
                 self._calls.append(Call.model_validate_json(path.read_bytes()))
         self._count()
+        self._spent_before = live.record.cost_usd or 0
 
     def ask(self, step: str, prompt: Prompt, read: Callable[[str], T]) -> tuple[T, str]:
         """What `read` makes of the reply, and the reply. One that is of no use is asked for once more."""
@@ -62,6 +63,10 @@ class Caller:
 
     def _call(self, step: str, role: str, prompt: str, read: Callable[[str], object]) -> None:
         entry, live = self._entry, self._live_record
+        spent = (live.record.cost_usd or 0) - self._spent_before
+        if entry.max_cost is not None and spent >= entry.max_cost:
+            message = f"Cost budget: {format_money(spent)} spent of {format_money(entry.max_cost)}."
+            raise Interrupted(Ending(reason="cost_budget", message=message, cure=RESUME))
         check_fits(len(prompt.encode()), entry.context_tokens, f"The {role}'s prompt")
         agent = entry.judge if role == "judge" else entry.writer
         question = Question(
@@ -82,7 +87,7 @@ class Caller:
                     live.raise_if_cancelled()
                     if isinstance(failure, RateLimited) and waits < _MOST_WAITS:
                         seconds = failure.wait_seconds(waits)
-                        self._say(f"{redact(str(failure))} Waiting {format_duration(seconds)}.")
+                        self._say(f"{failure} Waiting {format_duration(seconds)}.")
                         not_before = time.time() + seconds
                         continue
                     problem = str(failure)
@@ -116,6 +121,9 @@ def _total(calls: list[Call]) -> Usage:
 
 
 def _cleaned(reply: str, prompt: str) -> str:
-    text = strip_escapes(reply).replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
+    text = (
+        reply if strip_escapes(prompt) != prompt else strip_escapes(reply)
+    )  # They may be the document's own.
+    text = text.replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace").decode()
     # What looks like a key in the user's own text is part of that text.
     return redact(text) if redact(prompt) == prompt else text

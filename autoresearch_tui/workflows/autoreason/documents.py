@@ -2,12 +2,15 @@
 
 import json
 import re
+import statistics
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
 
 from autoresearch_tui.decoding import MARK, decode
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, save_users_file
+from autoresearch_tui.workspace.users_tree import save_copies
 
 _MOST_BYTES = 16 << 20
 _CODE_SUFFIX = re.compile(
@@ -31,10 +34,10 @@ class SourceText:
 
 
 def read_document(path: Path) -> str:
-    text = read_typed_file(path, _MOST_BYTES, strict=False)
+    text = read_typed_file(path, _MOST_BYTES)
     if "\0" in text or text.startswith(("%PDF-", "{\\rtf")):
         raise UserError(f"{path} is not plain text.", "Save it as text or Markdown first.")
-    return read_typed_file(path, _MOST_BYTES)
+    return text
 
 
 def read_source(path: Path) -> SourceText:
@@ -76,14 +79,26 @@ def looks_like_code(path: Path, text: str) -> bool:
     return code >= 2 and 2 * code > len(lines)
 
 
-def write_document(path: Path, text: str) -> None:
-    """A file that exists keeps its links, rights, encoding and line endings."""
+def write_document(path: Path, text: str, store: Path) -> Path | None:
+    """A file that exists keeps its links, rights and encoding. Returns where its old bytes are saved."""
     path = path.resolve()
     if not path.is_file():
         path.write_text(text, encoding="utf-8")
-        return
+        return None
     old = decode(path.read_bytes())
-    if "\r\n" in old.text:
-        text = text.replace("\n", "\r\n")
+    text = _with_line_ends_of(old.text.removeprefix(MARK), text)
     encoding = old.encoding if old.can_hold(text) else "utf-8"
+    saved = save_copies(store, path.parent, [path.name]) / path.name
     save_users_file(path, (MARK * old.text.startswith(MARK) + text).encode(encoding))
+    return saved
+
+
+def _with_line_ends_of(old: str, new: str) -> str:
+    """A line that the writer left as it was ends as it did, and any other as most lines do."""
+    pieces, lines = re.split(r"(\r\n|\r|\n)", old), new.split("\n")
+    old_ends = pieces[1::2]
+    ends = [statistics.mode(old_ends or ["\n"])] * (len(lines) - 1)
+    if len(set(old_ends)) > 1:
+        for at_old, at_new, size in SequenceMatcher(None, pieces[:-1:2], lines[:-1]).get_matching_blocks():
+            ends[at_new : at_new + size] = old_ends[at_old : at_old + size]
+    return "".join(line + end for line, end in zip(lines, [*ends, ""], strict=True))

@@ -1,12 +1,14 @@
 """The tournament: passes until the incumbent has won twice running."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
+from random import Random
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.job import Job
 from autoresearch_tui.text import counted
-from autoresearch_tui.workflows.autoreason.ballots import Unusable
 from autoresearch_tui.workflows.autoreason.calls import Caller, NoAnswer
 from autoresearch_tui.workflows.autoreason.checks import too_long, unsupported, word_count
 from autoresearch_tui.workflows.autoreason.entry import Entry
@@ -16,6 +18,7 @@ from autoresearch_tui.workflows.autoreason.prompts import Prompt, Prompts
 from autoresearch_tui.workflows.autoreason.records import (
     FINAL,
     ORIGINAL,
+    Ballot,
     Ending,
     Pass,
     Vote,
@@ -23,8 +26,14 @@ from autoresearch_tui.workflows.autoreason.records import (
     read_text,
     write_text,
 )
-from autoresearch_tui.workflows.autoreason.scoring import borda, has_converged, verdict
-from autoresearch_tui.workflows.autoreason.voting import JudgePanel, blind_labels
+from autoresearch_tui.workflows.autoreason.scoring import (
+    Unusable,
+    borda,
+    has_converged,
+    has_quorum,
+    read_ranking,
+    verdict,
+)
 
 
 class Engine(Job[None]):
@@ -148,3 +157,51 @@ def _summary(played: Pass) -> str:
     lost = len(played.ballots) - len(played.rankings)
     unread = f" {counted(lost, 'ballot')} could not be read." if lost else ""
     return f"Pass {played.number}: {scores}. {played.ruling or outcome}{unread}"
+
+
+def blind_labels(seed: int, step: str, versions: Sequence[str]) -> dict[str, str]:
+    """The version behind each label. Drawn anew for each step, and alike when that step is resumed."""
+    return dict(zip("XYZ", Random(f"{seed} {step}").sample(versions, len(versions)), strict=False))
+
+
+@dataclass(frozen=True, slots=True)
+class JudgePanel:
+    live_record: LiveRecord
+    caller: Caller
+    prompts: Prompts
+
+    def poll(
+        self, vote: Vote, step: str, judges: int, texts: Mapping[str, str], findings: Mapping[str, list[str]]
+    ) -> None:
+        """Fills `vote` with ballots as they come in. Halts unless most of them can be read."""
+        with ThreadPoolExecutor(judges) as pool:
+            asked = [
+                pool.submit(self._ask, vote, step, judge + 1, texts, findings) for judge in range(judges)
+            ]
+        for answer in asked:
+            answer.result()
+        if not has_quorum(len(vote.rankings), judges):
+            causes = " ".join(dict.fromkeys(ballot.problem for ballot in vote.ballots if ballot.problem))
+            valid = f"{len(vote.rankings)} of {counted(judges, 'ballot')} could be read"
+            message = f"No verdict: {valid}, after asking twice, and a majority is needed. {causes}"
+            cure = f"See to that, or try another --judge-agent or --judge-model. {RESUME}"
+            raise Interrupted(Ending(reason="no_quorum", message=message, cure=cure))
+
+    def _ask(
+        self, vote: Vote, step: str, judge: int, texts: Mapping[str, str], findings: Mapping[str, list[str]]
+    ) -> None:
+        step = f"{step}-judge-{judge}"
+        labels = blind_labels(self.live_record.record.seed, step, list(texts))
+        prompt = self.prompts.judge(
+            {label: texts[version] for label, version in labels.items()},
+            {label: findings.get(version, []) for label, version in labels.items()},
+        )
+        try:
+            order, reply = self.caller.ask(step, prompt, partial(read_ranking, labels=list(labels)))
+            ballot = Ballot(
+                judge=judge, labels=labels, ranking=[labels[label] for label in order], reply=reply
+            )
+        except NoAnswer as failure:
+            ballot = Ballot(judge=judge, labels=labels, reply=failure.call.reply, problem=str(failure))
+        with self.live_record.changing():
+            vote.ballots = sorted([*vote.ballots, ballot], key=lambda cast: cast.judge)

@@ -1,4 +1,4 @@
-"""Keeps the record of a running tournament on disk, and heeds pause and quit."""
+"""A running tournament's files: its record, and the pause and quit that any process can send it."""
 
 import threading
 import time
@@ -6,12 +6,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from autoresearch_tui.workflows.autoreason.control import is_paused
-from autoresearch_tui.workflows.autoreason.records import QUIT, RECORD, Ending, Live, Tournament
+from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.workflows.autoreason.records import (
+    PAUSED,
+    QUIT,
+    RECORD,
+    Ending,
+    Live,
+    Tournament,
+    list_tournaments,
+)
 
 _POLL_SECONDS = 0.1
 RESUME = "The same command resumes it, without paying again for a finished call."
 _INTERRUPTED = Ending(reason="interrupted", message="Interrupted.", cure=RESUME)
+_ANSWERS = {
+    "pause": "Paused. The tournament on {} finishes the calls under way, then waits for `resume`.",
+    "resume": "Resumed the tournament on {}.",
+    "quit": "Asked the tournament on {} to stop. The same command resumes it.",
+}
 
 
 class Interrupted(Exception):
@@ -75,3 +88,24 @@ class LiveRecord:
         if (phase, waiting_until) != (self._live.phase, self._live.waiting_until):
             with self.changing():
                 self._live.phase, self._live.waiting_until = phase, waiting_until
+
+
+def is_paused(folder: Path) -> bool:
+    return (folder / PAUSED).exists()
+
+
+def send(folder: Path, request: str) -> None:
+    if request == "resume":
+        (folder / PAUSED).unlink(missing_ok=True)
+    else:
+        (folder / (PAUSED if request == "pause" else QUIT)).touch()
+
+
+def send_to_running(files: SessionFiles, request: str) -> list[str]:
+    """`pause`, `resume` or `quit`. A message for each tournament that it reached."""
+    answers = []
+    for found in list_tournaments(files):
+        if found.stop_reason is None and (request != "resume" or is_paused(found.folder)):
+            send(found.folder, request)
+            answers.append(_ANSWERS[request].format(found.name))
+    return answers

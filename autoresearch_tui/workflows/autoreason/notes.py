@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from autoresearch_tui.workflows.autoreason.ballots import Unusable
+from autoresearch_tui.workflows.autoreason.scoring import Unusable
 
 _THINKING = re.compile(r"\A\s*<(think|thinking)>.*?</\1>", re.DOTALL)
 _FENCED = re.compile(r"(`{3,}|~{3,})(?:markdown|md|text|txt|json)?\n(.*)\n\1", re.DOTALL)
@@ -50,11 +50,11 @@ def document_in(reply: str, tag: str, given: Sequence[str]) -> str:
         raise Unusable("breaks off before the end of the document")
     if closed:
         text = before.rpartition(f"<{tag}>")[2]
-    known = {line.strip() for old in given for line in old.splitlines()}
-    lines = _trimmed(_without_sections(text.splitlines(), known, tagged=bool(closed)), known)
+    known = {line.strip() for old in given for line in old.split("\n")}
+    lines = _trimmed(_without_sections(text.split("\n"), known, tagged=bool(closed)), known)
     text = "\n".join(lines)
     if (fenced := _FENCED.fullmatch(text)) and not any(old.lstrip().startswith(fenced[1]) for old in given):
-        lines = fenced[2].splitlines()
+        lines = fenced[2].split("\n")
     for telltale in _TELLTALES:
         if not any(telltale.search(old) for old in given):
             lines = [kept for line in lines if (kept := _without(telltale, line)) is not None]
@@ -115,7 +115,7 @@ def _trimmed(lines: list[str], known: set[str]) -> list[str]:
                 talked = True
             elif talked and _RULE.fullmatch(line):
                 talked = False
-            elif line:
+            elif line or lines[end].strip(" \t"):  # A form feed is content.
                 break
             del lines[end]
     return lines

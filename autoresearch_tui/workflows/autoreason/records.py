@@ -23,7 +23,7 @@ CALLS = "calls"
 PAUSED = ".paused"
 QUIT = ".quit"
 
-StopReason = Literal["converged", "max_passes", "interrupted", "no_quorum", "failed"]
+StopReason = Literal["converged", "max_passes", "cost_budget", "interrupted", "no_quorum", "failed"]
 Redacted = Annotated[str, AfterValidator(lambda text: redact(text.encode(errors="replace").decode()))]
 
 
@@ -218,6 +218,6 @@ def read_text(path: Path) -> str:
 def write_text(path: Path, text: str) -> None:
     """Whole and on the disk before the next step, because what it holds was paid for."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, text)
+    write_atomically(path, text.encode(errors="replace"))  # The user's document is never redacted.
     with path.open("rb+") as file:
         os.fsync(file.fileno())

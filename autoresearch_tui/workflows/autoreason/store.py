@@ -30,9 +30,9 @@ from autoresearch_tui.workflows.autoreason.records import (
 
 
 def find_resumable(
-    files: SessionFiles, entry: Entry, say: Callable[[str], object]
+    files: SessionFiles, entry: Entry, say: Callable[[str], object], *, wants_result: bool = False
 ) -> tuple[Path, Tournament] | None:
-    """The latest tournament on the same input, if it is unfinished or is now allowed to go further."""
+    """The latest tournament on the same input, if it is unfinished, may now go further or has the wanted result."""
     key = entry.key
     for found in list_tournaments(files):
         with suppress(UserError):
@@ -43,18 +43,31 @@ def find_resumable(
         return None
     if record.running:
         raise _already_running(entry)
-    if record.stop and record.stop.finished and not _goes_further(entry, record):
-        # Whoever repeats the command to add --apply or --output would pay for it all again.
+    if is_over(entry, record) and not (wants_result and _has_same_agents(entry, record)):
         say(f"This starts a new tournament. The last on this input has finished: {found.folder / FINAL}")
         return None
     return found.folder, record
 
 
-def _goes_further(entry: Entry, record: Tournament) -> bool:
-    same_agents = (record.writer, record.judge) == (redact(entry.writer_name), redact(entry.judge_name))
+def cost_of_a_call(files: SessionFiles, entry: Entry) -> float | None:
+    """The mean in the latest tournament of these agents. Nothing else tells their prices."""
+    for found in list_tournaments(files):
+        with suppress(UserError):
+            record = read_tournament(found.folder)
+            if record.cost_usd and record.calls and _has_same_agents(entry, record):
+                return record.cost_usd / record.calls
+    return None
+
+
+def _has_same_agents(entry: Entry, record: Tournament) -> bool:
+    return (record.writer, record.judge) == (redact(entry.writer_name), redact(entry.judge_name))
+
+
+def is_over(entry: Entry, record: Tournament) -> bool:
     more_passes = record.stop_reason == "max_passes" and entry.max_passes > record.max_passes
     more_judges = entry.final_judges > record.final_judges and entry.max_passes >= record.max_passes
-    return same_agents and (more_passes or more_judges)
+    goes_further = _has_same_agents(entry, record) and (more_passes or more_judges)
+    return bool(record.stop and record.stop.finished) and not goes_further
 
 
 def create(files: SessionFiles, entry: Entry, terms: Terms) -> tuple[Path, Tournament]:

@@ -12,7 +12,7 @@ from autoresearch_tui.text import numbered
 
 def session_entries(files: SessionFiles) -> list[Path]:
     """The contract first and the log last: half moved, a session can neither start nor be replaced."""
-    staying = (files.security, files.tournaments, files.lock, files.pause_sentinel, files.live)
+    staying = (files.security, files.tournaments, files.lock, files.pause_sentinel, files.held, files.live)
     entries = (
         [path for path in files.folder.iterdir() if path not in staying] if files.folder.is_dir() else []
     )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import numbered
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX
 from autoresearch_tui.workspace.repository import Repository, Revision
@@ -26,6 +27,7 @@ class ReviewBranches:
         self._base = base
         self._session = session_branch.removeprefix(BRANCH_PREFIX)
         self._receipts = f"refs/{session_branch}/review/"
+        self._pushed = f"refs/{session_branch}/pushed/"
         self._heads = repository.refs_under("refs/heads/")
         self._made = repository.refs_under(self._receipts)
         self._updates: list[str] = []
@@ -81,21 +83,27 @@ class ReviewBranches:
         return name in self._heads and self._heads[name] == self._made.get(name)
 
     def _is_in_use(self, name: str) -> bool:
-        """Checked out, merged, pushed, tagged or built upon."""
+        """Checked out, merged, tagged, built upon, or pushed other than by `finalize --pr`."""
         holders = self._git.run(
             "for-each-ref",
             "--format=%(refname)%(worktreepath)",
             f"--contains={self._heads[name].commit}",
             *("refs/heads", "refs/remotes", "refs/tags"),
         )
-        return holders != f"refs/heads/{name}"
+        pushed = self._repository.refs_under(self._pushed)
+        ours = [f"/{each}" for each, revision in pushed.items() if revision == self._heads[name]]
+        return any(
+            holder != f"refs/heads/{name}"
+            and not (holder.startswith("refs/remotes/") and holder.endswith((*ours,)))
+            for holder in holders.split("\n")
+        )
 
     def _matches(self, tip: Revision, proposal: BranchDraft) -> bool:
         commit = tip.commit
         for tree, message in reversed(proposal.commits):
             header, _, written = self._git.run("cat-file", "commit", commit).partition("\n\n")
             tree_line, parent_line, *_ = header.split("\n")
-            if (tree_line, written) != (f"tree {tree}", message):
+            if (tree_line, written) != (f"tree {tree}", redact(message)):
                 return False
             commit = parent_line.removeprefix("parent ")
         return commit == self._base.commit

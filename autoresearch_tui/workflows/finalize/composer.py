@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.loop.record.keeps import changed_paths
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.finalize.groups import Group
-from autoresearch_tui.workflows.finalize.plan import BranchPlan, changed_paths
+from autoresearch_tui.workflows.finalize.plan import BranchPlan
 from autoresearch_tui.workspace.repository import FileChange, Repository, Revision
 
 
@@ -25,8 +26,11 @@ class Composer:
         paths = frozenset(path for group in groups for path in group.paths)
         if paths not in self._made:
             tree = self._applied([change for change in self._changes if change.path in paths])
-            self._made[paths] = self._repository.commit(tree, self._plan.base.commit, "finalize: on trial")
+            self._made[paths] = self.on_base(tree)
         return self._made[paths]
+
+    def on_base(self, tree: str) -> Revision:
+        return self._repository.commit(tree, self._plan.base.commit, "finalize: on trial")
 
     def trees_of(self, group: Group) -> list[str]:
         """The base after each of the group's steps. No other group touches their files."""
@@ -42,7 +46,7 @@ class Composer:
         if shared := [path for path, times in Counter(c.path for c in changes).items() if times > 1]:
             raise UserError(f"The groups share {listed(shared)}.", cure)
         merged = self._applied(changes)
-        if differing := sorted(changed_paths(repository, Revision("", merged), final)):
+        if differing := sorted(changed_paths(repository, merged, final.tree)):
             raise UserError(f"The groups do not give the final tree: {listed(differing)} would differ.", cure)
         return merged
 

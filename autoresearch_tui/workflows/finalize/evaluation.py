@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.referee.audit import Audit
+from autoresearch_tui.referee.total_gain import Audit
 from autoresearch_tui.workflows.finalize.groups import Group, in_order, join
 
 _UNGUARDED = (
@@ -15,6 +15,10 @@ _UNGUARDED = (
 
 class Cheat(str):
     """Why a gain is not real."""
+
+
+class Changed(Cheat):
+    """How the answers differ."""
 
 
 class Evaluator(Protocol):
@@ -40,6 +44,7 @@ class GroupResult:
     """The rest against the rest with this group. Measured only where it gains nothing alone."""
     drop: bool = False
     remark: str = ""
+    answers_differ: bool = False
 
 
 def join_dependent(groups: Sequence[Group], evaluator: Evaluator) -> list[Group]:
@@ -51,7 +56,7 @@ def join_dependent(groups: Sequence[Group], evaluator: Evaluator) -> list[Group]
             break
         group, why = failed
         needed = _needed_by(group, [other for other in joined if other is not group], evaluator)
-        reason = f"Joined, because {group.label} cannot stand without {join(needed).label}. {why}"
+        reason = f'Joined, because "{group.subject}" cannot stand without "{join(needed).subject}". {why}'
         rest = [other for other in joined if other is not group and other not in needed]
         joined = in_order([*rest, join([group, *needed], reason)])
     return joined
@@ -83,7 +88,7 @@ def evaluate(groups: Sequence[Group], evaluator: Evaluator) -> list[GroupResult]
 def _evaluate(group: Group, whole: list[Group], evaluator: Evaluator) -> GroupResult:
     alone = evaluator.gain([], [group])
     if isinstance(alone, Cheat):
-        return GroupResult(group, True, drop=True, remark=f"Flagged for dropping. {alone}")
+        return _dropped(GroupResult(group, True), alone)
     if isinstance(alone, str):
         return GroupResult(group, True, remark=f"Its gain could not be measured against the base. {alone}")
     finding = GroupResult(group, True, alone)
@@ -96,6 +101,8 @@ def _evaluate(group: Group, whole: list[Group], evaluator: Evaluator) -> GroupRe
     if not rest:
         return replace(finding, drop=True, remark="Flagged for dropping: it shows no gain.")
     together = evaluator.failure(rest) or evaluator.gain(rest, whole)
+    if isinstance(together, Changed):
+        return _dropped(finding, together)
     if isinstance(together, str):
         return replace(finding, remark=f"No gain alone, but the rest fail without it. {together}")
     finding = replace(finding, with_the_rest=together)
@@ -103,6 +110,11 @@ def _evaluate(group: Group, whole: list[Group], evaluator: Evaluator) -> GroupRe
         return replace(finding, remark="It gains only together with the rest.")
     remark = "Flagged for dropping: it shows no gain, alone or with the rest."
     return replace(finding, drop=True, remark=remark)
+
+
+def _dropped(finding: GroupResult, why: Cheat) -> GroupResult:
+    remark = f"Flagged for dropping. {why}"
+    return replace(finding, drop=True, remark=remark, answers_differ=isinstance(why, Changed))
 
 
 def _shows_gain(audit: Audit, direction: Direction) -> bool:

@@ -1,38 +1,18 @@
 """Sorts the kept changes into groups that share no files."""
 
 import posixpath
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from autoresearch_tui.contract.scaffold import slug
-from autoresearch_tui.journal.events import Run
-from autoresearch_tui.text import counted, listed, one_line
+from autoresearch_tui.loop.record.keeps import BranchMove
+from autoresearch_tui.text import counted, listed, one_line, whole_phrases
 
 SUBJECT_LENGTH = 72
-_WORDS_IN_NAME = 4
+_NAME_LENGTH = 32
 _RUNS_IN_LABEL = 12
-
-
-@dataclass(frozen=True, slots=True)
-class BranchMove:
-    """One move of the session's branch: a keep, or commits that someone else put there."""
-
-    run: int
-    """The keep, or the baseline that took those commits in."""
-    paths: frozenset[str]
-    keep: Run | None = None
-    metric: str | None = None
-    tree: str = ""
-    """The whole project after it."""
-    gain_pct: float | None = None
-    tree_before: str = ""
-
-    @property
-    def description(self) -> str:
-        if self.keep is None:
-            return f"Commits made outside the loop, before run {self.run}"
-        return one_line(self.keep.description, 200) or f"Run {self.run}"
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -56,7 +36,7 @@ class Group:
     @property
     def place(self) -> str:
         """The one file or folder that holds all its changes. Empty if that is the whole repository."""
-        return posixpath.basename(posixpath.commonpath(list(self.paths)))
+        return posixpath.basename(posixpath.commonpath(list(self.paths)).removesuffix("/__init__.py"))
 
     @property
     def short_name(self) -> str:
@@ -66,15 +46,30 @@ class Group:
             words = " ".join(
                 PurePosixPath(path).stem for path in ([self.place] if self.place else sorted(self.paths))
             )
-        return "-".join(slug(words).split("-")[:_WORDS_IN_NAME])
+        return slug(words, _NAME_LENGTH)
 
-    def subject(self, goal: str) -> str:
-        """One change goes by its own description, and several by the session's goal and where they are."""
-        if len(self.steps) == 1:
-            return one_line(self.steps[0].description, SUBJECT_LENGTH)
-        where = one_line(self.place, 30) or counted(len(self.paths), "file")
-        what = f": {len(self.steps):,} changes in {where}"
-        return one_line(goal, SUBJECT_LENGTH - len(what)).rstrip(".") + what
+    @property
+    def subject(self) -> str:
+        """Two changes are both named if they fit. Else the one that gained most speaks for the rest."""
+        if len(self.steps) == 2:
+            first, second = (headline(step.description, SUBJECT_LENGTH // 2 - 1) for step in self.steps)
+            if not (first.endswith("…") or second.endswith("…")):
+                return f"{first}; {re.sub('^[A-Z](?=[a-z]+ )', lambda letter: letter[0].lower(), second)}"
+        largest = max(self.steps, key=lambda step: (step.keep is not None, step.gain_pct or 0))
+        rest = f", and {counted(len(self.steps) - 1, 'more change')}" * (len(self.steps) > 1)
+        return headline(largest.description, SUBJECT_LENGTH - len(rest)) + rest
+
+
+def headline(description: str, limit: int = SUBJECT_LENGTH) -> str:
+    line = inert(description).removesuffix(".")
+    return whole_phrases(line, limit) or one_line(line, limit)
+
+
+def inert(text: str) -> str:
+    """For titles and commit messages, which have no escapes: it calls nobody, closes no issue and skips no CI."""
+    text = re.sub(r"(?<![\w@])@+(?=\w)", "", text)
+    text = re.sub(r"(?i) ?(?:#|\bGH-|/(?:issues|pull)/)(?=\d)", " no. ", text)
+    return re.sub(r"(?i)\[((?:skip|no) (?:ci|actions)|(?:ci|actions) skip)\]", r"(\1)", text).strip()
 
 
 def join(groups: Iterable[Group], why: str = "") -> Group:

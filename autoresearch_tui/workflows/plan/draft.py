@@ -14,6 +14,7 @@ from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.readings.names import suggested_direction
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.plan import Measure, whole_script
@@ -96,7 +97,7 @@ def ask_for_draft(planner: Planner, settings: Settings, cancelled: Callable[[], 
             preferences = replace(preferences, measure=_measure(draft, draft.command, preambles(survey)))
         elif draft.recipe:
             preferences = replace(preferences, recipe=named(offered, draft.recipe).recipe.name)
-        preferences = replace(preferences, direction=draft.direction)
+        preferences = replace(preferences, direction=preferences.direction or draft.direction)
     return replace(
         preferences,
         scope=preferences.scope or draft.scope or (),
@@ -139,4 +140,6 @@ def _measure(draft: _Draft, command: str, first: list[str]) -> Measure:
             raise UserError("The draft's `regex` is not a regular expression with one group.", _OTHERWISE)
         name = name or "value"
         body = numbers.read_by(command, draft.regex, name=name)
-    return Measure(whole_script(body, first), name, draft.unit or "", numbers.guess_direction(name))
+    return Measure(
+        whole_script(body, first), name, draft.unit or "", suggested_direction(name, draft.unit or "")
+    )

@@ -26,27 +26,27 @@ from autoresearch_tui.jobs.status import LiveStatus
 from autoresearch_tui.jobs.stop_rules import Stopped
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop import preflight
-from autoresearch_tui.loop.measure import side_by_side
-from autoresearch_tui.loop.measure.benchmark import Benchmark
-from autoresearch_tui.loop.measure.environment import environment_in
-from autoresearch_tui.loop.measure.proof import prove_benchmark
-from autoresearch_tui.loop.measure.side_by_side import SideBySide
-from autoresearch_tui.loop.session import private_trees
+from autoresearch_tui.loop.session import JobListener
 from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.measuring.benchmark import Benchmark
+from autoresearch_tui.measuring.environment import environment_in
+from autoresearch_tui.measuring.methods import if_better_side_by_side, method_for
+from autoresearch_tui.measuring.proof import Unmoved, prove_benchmark
+from autoresearch_tui.measuring.trees import Trees, private_trees
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
-from autoresearch_tui.redaction import redact
+from autoresearch_tui.readings.names import suggested_direction
 from autoresearch_tui.referee.calibration import Calibration, first_impression
 from autoresearch_tui.referee.sampling import Sample, Sampler, Side
 from autoresearch_tui.referee.verdict import Rules
 from autoresearch_tui.system import process
 from autoresearch_tui.text import printable
 from autoresearch_tui.workflows.new import check_no_session
-from autoresearch_tui.workflows.plan import flaky
+from autoresearch_tui.workflows.plan import remedies
 from autoresearch_tui.workflows.plan.layout import Layout
+from autoresearch_tui.workflows.plan.numbers import check_not_timing_a_tool
 from autoresearch_tui.workflows.plan.plan import Plan
 from autoresearch_tui.workflows.plan.scope import computing_metric
-from autoresearch_tui.workflows.plan.tool_results import check_not_timing_a_tool
 from autoresearch_tui.workspace.private import PrivateTrees
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
 from autoresearch_tui.workspace.removal import remove_workspace
@@ -79,6 +79,8 @@ class Findings:
     side_by_side: bool
     machine_is_busy: bool = False
     """If so, side by side is chosen untried, and the calibration is of runs alone."""
+    direction: Direction | None = None
+    """As the benchmark prints it, or as the metric's name suggests."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,7 @@ class _StepOutput(LiveStatus):
         self._watcher = watcher
 
     def relay(self, source: str, line: str, run: int) -> None:
-        text = printable(redact(line.rstrip().rpartition("\r")[2][:1000]))
+        text = printable(line.rstrip().rpartition("\r")[2])[:1000]
         self.lines.append(text)
         del self.lines[:-400]
         self._watcher.on_line(text)
@@ -130,7 +132,7 @@ class DryRun(SessionJob[Findings]):
             finished = process.run(
                 ["bash", "-o", "pipefail", "-c", command],
                 cwd=folder,
-                env=environment_in(folder),
+                env=environment_in(folder, spec),
                 timeout=spec.settings.timeout,
                 cancelled=self.cancelled,
                 on_line=lambda line, _: self.status.relay("benchmark", line, 0),
@@ -141,31 +143,31 @@ class DryRun(SessionJob[Findings]):
 
     def work(self) -> Findings:
         with self._opened() as (spec, trees, benchmark):
-            sampler = benchmark if side_by_side.obstacle(spec) else SideBySide(spec, trees, benchmark)
+            sampler = method_for(Trees(benchmark), side_by_side=True)
             # A benchmark that fails need not wait for the tests, unless they may build what it runs.
             samples = [self._sample(benchmark, sampler, 1)] if "-m pytest" in self.plan.check else []
             began = time.monotonic()
             if spec.settings.check:
                 self._step("Running the check")
-                with self._telling_if_flaky(partial(benchmark.check, Side.BEST), flaky.can_mend_check):
+                with self._telling_if_flaky(partial(benchmark.check, Side.BEST), remedies.can_mend_check):
                     benchmark.check_first()
             check_seconds = time.monotonic() - began
             rules = Rules(self.plan.direction or Direction.LOWER, 0, spec.settings.measuring_budget, {}, None)
             samples = self._samples(benchmark, sampler, samples)
             calibration = first_impression(samples, rules)
-            metric = benchmark.metric or (benchmark.last_reading and benchmark.last_reading.metric) or ""
-            at_once, is_busy = None, side_by_side.is_plainly_needed(spec, calibration, samples)
-            if not is_busy and side_by_side.is_worth_trying(spec, calibration):
-                self._step("Trying both sides at once, to lower the noise")
-                at_once = side_by_side.if_quieter(SideBySide(spec, trees, benchmark), calibration, rules)
+            printed = sampler.samples[Side.BEST][-1].printed
+            metric = benchmark.metric.name or printed.name or ""
+            on_trial = partial(self._step, "Trying both sides at once, to lower the noise")
+            at_once = if_better_side_by_side(sampler, calibration, samples, rules, on_trial)
             trees.learn_by_products()
             self._step("Breaking the files in scope, to see that the metric notices")
             head = self._repository.head()
             try:
                 noticed = prove_benchmark(benchmark, trees, head, spec.files_in_scope(head), calibration)
-            except UserError as error:
+            except Unmoved as error:
                 raise DryRunFailed(
-                    "The metric stays the same when the files in scope are broken, so no change could move it.",
+                    "The metric stays the same when the files in scope are broken, so no change could move it: "
+                    f"{error.values}.",
                     "Put the code that is measured in scope, or have the command build it first.",
                     "",
                     "scope",
@@ -181,8 +183,9 @@ class DryRun(SessionJob[Findings]):
                 is_blind,
                 self._notices,
                 metric_files,
-                is_busy or at_once is not None,
-                is_busy,
+                at_once is not None,
+                at_once is calibration,
+                printed.direction or suggested_direction(metric, printed.unit),
             )
 
     @contextmanager
@@ -193,17 +196,17 @@ class DryRun(SessionJob[Findings]):
             yield
         except Rejected:
             output = "\n".join(self._output.lines)
-            for _ in range(flaky.TRIES - 1 if is_worth_it(self.plan, output) else 0):
+            for _ in range(remedies.TRIES - 1 if is_worth_it(self.plan, output) else 0):
                 self._step("That failed. Running it again, in case a test is flaky")
                 with suppress(Rejected):
                     again()
-                    raise flaky.FlakyTest(output) from None
+                    raise remedies.FlakyTest(output) from None
             raise
 
     def _sample(self, benchmark: Benchmark, sampler: Sampler, number: int) -> Sample:
         self._step(f"Measuring, run {number}")
         take = partial(sampler.take, Side.BEST, number)
-        with self._telling_if_flaky(take, flaky.can_mend_benchmark):
+        with self._telling_if_flaky(take, remedies.can_mend_benchmark):
             sample = take()
         if number == 1 and self.plan.measure:
             check_not_timing_a_tool(self.plan.measure, benchmark.outputs["benchmark-best.log"])
@@ -234,9 +237,9 @@ class DryRun(SessionJob[Findings]):
             spec = self._spec()
             process.end_orphans(spec.owner)
             self._clear_other_trees()
-            trees = private_trees(spec, self.warn, agents=1)
+            trees = private_trees(spec, spec.refs, self.warn, agents=1)
             stack.callback(trees.close)
-            benchmark = Benchmark(spec, trees, self)
+            benchmark = Benchmark(spec, trees, JobListener(self))
             numbers = itertools.count(1)
 
             def set_up(folder: Path) -> None:

@@ -1,6 +1,7 @@
 """A project's committed files, and the part that each plays."""
 
 import json
+import posixpath
 import re
 import tomllib
 from collections.abc import Iterable
@@ -52,8 +53,9 @@ BENCHMARK_FILES = (
 _NOT_THE_PRODUCT = re.compile(
     r"(?:^|/)(?:\.|(?:vendor|_vendor|third_party|node_modules)/)"
     r"|^(?:docs?|examples?|samples?|scripts|tools|dist|build|experiments)/"
-    r"|(?:^|/)(?:setup|noxfile|conf|_version)\.py$|\.config\.\w+$|\.min\.js$|\.d\.[cm]?ts$|^(?:gulp|Grunt)file"
+    r"|(?:^|/)(?:setup|noxfile|conf|_version)\.py$|\.config\.\w+$|\.min\.js$|\.d\.[cm]?ts$|^(?:gulp|Grunt)file|^build\.\w+$"
 )
+_PROGRAM = re.compile(r"(?:\b(?:node|tsx|ts-node|bun|bash|sh|python3?)(?: +--\S+)*|--config| -c) +([\w./-]+)")
 _RECORDS = re.compile(r"(?i)(?:^|/)(?:\.|(?:change|history|news|licen[cs]e|authors|notice|code.of.conduct))")
 
 
@@ -85,14 +87,28 @@ class Layout:
 
     @cached_property
     def roles(self) -> dict[str, FileRole]:
-        return {path: "other" if is_protected(path) else role_of(path) for path in self.files}
+        return {
+            path: "other" if is_protected(path) or path in self.build_scripts else role_of(path)
+            for path in self.files
+        }
+
+    @cached_property
+    def build_scripts(self) -> list[str]:
+        """The programs that package.json runs to build. What they are given to build is source."""
+        scripts = table(self.data("package.json"), "scripts").items()
+        commands = " ; ".join(
+            str(text) for name, text in scripts if re.search("build|bundle|compile|prepare", name)
+        )
+        names = (posixpath.normpath(name) for name in _PROGRAM.findall(commands))
+        paths = (name + ending for name in names for ending in ("", ".js", "/index.js"))
+        return [path for path in paths if path in self and not path.startswith(("src/", "lib/"))]
 
     def playing(self, role: FileRole, suffixes: tuple[str, ...] = ("",)) -> list[str]:
         return [path for path, played in self.roles.items() if played == role and path.endswith(suffixes)]
 
     def text(self, path: str) -> str:
         try:
-            return read_typed_file(self.project / path, strict=False) if path in self else ""
+            return read_typed_file(self.project / path) if path in self else ""
         except UserError:
             return ""
 

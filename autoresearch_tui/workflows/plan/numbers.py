@@ -1,23 +1,23 @@
-"""For the user's own command: the numbers in its output, each with a way to find it again."""
+"""The numbers and the benchmark tool's results in a command's output, each with a way to find it again."""
 
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 
-from autoresearch_tui.metric import Direction, format_value
-from autoresearch_tui.referee.metrics import parse_metrics, stated_direction
+from autoresearch_tui.metric import format_value
+from autoresearch_tui.readings.benchmark_tools.suite import GEOMEAN, Score, primary_of, read_suite
+from autoresearch_tui.readings.metrics import parse_metrics, stated_direction
+from autoresearch_tui.readings.names import counts_repeats, suggested_direction
+from autoresearch_tui.readings.units import convert
+from autoresearch_tui.referee.sampling import MetricError
 from autoresearch_tui.text import one_line, strip_escapes
 from autoresearch_tui.workflows.plan.plan import Measure, whole_script
-from autoresearch_tui.workflows.plan.tool_results import scores_in
 
 _NUMBER = r"(?<![\w.])-?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _TOKEN = re.compile(rf"(?P<number>{_NUMBER})|[^\W\d]\w*|\s+|.")
-_PER_SECOND = {"ns": 1e9, "µs": 1e6, "us": 1e6, "ms": 1e3, "s": 1.0}
-_TIME_UNIT = rf"\s*({'|'.join(_PER_SECOND)})\b"
-_MORE_IS_BETTER = re.compile(
-    r"acc(?!ess)|score|throughput|per_?s|/s|[rqft]ps|ops|cover|f1|auc|recall|precision|reward"
-)
+_TIME_UNIT = r"\s*(ns|µs|us|ms|s)\b"
 _TOOL_FAILED = r"command not found|No module named|No such file|^Traceback"
 _LAST_LINES, _LONGEST_LINE, _MOST_NUMBERS = 80, 400, 40
 
@@ -28,10 +28,6 @@ class Pick:
     number: str
     after: str
     measure: Measure
-
-
-def guess_direction(words: str) -> Direction:
-    return Direction.HIGHER if _MORE_IS_BETTER.search(words.lower()) else Direction.LOWER
 
 
 def in_shell(command: str) -> str:
@@ -56,10 +52,11 @@ def picks(command: str, output: str, exit_code: int, preambles: list[str]) -> li
     found = []
     readings = {reading.name: reading for reading in parse_metrics(output) if not exit_code}
     for name, reading in readings.items():
-        direction = stated_direction(reading.attrs) or guess_direction(name)
-        measure = Measure(whole_script(command, preambles), name, reading.attrs.get("unit", ""), direction)
+        unit = reading.attrs.get("unit", "")
+        direction = stated_direction(reading.attrs) or suggested_direction(name, unit)
+        measure = Measure(whole_script(command, preambles), name, unit, direction)
         found.append(Pick(f"METRIC {name}=", format_value(reading.value), "", measure))
-    for name, score in list(scores_in(output).items())[: 0 if exit_code else _MOST_NUMBERS]:
+    for name, score in list(_scores_in(output).items())[: 0 if exit_code else _MOST_NUMBERS]:
         measure = Measure(whole_script(command, preambles), name, score.unit, score.direction)
         found.append(Pick(f"{name}: ", format_value(score.value), f" {score.unit}", measure))
     if not found:
@@ -94,9 +91,11 @@ def _numbers(command: str, output: str, exit_code: int, preambles: list[str]) ->
             if pattern:
                 before = line[: token.start()]
                 name = _name(before, rest, unit)
-                options = f" --times {_PER_SECOND[unit]:g}" if unit else ""
+                if not unit and counts_repeats(name.rpartition("_")[2]):
+                    continue
+                options = f" --times {convert(1, 's', unit):g}" if unit else ""
                 body = read_by(command, pattern, options, name=name, exit_code=exit_code)
-                direction = guess_direction(f"{name} {rest[:12]}")
+                direction = suggested_direction(name, unit or "".join(rest.split()[:1]))
                 shown = one_line(f"{before}.", 200)[:-1], token[0], one_line(f".{rest}", 200)[1:]
                 yield Pick(*shown, Measure(whole_script(body, preambles), name, unit, direction))
 
@@ -132,3 +131,33 @@ def _name(before: str, after: str, unit: str) -> str:
     noun = [] if unit else re.findall(r"[a-z][a-z0-9]*", after.lower())[:1]
     is_labelled = before.rstrip().endswith((":", "="))
     return "_".join((label if is_labelled else noun or label) or ["time" if unit else "value"])[:40]
+
+
+class TimesATool(Exception):
+    """A tool fills the time that it is given, so its duration says nothing of the code's speed."""
+
+    def __init__(self, instead: Measure) -> None:
+        self.instead = instead
+
+
+def check_not_timing_a_tool(measure: Measure, output: str) -> None:
+    """`measure time` passes the output on behind a bar."""
+    if not measure.untimed:
+        return
+    text = re.sub(r"(?m)^\| ", "", output)
+    try:
+        primary = primary_of(read_suite(text), None)
+    except MetricError as error:  # The next dry run shows what is wrong with them.
+        raise TimesATool(Measure(measure.untimed, "", recipe=measure.recipe)) from error
+    if primary:
+        score = primary[1]
+        raise TimesATool(Measure(measure.untimed, "", score.unit, score.direction, measure.recipe))
+
+
+def _scores_in(output: str) -> dict[str, Score]:
+    """Each benchmark, after their mean if there are several. Empty if one has failed."""
+    with suppress(MetricError):
+        suite = read_suite(strip_escapes(output))
+        mean = primary_of(suite, GEOMEAN) if len(suite.benchmarks) > 1 else None
+        return {GEOMEAN: mean[1], **suite.scores} if mean else suite.scores
+    return {}

@@ -1,10 +1,10 @@
 """What a dry run says about the session to come."""
 
 from autoresearch_tui.metric import format_duration, format_pct, format_value
-from autoresearch_tui.referee.calibration import CALIBRATION_SECONDS, pairs_in
+from autoresearch_tui.referee.calibration import CALIBRATION_SECONDS, QUIETER, pairs_in
 from autoresearch_tui.referee.verdict import BenchmarkKind
 from autoresearch_tui.text import counted, listed
-from autoresearch_tui.workflows.plan import flaky
+from autoresearch_tui.workflows.plan import remedies
 from autoresearch_tui.workflows.plan.dry_run import Findings
 from autoresearch_tui.workflows.plan.plan import Plan
 
@@ -69,7 +69,7 @@ def warnings(plan: Plan, findings: Findings) -> list[str]:
     if findings.machine_is_busy:
         found.append("Other work holds up the benchmark, so it will be measured side by side if it can be.")
     elif calibration.too_noisy:
-        found.append(calibration.too_noisy)
+        found.append(f"{calibration.too_noisy} {QUIETER}")
     if calibration.run_seconds > _SLOW_SECONDS:
         found.append("A run is slow, so keeps will rest on few of them. A smaller workload would help.")
     if findings.metric_files:
@@ -77,10 +77,10 @@ def warnings(plan: Plan, findings: Findings) -> list[str]:
             f"The scope holds code that computes the metric: {listed(findings.metric_files)}. An agent could "
             "improve the number and not the work. Keep that code in a file that is off limits."
         )
-    if flaky.is_retried(plan.check):
+    if remedies.is_retried(plan.check):
         which = f" ({listed(plan.flaky_tests)})" * bool(plan.flaky_tests)
         found.append(
-            f"The check is flaky{which}, so it gets {flaky.TRIES} tries. "
+            f"The check is flaky{which}, so it gets {remedies.TRIES} tries. "
             "A change that fails it only at times may be kept."
         )
     if not plan.check:

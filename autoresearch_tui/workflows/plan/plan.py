@@ -21,8 +21,8 @@ class Measure:
     script: str
     metric: str
     unit: str = ""
-    direction: Direction = Direction.LOWER
-    """The suggestion. The plan has the choice."""
+    direction: Direction | None = Direction.LOWER
+    """The suggestion, if anything tells. The plan has the choice."""
     recipe: Recipe | None = None
     guardrails: dict[str, float] = field(default_factory=dict)
     untimed: str = ""

@@ -18,14 +18,13 @@ from autoresearch_tui.text import one_line, printable
 from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.catalogue import Recipe
 from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, Watcher, tidy_up
-from autoresearch_tui.workflows.plan.flaky import FlakyTest, with_retries
 from autoresearch_tui.workflows.plan.languages.base import Prerequisite
+from autoresearch_tui.workflows.plan.numbers import TimesATool
 from autoresearch_tui.workflows.plan.plan import Measure, Plan, whole_script
-from autoresearch_tui.workflows.plan.prerequisites import prerequisites_for, provided
+from autoresearch_tui.workflows.plan.remedies import FlakyTest, prerequisites_for, provided, with_retries
 from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
 from autoresearch_tui.workflows.plan.suggestions import Suggestion, named, preambles, suggest_metrics
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey, survey
-from autoresearch_tui.workflows.plan.tool_results import TimesATool
 
 _WRITES_INTO = {
     ".venv": r"\bpip[\d.]* install|\bvenv\b|\buv sync",
@@ -145,11 +144,12 @@ class Planner:
         measure = suggestion.measure(self.survey, answers)
         self.set_metric(measure, self.suggested_check(measure), suggestion.scope)
 
-    def suggested_direction(self) -> Direction:
+    def suggested_direction(self) -> Direction | None:
         measure = self.plan.measure
-        return self.preferences.direction or (measure.direction if measure else Direction.LOWER)
+        return self.preferences.direction or (measure.direction if measure else None)
 
-    def set_direction(self, direction: Direction) -> None:
+    def set_direction(self, direction: Direction | None) -> None:
+        """None leaves it to what the dry run prints."""
         self._enter(WizardPhase.DIRECTION)
         self._pass(direction=direction)
 
@@ -166,9 +166,13 @@ class Planner:
                 break
             except FlakyTest as flaky:
                 self.plan = with_retries(self.plan, flaky.output)
-        self.settings = self.settings.overridden(side_by_side=self.findings.side_by_side)
         assert self.plan.measure is not None
-        self._pass(measure=replace(self.plan.measure, metric=self.findings.metric))
+        if not (direction := self.plan.direction or self.findings.direction):
+            raise UserError(
+                f"Nothing tells whether a lower or a higher {one_line(self.findings.metric, 60)} is better.",
+                "Pass --direction lower or --direction higher. Nothing is saved.",
+            )
+        self._pass(measure=replace(self.plan.measure, metric=self.findings.metric), direction=direction)
 
     def can_tune(self) -> bool:
         try:
@@ -187,6 +191,10 @@ class Planner:
         trust(read_spec(self.files, {}))
         self._is_saved = True
         return written
+
+    def leave_trees(self) -> None:
+        """The next dry run takes them over, as it does after a kill."""
+        self._has_run = False
 
     def close(self) -> None:
         """A saved session inherits the worktrees, set up. Otherwise they are removed."""

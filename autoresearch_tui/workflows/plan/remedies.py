@@ -1,4 +1,4 @@
-"""Reads a failed dry run's output for what would mend it."""
+"""What would mend a dry run: a lack in the worktree, a failure in its output, or a flaky check."""
 
 import os
 import re
@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.text import counted
+from autoresearch_tui.workflows.plan.catalogue import Recipe
+from autoresearch_tui.workflows.plan.languages import node, python
+from autoresearch_tui.workflows.plan.languages.base import Prerequisite
+from autoresearch_tui.workflows.plan.layout import CODE
+from autoresearch_tui.workflows.plan.numbers import in_shell
 from autoresearch_tui.workflows.plan.plan import Plan
-from autoresearch_tui.workflows.plan.prerequisites import (
-    is_version_file,
-    linkable,
-    prerequisites_for,
-    provided,
-)
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey
 from autoresearch_tui.workspace.shared_venv import VENV_NAMES
 
@@ -34,6 +34,14 @@ _PACKAGES = {
     "bs4": "beautifulsoup4",
 }
 _MOST_LEFT_OUT = 20
+_DATA = re.compile(r"(?i)(?:^|[/_.-])(?:data(?:sets?)?|fixtures|corpus|samples|weights)(?:$|[/_.-])")
+# What a run writes must stay in its worktree: through a link it would reach the user's files and the other side.
+_MADE_HERE = re.compile(
+    r"(?:^|/)(?:\.?venv|env|dist|build|out|outputs?|target|coverage|logs?|tmp|results?|runs)/"
+)
+_MOST_LINKS = 6
+TRIES = 3
+_RETRYING = f"for try in {' '.join(map(str, range(1, TRIES + 1)))}; do "
 
 
 @dataclass(frozen=True)
@@ -65,7 +73,7 @@ def _guessed_links(survey: ProjectSurvey, plan: Plan, output: str) -> list[Remed
 
 
 def _named(survey: ProjectSurvey, plan: Plan, text: str) -> Iterator[str]:
-    for path in (path.rstrip("/") for path in linkable(survey)):
+    for path in (path.rstrip("/") for path in _linkable(survey)):
         name = re.escape(PurePosixPath(path).name)
         if path not in plan.link and re.search(rf"(?<![\w.-]){name}(?![\w-])", text):
             yield path
@@ -93,7 +101,7 @@ def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy
     )
     if fresh.setup and fresh.setup not in plan.setup:
         replaced = (*VENV_NAMES, "node_modules", *fresh.link)
-        kept = (link for link in plan.link if link not in replaced and not is_version_file(link))
+        kept = (link for link in plan.link if link not in replaced and not _is_version_file(link))
         yield Remedy(
             "Install what the project needs in each worktree",
             replace(fresh, link=(*fresh.link, *kept)),
@@ -110,7 +118,7 @@ def _installs(survey: ProjectSurvey, plan: Plan, output: str) -> Iterator[Remedy
                 )
 
 
-def failing_tests(output: str) -> list[str]:
+def _failing_tests(output: str) -> list[str]:
     """From pytest's summary."""
     summary = re.findall(
         r"^(?:\| )?(?:FAILED|ERROR) (\S+\.py(?:::[\w:]+(?:\[.*?\])?)?)(?: - |$)", output, re.MULTILINE
@@ -118,17 +126,110 @@ def failing_tests(output: str) -> list[str]:
     return list(dict.fromkeys(summary))
 
 
-def leaving_out(tests: list[str], command: str) -> str:
+def _leaving_out(tests: list[str], command: str) -> str:
     options = shlex.join(f"--deselect={name}" if "::" in name else f"--ignore={name}" for name in tests)
     return command.replace("-m pytest -q", f"-m pytest -q {options}".rstrip())
 
 
 def _without_failing_tests(plan: Plan, output: str) -> Iterator[Remedy]:
-    failing = failing_tests(output)
+    failing = _failing_tests(output)
     if plan.measure and "-m pytest" in plan.check and 0 < len(failing) <= _MOST_LEFT_OUT:
-        check, script = (leaving_out(failing, text) for text in (plan.check, plan.measure.script))
+        check, script = (_leaving_out(failing, text) for text in (plan.check, plan.measure.script))
         yield Remedy(
             f"Leave out the {counted(len(failing), 'test')} that the unchanged code fails",
             replace(plan, check=check, measure=replace(plan.measure, script=script)),
             False,
         )
+
+
+def prerequisites_for(
+    survey: ProjectSurvey, recipe: Recipe | None, *, fresh: bool = False
+) -> list[Prerequisite]:
+    """`fresh` passes over the environments that the user has."""
+    if recipe and recipe.kind.edits == "prose":
+        return []
+    main = survey.toolchain(recipe.language if recipe else None)
+    language = main and main.language
+    pip, npm = (recipe.pip, recipe.npm) if recipe else ((), ())
+    found = []
+    if survey.has_submodules:
+        found.append(Prerequisite("The submodules are fetched.", "git submodule update --init --recursive"))
+    if language == "python" or pip:
+        found += python.provide(survey.layout, pip, with_project=language == "python", fresh=fresh)
+    if language == "node":
+        found += node.provide(survey.layout, npm, fresh=fresh)
+    # Installing a package writes its version file, which through a link would be the user's.
+    installs = any(" -e " in each.setup for each in found)
+    data = [
+        path for path in _linkable(survey) if (not installs if _is_version_file(path) else _DATA.search(path))
+    ]
+    for path in data[:_MOST_LINKS]:
+        name = PurePosixPath(path).name.removesuffix(".py")
+        if survey.repository.git.ask("grep", "-qIF", "-e", name, "HEAD", "--", *_code(survey)) is not None:
+            found.append(
+                Prerequisite(f"The code names {path}, which git does not hold.", link=path.rstrip("/"))
+            )
+    return found
+
+
+def _linkable(survey: ProjectSurvey) -> list[str]:
+    """Secrets stay behind. So does code, which through a link would import the rest of the user's checkout."""
+    return [
+        path
+        for path in survey.left_behind
+        if not (is_protected(path) or _MADE_HERE.search(path))
+        and (not path.endswith(CODE) or _is_version_file(path))
+    ]
+
+
+def _is_version_file(path: str) -> bool:
+    """Written by the build, and imported by the package."""
+    return path.endswith("/_version.py")
+
+
+def provided(plan: Plan, prerequisites: list[Prerequisite]) -> Plan:
+    setup = " && ".join(each.setup for each in prerequisites if each.setup)
+    return replace(plan, setup=setup, link=tuple(each.link for each in prerequisites if each.link))
+
+
+def _code(survey: ProjectSurvey) -> list[str]:
+    paths = [path for path in survey.layout.files if path.endswith(CODE)]
+    return [survey.repository.from_root(path) for path in paths[:2000]]
+
+
+class FlakyTest(Exception):
+    """The check or benchmark failed with this output, and then passed."""
+
+    def __init__(self, output: str) -> None:
+        super().__init__()
+        self.output = output
+
+
+def is_retried(check: str) -> bool:
+    return check.startswith(_RETRYING)
+
+
+def can_mend_check(plan: Plan, output: str) -> bool:
+    return not (is_retried(plan.check) or MISSING_PACKAGE.search(output))
+
+
+def can_mend_benchmark(plan: Plan, output: str) -> bool:
+    """Whether it failed in tests that it can leave out."""
+    new = set(_failing_tests(output)).difference(plan.flaky_tests)
+    return bool(new and plan.measure and "-m pytest -q" in plan.measure.script)
+
+
+def with_retries(plan: Plan, output: str) -> Plan:
+    """The check keeps every test. A benchmark cannot retry, so one that runs the tests leaves the flaky ones out."""
+    assert plan.measure is not None
+    tests = _failing_tests(output)
+    check = plan.check
+    if check and not is_retried(check):
+        command = in_shell(check) if set(check) & set(";&|#\n") else check
+        check = f"{_RETRYING}{command} && exit; done; exit 1"
+    return replace(
+        plan,
+        check=check,
+        measure=replace(plan.measure, script=_leaving_out(tests, plan.measure.script)),
+        flaky_tests=tuple(dict.fromkeys((*plan.flaky_tests, *tests))),
+    )

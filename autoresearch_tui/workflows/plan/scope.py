@@ -117,7 +117,9 @@ def suggest_scope(layout: Layout, edits: Edits) -> Scope:
     if edits == "tests":
         rust = ["tests/"] if "Cargo.toml" in layout and "tests/" not in tests else []
         return Scope((*tests, *rust), benchmarks)
-    return Scope(tuple(covering(layout.playing(edits))), (*tests, *benchmarks))
+    globs = tuple(covering(layout.playing(edits)))
+    building = map(literal_glob, compile_globs(globs).match_files(layout.build_scripts))
+    return Scope(globs, (*tests, *benchmarks, *building))
 
 
 def other_globs(layout: Layout) -> list[str]:

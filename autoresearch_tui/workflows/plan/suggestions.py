@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.readings.names import suggested_direction
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workflows.plan.catalogue import (
     Edits,
@@ -18,7 +19,6 @@ from autoresearch_tui.workflows.plan.catalogue import (
     load_catalogue,
 )
 from autoresearch_tui.workflows.plan.layout import CODE, PROSE, SUFFIXES
-from autoresearch_tui.workflows.plan.numbers import guess_direction
 from autoresearch_tui.workflows.plan.plan import Measure, whole_script
 from autoresearch_tui.workflows.plan.scope import Scope, suggest_scope
 from autoresearch_tui.workflows.plan.survey import ProjectSurvey
@@ -65,7 +65,7 @@ class Suggestion:
             stated = printed and re.search(r"direction=(lower|higher)", printed[0])
             name = printed[1] if printed else ""
             return Measure(
-                script, name, "", Direction(stated[1]) if stated else guess_direction(name), recipe
+                script, name, "", Direction(stated[1]) if stated else suggested_direction(name), recipe
             )
         guardrails = {"silenced": 0.0} if "occurrences silenced" in body else {}
         unit = recipe.unit or recipe.kind.unit

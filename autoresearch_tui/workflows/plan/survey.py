@@ -1,15 +1,18 @@
-"""The Context phase: what the project is written in and tested with, and which agents are at hand."""
+"""The Context phase: what the project is made with, which agents are at hand, and a first commit if it has none."""
 
+import os
 import re
 import shlex
 import shutil
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from autoresearch_tui.agents.choice import ADAPTERS
 from autoresearch_tui.contract.paths import is_by_product
+from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
+from autoresearch_tui.system.git import Git
 from autoresearch_tui.text import counted, listed
 from autoresearch_tui.workflows.new import check_no_session
 from autoresearch_tui.workflows.plan.languages import compiled, node, python
@@ -28,6 +31,8 @@ _LANGUAGES = {
 _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "bash"}
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _ONLY_DEFINES = re.compile(r"\bdef (?:test|time)_|^\s*(?:module\.exports|export )", re.MULTILINE)
+_LEFT_OUT = (".git", "node_modules", ".venv", "venv", "target", "__pycache__")
+_MOST_FILES = 20_000
 
 
 @dataclass(frozen=True)
@@ -141,3 +146,32 @@ def _benchmark_scripts(layout: Layout, *, has_pytest_recipe: bool) -> dict[str, 
 
 def _unlikelihood(path: str) -> tuple[bool, int]:
     return not re.match("bench|run|main|__main|index", PurePosixPath(path).name), len(path)
+
+
+def files_to_commit(project: Path) -> int:
+    """About how many. Zero if it has a history, or is too much to be one project."""
+    try:
+        repository = Repository(project)
+        if repository.find("HEAD") or repository.root != project:
+            return 0
+    except UserError:
+        pass
+    count = 0
+    for _, folders, names in os.walk(project):
+        folders[:] = [name for name in folders if name not in _LEFT_OUT]
+        if (count := count + len(names)) > _MOST_FILES:
+            return 0
+    return 0 if Path.home().is_relative_to(project) else count
+
+
+def make_first_commit(project: Path) -> None:
+    """Leaves out what is ignored, installed or built, and secrets."""
+    git = Git(project)
+    git.run("init", "-q")
+    found = git.paths(
+        "ls-files", "-z", "--others", "--exclude-standard", *(f"-x{name}/" for name in _LEFT_OUT)
+    )
+    paths = [path for path in found if not (is_protected(path) or is_by_product(path) or path.endswith("/"))]
+    git.run("update-index", "--add", "-z", "--stdin", stdin="".join(f"{path}\0" for path in paths))
+    message = "Start from the files as they are"
+    Repository(project).committer.run("commit", "-q", "--no-gpg-sign", "-m", message)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from autoresearch_tui.callbacks import Say
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.text import counted, listed, one_line, tail
 from autoresearch_tui.workflows.plan.draft import ask_for_draft
@@ -9,7 +10,6 @@ from autoresearch_tui.workflows.plan.dry_run import DryRunFailed, Watcher
 from autoresearch_tui.workflows.plan.planner import Planner
 from autoresearch_tui.workflows.plan.remedies import remedies
 from autoresearch_tui.workflows.plan.suggestions import named, wanted_kind
-from autoresearch_tui.workspace.base import Say
 
 _MOST_REMEDIES = 4
 _BY_HAND = 'Run `plan` in a terminal, or give your own command: `autoresearch-tui new "GOAL" --bench CMD`.'
@@ -34,7 +34,7 @@ def suggest(planner: Planner, goal: str, say: Say, *, with_draft: bool = False) 
     plan, layout = planner.plan, planner.survey.layout
     tell("Scope", f"{listed(plan.scope.globs, 8)} ({counted(len(plan.scope.files(layout)), 'file')})")
     tell("Off limits", listed(plan.scope.off_limits, 8) or "nothing")
-    tell("Metric", f"{about}; {plan.direction} is better")
+    tell("Metric", f"{about}; {plan.direction} is better" if plan.direction else about)
     tell("Check", plan.check or "none")
     for label, text in (("Set-up", plan.setup), ("Links", listed(plan.link, 8))):
         if text:
@@ -58,6 +58,9 @@ def verify(planner: Planner, say: Say, cancelled: Callable[[], bool]) -> None:
             ]
             if not (safe and tries_left):
                 offers = "".join(f"\nIn a terminal, `plan` offers: {remedy.label}." for remedy in offered)
+                if planner.plan.setup and failure.at_fault != "set-up":
+                    planner.leave_trees()
+                    offers += "\nThe worktrees stay, so the next `plan` need not set them up again."
                 raise UserError(
                     f"The dry run failed. {failure.problem}\n{tail(failure.output, 25, 4000)}",
                     f"{failure.cure} See --recipe, --scope, --check, --setup and --link. Nothing is saved.{offers}",

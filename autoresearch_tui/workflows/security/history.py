@@ -10,9 +10,8 @@ from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.workflows.security.config import SecuritySettings
-from autoresearch_tui.workflows.security.findings import TEST, Finding, ScanResult, bare
-from autoresearch_tui.workflows.security.markers import SILENCER
-from autoresearch_tui.workflows.security.sources import is_regular, source_lines
+from autoresearch_tui.workflows.security.findings import TEST, Finding, ScanResult, for_reports
+from autoresearch_tui.workflows.security.sources import SILENCER, is_regular, source_lines
 from autoresearch_tui.workflows.security.threats import ThreatRecord
 
 
@@ -22,6 +21,8 @@ class AuditHistory(BaseModel):
     trials: dict[str, ThreatRecord] = {}
     branch: str | None = None
     """Where the last fixes went."""
+    fixes: dict[str, list[Finding]] = {}
+    """What each fix closed, by its tree."""
 
     @property
     def sealed_tests(self) -> dict[str, str]:
@@ -35,12 +36,14 @@ def load_history(path: Path) -> AuditHistory:
     if not path.exists():
         return AuditHistory()
     try:
-        return AuditHistory.model_validate_json(path.read_bytes())
+        history = AuditHistory.model_validate_json(path.read_bytes())
     except ValidationError as error:
         raise UserError(
             f"{path} is damaged, or a later version wrote it.",
             "Upgrade autoresearch-tui, or move the file away to start afresh.",
         ) from error
+    history.findings = for_reports(history.findings)
+    return history
 
 
 def compared(
@@ -71,6 +74,6 @@ def _gone(
 def _is_silenced(finding: Finding, lines: list[str]) -> bool:
     """For tools that do not list what they were told to skip."""
     return bool(finding.code) and any(
-        bare(line) == bare(finding.code) and SILENCER.search(f"{above}\n{line}")
+        finding.quotes(line) and SILENCER.search(f"{above}\n{line}")
         for above, line in zip(["", *lines], lines, strict=False)
     )

@@ -16,7 +16,7 @@ from autoresearch_tui.loop.runner import run_loop, wait_while_paused
 from autoresearch_tui.loop.session import OpenSession, open_session
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.text import counted
-from autoresearch_tui.workflows.security.audit import SecurityAudit
+from autoresearch_tui.workflows.security.assessment import SecurityAudit
 from autoresearch_tui.workflows.security.discovery.rounds import Discovery
 from autoresearch_tui.workflows.security.fixing.fixer import TRIES_FOR_EACH, Fixer
 from autoresearch_tui.workflows.security.session import write_session, write_tests
@@ -54,7 +54,7 @@ class SecurityJob(LoopJob):
                 preflight.check_not_paused(files.session)
         self._settings = options.settings.overridden(
             setup=config.setup, link=config.link, unbounded=True, max_discards=0, plateau=0
-        )
+        ).model_copy(update={"target": None})  # That is a value of another metric.
         branch = f"{BRANCH_PREFIX}discovery-{digest(files.project)}"
         write_session(
             files, "Find security flaws", self._settings.overridden(branch=branch, check=config.check)

@@ -1,18 +1,34 @@
 """The outcome of an audit, and which findings fail it."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
+from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.text import counted, listed
-from autoresearch_tui.workflows.security.findings import Finding, ScanResult, severity_figures
+from autoresearch_tui.workflows.security.findings import (
+    TEST,
+    Finding,
+    ScanResult,
+    closed_figures,
+    severity_figures,
+)
+from autoresearch_tui.workflows.security.sources import TEST_GLOBS
 from autoresearch_tui.workflows.security.threats import ThreatRecord, coverage
 from autoresearch_tui.workflows.security.vocabulary import (
     COUNTED,
+    EXPLOIT_FAILS,
     OWASP,
     OWASP_METRIC,
     STRIDE,
     STRIDE_METRIC,
+    UNMATCHED_METRIC,
     Severity,
+)
+
+_TESTS = compile_globs(TEST_GLOBS)
+_READS_DEPENDENCIES = re.compile(
+    r"osv|trivy|grype|snyk open|dependency|(?:pip|npm|cargo).audit|govulncheck", re.IGNORECASE
 )
 
 
@@ -31,6 +47,10 @@ class Report:
     @property
     def figures(self) -> dict[str, int]:
         return severity_figures(self.open) | self.coverage
+
+    @property
+    def closed(self) -> dict[str, int]:
+        return closed_figures(finding for finding in self.findings if finding.shown)
 
     @property
     def open(self) -> list[Finding]:
@@ -61,8 +81,8 @@ class Report:
     @property
     def notes(self) -> list[str]:
         notes = []
-        if fixes := [finding.fixed_on for finding in self.findings if finding.fixed_on]:
-            notes.append(f"{len(fixes)} fixed on {fixes[0]}. Your checkout has the fixes once you merge it.")
+        if fixes := [finding for finding in self.findings if finding.fixed_on]:
+            notes.append(f"On {fixes[0].fixed_on}, which is yours to merge: {_closed(fixes)}.")
         if self.trials:
             verdicts, tested = Counter(trial.verdict for trial in self.trials), self.coverage
             notes += [
@@ -72,8 +92,18 @@ class Report:
             ]
         if self.diff:
             changes = Counter(f.change for f in self.findings if f.severity is not Severity.INFO)
-            counts = ", ".join(f"{changes[change]} {change}" for change in ("new", "fixed", "recurring"))
-            notes.append(f"Since the last audit: {counts}.")
+            closed = _closed([f for f in self.findings if f.change == "fixed"])
+            notes.append(
+                f"Since the last audit: {changes['new']} new, {closed}, {changes['recurring']} recurring."
+            )
+        if self.closed[UNMATCHED_METRIC]:
+            notes.append(
+                "Unmatched means only that the scanner no longer matches: no exploit was tried, so read the change."
+            )
+        if in_tests := sum(map(_is_in_tests, self.open)):
+            notes.append(
+                f"In test code, which `--fix` and `--fail-on` leave out: {in_tests} of the open findings."
+            )
         statuses = Counter(f.status for f in self.findings if not f.counts)
         uncounted = [
             f"{statuses['open']} for information" * bool(statuses["open"]),
@@ -82,7 +112,26 @@ class Report:
         ]
         if any(uncounted):
             notes.append(f"Not counted: {', '.join(filter(None, uncounted))}.")
+        if not any(_READS_DEPENDENCIES.search(tool) for tool in self.scan.tools):
+            others = listed(tool for tool in self.scan.tools if tool not in ("bandit", "ruff", TEST))
+            notes.append(
+                f"Dependencies were not scanned{f', unless by {others}' * bool(others)}. "
+                'To add that: `--scanner "osv-scanner scan -r --format sarif ."`.'
+            )
         return notes
 
     def at_or_above(self, level: Severity) -> list[Finding]:
-        return [finding for finding in self.open if finding.severity.rank <= level.rank]
+        return [f for f in self.open if f.severity.rank <= level.rank and not _is_in_tests(f)]
+
+
+def _is_in_tests(finding: Finding) -> bool:
+    return bool(finding.file) and _TESTS.match_file(finding.file)
+
+
+def _closed(findings: list[Finding]) -> str:
+    stopped, unmatched = closed_figures(findings).values()
+    return (
+        f"{stopped} fixed"
+        + f" ({EXPLOIT_FAILS})" * bool(stopped)
+        + f", {unmatched} unmatched" * bool(unmatched)
+    )

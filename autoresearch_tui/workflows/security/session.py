@@ -70,7 +70,7 @@ def write_session(
         scope="\n".join(f"- `{glob}`" for glob in scope),
     )
     write_atomically(session.contract, contract)
-    write_atomically(session.settings, render_settings(settings))
+    write_atomically(session.settings, render_settings(settings).encode(errors="replace"))
     write_atomically(session.benchmark, f"#!/usr/bin/env bash\n{judge_command(files, 'count')}\n")
 
 

@@ -1,4 +1,4 @@
-"""The project's own files."""
+"""The project's own files, and the text in them that tells a scanner to look away."""
 
 import os
 import re
@@ -15,6 +15,17 @@ TEST_GLOBS = (
 _NOT_THEIRS = frozenset({SESSION_FOLDER, ".git", "node_modules", "site-packages"})
 _PYTHON_SCRIPT = re.compile(rb"#!.*\b(?:python|uv run)")
 _LARGEST_SOURCE = 8 << 20
+_MARKERS = (
+    r"#\s*(?:nosec|noqa)|\bno(?:sec|sem(?:grep)?|sonar|lint\w*|pmd)\b",
+    r"\b(?:eslint|tslint|oxlint|pylint|rubocop|ruff|flake8|hadolint|shellcheck|devskim|biome|deno-lint|lint"
+    r"|tfsec|trivy|checkov|bearer|zizmor|gosec|phpcs|psalm|cppcheck|flawfinder|njsscan|kics-scan|snyk|deepcode)"
+    r"[\s:-]+(?:disable|ignore|skip|suppress|noqa|file-ignore)",
+    r"/\*\s*eslint\s|\b(?:lgtm|codeql)\s*\[|\bgitleaks:allow|\bpragma:\s*(?:allow|white)list|\bskipcq\b",
+    r"@Suppress\w*|SuppressMessage|#pragma\s+warning\s+disable|#!?\[(?:allow|expect)\(",
+    # Nothing about the hash changes but what bandit says of it.
+    r"\busedforsecurity\b",
+)
+SILENCER = re.compile("|".join(_MARKERS), re.IGNORECASE)
 
 
 def repository_root(project: Path) -> Path | None:

@@ -10,8 +10,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from autoresearch_tui.callbacks import never
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.loop.measure.environment import environment_in
-from autoresearch_tui.redaction import redact
+from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.measuring.environment import environment_in
 from autoresearch_tui.system import process
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workflows.security import harness
@@ -36,6 +36,7 @@ class Tester:
     config: SecuritySettings
     cancelled: Callable[[], bool] = never
     owner: str = ""
+    spec: SessionSpec | None = None
 
     def run(self, source: str, project: Path) -> TestRun:
         python, limit = self.config.python, self.config.test_timeout
@@ -45,12 +46,12 @@ class Tester:
             finished = process.run(
                 [python, harness.__file__, str(test), str(verdict)],
                 cwd=project,
-                env={**environment_in(project), "TMPDIR": scratch, "PYTHONDONTWRITEBYTECODE": "1"},
+                env={**environment_in(project, self.spec), "TMPDIR": scratch, "PYTHONDONTWRITEBYTECODE": "1"},
                 timeout=limit,
                 cancelled=self.cancelled,
                 owner=self.owner,
             )
-            if finished.output.startswith(f"Cannot start {python}") and not finished.seconds:
+            if finished.lacks_program:
                 raise UserError(finished.output, "Set `python` in .autoresearch/security/security.toml.")
             try:
                 outcome = TestRun.model_validate_json(verdict.read_bytes())
@@ -58,7 +59,7 @@ class Tester:
                 early = f"It exited early with code {finished.exit_code}: {tail(finished.output, lines=1)}"
                 late = f"It gave no result in {limit:g} s"
                 outcome = TestRun(kind="broken", detail=late if finished.timed_out else early.rstrip(": "))
-        outcome.detail, outcome.output = one_line(redact(outcome.detail), 400), finished.output
+        outcome.detail, outcome.output = one_line(outcome.detail, 400), finished.output
         return outcome
 
     def recheck(self, source: str, project: Path) -> TestRun:

@@ -5,6 +5,10 @@ from enum import StrEnum
 OPEN_METRIC = "open_findings"
 STRIDE_METRIC = "stride_tested"
 OWASP_METRIC = "owasp_tested"
+EXPLOIT_FAILS = "the exploit now fails"
+UNMATCHED = "the scanner no longer matches"
+STOPPED_METRIC = "exploits_stopped"
+UNMATCHED_METRIC = "no_longer_matched"
 
 
 class Severity(StrEnum):

@@ -98,8 +98,8 @@ def count(args: argparse.Namespace) -> float:
 
 def read(args: argparse.Namespace) -> float:
     """The pattern's first group is the number. A second is its unit of time."""
-    values = []
-    for match in re.finditer(args.pattern, run(args)[0], re.MULTILINE):
+    values, output = [], run(args)[0]
+    for match in re.finditer(args.pattern, output, re.MULTILINE):
         try:
             values.append(
                 float(match[1].replace(",", "")) * (_SECONDS[match[2]] if match.re.groups > 1 else 1)
@@ -108,6 +108,11 @@ def read(args: argparse.Namespace) -> float:
             refuse(f"{match[1]!r} is not a number.")
     if not values:
         refuse(f"the output has nothing like {args.pattern}")
+    label = output[match.start() : match.start(1)].strip()
+    if re.fullmatch(r"[^\W\d].*[:=]", label):  # An earlier number must not stand in for a last `loss: null`.
+        later = re.findall(rf"(?<![\w./-]){re.escape(label)}[ \t]*(\S*)", output[match.end() :])
+        if later and not re.match(r"[\"'\[(]*[+-]?\.?\d", later[-1]):
+            refuse(f"the last {label} {later[-1]!r} is not a number.")
     return _COMBINE[args.combine](values)
 
 

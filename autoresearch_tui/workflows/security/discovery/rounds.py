@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
-from autoresearch_tui.agents.base import Agent
+from autoresearch_tui.agents.base import Agent, Proposal, Task
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import write_atomically
+from autoresearch_tui.files import SessionFiles, decode_typed, write_atomically
 from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import Stop, StopRule
 from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.turn import AgentTurns
+from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.record.result import Count, Result
-from autoresearch_tui.loop.runner import run_steps
+from autoresearch_tui.loop.runner import Scheduler
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome
@@ -19,11 +21,12 @@ from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.reports.gains import FOUND_METRIC
 from autoresearch_tui.text import counted, one_line
-from autoresearch_tui.workflows.security.audit import SecurityAudit
+from autoresearch_tui.workflows.security.assessment import SecurityAudit
 from autoresearch_tui.workflows.security.discovery import prompts
 from autoresearch_tui.workflows.security.discovery.confirming import Unconfirmed, confirm
-from autoresearch_tui.workflows.security.discovery.drafter import Drafter
+from autoresearch_tui.workflows.security.discovery.prompts import Assignment
 from autoresearch_tui.workflows.security.session import write_tests
+from autoresearch_tui.workflows.security.sources import is_regular
 from autoresearch_tui.workflows.security.testing import Tester, TestRun
 from autoresearch_tui.workflows.security.threats import TABLE_HEAD, ThreatRecord, coverage, parse_model
 from autoresearch_tui.workflows.security.vocabulary import OPEN_METRIC, Severity
@@ -37,6 +40,7 @@ _EXHAUSTED = Stop(
     "Every threat has been tried, and the agent knows no further one.",
     "Add your own to .autoresearch/security/threat-model.md.",
 )
+_LARGEST_DRAFT = 200_000
 
 
 def next_trial(trials: list[ThreatRecord]) -> ThreatRecord | None:
@@ -57,7 +61,7 @@ class Discovery:
     def __init__(self, audit: SecurityAudit, session: OpenSession) -> None:
         self._audit, self._session = audit, session
         self.head = session.spec.repository.head()
-        self.tester = Tester(audit.config, session.job.cancelled, session.spec.owner)
+        self.tester = Tester(audit.config, session.job.cancelled, session.spec.owner, session.spec)
         self._complaint = ""
 
     @classmethod
@@ -83,9 +87,10 @@ class Discovery:
     def run(self, agent: Agent) -> Stop:
         self._drafter = Drafter(agent, self._audit.files.session)
         self._turns = AgentTurns(self._session, self._drafter)
-        return run_steps(
-            self._session, self._step, lambda result: _EXHAUSTED if result.outcome is Outcome.EMPTY else None
+        scheduler = Scheduler(
+            self._session, lambda result: _EXHAUSTED if result.outcome is Outcome.EMPTY else None
         )
+        return scheduler.run([self._step])
 
     def _take_baseline(self) -> None:
         session = self._session
@@ -120,8 +125,8 @@ class Discovery:
                 self._model(result)
         finally:
             if trial:
-                result.description = one_line(redact(trial.threat.text), 300)
-            result.reason = one_line(redact(result.reason))
+                result.description = one_line(trial.threat.text, 300)
+            result.reason = one_line(result.reason)
             result.count = self._count(audit.save().figures)
 
     def _draft(self, assignment: prompts.Assignment, result: Result) -> str:
@@ -181,3 +186,38 @@ class Discovery:
         write_tests(audit.files, audit.history.sealed_tests, only=threat.id)
         result.outcome = Outcome.GAIN if trial.finding else Outcome(trial.verdict)
         result.reason = f"{trial.verdict.title()}. {trial.reason}"
+
+
+class Drafter:
+    assignment: Assignment
+
+    def __init__(self, agent: Agent, files: SessionFiles) -> None:
+        self._agent, self._files = agent, files
+        self.name, self.reports_cost = agent.name, agent.reports_cost
+        self.prompt = self.draft = ""
+
+    def propose(self, task: Task) -> Proposal:
+        assignment, self.draft = self.assignment, ""
+        notes = [f"- {one_line(note.text, 1000)}\n" for note in notes_for_turn(self._files)]
+        self.prompt = assignment.prompt + "".join(["\n# Notes from the user\n\n", *notes] if notes else [])
+        path = task.folder / assignment.file
+        path.write_text(assignment.draft, encoding="utf-8")
+        try:
+            proposal = self._agent.propose(
+                replace(
+                    task,
+                    prompt=self.prompt,
+                    files_in_scope=lambda: [assignment.file, *task.files_in_scope()],
+                    env={
+                        **task.env,
+                        "AUTORESEARCH_ROLE": assignment.role,
+                        "AUTORESEARCH_DRAFT": assignment.file,
+                    },
+                )
+            )
+            if is_regular(path) and path.stat().st_size <= _LARGEST_DRAFT:
+                self.draft = redact(decode_typed(path.read_bytes()))
+            return proposal
+        finally:
+            if not path.is_dir():
+                path.unlink(missing_ok=True)

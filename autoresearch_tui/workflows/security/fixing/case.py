@@ -27,6 +27,18 @@ class CommitScan(BaseModel):
     def open(self) -> list[Finding]:
         return gravest_first(finding for finding in self.scan.findings if finding.counts)
 
+    def since(self, before: "CommitScan") -> tuple[list[Finding], list[Finding]]:
+        """The closed and the new. A flagged line that was only rewritten has another id, and is neither."""
+        remaining, known = ({finding.id for finding in each.scan.findings} for each in (self, before))
+        closed, new = [], [finding for finding in self.open if finding.id not in known]
+        for finding in before.open:
+            if finding.id not in remaining and finding.file not in self.scan.unread:
+                if twin := next((f for f in new if (f.tool, f.rule) == (finding.tool, finding.rule)), None):
+                    new.remove(twin)
+                else:
+                    closed.append(finding.but(status="fixed"))
+        return closed, new
+
 
 class FixBaseline(BaseModel):
     verdicts: Path
@@ -42,7 +54,7 @@ def measure(
     project: Path, tester: Tester, tests: list[SealedTest], between: Callable[[], object] = ignore
 ) -> CommitScan:
     # First, because the tests run the candidate's code, which could rewrite its own files.
-    scan = scan_project(project, tester.config, committed_only=True, cancelled=tester.cancelled)
+    scan = scan_project(project, tester.config, tester.spec, committed_only=True, cancelled=tester.cancelled)
     outcomes = {}
     for test in tests:
         between()

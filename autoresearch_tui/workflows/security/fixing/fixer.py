@@ -1,23 +1,28 @@
 """Sets the normal loop up to fix the open findings, and reads what came of it."""
 
+import re
 import shutil
+from collections.abc import Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
-from autoresearch_tui.contract.globs import compile_globs
+from autoresearch_tui.contract.globs import compile_globs, literal_glob
+from autoresearch_tui.contract.measuring_files import measuring_files
 from autoresearch_tui.contract.protected import is_protected
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, write_atomically
 from autoresearch_tui.jobs.stop_rules import Stop, StopRule
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.workflows.security.audit import SecurityAudit
+from autoresearch_tui.workflows.security.assessment import SecurityAudit
+from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.discovery.rounds import Discovery
 from autoresearch_tui.workflows.security.findings import Finding
 from autoresearch_tui.workflows.security.fixing.case import FixBaseline, SealedTest, measure
 from autoresearch_tui.workflows.security.fixing.judge import verdict_path
-from autoresearch_tui.workflows.security.fixing.scope import fix_scope
 from autoresearch_tui.workflows.security.fixing.verdicts import FixVerdict
 from autoresearch_tui.workflows.security.session import described, judge_command, write_session, write_tests
+from autoresearch_tui.workflows.security.sources import TEST_GLOBS, is_regular
 from autoresearch_tui.workflows.security.testing import REPEATS
 from autoresearch_tui.workspace.refs import SessionRefs, free_branch
 from autoresearch_tui.workspace.repository import Repository
@@ -25,12 +30,20 @@ from autoresearch_tui.workspace.repository import Repository
 TRIES_FOR_EACH = 3
 _STILL_OPEN = "- Still open: "
 _MOST_IN_THE_BACKLOG = 5
+_TOOL_SETTINGS = (
+    "**/.* **/.*/** setup.cfg tox.ini noxfile.py pytest.* ruff.toml *bandit* *semgrep* *gitleaks* *codeql* trivy*"
+    " osv-scanner.toml sonar-project.properties biome.json* clippy.toml deny.toml {eslint,jest,vitest}.config.*"
+    " sitecustomize.py usercustomize.py *.pth"
+)
+_RULES_OPTION = re.compile(r"-[cf]|--(?:config|rules?|ruleset)\S*")
+_WORD = re.compile(r"""[^\s"';&|()<>=`]+""")
 
 
 class Fixer:
     def __init__(self, audit: SecurityAudit, session: OpenSession, discovery: Discovery) -> None:
         """Measures the starting point, in the worktrees where each fix will be measured."""
         self._audit, repository = audit, session.spec.repository
+        self._git = repository.git
         self.refs = _branch(repository, audit.history.branch)
         tip = self.refs.tip()
         self._start = start = tip if tip and repository.is_ancestor(discovery.head, tip) else discovery.head
@@ -75,19 +88,21 @@ class Fixer:
             check_timeout=settings.check_timeout + seconds,
             measuring_budget=seconds,
             audit=False,
+            profile_budget=0,  # The ideas backlog names the findings; the judge prints only their count.
         )
         write_session(files, "Fix the open security findings", settings, self._scope, findings)
         write_tests(files, audit.history.sealed_tests)
-        write_atomically(files.case, self._case.model_dump_json())
+        write_atomically(files.case, self._case.model_dump_json().encode())
         audit.history.branch = self.refs.branch
         audit.save()
 
     def stop_if_done(self) -> Stop | None:
         self.tell_agent(findings := self.fixable())
         if findings:
+            self._note_fixes()
             return None
         self.conclude()
-        cure = f"Review the fixes with `git log -p ..{self.refs.branch}`." * bool(self._audit.fixed)
+        cure = "`autoresearch-tui finalize --security` makes a branch to review." * bool(self._audit.fixed)
         out_of_reach = " The rest lie in files that a fix may not change." * bool(self._audit.report().open)
         return Stop(StopRule.FIXED, f"No finding is left to fix.{out_of_reach}", cure)
 
@@ -100,23 +115,23 @@ class Fixer:
         write_atomically(path, "".join(f"{line}\n" for line in lines))
 
     def conclude(self) -> None:
-        after, audit = self._verdict().measurement, self._audit
-        remaining = {finding.id for finding in after.scan.findings}
-        known = {finding.id for finding in self._at_head.scan.findings}
-        # A flagged line that was only rewritten or moved has another id, and is neither fixed nor new.
-        new = [finding for finding in after.open if finding.id not in known]
-        for finding in self._at_head.open:
-            if finding.id not in remaining and finding.file not in after.scan.unread:
-                if twin := next((f for f in new if (f.tool, f.rule) == (finding.tool, finding.rule)), None):
-                    new.remove(twin)
-                else:
-                    audit.fixed[finding.id] = self.refs.branch
-        audit.brought_by_fixes = new
+        closed, self._audit.brought_by_fixes = self._verdict().measurement.since(self._at_head)
+        self._audit.fixed = {finding.id: self.refs.branch for finding in closed}
+        self._note_fixes()
         self.tell_agent([])
 
-    def _verdict(self) -> FixVerdict:
-        """On the branch's tip. A tip that was never judged earns nothing."""
-        path = verdict_path(self._case.verdicts, (self.refs.tip() or self._start).tree)
+    def _note_fixes(self) -> None:
+        """For `finalize`, since the verdicts last only until the next start."""
+        span = f"{self._start.commit}..{(self.refs.tip() or self._start).commit}"
+        before, history = self._case.before, self._audit.history
+        for tree in self._git.run("rev-list", "--reverse", "--format=%T", span).split("\n")[1::2]:
+            after = self._verdict(tree).measurement
+            history.fixes[tree], before = after.since(before)[0], after
+        history.save(self._audit.files.ledger)
+
+    def _verdict(self, tree: str = "") -> FixVerdict:
+        """By default on the branch's tip. A tree that was never judged earns nothing."""
+        path = verdict_path(self._case.verdicts, tree or (self.refs.tip() or self._start).tree)
         if path.exists() and not (verdict := FixVerdict.model_validate_json(path.read_bytes())).refusals:
             return verdict
         return FixVerdict.on(self._case.before, self._case, [])
@@ -129,3 +144,27 @@ def _branch(repository: Repository, last: str | None) -> SessionRefs:
         if repository.is_ancestor(head, tip) or repository.is_ancestor(tip, head):
             return refs
     return SessionRefs(repository, free_branch(repository, "security"))
+
+
+def fix_scope(
+    project: Path, config: SecuritySettings, check: str | None, findings: Sequence[Finding]
+) -> list[str]:
+    flagged = {finding.file for finding in findings}
+    named = [glob for command in config.scanners for glob in _scanner_files(project, command, flagged)]
+    checking = measuring_files(project, [check] if check else [], ["."], [])
+    # A negated folder alone would not outrank the `.` before it.
+    folders = [glob for glob in (*checking, *config.exclude, *named) if not glob.startswith("!")]
+    contents = [f"{'' if '/' in glob.rstrip('/') else '**/'}{glob.rstrip('/')}/**" for glob in folders]
+    barred = (*TEST_GLOBS, *_TOOL_SETTINGS.split(), *folders, *contents)
+    return [".", *(f"!{glob}" for glob in dict.fromkeys(barred))]
+
+
+def _scanner_files(project: Path, command: str, flagged: set[str]) -> Iterator[str]:
+    """Its script and rules, as opposed to what it is told to scan."""
+    words = _WORD.findall(command)
+    for previous, word in zip(["", *words], words, strict=False):
+        name = word.removeprefix("./").rstrip("/")
+        if name in flagged or name in ("", ".") or name.startswith("/") or ".." in name or len(name) > 200:
+            continue
+        if is_regular(project / name) or (_RULES_OPTION.fullmatch(previous) and (project / name).is_dir()):
+            yield literal_glob(name)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from autoresearch_tui.files import write_atomically
 from autoresearch_tui.text import one_line
-from autoresearch_tui.workflows.security.findings import severity_figures
+from autoresearch_tui.workflows.security.findings import closed_figures, severity_figures
 from autoresearch_tui.workflows.security.fixing.case import CommitScan, FixBaseline, measure
 from autoresearch_tui.workflows.security.fixing.cheats import (
     edits_since,
@@ -25,6 +25,7 @@ class FixVerdict(BaseModel):
     @classmethod
     def on(cls, measurement: CommitScan, case: FixBaseline, reasons: list[str]) -> "FixVerdict":
         figures = severity_figures(measurement.open) | case.coverage
+        figures |= closed_figures(measurement.since(case.before)[0])
         return cls(refusals=list(map(one_line, reasons)), figures=figures, measurement=measurement)
 
     def save(self, path: Path) -> None:

@@ -11,8 +11,7 @@ from typing import Any
 
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.workflows.security.findings import Finding, ScanResult
-from autoresearch_tui.workflows.security.scanners.command import RunScanner, ScannerFailed, failure
-from autoresearch_tui.workflows.security.scanners.remedies import remedy_for
+from autoresearch_tui.workflows.security.scanners.base import RunScanner, ScannerFailed, failure, remedy_for
 from autoresearch_tui.workflows.security.sources import TEST_GLOBS, source_lines
 from autoresearch_tui.workflows.security.vocabulary import Severity, nearest_owasp
 

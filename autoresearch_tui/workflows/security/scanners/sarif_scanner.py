@@ -12,8 +12,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 from autoresearch_tui.files import decode_typed
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workflows.security.findings import Finding, ScanResult
-from autoresearch_tui.workflows.security.scanners.command import RunScanner, ScannerFailed, failure
-from autoresearch_tui.workflows.security.scanners.remedies import remedy_for
+from autoresearch_tui.workflows.security.scanners.base import RunScanner, ScannerFailed, failure, remedy_for
 from autoresearch_tui.workflows.security.vocabulary import Severity, nearest_owasp
 
 Json = dict[str, Any]

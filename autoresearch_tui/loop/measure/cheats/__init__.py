@@ -1,1 +1,0 @@
-"""Cross-examines a would-be keep with evidence that the measured code cannot forge."""

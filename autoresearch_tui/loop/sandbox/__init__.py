@@ -1,1 +1,0 @@
-"""`--sandbox`: what the agent and the measured code can read, write and reach."""

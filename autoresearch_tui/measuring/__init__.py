@@ -1,0 +1,1 @@
+"""Compares two commits by the user's commands. It knows no session."""

@@ -1,0 +1,1 @@
+"""The checks on a keep. `order.py` lists them."""

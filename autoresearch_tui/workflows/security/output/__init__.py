@@ -1,1 +1,0 @@
-"""The findings, for people and for programs."""

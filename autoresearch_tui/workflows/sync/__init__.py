@@ -1,0 +1,1 @@
+"""Keeps a session on a git remote."""
