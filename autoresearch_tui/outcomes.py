@@ -77,3 +77,16 @@ class Outcome(StrEnum):
 def having(trait: Trait) -> frozenset[str]:
     """As text, since a log may hold outcomes that this release does not know."""
     return frozenset(outcome for outcome in Outcome if trait in outcome.traits)
+
+
+class Rejected(Exception):
+    """Ends an experiment short of a keep."""
+
+    def __init__(self, outcome: Outcome, reason: str, *, error: str = "") -> None:
+        super().__init__(reason)
+        self.outcome = outcome
+        self.reason = reason
+        self.error = error
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Rejected, (self.outcome, self.reason), vars(self)

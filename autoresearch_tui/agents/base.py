@@ -6,10 +6,10 @@ from dataclasses import KW_ONLY, astuple, dataclass, field
 from pathlib import Path
 from typing import Protocol
 
-from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.callbacks import ignore, never
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.metric import format_duration
+from autoresearch_tui.readings.hot_spots import HotSpot
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.system import process
 

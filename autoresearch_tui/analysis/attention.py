@@ -11,7 +11,7 @@ from autoresearch_tui.analysis.gain import flagged_text
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import one_line
 
 CRASHES_IN_A_ROW = 3

@@ -1,11 +1,14 @@
 """What events.jsonl says: starts, stops, calibrations and audits."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
-from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.journal.events import SideEvent
 from autoresearch_tui.journal.fields import label, text
 from autoresearch_tui.journal.numbers import number, whole_number
+from autoresearch_tui.readings.hot_spots import MAX_HOT_SPOTS, HotSpot, Profile
+from autoresearch_tui.text import one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +89,7 @@ class LoopRecord:
                 text(get("summary")),
             )
         elif event.kind == "profile":
-            self.profiles.setdefault(segment, []).append(Profile.from_json(event.data))
+            self.profiles.setdefault(segment, []).append(stored_profile(event.data))
         elif event.kind == "audit":
             self.audits[segment] = AuditRecord(
                 number(get("improvement_pct")),
@@ -103,3 +106,30 @@ class LoopRecord:
         elif event.kind == "difference":
             self.audits.pop(segment, None)
             self.differences[whole_number(get("best_run"))] = text(get("message"))
+
+
+def stored_profile(data: Mapping[str, Any]) -> Profile:
+    spots = tuple(_hot_spot(spot) for spot in _items(data.get("hot_spots")) if isinstance(spot, dict))
+    seconds, run = max(number(data.get("seconds")) or 0, 0), whole_number(data.get("run"))
+    return Profile(spots, seconds, text(data.get("output")), one_line(text(data.get("note")), 300), run)
+
+
+def _hot_spot(data: Mapping[str, Any]) -> HotSpot:
+    lines = (line for line in map(_items, _items(data.get("lines"))) if len(line) == 2)
+    return HotSpot(
+        text(data.get("function")),
+        text(data.get("file")),
+        whole_number(data.get("line")) or 0,
+        _share(data.get("share")),
+        tuple(map(text, _items(data.get("callers")))),
+        text(data.get("mostly_in")),
+        tuple((whole_number(line) or 0, _share(share)) for line, share in lines),
+    )
+
+
+def _share(value: object) -> float:
+    return min(max(number(value) or 0, 0), 1)
+
+
+def _items(value: object) -> list[Any]:
+    return list(value[:MAX_HOT_SPOTS]) if isinstance(value, list | tuple) else []

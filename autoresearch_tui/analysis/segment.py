@@ -6,12 +6,12 @@ from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.analysis.loop_record import AuditRecord, CalibrationRecord, LoopRecord
 from autoresearch_tui.analysis.tally import BEFORE, RunTally, paired_value
 from autoresearch_tui.journal.events import KEPT, Config, Run, Status
 from autoresearch_tui.metric import Direction, DisplayUnit, format_value, gain_pct
 from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.readings.hot_spots import Profile
 from autoresearch_tui.readings.names import suggested_direction
 from autoresearch_tui.text import one_line
 

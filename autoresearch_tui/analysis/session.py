@@ -12,8 +12,9 @@ from autoresearch_tui.journal.dialects.native import NATIVE
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import Config, Decision, Event, Problem, Run, Status
 from autoresearch_tui.journal.fields import text
-from autoresearch_tui.journal.live import LiveState, Phase
+from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.phases import Phase
 
 __all__ = ["Segment", "Session", "State"]
 

@@ -74,7 +74,7 @@ def _tell_of_loss(path: Path, *, only_if_empty: bool = False) -> None:
     has_log = files.log.is_file() and files.log.stat().st_size > 0
     if has_log and only_if_empty:
         return
-    from autoresearch_tui.workspace.spare import spare_copies
+    from autoresearch_tui.jobs.spare import spare_copies
 
     for spare in spare_copies(files):
         try:
@@ -125,11 +125,11 @@ def export(args: Namespace) -> int:
 
 def finalize(args: Namespace) -> int:
     from autoresearch_tui.cli.headless import run_job
+    from autoresearch_tui.jobs.spare import spare_copies
     from autoresearch_tui.workflows.finalize.job import Finalize, Options
     from autoresearch_tui.workflows.finalize.outcome import outcome_json, outcome_text
     from autoresearch_tui.workflows.finalize.plan import Choice
     from autoresearch_tui.workflows.restore import restore_sessions
-    from autoresearch_tui.workspace.spare import spare_copies
 
     if not args.dry_run:
         restore_sessions(find_session(Path()), say)
@@ -176,9 +176,9 @@ def sync(args: Namespace) -> int:
 
 
 def validate(args: Namespace) -> int:
+    from autoresearch_tui.jobs.spare import check_nothing_lost
     from autoresearch_tui.workflows.restore import restore_sessions
     from autoresearch_tui.workflows.validate import needs_repair, repair, validate
-    from autoresearch_tui.workspace.spare import check_nothing_lost
 
     path = Path(args.path)
     if files := session_named_by(path):
@@ -197,7 +197,7 @@ def validate(args: Namespace) -> int:
 
 
 def profile(args: Namespace) -> int:
-    from autoresearch_tui.analysis.hot_spots import Profile
+    from autoresearch_tui.analysis.loop_record import stored_profile
     from autoresearch_tui.cli.headless import run_job
     from autoresearch_tui.loop.agent import try_channel
     from autoresearch_tui.loop.profile import ProfileJob
@@ -208,7 +208,7 @@ def profile(args: Namespace) -> int:
         answer = try_channel.ask(try_channel.Want.PROFILE)
         if answer["error"]:
             raise UserError(f"Nothing was profiled. {answer['error']}", "Run it again once mended.")
-        found = Profile.from_json(answer["profile"])
+        found = stored_profile(answer["profile"])
     else:
         found = run_job(ProfileJob(find_session(Path()), args.settings))
     if not args.json:

@@ -1,28 +1,12 @@
-"""Keeps two jobs off the same files. The system releases a lock when its holder dies, however that happens."""
+"""Keeps two jobs off the same session."""
 
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
-
-import filelock
+from contextlib import AbstractContextManager
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.live import read_live
+from autoresearch_tui.system.lock import locked
 from autoresearch_tui.text import one_line
-
-
-@contextmanager
-def locked(path: Path, if_busy: Callable[[], Exception], patience: float = 0.5) -> Iterator[None]:
-    lock = filelock.FileLock(path)
-    try:
-        lock.acquire(timeout=patience)
-    except filelock.Timeout:
-        raise if_busy() from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def session_locked(files: SessionFiles, patience: float = 0.5) -> AbstractContextManager[None]:

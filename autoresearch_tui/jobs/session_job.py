@@ -10,12 +10,12 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Budget, Limits
 from autoresearch_tui.jobs.job import Answer, Job, JobEvent, notice_line
 from autoresearch_tui.jobs.lock import session_locked
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.status import TICK, LiveStatus
 from autoresearch_tui.jobs.stop_rules import Stop, Stopped, quit_requested
 from autoresearch_tui.journal import inbox
-from autoresearch_tui.journal.live import Mode, Phase
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.journal.live import Mode
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.system.process import kept_awake
 
 _AMENDMENTS = ("undo", "unflag", "allow")

@@ -8,15 +8,8 @@ from itertools import pairwise
 
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Budget
-from autoresearch_tui.journal.live import (
-    EXPERIMENT_PHASES,
-    LiveOutput,
-    LiveState,
-    Mode,
-    Phase,
-    Worker,
-    start_time,
-)
+from autoresearch_tui.journal.live import LiveOutput, LiveState, Mode, Worker, start_time
+from autoresearch_tui.phases import EXPERIMENT_PHASES, Phase
 from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.text import one_line
 

@@ -9,6 +9,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.errors import OUT_OF_MEMORY, UserError, cure_for
 from autoresearch_tui.jobs.budget import Budget, Limits, format_minutes
 from autoresearch_tui.metric import format_money
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.text import counted, one_line
 
 MAX_CRASHES = 3
@@ -91,6 +92,14 @@ class Stopped(Exception):
     def __init__(self, stop: Stop) -> None:
         super().__init__(stop.reason)
         self.stop = stop
+
+
+class Violation(Rejected):
+    """Ends the experiment and, once that is logged, halts the loop."""
+
+    def __init__(self, outcome: Outcome, rule: StopRule, reason: str, cure: str) -> None:
+        super().__init__(outcome, reason)
+        self.halt = halt(rule, reason, cure)
 
 
 def ralph_halt(breach: str, reason: str) -> Stop:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
 from autoresearch_tui.files import write_atomically
+from autoresearch_tui.phases import EXPERIMENT_PHASES, Phase
 from autoresearch_tui.text import printable
 
 _MAX_BYTES = 256_000
@@ -36,28 +37,6 @@ class Mode(StrEnum):
     AUDIT = "audit"
     PROFILE = "profile"
     FINALIZE = "finalize"
-
-
-class Phase(StrEnum):
-    PREPARING = "preparing"
-    CALIBRATING = "calibrating"
-    AUDITING = "auditing"
-    PROFILING = "profiling"
-    PAUSED = "paused"
-    RESTING = "resting"
-    IDLE = "idle"
-    PROPOSING = "proposing"
-    WAITING = "waiting"
-    QUEUED = "queued"
-    CHECKING = "checking"
-    MEASURING = "measuring"
-    EXAMINING = "examining"
-    HOLDOUT = "holdout"
-    ASKING = "asking"
-
-
-EXPERIMENT_PHASES: tuple[str, ...] = tuple(Phase)[tuple(Phase).index(Phase.PROPOSING) :]
-"""In their order."""
 
 
 class Worker(NamedTuple):

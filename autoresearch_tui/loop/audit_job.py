@@ -7,12 +7,11 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.lock import check_no_other_loop
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.jobs.stop_rules import Stopped
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import PHASES, Run, Status
-from autoresearch_tui.journal.live import Mode, Phase
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.last_start import spec_as_started
 from autoresearch_tui.loop.measurers import open_measurer
@@ -23,6 +22,8 @@ from autoresearch_tui.measuring.gates.order import Occasion
 from autoresearch_tui.measuring.measurer import Measurer
 from autoresearch_tui.measuring.requests import TryOut
 from autoresearch_tui.measuring.rig import MetricSpec
+from autoresearch_tui.outcomes import Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.total_gain import MIN_PAIRS
 from autoresearch_tui.suspicions import SuspicionKind
 from autoresearch_tui.workspace.repository import Revision

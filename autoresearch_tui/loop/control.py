@@ -13,9 +13,10 @@ from autoresearch_tui.files import SessionFiles, write_atomically
 from autoresearch_tui.journal import inbox
 from autoresearch_tui.journal.dialects.native import NATIVE
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.journal.live import LiveState, Mode, Phase, read_live
+from autoresearch_tui.journal.live import LiveState, Mode, read_live
 from autoresearch_tui.loop.agent.notebook import add_ideas
 from autoresearch_tui.metric import format_money
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import counted
 
 NOTE_CHARS = 1000

@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable, Collection
 
 from autoresearch_tui.agents.base import Agent
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.journal.run_record import read_run_record
 from autoresearch_tui.loop.agent.notebook import add_ideas
 from autoresearch_tui.loop.agent.try_channel import Want
@@ -22,7 +20,8 @@ from autoresearch_tui.measuring.measurer import LocalMeasurer, Measurer
 from autoresearch_tui.measuring.requests import Judge, Tried, Try
 from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.metric import format_points
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.readings.names import is_in_points
 from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.verdict import Verdict

@@ -4,11 +4,12 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from autoresearch_tui.journal.live import Mode, Phase
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.measuring.benchmark import Benchmark
 from autoresearch_tui.measuring.measurer import LocalMeasurer, Measurer
 from autoresearch_tui.measuring.trees import private_trees
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.workspace.repository import Revision
 
 

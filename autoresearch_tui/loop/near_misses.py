@@ -3,7 +3,6 @@
 from functools import partial
 from itertools import islice
 
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import Stop
 from autoresearch_tui.journal.events import Run
 from autoresearch_tui.journal.live import Mode
@@ -13,7 +12,7 @@ from autoresearch_tui.loop.experiment import Experiments
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.runner import run_step
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.referee.calibration import PAIRS_THAT_MUST_FIT
 from autoresearch_tui.referee.wager import PROMISING_LEAD, Retest, lead
 from autoresearch_tui.workspace.capture import Edit

@@ -14,13 +14,13 @@ from autoresearch_tui.jobs.stop_rules import (
     halt,
     rule_reached,
 )
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.measuring.measurer import Measurer
 from autoresearch_tui.measuring.requests import Baseline, Calibrate
 from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.metric import format_duration
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.calibration import QUIETER
 from autoresearch_tui.text import one_line
 

@@ -12,6 +12,7 @@ from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles
 from autoresearch_tui.jobs.budget import Limits
+from autoresearch_tui.jobs.spare import SpareCopy
 from autoresearch_tui.journal.dialects.native import NATIVE
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.live import Mode
@@ -29,7 +30,6 @@ from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository
 from autoresearch_tui.workspace.sealed import SealedFiles
-from autoresearch_tui.workspace.spare import SpareCopy
 from autoresearch_tui.workspace.tree import Tree
 
 

@@ -3,16 +3,14 @@
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 
-from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.lock import check_no_other_loop
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.journal.discovery import Source
-from autoresearch_tui.journal.live import Mode, Phase
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.last_start import spec_as_started
 from autoresearch_tui.loop.measurers import MeasurerPool
@@ -22,7 +20,9 @@ from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.measuring.profile.folder import profile_side, profile_unchecked
 from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.metric import format_duration
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
+from autoresearch_tui.readings.hot_spots import Profile
 from autoresearch_tui.readings.names import is_time, tally_of
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import one_line

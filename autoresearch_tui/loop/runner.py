@@ -6,20 +6,20 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.handover import hand_over
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.status import TICK
 from autoresearch_tui.jobs.stop_rules import (
     HANDED_OVER,
     Stop,
     Stopped,
     StopRule,
+    Violation,
     halt_for,
     quit_requested,
     ralph_halt,
     rule_reached,
     target_reached,
 )
-from autoresearch_tui.journal.live import Mode, Phase
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop import hooks
 from autoresearch_tui.loop.agent.course import set_course
 from autoresearch_tui.loop.audit_job import seconds_to_reserve
@@ -28,7 +28,8 @@ from autoresearch_tui.loop.night import Night
 from autoresearch_tui.loop.record.ending import wrap_up
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.outcomes import Trait, having
+from autoresearch_tui.outcomes import Rejected, Trait, having
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import one_line
 from autoresearch_tui.workspace.base import saved_notice
 
@@ -195,7 +196,8 @@ def conduct(session: OpenSession, step: Step, result: Result) -> None:
             step(result)
     except Rejected as rejection:
         result.outcome, result.reason = rejection.outcome, one_line(rejection.reason)
-        result.error, result.halt = rejection.error, rejection.halt
+        result.error = rejection.error
+        result.halt = rejection.halt if isinstance(rejection, Violation) else None
     except Stopped:
         if result.attempt:
             session.job.warn(saved_notice(session.spec.refs.withdraw(result.run, result.attempt)))

@@ -9,8 +9,8 @@ from typing import Any
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.jobs.budget import Budget
 from autoresearch_tui.jobs.session_job import SessionJob
+from autoresearch_tui.jobs.spare import SpareCopy
 from autoresearch_tui.jobs.status import LiveStatus
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.journal.repair import set_torn_line_aside
 from autoresearch_tui.loop.preflight import check_clean
 from autoresearch_tui.loop.record.lock import RecordLock
@@ -21,6 +21,7 @@ from autoresearch_tui.measuring.benchmark import Benchmark
 from autoresearch_tui.measuring.results_file import put_back_after_a_kill
 from autoresearch_tui.measuring.rig import Listener
 from autoresearch_tui.measuring.trees import private_trees
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.text import counted
@@ -28,7 +29,6 @@ from autoresearch_tui.workspace.base import Workspace
 from autoresearch_tui.workspace.checkout import tell_of_lifted_change
 from autoresearch_tui.workspace.in_place import InPlace, was_left_in_place
 from autoresearch_tui.workspace.removal import note_place, remove_abandoned_trees
-from autoresearch_tui.workspace.spare import SpareCopy
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,6 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.measuring.answers.output import check_answers
 from autoresearch_tui.measuring.benchmark import raise_if_skipped
 from autoresearch_tui.measuring.gates.case import Case, Facts
@@ -16,7 +14,8 @@ from autoresearch_tui.measuring.proof import prove_once
 from autoresearch_tui.measuring.requests import check_unchanged_code, compare, metric_of
 from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.measuring.trees import blaming
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.readings.units import ratio
 from autoresearch_tui.referee.calibration import first_impression
 from autoresearch_tui.referee.estimates import last_place

@@ -6,8 +6,6 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.measuring.answers.comparison import Comparison
 from autoresearch_tui.measuring.commands import Command, Ran, Runner, error_line
 from autoresearch_tui.measuring.curve_watch import CurveWatch, WatchedRun
@@ -15,7 +13,8 @@ from autoresearch_tui.measuring.memory import Habits, Memory
 from autoresearch_tui.measuring.pipelines import StageFailure
 from autoresearch_tui.measuring.rig import Listener, MetricSpec, Rig
 from autoresearch_tui.measuring.sandbox import Launcher, Role
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.readings.comparable import comparable, unit_of
 from autoresearch_tui.readings.metrics import MetricFormat, MetricReader
 from autoresearch_tui.referee.sampling import PEAK_MEMORY, MetricError, Sample, Side

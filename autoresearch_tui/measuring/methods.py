@@ -10,13 +10,12 @@ from typing import Any
 
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.contract.settings import Settings
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.measuring.benchmark import Reading, raise_if_skipped
 from autoresearch_tui.measuring.commands import Call
 from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.measuring.trees import FreshTrees, Trees
 from autoresearch_tui.metric import gain_pct
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.readings.metrics import MetricFormat
 from autoresearch_tui.readings.names import is_time
 from autoresearch_tui.referee.calibration import Calibration, pairs_in

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.measuring.benchmark import Benchmark, raise_if_skipped
 from autoresearch_tui.measuring.environment import PYTHON_RECIPE, holds_scope
 from autoresearch_tui.measuring.rig import Rig
 from autoresearch_tui.metric import format_value
+from autoresearch_tui.outcomes import Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.calibration import Calibration
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.system import bubblewrap, process

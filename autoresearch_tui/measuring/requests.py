@@ -4,11 +4,8 @@ import random
 import time
 from dataclasses import asdict, dataclass, field, replace
 
-from autoresearch_tui.analysis.hot_spots import Profile
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.measuring.answers.output import check_answers
 from autoresearch_tui.measuring.benchmark import Benchmark, Reading, raise_if_skipped
 from autoresearch_tui.measuring.gates.case import Case, Measured
@@ -23,7 +20,9 @@ from autoresearch_tui.measuring.proof import is_check_blind, prove_once
 from autoresearch_tui.measuring.rig import Listener, MetricSpec
 from autoresearch_tui.measuring.trees import Trees, blaming
 from autoresearch_tui.metric import Direction, format_duration
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
+from autoresearch_tui.readings.hot_spots import Profile
 from autoresearch_tui.readings.names import suggested_direction
 from autoresearch_tui.referee.calibration import Calibration, inexact_kind
 from autoresearch_tui.referee.referee import Referee

@@ -8,8 +8,8 @@ from autoresearch_tui.contract.contract import Contract
 from autoresearch_tui.contract.paths import Access, PathGuard
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.redaction import learn_secrets
 from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.referee.verdict import Rules

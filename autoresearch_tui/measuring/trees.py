@@ -7,10 +7,9 @@ from pathlib import Path
 
 from autoresearch_tui.callbacks import Say
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.measuring.benchmark import Benchmark, Reading
 from autoresearch_tui.measuring.rig import Rig
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.suspicions import SuspicionKind
 from autoresearch_tui.workspace.private import PrivateTrees

@@ -18,8 +18,8 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.job import JobEvent
 from autoresearch_tui.journal.discovery import Source, find_logs
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.metric import Direction
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.away import send_word
 from autoresearch_tui.ui.dashboard import Dashboard

@@ -3,7 +3,7 @@
 from autoresearch_tui.analysis.activity import Level, rough_duration
 from autoresearch_tui.analysis.attention import Need, NeedKind
 from autoresearch_tui.analysis.segment import Segment
-from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.actions import LISTED_ACTIONS

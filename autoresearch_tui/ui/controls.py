@@ -15,9 +15,10 @@ from autoresearch_tui.contract.agent_names import PROGRAMS
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.events import Status
-from autoresearch_tui.journal.live import LiveState, Phase, read_live
+from autoresearch_tui.journal.live import LiveState, read_live
 from autoresearch_tui.journal.numbers import number
 from autoresearch_tui.loop import control
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.suspicions import kind_named
 from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.ui import dialogs

@@ -10,7 +10,7 @@ from textual.containers import Vertical
 from textual.geometry import Size
 from textual.widget import Widget
 
-from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.ui import dialogs
 from autoresearch_tui.ui.action_screen import ActionScreen
 from autoresearch_tui.ui.actions import ACTIONS, GROUPS, PANE_BINDINGS

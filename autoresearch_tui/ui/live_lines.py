@@ -5,8 +5,9 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from autoresearch_tui.journal.live import LiveState, Phase, Worker
+from autoresearch_tui.journal.live import LiveState, Worker
 from autoresearch_tui.metric import format_pct
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.ui import phrases
 from autoresearch_tui.ui.lines import (

@@ -11,7 +11,7 @@ from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.jobs.job import Advised, JobEvent, Undone, Warned
 from autoresearch_tui.journal.events import Run, Status
-from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui import phrases

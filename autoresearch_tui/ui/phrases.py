@@ -8,7 +8,7 @@ from autoresearch_tui.analysis.loop_record import CalibrationRecord
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.journal.events import Problem, Run
-from autoresearch_tui.journal.live import LiveState, Phase
+from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import (
     Direction,
     format_duration,
@@ -18,6 +18,7 @@ from autoresearch_tui.metric import (
     format_range,
     holds_zero,
 )
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.reports.facts import pause_text
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.text import counted, one_line

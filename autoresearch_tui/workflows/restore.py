@@ -4,11 +4,11 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.callbacks import Say
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.lock import session_locked
+from autoresearch_tui.jobs.spare import SpareCopy, spare_copies
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.repair import set_torn_line_aside
 from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.text import counted
-from autoresearch_tui.workspace.spare import SpareCopy, spare_copies
 
 
 def restore_sessions(files: SessionFiles, say: Say) -> None:

@@ -9,6 +9,7 @@ from autoresearch_tui.contract.scaffold import benchmark_gaps
 from autoresearch_tui.contract.settings import load_settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.jobs.lock import session_locked
+from autoresearch_tui.jobs.spare import SpareCopy
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import OtherEncoding
 from autoresearch_tui.journal.repair import is_appendable, repair_log, validate_log
@@ -16,7 +17,6 @@ from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.in_place import was_left_in_place
-from autoresearch_tui.workspace.spare import SpareCopy
 
 
 def validate(

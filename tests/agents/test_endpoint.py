@@ -9,9 +9,9 @@ import pytest
 from autoresearch_tui.agents.base import AgentFailed, Question, RateLimited, Task, Usage
 from autoresearch_tui.agents.choice import choose_agent, choose_text_agent
 from autoresearch_tui.agents.rewrite import ALL_CHARS, LARGEST_FILE
-from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
+from autoresearch_tui.readings.hot_spots import HotSpot
 from tests.scripted_model.agents import agent_under_test
 from tests.scripted_model.steps import Fail, Hang, Say, Stream
 

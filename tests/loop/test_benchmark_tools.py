@@ -6,10 +6,10 @@ import sys
 
 import pytest
 
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.loop.preflight import read_spec
 from autoresearch_tui.measuring.benchmark import Benchmark
 from autoresearch_tui.measuring.rig import Listener, MetricSpec
+from autoresearch_tui.outcomes import Rejected
 from tests.project import by_run, setting
 
 SUITE = (

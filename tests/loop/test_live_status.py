@@ -2,7 +2,8 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Budget, Limits
 from autoresearch_tui.jobs.status import LiveStatus
-from autoresearch_tui.journal.live import Mode, Phase, read_live
+from autoresearch_tui.journal.live import Mode, read_live
+from autoresearch_tui.phases import Phase
 
 
 def test_other_processes_see_each_phase_however_quickly_they_follow(tmp_path):

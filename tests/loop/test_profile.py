@@ -7,10 +7,11 @@ import sys
 
 import pytest
 
-from autoresearch_tui.analysis.hot_spots import MAX_CHARS, HotSpot, Profile
+from autoresearch_tui.analysis.loop_record import stored_profile
 from autoresearch_tui.measuring.profile import perf
 from autoresearch_tui.measuring.profile.folder import _is_settled
 from autoresearch_tui.measuring.profile.stacks import Frame, summarise
+from autoresearch_tui.readings.hot_spots import MAX_CHARS, HotSpot, Profile
 from benchmarks.hot_spots import FIXTURES, hot_spots, is_first
 from tests.project import by_run, setting
 
@@ -221,8 +222,8 @@ def test_a_profile_is_told_in_bounded_space_and_read_back_whole():
     spot = HotSpot("f" * 999, "p" * 999, 1, 0.1, ("c" * 999,) * 3, "m" * 999, ((4, 0.05),))
     profile = Profile((spot,) * 10, 1.5, "line\n" * 9999, "note", 3)
     assert MAX_CHARS / 2 < len(profile.as_text()) <= MAX_CHARS
-    assert Profile.from_json(json.loads(json.dumps(profile.as_json()))) == profile
-    assert Profile.from_json({"hot_spots": [3, {"share": 7, "callers": 1}]}).hot_spots == (
+    assert stored_profile(json.loads(json.dumps(profile.as_json()))) == profile
+    assert stored_profile({"hot_spots": [3, {"share": 7, "callers": 1}]}).hot_spots == (
         HotSpot("", "", 0, 1),
     )
 

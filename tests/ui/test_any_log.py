@@ -10,7 +10,8 @@ from rich.cells import cell_len
 
 from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
-from autoresearch_tui.journal.live import EXPERIMENT_PHASES, LiveState, Worker
+from autoresearch_tui.journal.live import LiveState, Worker
+from autoresearch_tui.phases import EXPERIMENT_PHASES
 from autoresearch_tui.ui import dialogs
 from autoresearch_tui.ui.bars import top_line
 from autoresearch_tui.ui.history_rows import HistoryColumns, HistoryRows, secondary_metrics

@@ -3,7 +3,8 @@ import math
 import pytest
 
 from autoresearch_tui.curves import Curves
-from autoresearch_tui.journal.live import LiveState, Phase
+from autoresearch_tui.journal.live import LiveState
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.ui.chart.curve_plot import AXIS_ROWS, curve_legend, curve_plot
 from autoresearch_tui.ui.detail.screen import RunScreen
 from autoresearch_tui.ui.lines import width_of

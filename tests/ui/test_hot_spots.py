@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from autoresearch_tui.analysis.hot_spots import HotSpot, Profile
+from autoresearch_tui.readings.hot_spots import HotSpot, Profile
 from tests.ui.screen import dashboard
 
 pytestmark = pytest.mark.anyio

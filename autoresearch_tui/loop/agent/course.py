@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.agents.excerpts import function_at
 from autoresearch_tui.analysis.attention import STALL_RUNS
-from autoresearch_tui.analysis.hot_spots import HotSpot
 from autoresearch_tui.jobs.budget import Course
 from autoresearch_tui.loop.agent.misses import diff_of, nearest_misses
 from autoresearch_tui.loop.agent.notebook import backlog
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
+from autoresearch_tui.readings.hot_spots import HotSpot
 from autoresearch_tui.text import listed, one_line
 
 _RUNS_ON_A_COURSE = 3

@@ -12,10 +12,8 @@ from pathlib import Path
 from autoresearch_tui.agents.base import Task
 from autoresearch_tui.analysis.gain import best_text
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import Stopped
 from autoresearch_tui.journal import inbox
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.prompt import for_the_agent
 from autoresearch_tui.loop.agent.try_channel import VARIABLE, Want
 from autoresearch_tui.loop.guards.diff import check_edit
@@ -24,7 +22,8 @@ from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.measuring.requests import Tried
 from autoresearch_tui.metric import format_duration, format_pct, format_value
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.side_by_side import TRY_PAIRS
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.capture import Edit

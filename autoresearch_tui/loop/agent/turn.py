@@ -11,10 +11,9 @@ from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY, MayPass, SeemsTooLarge
 from autoresearch_tui.agents.tuner import Tuner
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import HANDED_OVER, Stop, Stopped, StopRule, halt_for, out_of_time
 from autoresearch_tui.journal.events import Run, Status
-from autoresearch_tui.journal.live import Mode, Phase
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.agent import try_channel
 from autoresearch_tui.loop.agent.notebook import take_from_reply, take_from_worktree, why_nothing_is_left
 from autoresearch_tui.loop.agent.prompt import build_prompt, for_the_agent, other_workers
@@ -28,7 +27,8 @@ from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.measuring.environment import environment_in
 from autoresearch_tui.measuring.sandbox import Role
 from autoresearch_tui.metric import format_duration
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import one_line, tail
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import Revision

@@ -3,11 +3,10 @@
 import posixpath
 
 from autoresearch_tui.contract.paths import Access
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.jobs.stop_rules import StopRule, halt
+from autoresearch_tui.jobs.stop_rules import StopRule, Violation
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop.spec import SessionSpec
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.text import counted, listed
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, SYMLINK_MODE, FileChange
@@ -19,7 +18,7 @@ def breach_of_protection(what: str, cure: str = "") -> Rejected:
         cure
         or "Nothing of it was kept. Tell the agent with `steer`, or change the contract; then start again."
     )
-    return Rejected(Outcome.PROTECTED, reason, halt=halt(StopRule.PROTECTED, reason, advice))
+    return Violation(Outcome.PROTECTED, StopRule.PROTECTED, reason, advice)
 
 
 def check_edit(spec: SessionSpec, edit: Edit) -> None:

@@ -4,13 +4,12 @@ import shlex
 from itertools import takewhile
 from pathlib import Path
 
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.jobs.stop_rules import Stopped, StopRule, halt
+from autoresearch_tui.jobs.stop_rules import Stopped, StopRule, Violation, halt
 from autoresearch_tui.loop.guards.git_commands import writes_stash
 from autoresearch_tui.loop.guards.git_trail import GitTrail, writes_ref
 from autoresearch_tui.loop.record.recovery import logged_best
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.scan import Signature
@@ -55,7 +54,7 @@ class RefGuard:
             return None
         reason = f"Git damaged: {listed(what for what, _ in damage)}."
         cure = " ".join(way_back for _, way_back in damage)
-        return Rejected(Outcome.PROTECTED, reason, halt=halt(StopRule.GIT_DAMAGED, reason, cure))
+        return Violation(Outcome.PROTECTED, StopRule.GIT_DAMAGED, reason, cure)
 
     def _displaced_best(self, refs: SharedRefs, best: Revision) -> Revision | None:
         """The commit that the session's branch should be at, if it is not."""

@@ -5,15 +5,14 @@ from pathlib import Path
 
 from autoresearch_tui.contract.paths import Access
 from autoresearch_tui.files import SESSION_FOLDER
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.jobs.stop_rules import StopRule, halt
+from autoresearch_tui.jobs.stop_rules import StopRule, Violation
 from autoresearch_tui.loop.guards.diff import breach_of_protection
 from autoresearch_tui.loop.guards.git_commands import GitGuard
 from autoresearch_tui.loop.guards.refs import RefGuard
 from autoresearch_tui.loop.record.recorder import set_aside
 from autoresearch_tui.loop.record.result import Result
 from autoresearch_tui.loop.session import OpenSession
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.system.git import git_program
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workspace.capture import EditCapture
@@ -64,7 +63,9 @@ class TurnGuard:
             self._altered_untracked(tree, run),
         ]
         found = [finding for finding in findings if finding]
-        result.notices += [f"{other.reason} {other.halt.cure}" for other in found[1:] if other.halt]
+        result.notices += [
+            f"{other.reason} {other.halt.cure}" for other in found[1:] if isinstance(other, Violation)
+        ]
         return found[0] if found else None
 
     def _signatures(self, tree: Tree) -> dict[Path, Signature]:
@@ -79,7 +80,7 @@ class TurnGuard:
         if refusal := self.git_guard.take_refusal():
             reason = f"Destructive command refused: {one_line(refusal)}"
             cure = "It did not run. Tell the agent with `steer` to leave git to the loop, then start again."
-            return Rejected(Outcome.DESTRUCTIVE, reason, halt=halt(StopRule.DESTRUCTIVE, reason, cure))
+            return Violation(Outcome.DESTRUCTIVE, StopRule.DESTRUCTIVE, reason, cure)
         return None
 
     def _damaged_git(self, tree: Tree, touched: set[Path]) -> Rejected | None:
@@ -155,5 +156,5 @@ class TurnGuard:
         if changed := self._capture.save_overwritten(tree, folder):
             cure = f"What it held before is in {folder}. Put it back if need be, then start again."
             reason = f"Protected path: {listed(changed)}, which git does not track, changed during the turn."
-            return Rejected(Outcome.PROTECTED, reason, halt=halt(StopRule.PROTECTED, reason, cure))
+            return Violation(Outcome.PROTECTED, StopRule.PROTECTED, reason, cure)
         return None

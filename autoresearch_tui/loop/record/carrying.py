@@ -4,9 +4,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.journal.events import Run, Status
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.notebook import add_ideas
 from autoresearch_tui.loop.record import keeps
 from autoresearch_tui.loop.record.recovery import StartingPoint
@@ -16,6 +14,8 @@ from autoresearch_tui.measuring.measurer import LocalMeasurer
 from autoresearch_tui.measuring.requests import TryOut
 from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.measuring.trees import private_trees
+from autoresearch_tui.outcomes import Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import counted
 from autoresearch_tui.workspace.our_files import is_our_file
 

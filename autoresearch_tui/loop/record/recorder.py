@@ -12,6 +12,7 @@ from autoresearch_tui.callbacks import Say, ignore
 from autoresearch_tui.contract.scaffold import slug
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, write_atomically
+from autoresearch_tui.jobs.spare import SpareCopy
 from autoresearch_tui.jobs.stop_rules import StopRule, halt
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.events import FORMAT_VERSION, WRITER, Run, Status
@@ -27,7 +28,6 @@ from autoresearch_tui.reports.derived import DerivedFiles
 from autoresearch_tui.workspace.refs import BranchMoved
 from autoresearch_tui.workspace.repository import Revision
 from autoresearch_tui.workspace.scan import Signature, signature
-from autoresearch_tui.workspace.spare import SpareCopy
 
 _MAX_OUTPUT_CHARS = 256_000
 _VERDICT_TRAILER = "%(trailers:key=Autoresearch-Verdict,valueonly)"

@@ -12,7 +12,6 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.measuring.answers.comparison import Comparison, Difference
 from autoresearch_tui.measuring.answers.printouts import (
     Mismatch,
@@ -30,7 +29,7 @@ from autoresearch_tui.measuring.gates.case import Case
 from autoresearch_tui.measuring.gates.diff_checks.source import is_code
 from autoresearch_tui.measuring.memory import TellingSeeds
 from autoresearch_tui.measuring.sandbox import Role
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.readings.benchmark_tools.suite import read_suite
 from autoresearch_tui.referee.sampling import MetricError, Side
 from autoresearch_tui.suspicions import SuspicionKind

@@ -20,7 +20,6 @@ from pydantic import BaseModel
 from autoresearch_tui.callbacks import never
 from autoresearch_tui.contract.paths import Access
 from autoresearch_tui.files import SESSION_FOLDER, write_atomically
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.measuring.answers.calls import Input
 from autoresearch_tui.measuring.answers.comparison import Comparison
 from autoresearch_tui.measuring.answers.recording import Run, Runtime, record
@@ -29,6 +28,7 @@ from autoresearch_tui.measuring.answers.search import Search
 from autoresearch_tui.measuring.commands import Command
 from autoresearch_tui.measuring.gates.case import Case
 from autoresearch_tui.measuring.sandbox import Role
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.redaction import secrets_in
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import counted, one_line

@@ -16,10 +16,10 @@ from autoresearch_tui.contract.paths import PathGuard
 from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.jobs.lock import locked
 from autoresearch_tui.measuring.measurer import Answer, Request, own_measurer
 from autoresearch_tui.measuring.rig import Listener, Rig
 from autoresearch_tui.system.git import Git
+from autoresearch_tui.system.lock import locked
 from autoresearch_tui.workspace.repository import Repository, Revision, cache_folder
 from autoresearch_tui.workspace.sealed import SealedFiles
 

@@ -13,15 +13,15 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from autoresearch_tui import __version__
 from autoresearch_tui.callbacks import Say
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.jobs.lock import locked
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.measuring import sandbox
 from autoresearch_tui.measuring.cluster.connection import LOCAL
 from autoresearch_tui.measuring.cluster.node import Parcel, pack, work_on_node, workspaces_folder
 from autoresearch_tui.measuring.measurer import Answer, Request
 from autoresearch_tui.measuring.requests import Calibrate, Judge
 from autoresearch_tui.measuring.rig import Listener, Rig
+from autoresearch_tui.outcomes import Rejected
+from autoresearch_tui.phases import Phase
+from autoresearch_tui.system.lock import locked
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.text import listed, tail
 from autoresearch_tui.workspace.repository import Repository, Revision, digest

@@ -3,12 +3,11 @@
 import math
 import random
 
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.measuring.gates.case import Case, Finding, Findings
 from autoresearch_tui.measuring.methods import Method
 from autoresearch_tui.metric import format_pct, gain_pct
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.estimates import interval
 from autoresearch_tui.referee.limits import broken_guardrail
 from autoresearch_tui.referee.referee import Referee

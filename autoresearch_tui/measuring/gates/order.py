@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import asdict
 from enum import Flag, auto
 
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.measuring.gates import (
     clocks,
     costs,
@@ -19,7 +18,7 @@ from autoresearch_tui.measuring.gates import (
 )
 from autoresearch_tui.measuring.gates.case import Case, Facts, Findings
 from autoresearch_tui.measuring.memory import Observations
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.suspicions import Suspicion
 

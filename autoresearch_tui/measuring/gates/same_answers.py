@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.measuring.answers import output
 from autoresearch_tui.measuring.answers.comparison import Comparison
 from autoresearch_tui.measuring.answers.same_calls import same_calls
 from autoresearch_tui.measuring.gates.case import Case, Finding, Findings
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.readings.names import keeps_answers
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind
 

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.measuring.benchmark import Benchmark, raise_if_skipped
 from autoresearch_tui.measuring.gates.case import Case, Finding, Findings
 from autoresearch_tui.measuring.gates.from_nothing import (
@@ -24,6 +23,7 @@ from autoresearch_tui.measuring.gates.from_nothing import (
 )
 from autoresearch_tui.measuring.memory import Observations
 from autoresearch_tui.measuring.sandbox import Launcher
+from autoresearch_tui.outcomes import Rejected
 from autoresearch_tui.referee.sampling import Sample, Side
 from autoresearch_tui.referee.verdict import BenchmarkKind
 from autoresearch_tui.suspicions import Suspicion, SuspicionKind

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from autoresearch_tui.analysis.hot_spots import MAX_CHARS, Profile
 from autoresearch_tui.callbacks import never
 from autoresearch_tui.contract.paths import Access
 from autoresearch_tui.files import SESSION_FOLDER
@@ -20,6 +19,7 @@ from autoresearch_tui.measuring.profile.stacks import Locate, locator, summarise
 from autoresearch_tui.measuring.results_file import ResultsFile
 from autoresearch_tui.measuring.rig import Rig
 from autoresearch_tui.measuring.sandbox import Role
+from autoresearch_tui.readings.hot_spots import MAX_CHARS, Profile
 from autoresearch_tui.readings.names import Tally, tally_of
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.system import process

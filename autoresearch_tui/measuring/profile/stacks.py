@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from autoresearch_tui.analysis.hot_spots import MAX_HOT_SPOTS, HotSpot, Profile
+from autoresearch_tui.readings.hot_spots import MAX_HOT_SPOTS, HotSpot, Profile
 
 _SMALLEST_SHARE = 0.01
 _CALLERS = _LINES = 3

@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import ClassVar
 
-from autoresearch_tui.journal.live import Phase
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.ui.history_rows import secondary_metrics
 from autoresearch_tui.ui.keys import Action
 from autoresearch_tui.ui.lines import Line, cell, fit, flow, hanging, hint, space, wrap

@@ -1,8 +1,8 @@
 from itertools import pairwise
 from typing import ClassVar
 
-from autoresearch_tui.analysis.hot_spots import HotSpot, Profile
 from autoresearch_tui.analysis.segment import Segment
+from autoresearch_tui.readings.hot_spots import HotSpot, Profile
 from autoresearch_tui.text import one_line
 from autoresearch_tui.ui.actions import HOT_SPOTS_KEY
 from autoresearch_tui.ui.lines import Line, bar, cell, hint, leading, shortened, space, wrap

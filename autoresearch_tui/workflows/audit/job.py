@@ -12,16 +12,16 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.job import Job
-from autoresearch_tui.jobs.lock import locked
-from autoresearch_tui.jobs.rejection import Rejected
-from autoresearch_tui.journal.live import Phase, read_live
+from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.last_start import spec_as_started
 from autoresearch_tui.measuring.audit import AuditCommits, Audited, AuditFinding
 from autoresearch_tui.measuring.measurer import own_measurer
 from autoresearch_tui.measuring.rig import Listener, MetricSpec, Rig
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.sampling import MetricError, Progress
+from autoresearch_tui.system.lock import locked
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.audit.commits import commits_of, differing, with_one_benchmark, without_tests
 from autoresearch_tui.workspace.refs import BRANCH_PREFIX, SessionRefs

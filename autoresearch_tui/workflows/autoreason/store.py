@@ -10,9 +10,9 @@ from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.jobs.lock import locked
 from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.redaction import redact
+from autoresearch_tui.system.lock import locked
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.text import numbered, one_line
 from autoresearch_tui.workflows.autoreason.entry import Entry

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.jobs.stop_rules import Stopped
-from autoresearch_tui.journal.live import Mode, Phase
+from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.last_start import spec_as_started
 from autoresearch_tui.loop.measurers import open_measurer
@@ -17,7 +16,8 @@ from autoresearch_tui.measuring.measurer import Measurer
 from autoresearch_tui.measuring.requests import CheckLimits, Compare, TryOut
 from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.total_gain import Audit
 from autoresearch_tui.workflows.finalize.composer import Composer
 from autoresearch_tui.workflows.finalize.evaluation import (

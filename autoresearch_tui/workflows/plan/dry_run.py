@@ -19,8 +19,7 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.jobs.budget import Budget, Limits
-from autoresearch_tui.jobs.lock import locked, session_locked
-from autoresearch_tui.jobs.rejection import Rejected
+from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.jobs.status import LiveStatus
 from autoresearch_tui.jobs.stop_rules import Stopped
@@ -34,12 +33,13 @@ from autoresearch_tui.measuring.methods import if_better_side_by_side, method_fo
 from autoresearch_tui.measuring.proof import Unmoved, prove_benchmark
 from autoresearch_tui.measuring.trees import Trees, private_trees
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.readings.names import suggested_direction
 from autoresearch_tui.referee.calibration import Calibration, first_impression
 from autoresearch_tui.referee.sampling import Sample, Sampler, Side
 from autoresearch_tui.referee.verdict import Rules
 from autoresearch_tui.system import process
+from autoresearch_tui.system.lock import locked
 from autoresearch_tui.text import printable
 from autoresearch_tui.workflows.new import check_no_session
 from autoresearch_tui.workflows.plan import remedies

@@ -6,8 +6,9 @@ from functools import partial
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, save_users_file, write_atomically
-from autoresearch_tui.jobs.lock import locked
+from autoresearch_tui.jobs.spare import SpareCopy
 from autoresearch_tui.redaction import redact
+from autoresearch_tui.system.lock import locked
 from autoresearch_tui.workflows.security.config import SecuritySettings
 from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.findings import TEST, Finding, ScanResult, gravest_first
@@ -18,7 +19,6 @@ from autoresearch_tui.workflows.security.scanning import accepted_if_ignored
 from autoresearch_tui.workflows.security.sources import repository_root
 from autoresearch_tui.workflows.security.threats import ThreatRecord, load_model
 from autoresearch_tui.workspace.repository import Repository
-from autoresearch_tui.workspace.spare import SpareCopy
 
 
 class SecurityAudit:

@@ -8,13 +8,13 @@ from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.jobs.budget import Budget
 from autoresearch_tui.jobs.lock import check_no_other_loop
 from autoresearch_tui.jobs.stop_rules import HANDED_OVER, Stop, StopRule
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.job import LoopJob
 from autoresearch_tui.loop.optimise import agent_for, optimise
 from autoresearch_tui.loop.runner import run_loop, wait_while_paused
 from autoresearch_tui.loop.session import OpenSession, open_session
 from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.text import counted
 from autoresearch_tui.workflows.security.assessment import SecurityAudit
 from autoresearch_tui.workflows.security.discovery.rounds import Discovery

@@ -13,6 +13,7 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER, SessionFiles, decode_typed, write_atomically
 from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.jobs.notifier import Hook
+from autoresearch_tui.jobs.spare import SpareCopy
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.journal.repair import set_torn_line_aside
 from autoresearch_tui.loop.guards.trust import distrust
@@ -25,7 +26,6 @@ from autoresearch_tui.workflows.sync.remote import Entry, Remote, Snapshot, secr
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, digest
 from autoresearch_tui.workspace.sealed import SealedFiles, is_input
-from autoresearch_tui.workspace.spare import SpareCopy
 
 _FILES, _HEADS = "files/", "refs/heads/"
 # Such a change can hold a private file of the user's.

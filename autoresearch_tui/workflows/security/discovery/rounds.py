@@ -7,16 +7,15 @@ from dataclasses import replace
 from autoresearch_tui.agents.base import Agent, Proposal, Task
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, decode_typed, write_atomically
-from autoresearch_tui.jobs.rejection import Rejected
 from autoresearch_tui.jobs.stop_rules import Stop, StopRule
-from autoresearch_tui.journal.live import Phase
 from autoresearch_tui.loop.agent.turn import AgentTurns
 from autoresearch_tui.loop.control import notes_for_turn
 from autoresearch_tui.loop.record.result import Count, Result
 from autoresearch_tui.loop.runner import Scheduler
 from autoresearch_tui.loop.session import OpenSession
 from autoresearch_tui.metric import Direction
-from autoresearch_tui.outcomes import Outcome
+from autoresearch_tui.outcomes import Outcome, Rejected
+from autoresearch_tui.phases import Phase
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.reports.gains import FOUND_METRIC

@@ -1,11 +1,8 @@
 """Where the benchmark spends its time: a profile, as it is stored and as it is told."""
 
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from autoresearch_tui.journal.fields import text
-from autoresearch_tui.journal.numbers import number, whole_number
 from autoresearch_tui.text import one_line
 
 MAX_HOT_SPOTS = 10
@@ -59,12 +56,6 @@ class Profile:
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Profile":
-        spots = tuple(_hot_spot(spot) for spot in _items(data.get("hot_spots")) if isinstance(spot, dict))
-        seconds, run = max(number(data.get("seconds")) or 0, 0), whole_number(data.get("run"))
-        return cls(spots, seconds, text(data.get("output")), one_line(text(data.get("note")), 300), run)
-
     def as_text(self) -> str:
         """For an agent or a terminal, in at most MAX_CHARS."""
         lines = [self.note] if self.note else []
@@ -80,24 +71,3 @@ def _told(spot: HotSpot) -> str:
     lines = f"; {spot.lines_text}" if spot.lines else ""
     place = f"{one_line(spot.file, 200)}:{spot.line}"
     return f"- {spot.share:.0%} {one_line(spot.function, 80)} ({place}){inside}{callers}{lines}"
-
-
-def _hot_spot(data: Mapping[str, Any]) -> HotSpot:
-    lines = (line for line in map(_items, _items(data.get("lines"))) if len(line) == 2)
-    return HotSpot(
-        text(data.get("function")),
-        text(data.get("file")),
-        whole_number(data.get("line")) or 0,
-        _share(data.get("share")),
-        tuple(map(text, _items(data.get("callers")))),
-        text(data.get("mostly_in")),
-        tuple((whole_number(line) or 0, _share(share)) for line, share in lines),
-    )
-
-
-def _share(value: object) -> float:
-    return min(max(number(value) or 0, 0), 1)
-
-
-def _items(value: object) -> list[Any]:
-    return list(value[:MAX_HOT_SPOTS]) if isinstance(value, list | tuple) else []
