@@ -89,6 +89,10 @@ class AgentFailed(Exception):
         self.usage = usage
 
 
+class CutShort(AgentFailed):
+    """We ended the turn, so the agent may not have said what it spent."""
+
+
 class RateLimited(AgentFailed):
     """The provider wants us to wait. The turn is taken again afterwards, and is no failed experiment."""
 
@@ -113,7 +117,8 @@ class Agent(Protocol):
     def name(self) -> str: ...
 
     @property
-    def reports_cost(self) -> bool: ...
+    def reports_cost(self) -> bool:
+        """False if it is known to spend without saying how much."""
 
     def propose(self, task: Task) -> Proposal:
         """Makes one change to the files in `task.folder` and says what it was.

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import openai
 
-from autoresearch_tui.agents.base import AgentCall, AgentFailed, Patience, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.base import AgentCall, CutShort, Patience, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.excerpts import fenced
 from autoresearch_tui.agents.rewrite import ALL_CHARS, BadAnswer, Rewrite
 from autoresearch_tui.agents.transcript import Transcript
@@ -61,7 +61,7 @@ class EndpointAgent:
         self._repairs = 1 if settings.repairs is None else settings.repairs
         self._refused_options: set[str] = set()
         self._room = ALL_CHARS
-        self.reports_cost = f".{urlsplit(self._url or '').hostname}".endswith(".openrouter.ai")
+        self.reports_cost = bool(self._url)  # OpenAI does not. Of another server, the first reply tells.
 
     def propose(self, task: Task) -> Proposal:
         transcript = Transcript(task.folder, task.on_activity)
@@ -125,7 +125,7 @@ class EndpointAgent:
             while not wait([talk], _POLL_SECONDS).done and not patience.is_over():
                 pass
         if patience.ended:
-            raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)
+            raise CutShort(patience.ended, str(transcript.log), transcript.usage)
         try:
             talk.result()
         except UserError:

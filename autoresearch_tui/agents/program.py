@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from autoresearch_tui.agents.adapters.base import Adapter
-from autoresearch_tui.agents.base import AgentCall, AgentFailed, Patience, Proposal, Question, Reply, Task
+from autoresearch_tui.agents.base import AgentCall, CutShort, Patience, Proposal, Question, Reply, Task
 from autoresearch_tui.agents.transcript import Transcript
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY, Trouble
 from autoresearch_tui.contract.settings import Settings
@@ -104,7 +104,7 @@ class ProgramAgent:
         waiting = transcript.trouble is not None and transcript.trouble.passes
         if patience.ended and (call.cancelled() or not waiting):
             transcript.note(patience.ended)
-            raise AgentFailed(patience.ended, str(transcript.log), transcript.usage)
+            raise CutShort(patience.ended, str(transcript.log), transcript.usage)
         conclude(adapter, ended.exit_code, str(plain))
 
 

@@ -17,7 +17,7 @@ class NoMarkers(UserError):
 
 class Tuner:
     name = "tuner"
-    reports_cost = False
+    reports_cost = True  # It spends nothing.
 
     def __init__(self) -> None:
         self._finder = KnobFinder()

@@ -10,6 +10,7 @@ from autoresearch_tui.cli.output import agrees, fail, has_terminal, run_app, say
 from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, find_session
+from autoresearch_tui.jobs.budget import cost_unknown
 from autoresearch_tui.metric import format_money
 from autoresearch_tui.text import counted, one_line, printable
 from autoresearch_tui.workflows.autoreason import store
@@ -198,10 +199,9 @@ def _read_entry(args: Namespace, files: SessionFiles) -> Entry:
         timeout=writing.agent_timeout,
         max_cost=args.max_cost,
     )
-    for name in {
-        agent.name for agent in (entry.writer, entry.judge) if args.max_cost and not agent.reports_cost
-    }:
-        say(f"warning: `--max-cost` cannot count the {name} agent's calls as long as it reports no cost.")
+    for agent in (entry.writer, entry.judge):
+        if args.max_cost and not agent.reports_cost:
+            raise cost_unknown(f"The {agent.name} agent")
     entry.check_size()
     return entry
 

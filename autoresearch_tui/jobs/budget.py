@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.live import Mode
 from autoresearch_tui.metric import format_money
 from autoresearch_tui.outcomes import Outcome, Trait, having
@@ -19,6 +20,7 @@ DEFAULT_MINUTES = {Mode.ASSISTED: 30.0, Mode.RALPH: 20.0}
 DEFAULT_CHANGED_LINES = {Mode.RALPH: 10}
 DEFAULT_DISCARDS = 5
 DEFAULT_PLATEAU = 10
+MOST_TURNS_WITHOUT_COST = 3
 NIGHT_HOURS = 8
 """What is suggested."""
 _BROKEN = {Outcome.FAILED_CHECK, Outcome.BENCHMARK_FAILED, Outcome.TIMEOUT}
@@ -93,6 +95,8 @@ class Counts:
     idle_turns: int = 0
     without_gain: int = 0
     cost_usd: float | None = None
+    turns_without_cost: int = 0
+    """They may have spent money, and told of none."""
     last_reason: str = ""
     unmeasured: int = 0
     """Runs in a row that never came to a verdict on the metric."""
@@ -106,6 +110,10 @@ class Counts:
     """The courses on which the agent has found nothing left since the last keep. The usual one has no title."""
     nothing_left: str = ""
     """The agent's reason, once no course is left to set."""
+
+    @property
+    def is_cost_unknown(self) -> bool:
+        return self.turns_without_cost >= (MOST_TURNS_WITHOUT_COST if self.cost_usd else 1)
 
     def count(self, outcome: str, reason: str, cost_usd: float | None, *, is_free: bool = False) -> None:
         self.runs += not is_free
@@ -176,6 +184,13 @@ class Budget:
     @property
     def cost_left_usd(self) -> float | None:
         return None if self.limits.max_cost is None else self.limits.max_cost - (self.counts.cost_usd or 0)
+
+
+def cost_unknown(who: str = "The agent") -> UserError:
+    return UserError(
+        f"{who} reports no cost, so a limit in dollars cannot hold.",
+        "Choose an agent and model that report it, or drop `--max-cost` (`max_cost`) and limit the time or the runs.",
+    )
 
 
 def format_minutes(amount: float) -> str:

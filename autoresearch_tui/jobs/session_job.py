@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.jobs.budget import Budget, Limits
+from autoresearch_tui.jobs.budget import Budget, Limits, cost_unknown
 from autoresearch_tui.jobs.job import Answer, Job, JobEvent, notice_line
 from autoresearch_tui.jobs.lock import session_locked
 from autoresearch_tui.jobs.status import TICK, LiveStatus
@@ -31,6 +31,7 @@ class SessionJob(Job[Answer]):
         """What the job can do now, of `budget` and `ask`. Any job can quit, skip or be answered."""
         self.amend_as_asked: Callable[[], object] | None = None
         """Carries out the requests that change the session's record or rules."""
+        self.can_count_cost = True
         self.is_taking_over = False
         self.is_handing_over = False
         self._has_held = False
@@ -166,6 +167,8 @@ class SessionJob(Job[Answer]):
         elif request.kind == "ask":
             live.asks_before_keep = bool(request.data.get("on"))
         elif request.kind == "budget":
+            if request.number("max_cost") and (self.budget.counts.is_cost_unknown or not self.can_count_cost):
+                raise cost_unknown()
             runs, limits = request.number("max_runs"), self.budget.limits
             self.budget.limits = replace(
                 limits,

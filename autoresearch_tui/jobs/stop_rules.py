@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from autoresearch_tui.analysis.gain import Gain, kept_text
 from autoresearch_tui.analysis.segment import Segment
 from autoresearch_tui.errors import OUT_OF_MEMORY, UserError, cure_for
-from autoresearch_tui.jobs.budget import Budget, Limits, format_minutes
+from autoresearch_tui.jobs.budget import Budget, Limits, cost_unknown, format_minutes
 from autoresearch_tui.metric import format_money
 from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.text import counted, one_line
@@ -144,6 +144,9 @@ def rule_reached(budget: Budget) -> Stop | None:
             f"Crashes: {MAX_CRASHES} in a row. The last: {one_line(counts.last_reason, 300)}",
             "Read the output under .autoresearch/runs/, mend the agent or benchmark, and start again.",
         )
+    if limits.max_cost is not None and counts.is_cost_unknown:
+        error = cost_unknown(f"In {counted(counts.turns_without_cost, 'turn')}, the agent")
+        return halt(StopRule.COST_BUDGET, error.problem, error.cure)
     if counts.nothing_left:
         courses = f" on any of {len(counts.declined)} courses" if len(counts.declined) > 1 else ""
         return Stop(

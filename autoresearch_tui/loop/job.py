@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import Any
 
 from autoresearch_tui.agents.base import Agent
+from autoresearch_tui.jobs.budget import cost_unknown
 from autoresearch_tui.jobs.session_job import SessionJob
 from autoresearch_tui.jobs.stop_rules import Stop
 from autoresearch_tui.loop.spec import SessionSpec
@@ -28,6 +29,8 @@ class LoopJob(SessionJob[Stop]):
         """A stop's cure names `start`, which is not how every job is started."""
         return stop
 
-    def warn_if_cost_is_unknown(self, agent: Agent) -> None:
-        if self.budget.limits.max_cost is not None and not agent.reports_cost:
-            self.warn(f"`--max-cost` cannot stop the {agent.name} agent as long as it reports no cost.")
+    def count_cost_of(self, agent: Agent, *, takes_turns: bool = True) -> None:
+        """Refuses a limit in dollars that cannot hold, now or when one is asked for later."""
+        self.can_count_cost = agent.reports_cost
+        if takes_turns and self.budget.limits.max_cost is not None and not agent.reports_cost:
+            raise cost_unknown(f"The {agent.name} agent")

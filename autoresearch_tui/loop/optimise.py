@@ -53,6 +53,7 @@ class Optimise(LoopJob):
     def __init__(self, spec: SessionSpec, overrides: dict[str, object]) -> None:
         self._agent = choose_agent(spec.settings)  # Only for the checks: `agent_for` gives those that work.
         super().__init__(spec, self._agent.name)
+        self.count_cost_of(self._agent, takes_turns=spec.limits.max_runs != 0)
         self._overrides = overrides
         self._notices: list[str] = []
         self._onto: str | None = None
@@ -112,7 +113,6 @@ class Optimise(LoopJob):
                 settle_terms(self.spec)
                 for notice in self._notices:
                     self.warn(notice)
-                self.warn_if_cost_is_unknown(self._agent)
                 work = partial(optimise, session, onto=self._onto)
                 return run_loop(self, session, work, branch=self.spec.refs.branch)
         except OSError as error:

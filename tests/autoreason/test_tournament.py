@@ -167,6 +167,16 @@ def test_it_ends_with_what_changed_and_why_and_is_applied_later_for_nothing(stag
 
 
 @pytest.mark.slow
+def test_max_cost_halts_it_if_a_reply_has_no_cost(stage, tmp_path, monkeypatch):
+    with agent_under_test("openai", tmp_path, monkeypatch) as agent:
+        agent.model.script(Stream(["1. No owner."]), Stream([OWNED]))
+        done = stage.project.run(
+            "autoreason", "plan.md", "--agent", "openai", "--json", "--max-cost", "1", code=1
+        )
+    assert (json.loads(done.stdout)["calls"], "reports no cost" in done.stderr) == (1, True)
+
+
+@pytest.mark.slow
 def test_max_cost_stops_it_and_what_was_paid_gives_an_estimate(stage, tmp_path, monkeypatch):
     command = ("autoreason", "plan.md", "--agent", "openai", "--max-passes", "1", "--json", "--max-cost")
     with agent_under_test("openai", tmp_path, monkeypatch) as agent:

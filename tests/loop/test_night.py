@@ -195,9 +195,9 @@ def test_a_target_ends_the_loop_and_the_next_start(project, direction, values, t
 
 @pytest.mark.slow
 def test_new_saves_the_options_of_start(project):
-    project.new("--repairs", "2", "--max-cost", "3", "--target", "95", "--plateau", "0").start(
+    project.new("--repairs", "2", "--max-discards", "3", "--target", "95", "--plateau", "0").start(
         setting(90, 80)
     )
     settings = load_settings(project.files)
-    assert (settings.repairs, settings.max_cost, settings.plateau) == (2, 3, 0)
+    assert (settings.repairs, settings.max_discards, settings.plateau) == (2, 3, 0)
     assert (project.best(), project.stop()["rule"]) == ("90", "target")

@@ -1,17 +1,18 @@
 import json
+import shlex
 import threading
 from contextlib import contextmanager
 
 import psutil
 import pytest
 
-from autoresearch_tui.agents.base import Proposal, RateLimited, Usage
+from autoresearch_tui.agents.base import CutShort, Proposal, RateLimited, Usage
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.journal.live import read_live
 from autoresearch_tui.loop import control, optimise
 from autoresearch_tui.loop.record.undo import request_undo
-from tests.project import by_run, setting, wait_until
+from tests.project import PROGRAM, by_run, setting, wait_until
 
 BETTER = "echo $((100 - AUTORESEARCH_RUN)) > value.txt"
 
@@ -208,8 +209,41 @@ def test_a_turn_that_the_cost_cap_cuts_short_is_no_crash(project, monkeypatch):
     assert project.stop()["reason"] == "Cost budget: $10.20 spent of $9.97."
 
 
-def test_a_cost_cap_says_up_front_if_the_agent_reports_no_cost(project):
-    assert "reports no cost" in project.new().start("true", 0, "--max-cost", 1).stderr
+@pytest.mark.parametrize("command", [["start"], ["security", "1"], ["autoreason", "other.txt", "--yes"]])
+def test_a_cost_cap_that_cannot_hold_is_refused_before_any_call(project, tmp_path, command):
+    agent = ("--agent-cmd", f"touch {tmp_path}/called")
+    said = project.new().run(*command, *agent, "--max-cost", "1", code=1).stderr
+    assert "reports no cost" in said
+    assert not (tmp_path / "called").exists()
+
+
+def test_a_cost_cap_is_refused_to_a_running_loop_too(project):
+    ask = f"cd {project.folder}; {shlex.join(PROGRAM)} budget --max-cost 5 2> {project.root.parent}/said"
+    project.new().start(f"unset AUTORESEARCH_RUN; ({ask}); true", 1)
+    assert "reports no cost" in (project.root.parent / "said").read_text()
+
+
+@pytest.mark.parametrize(
+    ("turns", "taken"),
+    [
+        ([Usage(None, 9, 9)], 1),
+        ([Usage(0, 9, 9)], 1),  # A model that is in no price list.
+        pytest.param(
+            [Usage(0.1), CutShort("Late."), Usage(0.1), CutShort("Late.")], 5, marks=pytest.mark.slow
+        ),
+    ],
+)
+def test_a_night_halts_once_its_cost_turns_out_unknown(project, monkeypatch, turns, taken):
+    class Silent(ScriptedModel):
+        def propose(self, task):
+            (task.folder / "value.txt").write_text(f"{100 - task.run}\n")
+            if isinstance(turn := turns[min(task.run - 2, len(turns) - 1)], CutShort):
+                raise turn
+            return Proposal("less", usage=turn)
+
+    monkeypatch.setattr(optimise, "choose_agent", lambda settings: Silent())
+    project.new().run("start", "6", "--hours", "1", "--max-cost", "5", code=1)
+    assert (len(project.outcomes()) - 1, project.stop()["rule"]) == (taken, "cost_budget")
 
 
 @pytest.mark.parametrize("request_", [control.skip, lambda files: control.answer(files, True)])

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 
-from autoresearch_tui.agents.base import Agent, AgentFailed, NothingLeftToTry, RateLimited, Task
+from autoresearch_tui.agents.base import Agent, AgentFailed, CutShort, NothingLeftToTry, RateLimited, Task
 from autoresearch_tui.agents.choice import has_writer
 from autoresearch_tui.agents.trouble import OUT_OF_MONEY, MayPass, SeemsTooLarge
 from autoresearch_tui.agents.tuner import Tuner
@@ -77,7 +77,7 @@ def _fault_to_repair(session: OpenSession, result: Result, failure: Rejected) ->
     if failure.outcome not in _REPAIRABLE or not result.attempt or done >= _repairs_allowed(session.spec):
         return None
     money, seconds = budget.cost_left_usd, budget.seconds_left
-    if money is not None and money <= (result.usage.cost_usd or 0):
+    if money is not None and not 0 < (result.usage.cost_usd or 0) < money:
         return None
     if seconds is not None and seconds <= budget.reserve_seconds:
         return None
@@ -234,9 +234,13 @@ class AgentTurns:
             job.status.tell(result.description)
             result.add_turn(proposal.usage, proposal.output)
             self._reply = proposal.reply
+            lacks_cost = not (proposal.usage.cost_usd or isinstance(self._agent, Tuner))
         except AgentFailed as error:
             result.add_turn(error.usage, error.output)
             failure = _failure_of(error)
+            lacks_cost = not error.usage.cost_usd and bool(
+                error.usage.output_tokens or isinstance(error, CutShort)
+            )
         except NothingLeftToTry as end:
             return Stopped(
                 Stop(StopRule.EXHAUSTED, str(end), "Give it more to try, or choose another agent.")
@@ -247,7 +251,10 @@ class AgentTurns:
             job.raise_if_cancelled(result.run)
         except (Stopped, Rejected) as cancellation:
             return cancellation
-        return Stopped(out_of_time(job.budget.limits)) if failure and job.budget.is_time_up else failure
+        if failure and job.budget.is_time_up:
+            return Stopped(out_of_time(job.budget.limits))
+        job.budget.counts.turns_without_cost += lacks_cost
+        return failure
 
     def _wait_out(self, limit: RateLimited, seconds: float) -> None:
         job, reason = self._session.job, one_line(str(limit), 200)

@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import ValidationError
 
 from autoresearch_tui.agents.base import NO_USAGE, AgentFailed, Question, RateLimited, Usage
+from autoresearch_tui.jobs.budget import cost_unknown
 from autoresearch_tui.metric import format_duration, format_money
 from autoresearch_tui.redaction import redact
 from autoresearch_tui.text import strip_escapes
@@ -38,7 +39,7 @@ class Caller:
             with suppress(ValidationError):  # A damaged one is asked again.
                 self._calls.append(Call.model_validate_json(path.read_bytes()))
         self._count()
-        self._spent_before = live.record.cost_usd or 0
+        self._spent_before, self._made_before = live.record.cost_usd or 0, len(self._calls)
 
     def ask(self, step: str, prompt: Prompt, read: Callable[[str], T]) -> tuple[T, str]:
         """What `read` makes of the reply, and the reply. One that is of no use is asked for once more."""
@@ -67,6 +68,10 @@ class Caller:
         if entry.max_cost is not None and spent >= entry.max_cost:
             message = f"Cost budget: {format_money(spent)} spent of {format_money(entry.max_cost)}."
             raise Interrupted(Ending(reason="cost_budget", message=message, cure=RESUME))
+        if entry.max_cost and any(
+            call.reply and not call.cost_usd for call in self._calls[self._made_before :]
+        ):
+            raise cost_unknown()
         check_fits(len(prompt.encode()), entry.context_tokens, f"The {role}'s prompt")
         agent = entry.judge if role == "judge" else entry.writer
         question = Question(

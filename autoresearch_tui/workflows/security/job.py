@@ -64,6 +64,8 @@ class SecurityJob(LoopJob):
         spec = self._read_spec(options.runs, self._settings.max_minutes)
         self._agent = agent_for(spec) if options.runs or options.fix else None
         super().__init__(spec, self._agent.name if self._agent else "")
+        if self._agent:
+            self.count_cost_of(self._agent)
         self.is_taking_over = options.takes_over
         self._fixer: Fixer | None = None
         self._has_discovered = False
@@ -88,8 +90,6 @@ class SecurityJob(LoopJob):
     def work(self) -> Stop:
         if preflight.check_clean(self.spec, strict=False):
             self.warn("Uncommitted files are scanned, but tests and fixes start from the last commit.")
-        if self._agent:
-            self.warn_if_cost_is_unknown(self._agent)
         try:
             with open_session(self.spec, self) as session:
                 stop = run_loop(self, session, partial(self._discover, session))
