@@ -32,6 +32,17 @@ _COMMON_VALUE = re.compile(
     r"|[-+]?[\d.,]{1,15}(?:e[-+]?\d+)?|(.)\1*|\$\{?[a-z_]+\}?|\$?\{.*\}|<.*>|\[.*\]|%\(.*",
     re.IGNORECASE,
 )
+_PIN_NAME = re.compile(r"(?:^|_)(?:PIN|PIN_?CODE|PASSCODE)$")
+# With a short value, a name such as TOKEN_BUDGET or MAX_TOKEN is an option's.
+_PLAIN_NAME = re.compile(
+    r"(?!(?:MAX|MIN|NUM)_).*(?:PASSW.*|PASS|PHRASE|PWD?|SECRET|TOKEN|KEY|AUTH|PIN|CODE)_?\d*"
+)
+_NO_VALUE = re.compile(r"(?i).{0,2}|true|false|yes|off|none|null|\W?redacted\W?|[$<{\[%/].*")
+_STOCK_PASSWORD = re.compile(r"(?i)admin|guest|local|mysql|redis|mongo|dummy|example|default|testing")
+_LEAD = re.compile(
+    r"""(?:(?P<login>://[^\s:/@]*:|(?:-u|--user) ["']?[\w.@-]+:|\s-p ?)"""
+    r"""|(?P<name>[\w-]+)(?P<gap>\\?["']: *\\?["']| *[:=] *\\?["']?| +(?:is +)?["']?))\Z"""
+)
 _ENV_FILE = re.compile(r"\.env(?:rc|\.(?!example|sample|template|dist).+)?|.+\.env")
 _URL_PASSWORD = re.compile(r"://[^\s:/@\"'\\]{0,200}:([^\s/\"'\\]{1,200})@")
 _PRIVATE_KEY = re.compile(
@@ -70,18 +81,44 @@ _IDENTIFIERS = frozenset({"type", "commit", "tree", "seal", "branch", "metric", 
 
 _known: tuple[str, ...] | None = None
 """Longest first. None until the environment has been read."""
+_short: dict[str, re.Pattern[str]] = {}
+"""Values that ordinary text may hold too. Each has a pattern, whose group `sure` needs no name beside it."""
 
 
 def redact(text: str) -> str:
     for secret in secrets_in(text):
         text = text.replace(secret, MARK)
+    for value, pattern in _short.items():
+        if value in text:
+            text = pattern.sub(lambda found: MARK if found["sure"] or _is_named(found) else found[0], text)
     return text
+
+
+def _is_named(found: re.Match[str]) -> bool:
+    """Whether it stands where a password would. A bare number in JSON never does, so that JSON stays valid."""
+    if not (lead := _LEAD.search(found.string, max(0, found.start() - 100), found.start())):
+        return False
+    if lead["login"]:
+        return True
+    is_prose = not (re.search("[:=]", lead["gap"]) or lead["name"].startswith("-") or found[0].isdigit())
+    return not is_prose and _hides_a_secret(_as_variable(lead["name"]))
+
+
+def _short_pattern(name: str, value: str) -> re.Pattern[str]:
+    word, sure = re.escape(value), "(?!)"
+    whole = rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=\s-p)){word}(?![A-Za-z0-9]|\.\d)"
+    if len(value) >= 4 and not _COMMON_VALUE.fullmatch(value) and not _STOCK_PASSWORD.fullmatch(value):
+        if not value.isalpha():
+            sure = whole
+        elif len(value) >= 5 and not _KEY_NAME.search(name):  # It may be a folder, or a word of our own JSON.
+            sure = rf'(?<![\w/.-])(?!(?<="){word}"){word}(?![\w/-]|\.\w)'
+    return re.compile(f"(?P<sure>{sure})|{whole}")
 
 
 def redact_data(data: Any) -> Any:
     """The same for what is about to become JSON."""
     if isinstance(data, str):
-        return redact(data)
+        return redact(f'"{data}"')[1:-1] if data.isalpha() else redact(data)
     if isinstance(data, dict):
         return {
             redact_data(key): item if key in _IDENTIFIERS and isinstance(item, str) else redact_data(item)
@@ -118,10 +155,10 @@ def learn_secrets(
     places: Iterable[Path] = (), commands: Iterable[str] = (), passwords: Iterable[str] = ()
 ) -> None:
     """Adds those of the environment, of the .env files at or in `places`, and those written into `commands`."""
-    global _known
+    global _known, _short
     values = [
         *_secret_values(os.environ),
-        *(each for each in passwords if _is_telling(each) and _is_mixed(each)),
+        *(("", each) for each in passwords if _is_telling(each) and _is_mixed(each)),
     ]
     for path in _env_files(places):
         from dotenv.parser import parse_stream
@@ -130,13 +167,18 @@ def learn_secrets(
             for each in parse_stream(file):
                 values += _secret_values({each.key or "": each.value or ""}, whatever_the_name=True)
     for command in commands:
-        values += filter(_is_telling, _URL_PASSWORD.findall(command))
+        values += (("PASSWORD", each) for each in _URL_PASSWORD.findall(command))
         for lead, value in _IN_COMMAND.findall(command):
             is_login = re.match(r"(?i)-u |--user .*:|authorization:", lead)
             name = "PASSWORD" if is_login else re.split("[=: ]", lead)[0]
             if name.lstrip("-") not in ("key", "pass"):  # As in `sort --key`.
                 values += _secret_values({name: value.strip("\"'")})
-    spellings = (each for value in values for each in _spellings(value))
+    spellings = (each for _, value in values if _is_telling(value) for each in _spellings(value))
+    _short = ({} if _known is None else _short) | {
+        value: _short_pattern(name, value)
+        for name, value in values
+        if _PLAIN_NAME.fullmatch(name) and not (_is_telling(value) or _NO_VALUE.fullmatch(value))
+    }
     _known = tuple(sorted({*(_known or ()), *spellings}, key=len, reverse=True))
 
 
@@ -147,26 +189,27 @@ def _env_files(places: Iterable[Path]) -> Iterator[Path]:
             yield from [path for path in paths if _ENV_FILE.fullmatch(path.name) and path.is_file()]
 
 
-def _secret_values(variables: Mapping[str, str], *, whatever_the_name: bool = False) -> Iterator[str]:
+def _secret_values(
+    variables: Mapping[str, str], *, whatever_the_name: bool = False
+) -> Iterator[tuple[str, str]]:
+    """Each with its name."""
     for typed, value in variables.items():
         name, value = _as_variable(typed), value.strip()
         if name == NOTIFY_VARIABLE:  # Any part of these URLs may be the key.
             parts = (part for part in re.split(r"[\s/:@?&=]", value) if _is_mixed(part) or len(part) >= 16)
-            yield from filter(_is_telling, [*value.split(), *(part for part in parts if "." not in part)])
+            keys = [*value.split(), *(part for part in parts if "." not in part)]
+            yield from ((name, key) for key in keys if _is_telling(key))
         if "://" in value:
-            yield from filter(_is_telling, _URL_PASSWORD.findall(value))
-        if _is_secret_name(name):
-            is_secret = _is_telling(value)
-        else:
-            is_secret = (
-                whatever_the_name
-                and not _ORDINARY_NAME.search(name)
-                and bool(re.fullmatch(r"(?!\.|\w+://)\S{12,}", value))
-                and (_is_mixed(value) or len(value) >= 20)
-                and _is_telling(value)
-            )
+            yield from (("PASSWORD", each) for each in _URL_PASSWORD.findall(value))
+        is_secret = _hides_a_secret(name) or (
+            whatever_the_name
+            and not _ORDINARY_NAME.search(name)
+            and bool(re.fullmatch(r"(?!\.|\w+://)\S{12,}", value))
+            and (_is_mixed(value) or len(value) >= 20)
+            and _is_telling(value)
+        )
         if is_secret and not (value.startswith("/") and os.path.lexists(value)):
-            yield value
+            yield name, value
 
 
 def _spellings(value: str) -> set[str]:
@@ -186,8 +229,13 @@ def _is_secret_name(name: str) -> bool:
     return bool(_PASSWORD_NAME.search(name) or _KEY_NAME.search(name)) and not _ORDINARY_NAME.search(name)
 
 
+def _hides_a_secret(variable: str) -> bool:
+    """In code, a `pin` is mostly a version."""
+    return _is_secret_name(variable) or bool(_PIN_NAME.search(variable))
+
+
 def _is_telling(value: str) -> bool:
-    """To replace a short or common value would spoil ordinary text, and give the value away besides."""
+    """To replace a short or common value everywhere would spoil ordinary text, and give the value away besides."""
     return len(value) >= (7 if _is_mixed(value) else 8) and not _COMMON_VALUE.fullmatch(value)
 
 

@@ -13,7 +13,7 @@ from autoresearch_tui.analysis.watch import load_session
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.measuring.answers.calls import show_answers
 from autoresearch_tui.measuring.answers.comparison import Difference
-from autoresearch_tui.redaction import MARK, learn_secrets, redact
+from autoresearch_tui.redaction import MARK, learn_secrets, redact, redact_data
 from autoresearch_tui.text import one_line, tail
 from tests.project import by_run
 
@@ -163,6 +163,29 @@ def test_ordinary_values_survive(monkeypatch, tmp_path):
     assert redact(text) == text
 
 
+@pytest.mark.parametrize("value", ["hunter2", "pw12", "p@ss", "tulip", "root", "abc", "4821", "20260101"])
+@pytest.mark.parametrize("name", ["DB_PASS", "CARD_PIN"])
+def test_a_short_secret_goes_where_it_can_be_told(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    places = [f"{name}=%s", f'{{"{name}": "%s"}}', "password: %s.", "run --password %s", "pg://app:%s@db"]
+    places += ["curl -u me:%s x", "mysql -p%s"]
+    places += ["%s", "login with %s failed"] * (value in ("hunter2", "pw12", "p@ss", "tulip"))
+    assert [redact(place % value) for place in places] == [place % MARK for place in places]
+
+
+def test_short_secrets_spoil_no_ordinary_text(monkeypatch):
+    variables = (
+        "DB_PASS=4821 A_PASS=crash B_PASS=pw12 API_KEY=test USE_AUTH=true MAX_TOKEN=4096 PWD=/tmp LED_PIN=13"
+    )
+    variables += " PW_BROWSER=webkit TOKEN_BUDGET=2048"
+    for variable in variables.split():
+        monkeypatch.setenv(*variable.split("="))
+    text = 'METRIC size=4821 {"pass": 4821, "s": "crash"} crash/x.py apw123 the key test '
+    text += variables[variables.index("USE_AUTH") :]
+    assert redact(text) == text
+    assert redact_data({"crash": "crash"}) == {"crash": "crash"}
+
+
 @pytest.mark.parametrize(
     "command",
     [
@@ -173,6 +196,8 @@ def test_ordinary_values_survive(monkeypatch, tmp_path):
         "curl -u me:zq0planted x",
         'curl "x/?a=1&token=zq0planted"',
         "psql postgres://me:replanted@db",
+        "psql postgres://me:planted@db",
+        "DB_PASS=planted run",
     ],
 )
 def test_a_secret_in_a_command_is_learnt(command):
