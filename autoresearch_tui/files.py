@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from autoresearch_tui.decoding import MARK, decode, narrowed, open_narrowed
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.redaction import redact
+from autoresearch_tui.text import numbered
 
 SESSION_FOLDER = ".autoresearch"
 
@@ -152,3 +154,10 @@ def append_lines(path: Path, lines: Sequence[str]) -> None:
             file.write(text.encode(old.encoding, errors="replace"))
     else:
         save_users_file(path, old.text + text)
+
+
+def timed_path(folder: Path, prefix: str = "", suffix: str = "") -> Path:
+    """A name with the present time in it that nothing has yet."""
+    stamp = time.strftime("%Y-%m-%dT%H-%M-%S")
+    paths = (folder / f"{name}{suffix}" for name in numbered(prefix + stamp))
+    return next(path for path in paths if not os.path.lexists(path))

@@ -45,7 +45,7 @@ class AuditJob(SessionJob[Audited]):
         super().__init__(files, spec.limits, Mode.AUDIT)
 
     def work(self) -> Audited:
-        if self._spec.settings.in_place:
+        if not self._spec.has_fresh_trees:
             self.say("Measuring in your checkout, which is put back afterwards.")
         with open_session(self._spec, self, agents=0) as session:
             best = session.history.segment.best

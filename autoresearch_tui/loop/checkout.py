@@ -27,7 +27,7 @@ from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workspace.capture import Edit
 from autoresearch_tui.workspace.checkout import PresentChange
 from autoresearch_tui.workspace.repository import Revision
-from autoresearch_tui.workspace.users_tree import saved_folder
+from autoresearch_tui.workspace.users_tree import CopySaved
 
 JsonAnswer = dict[str, object]
 
@@ -45,24 +45,23 @@ class CheckoutExperiment(SessionJob[JsonAnswer]):
         self._attempt: Revision | None = None
         self._notices: list[str] = []
         """They go in the answer's reason, since a host shows the agent no warnings."""
+        self._saved: list[str] = []
 
     def warn(self, text: str) -> None:
+        if isinstance(text, CopySaved):
+            self._saved.append(str(text.folder))
         super().warn(with_settings_for_flags(text))
 
     @naming_settings()
     def work(self) -> JsonAnswer:
-        store = saved_folder(self._spec.repository)
-        earlier = set(store.glob("*"))
         try:
             answer = self._try_to_judge()
         except BaseException:
             for notice in self._notices:
                 self.warn(notice)
             raise
-        if saved := sorted(set(store.glob("*")) - earlier):
-            self._notices.append(
-                f"What git could not have brought back is saved in {', '.join(map(str, saved))}."
-            )
+        if saved := ", ".join(self._saved):
+            self._notices.append(f"What git could not have brought back is saved in {saved}.")
         return answer | {"reason": " ".join([str(answer["reason"]), *self._notices])}
 
     def _try_to_judge(self) -> JsonAnswer:

@@ -20,7 +20,7 @@ from autoresearch_tui.journal.repair import is_appendable
 from autoresearch_tui.loop.control import require_session
 from autoresearch_tui.loop.spec import SessionSpec
 from autoresearch_tui.measuring.environment import PYTHON_RECIPE, would_redirect_users_install
-from autoresearch_tui.measuring.rig import Rig
+from autoresearch_tui.measuring.rig import Rig, workspace_kind
 from autoresearch_tui.measuring.sandbox import check_sandbox
 from autoresearch_tui.system.extras import how_to_install
 from autoresearch_tui.system.git import OLDEST_GIT_FOR_HOOKS, require_git
@@ -65,11 +65,7 @@ def check_session_is_whole(files: SessionFiles) -> None:
 
 
 def _check_ways_to_run(settings: Settings) -> None:
-    if settings.in_place and (settings.parallel > 1 or settings.ray):
-        raise UserError(
-            f"`--in-place` has only your checkout, and `--{'ray' if settings.ray else 'parallel'}` needs worktrees.",
-            "Leave out one of the two.",
-        )
+    workspace_kind(settings).check_settings(settings)
     if settings.ray and find_spec("ray") is None:
         raise UserError("`--ray` needs Ray, which is not installed.", how_to_install("ray"))
 
@@ -117,7 +113,7 @@ def check_log(history: Session) -> None:
 
 def check_commands(spec: Rig) -> None:
     check_sandbox(spec)
-    if not spec.settings.in_place and would_redirect_users_install(spec.settings.setup or ""):
+    if spec.has_fresh_trees and would_redirect_users_install(spec.settings.setup or ""):
         raise UserError(
             "The set-up command would point your own Python environment at a private worktree.",
             f"Give each worktree an environment of its own: {PYTHON_RECIPE}.",
@@ -158,27 +154,18 @@ def check_project(spec: Rig, modes: dict[str, str]) -> None:
             f"The scope covers the submodule {listed(editable)}, whose edits a commit here cannot hold.",
             "List it under Off Limits in the contract, or run the session inside the submodule.",
         )
-    if submodules and not (settings.setup or settings.in_place):
-        raise UserError(
-            f"A private worktree would lack the submodule {listed(submodules)}.",
-            'Add `--setup "git submodule update --init --recursive"`.',
-        )
-    if settings.in_place and any(path.startswith(f"{SESSION_FOLDER}/") for path in modes):
-        raise UserError(
-            f"{SESSION_FOLDER}/ is committed, so working in place would roll its log back.",
-            f"Run `git rm -r --cached {SESSION_FOLDER}` and commit, or leave out `--in-place`.",
-        )
+    workspace_kind(settings).check_files(settings, modes)
 
 
 def check_clean(spec: SessionSpec, *, strict: bool) -> str | None:
     """Refuses uncommitted work that would be missed or overwritten; else returns a notice of it, if any."""
-    repository, in_place = spec.repository, spec.settings.in_place
+    repository, is_borrowed = spec.repository, not spec.has_fresh_trees
     if was_left_in_place(repository):
         return None
     status = Tree(repository, repository.root, repository.git_folder).status()
     modified = [repository.in_project(path) for path in (*status.modified, *status.submodules)]
     modified = [
-        path for path in modified if not is_our_file(path) and (in_place or not path.startswith("../"))
+        path for path in modified if not is_our_file(path) and (is_borrowed or not path.startswith("../"))
     ]
     untracked = [
         path + "/" * name.endswith("/")
@@ -188,15 +175,15 @@ def check_clean(spec: SessionSpec, *, strict: bool) -> str | None:
         and not path.startswith("../")
     ]
     in_scope = [path for path in untracked if spec.guard.judge(path) is Access.ALLOWED]
-    if (strict or in_place) and (dirty := [*modified, *in_scope]):
+    if (strict or is_borrowed) and (dirty := [*modified, *in_scope]):
         nested = " A nested repository must be ignored or made a submodule." * any(
             p.endswith("/") for p in dirty
         )
-        other = "" if in_place else " `--allow-dirty` starts from the last commit without them."
+        other = "" if is_borrowed else " `--allow-dirty` starts from the last commit without them."
         raise UserError(
             f"Dirty tree: there are uncommitted changes in {listed(dirty)}.",
             f"Commit, stash or ignore them, then start again.{nested}{other}",
         )
-    if (modified or untracked) and not in_place:
+    if (modified or untracked) and not is_borrowed:
         return f"Uncommitted files are left alone and not measured: {listed([*modified, *untracked])}."
     return None

@@ -80,7 +80,7 @@ def open_session(
         tell_of_lifted_change(repository, say)
         note_place(repository)
         remove_abandoned_trees(repository, workspace.save_unfinished_turn)
-        if not settings.in_place:
+        if spec.has_fresh_trees:
             agents = settings.parallel if agents is None else agents
             workspace = private_trees(
                 spec, spec.refs, say, agents=agents, measurer=None if settings.ray else 1

@@ -142,4 +142,4 @@ class Memory:
 
     def _claim(self) -> str:
         settings = self._rig.settings
-        return digest(self._rig.terms, settings.setup, settings.in_place, settings.side_by_side)
+        return digest(self._rig.terms, settings.setup, self._rig.has_fresh_trees, settings.side_by_side)

@@ -10,7 +10,7 @@ from autoresearch_tui.files import decode_typed
 from autoresearch_tui.referee.sampling import MetricError
 from autoresearch_tui.text import numbered
 from autoresearch_tui.workspace.repository import Repository
-from autoresearch_tui.workspace.users_tree import save_copies, saved_folder
+from autoresearch_tui.workspace.users_tree import save_copies
 
 MAX_BYTES = 256 << 20  # pytest-benchmark stores every round.
 
@@ -75,8 +75,8 @@ def put_back_after_a_kill(repository: Repository, name: str | None, say: Say) ->
         return
     notice = f"{name}, which a killed loop had set aside, is back."
     if path.is_file():  # The killed run's, or one that the user has made since.
-        folder = save_copies(saved_folder(repository), path.parent, [path.name])
-        notice += f" The file that was in its place is saved in {folder}."
+        why = f"{notice} The file that was in its place is saved"
+        notice = save_copies(repository, path.parent, [path.name], why)
     earlier.replace(path)
     say(notice)
 

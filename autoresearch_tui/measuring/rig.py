@@ -13,6 +13,9 @@ from autoresearch_tui.phases import Phase
 from autoresearch_tui.redaction import learn_secrets
 from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.referee.verdict import Rules
+from autoresearch_tui.workspace.base import Workspace
+from autoresearch_tui.workspace.in_place import InPlace
+from autoresearch_tui.workspace.private import PrivateTrees
 from autoresearch_tui.workspace.repository import Repository, Revision, digest
 from autoresearch_tui.workspace.sealed import SealedFile, SealedFiles
 
@@ -48,6 +51,11 @@ class Rig:
     @property
     def script(self) -> str:
         return self.sealed.files[self.files.benchmark.name].content.decode(errors="surrogateescape")
+
+    @property
+    def has_fresh_trees(self) -> bool:
+        """As its workspace will, once that is open."""
+        return workspace_kind(self.settings).has_fresh_trees
 
     def rules(self, direction: Direction) -> Rules:
         given = self.settings
@@ -112,6 +120,10 @@ class Rig:
             **{f"MCP server {name}": command for name, command in self.settings.mcp_servers.items()},
         }
         return [(label, command) for label, command in named.items() if command]
+
+
+def workspace_kind(settings: Settings) -> type[Workspace]:
+    return InPlace if settings.in_place else PrivateTrees
 
 
 class Listener:

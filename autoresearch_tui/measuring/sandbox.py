@@ -276,7 +276,7 @@ def check_sandbox(rig: Rig) -> None:
     if not settings.sandbox:
         return
     require_sandbox()
-    if settings.in_place:
+    if not rig.has_fresh_trees:
         raise UserError(
             "`--in-place` works in your own checkout, which `--sandbox` is there to protect.",
             "Leave out one of the two.",

@@ -1,13 +1,14 @@
 """What the loop needs from the place where it edits and measures code."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from enum import IntEnum, auto
 from pathlib import Path
 
 from autoresearch_tui.callbacks import Say
 from autoresearch_tui.contract.paths import PathGuard
+from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.capture import EditCapture
@@ -32,6 +33,8 @@ class Step(IntEnum):
 class Workspace(ABC):
     has_fresh_trees = True
     """Whether each side has a tree of its own, made from its commit and apart from the agent's."""
+    where = "a fresh checkout"
+    """Where it measures, as the user is told."""
 
     def __init__(self, repository: Repository, refs: SessionRefs, say: Say) -> None:
         self.repository = repository
@@ -42,6 +45,15 @@ class Workspace(ABC):
         self._usual_damage = ByProducts(repository.private_folder / "usual-locks.json")
         """What set-up and the unchanged code lock or delete."""
         self._sides: dict[Side, Revision] = {}
+
+    @classmethod  # noqa: B027
+    def check_settings(cls, settings: Settings) -> None:
+        """Refuses the ways to run that this kind cannot serve."""
+
+    @classmethod
+    @abstractmethod
+    def check_files(cls, settings: Settings, modes: Mapping[str, str]) -> None:
+        """Refuses a project, given by the modes of its committed files, that this kind cannot hold."""
 
     @abstractmethod
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:

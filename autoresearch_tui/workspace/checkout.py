@@ -2,9 +2,9 @@
 
 import json
 import os
-import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from autoresearch_tui.callbacks import Say
 from autoresearch_tui.contract.paths import Access, PathGuard
@@ -16,7 +16,7 @@ from autoresearch_tui.workspace.leftovers import ByProducts
 from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, Revision
-from autoresearch_tui.workspace.tree import Tree, TreeStatus, is_among
+from autoresearch_tui.workspace.tree import Tree, TreeStatus, is_among, staging
 from autoresearch_tui.workspace.users_tree import UsersTree
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
@@ -92,16 +92,14 @@ class Checkout:
         repository, status = self._repository, self._tree.status()
         new = [path for path in status.untracked if not by_products.covers(path)]
         changed = [p for p in (*status.modified, *new) if not is_our_file(repository.in_project(p))]
-        in_best = set(self._tree.git.paths("ls-tree", "-r", "-z", "--name-only", best.tree))
+        in_best = set(self._tree.listing("ls-tree", "-r", "-z", "--name-only", best.tree, near=changed))
         known = _users_paths(repository, status)
         unignored = self._unignored([path for path in changed if path not in in_best], changed, best)
         _note_users_paths(repository, [*known, *unignored, *status.ignored])
         users = [p for p in changed if p not in in_best and (is_among(p, known) or p in unignored)]
         inside = [p for p in changed if self._in_scope(p) and not p.endswith("/") and p not in users]
         outside = [path for path in (*changed, *status.submodules) if path not in inside]
-        with tempfile.TemporaryDirectory() as scratch:
-            apart = Tree(repository, repository.root, repository.git_folder, index=Path(scratch, "index"))
-            apart.git.run("read-tree", best.tree)
+        with staging(repository, best.tree) as apart:
             content = apart.snapshot(inside)
         ignored = (p for p in status.ignored if not (is_among(p, known) or by_products.covers(p)))
         left_out = ignored_in_scope(self._tree, self._guard, ignored)
@@ -117,9 +115,7 @@ class Checkout:
         """Those of the new files that git would ignore, but for an edit of its rules."""
         if not (new and any(Path(path).name == ".gitignore" for path in changed)):
             return set()
-        with tempfile.TemporaryDirectory() as scratch:
-            rules = Tree(self._repository, Path(scratch), self._tree.git_folder, Path(scratch, ".index"))
-            rules.git.run("read-tree", best.tree)
+        with TemporaryDirectory() as empty, staging(self._repository, best.tree, Path(empty)) as rules:
             files = [path for path in rules.git.paths("ls-files", "-z") if Path(path).name == ".gitignore"]
             rules.git.run("checkout-index", "--", *files)
             options = ("--no-literal-pathspecs", "check-ignore", "--no-index", "--stdin", "-z")
@@ -131,9 +127,7 @@ class Checkout:
         repository = self._repository
         if not (dropped := [path for path in change.untracked if by_products.covers(path)]):
             return change
-        with tempfile.TemporaryDirectory() as scratch:
-            apart = Tree(repository, repository.root, repository.git_folder, index=Path(scratch, "index"))
-            apart.git.run("read-tree", change.edit.tree)
+        with staging(repository, change.edit.tree) as apart:
             apart.set_index(dropped, best)
             content = apart.snapshot([])
         names = set(map(repository.in_project, dropped))
@@ -162,11 +156,8 @@ class Checkout:
         """Makes these files those of `revision`, except any edited since they were staged, which it returns."""
         edited = set(self._tree.unstaged()) & set(paths)
         folders = {f"{path}/" for path in paths}
-        staged_within = [
-            p
-            for p in self._tree.git.paths("ls-files", "-z")
-            if is_among(p, folders) and f"{p}/" not in folders
-        ]
+        staged = self._tree.listing("ls-files", "-z", near=paths)
+        staged_within = [p for p in staged if is_among(p, folders) and f"{p}/" not in folders]
         self._tree.save_staged(staged_within, "HEAD")
         # Where a file and a folder trade places, putting back either would take the other with it.
         staying = {
@@ -234,9 +225,9 @@ def _lifted_note(repository: Repository) -> Path:
 
 def note_users_files(repository: Repository) -> None:
     """When a session begins: what git does not track now is the user's own."""
-    status = Tree(repository, repository.root, repository.git_folder).status()
-    staged = repository.git.paths("diff-index", "--cached", "--diff-filter=A", "--name-only", "-z", "HEAD")
-    _note_users_paths(repository, [*status.untracked, *status.ignored, *staged])
+    tree = Tree(repository, repository.root, repository.git_folder)
+    status = tree.status()
+    _note_users_paths(repository, [*status.untracked, *status.ignored, *tree.staged("HEAD", "A")])
 
 
 def _note_users_paths(repository: Repository, paths: list[str]) -> None:

@@ -4,13 +4,15 @@ import json
 import os
 import shlex
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from autoresearch_tui.callbacks import Say
 from autoresearch_tui.contract.paths import Access, PathGuard
-from autoresearch_tui.files import write_atomically
+from autoresearch_tui.contract.settings import Settings
+from autoresearch_tui.errors import UserError
+from autoresearch_tui.files import SESSION_FOLDER, write_atomically
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.base import Workspace
@@ -46,6 +48,7 @@ class InPlace(Workspace):
     """
 
     has_fresh_trees = False
+    where = "your checkout, which is put back"
 
     def __init__(self, repository: Repository, refs: SessionRefs, say: Say) -> None:
         super().__init__(repository, refs, say)
@@ -58,13 +61,27 @@ class InPlace(Workspace):
         self._head_as_left: str | None = None
         self._root_mode = repository.root.stat().st_mode
 
+    @classmethod
+    def check_settings(cls, settings: Settings) -> None:
+        if settings.parallel > 1 or settings.ray:
+            raise UserError(
+                f"`--in-place` has only your checkout, and `--{'ray' if settings.ray else 'parallel'}` needs worktrees.",
+                "Leave out one of the two.",
+            )
+
+    @classmethod
+    def check_files(cls, settings: Settings, modes: Mapping[str, str]) -> None:
+        if any(path.startswith(f"{SESSION_FOLDER}/") for path in modes):
+            raise UserError(
+                f"{SESSION_FOLDER}/ is committed, so working in place would roll its log back.",
+                f"Run `git rm -r --cached {SESSION_FOLDER}` and commit, or leave out `--in-place`.",
+            )
+
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
         place = self.repository.current_branch() or self.repository.head().commit
         self._note_users_locks()
         self._tree.save_hidden_work()
-        self._tree.is_by_product = (
-            self.by_products.was_seen
-        )  # Until now, the user may have written those too.
+        self._tree.is_by_product = self.by_products.was_seen  # Until now, the user may have written those.
         write_atomically(_way_back(self.repository), os.fsencode(place))
         self._switch(start)
         set_up(self._tree.project)
@@ -148,9 +165,8 @@ class InPlace(Workspace):
 
     def _unlock(self) -> None:
         root = self._tree.root
-        if (
-            self._root_mode & ~root.stat().st_mode & stat.S_IRWXU
-        ):  # The note of the user's locks lies below it.
+        # The note of the user's locks lies below the root.
+        if self._root_mode & ~root.stat().st_mode & stat.S_IRWXU:
             root.chmod(self._root_mode)
             self._unlocked.append("./")
         with suppress(FileNotFoundError):  # Without the note, any lock may be the user's.
@@ -170,8 +186,7 @@ class InPlace(Workspace):
     def _save_changes(self) -> None:
         self._unlock()
         if self._saved:
-            staged = self._tree.git.paths("diff-index", "--cached", "--name-only", "-z", self._saved)
-            modified = self.unexplained(sorted({*staged, *self._tree.unstaged()}))
+            modified = self.unexplained(sorted({*self._tree.staged(self._saved), *self._tree.unstaged()}))
         else:
             modified = self._modified()
             self._written += self.unexplained(modified)

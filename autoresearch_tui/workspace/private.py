@@ -2,21 +2,23 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from autoresearch_tui.callbacks import Say
 from autoresearch_tui.contract.paths import PathGuard
+from autoresearch_tui.contract.settings import Settings
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SESSION_FOLDER
 from autoresearch_tui.referee.sampling import Side
+from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.agent_tree import AgentTree
 from autoresearch_tui.workspace.base import LENT_MARKER, Step, Workspace
 from autoresearch_tui.workspace.capture import EditCapture, PrivateCapture
 from autoresearch_tui.workspace.leftovers import SetUp, untracked_stamps
 from autoresearch_tui.workspace.refs import SessionRefs
-from autoresearch_tui.workspace.repository import Repository, Revision, digest
+from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, Revision, digest
 from autoresearch_tui.workspace.scan import Scan, remove
 from autoresearch_tui.workspace.sealed import SealedFiles
 from autoresearch_tui.workspace.shared_venv import SharedVenv
@@ -71,6 +73,15 @@ class PrivateTrees(Workspace):
         self._sweeps = sweeps
         self._sweepers: dict[Worktree, Sweeper] = {}
         self._set_up_on: dict[Worktree, Revision] = {}
+
+    @classmethod
+    def check_files(cls, settings: Settings, modes: Mapping[str, str]) -> None:
+        submodules = [path for path, mode in modes.items() if mode == SUBMODULE_MODE]
+        if submodules and not settings.setup:
+            raise UserError(
+                f"A private worktree would lack the submodule {listed(submodules)}.",
+                'Add `--setup "git submodule update --init --recursive"`.',
+            )
 
     def open(self, start: Revision, set_up: Callable[[Path], None]) -> None:
         def tree_named(name: str, number: int = 1) -> Worktree:

@@ -2,13 +2,17 @@
 
 import os
 import re
+import tempfile
 import time
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.workspace.repository import Repository, Revision
+
+_MOST_NAMED = 100
 
 
 def is_among(path: str, paths: Container[str]) -> bool:
@@ -107,6 +111,16 @@ class Tree:
             "reset", "-q", source.commit, "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed
         )
 
+    def listing(self, *command: str, near: Sequence[str]) -> list[str]:
+        """What it lists at and below these paths. Where they are too many to name, it lists all."""
+        named = near if len(near) <= _MOST_NAMED else ()
+        return self.git.paths(*command, "--", *named) if near else []
+
+    def staged(self, tree: str, kinds: str = "ADMTU", *options: str) -> list[str]:
+        """The paths at which the index differs from `tree` in one of these ways."""
+        options += ("--cached", f"--diff-filter={kinds}", "--name-only", "-z")
+        return self.git.paths("diff-index", *options, tree)
+
     def differences(self, revision: Revision) -> list[str]:
         """A submodule counts if it is on another commit."""
         self.notice_edits()
@@ -114,9 +128,7 @@ class Tree:
 
     def untracked_in_the_way(self, revision: Revision) -> list[str]:
         """What writing the files of `revision` would destroy. Git itself does not spare what is ignored."""
-        arriving = self.git.paths(
-            "diff-index", "--cached", "--diff-filter=D", "--name-only", "-z", revision.tree
-        )
+        arriving = self.staged(revision.tree, "D")
         above = {str(folder) for path in arriving for folder in Path(path).parents}
         files = {p for p in {*arriving, *above} if (self.root / p).is_symlink() or (self.root / p).is_file()}
         # A file where a folder must go, or the reverse, may well be tracked.
@@ -165,3 +177,12 @@ class Tree:
             return int((self.root / path).lstat().st_mtime)
         except OSError:
             return None
+
+
+@contextmanager
+def staging(repository: Repository, content: str, root: Path | None = None) -> Iterator[Tree]:
+    """The user's checkout, or else `root`, with a passing index of its own that holds the git tree `content`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        tree = Tree(repository, root or repository.root, repository.git_folder, Path(scratch, "index"))
+        tree.git.run("read-tree", content)
+        yield tree

@@ -4,33 +4,33 @@ import filecmp
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from autoresearch_tui.callbacks import Say
-from autoresearch_tui.text import listed, numbered
+from autoresearch_tui.files import timed_path
+from autoresearch_tui.text import listed
 from autoresearch_tui.workspace.our_files import is_our_file
 from autoresearch_tui.workspace.repository import SUBMODULE_MODE, Repository, Revision
 from autoresearch_tui.workspace.scan import remove, signature
 from autoresearch_tui.workspace.tree import Tree, is_among
 
 _LOSSLESS = ("unspecified", "unset", "lfs")
-_MOST_NAMED = 100
+_WITHOUT_INTENTS = "--ita-invisible-in-index"  # `git add -N` stages no content that could be lost.
 
 
-def saved_folder(repository: Repository) -> Path:
-    """It outlasts sessions and worktrees, and nothing but the user empties it."""
-    return repository.common_folder / "autoresearch-saved"
+class CopySaved(str):
+    """The notice of it. A listener that needs the folder need not read the sentence."""
+
+    folder: Path
 
 
-def save_copies(store: Path, source: Path, paths: Sequence[str]) -> Path:
-    """Copies these files of `source` to a new folder of `store`, and names that."""
+def save_copies(repository: Repository, source: Path, paths: Sequence[str], why: str) -> CopySaved:
+    """To a new folder in a store that outlasts sessions and worktrees, and that only the user empties."""
+    store = repository.common_folder / "autoresearch-saved"
     store.mkdir(0o700, parents=True, exist_ok=True)
-    names = numbered(time.strftime("%Y-%m-%dT%H-%M-%S"))
-    folder = next(store / name for name in names if not (store / name).exists())
-    folder.mkdir()
+    (folder := timed_path(store)).mkdir()
     try:
         for path in paths:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
@@ -38,7 +38,9 @@ def save_copies(store: Path, source: Path, paths: Sequence[str]) -> Path:
     except OSError:
         remove(folder)
         raise
-    return folder
+    notice = CopySaved(f"{why} in {folder}.")
+    notice.folder = folder
+    return notice
 
 
 class UsersTree(Tree):
@@ -70,8 +72,8 @@ class UsersTree(Tree):
     @contextmanager
     def moving_to(self, revision: Revision) -> Iterator[None]:
         """Around a command that carries the user's edits over, or else refuses."""
-        arriving = {change.path for change in self.repository.changes(self._head(), revision.tree)}
-        paths = arriving & self._staged_against(revision.tree, "ADMT")
+        changes = self.repository.changes(self.repository.head().tree, revision.tree)
+        paths = {each.path for each in changes} & {*self.staged(revision.tree, "ADMT", _WITHOUT_INTENTS)}
         with self.overwriting(sorted(paths), spared=self.unstaged()):
             self.git.run("update-index", "-q", "--refresh")
             yield
@@ -133,30 +135,22 @@ class UsersTree(Tree):
         """Before these are staged anew: saves each staged version that none of the trees `held` has."""
         unheld = set(paths)
         for tree in held:
-            unheld = unheld and unheld & self._staged_against(tree, "AMT")
+            unheld = unheld and unheld.intersection(self.staged(tree, "AMT", _WITHOUT_INTENTS))
         if staged := list(self._staged_blobs(sorted(unheld))):
             with self._staged_files(staged) as scratch:
                 self.save(staged, "You had staged another version of {}", scratch)
 
     def save(self, paths: Sequence[str], why: str, source: Path | None = None) -> Path:
-        folder = save_copies(saved_folder(self.repository), source or self.root, paths)
-        self._say(f"{why.format(listed(map(self.repository.in_project, paths)))}, so a copy is in {folder}.")
-        return folder
+        why = f"{why.format(listed(map(self.repository.in_project, paths)))}, so a copy is"
+        self._say(notice := save_copies(self.repository, source or self.root, paths, why))
+        return notice.folder
 
     def unstaged(self) -> list[str]:
         self.notice_edits()
         return self.git.paths("diff", "--name-only", "--no-renames", "--ignore-submodules", "-z")
 
-    def _head(self) -> str:
-        return self.git.run("rev-parse", "HEAD^{tree}")
-
-    def _staged_against(self, tree: str, kinds: str) -> set[str]:
-        options = ("--cached", "--ita-invisible-in-index", f"--diff-filter={kinds}", "--name-only", "-z")
-        return set(self.git.paths("diff-index", *options, tree))
-
     def _staged_blobs(self, paths: Sequence[str]) -> dict[str, str]:
-        named, wanted = paths if len(paths) <= _MOST_NAMED else (), set(paths)
-        listing = self.git.paths("ls-files", "--stage", "-z", "--", *named) if paths else []
+        listing, wanted = self.listing("ls-files", "--stage", "-z", near=paths), set(paths)
         entries = ((*about.split(), path) for about, path in (entry.split("\t", 1) for entry in listing))
         return {
             path: blob

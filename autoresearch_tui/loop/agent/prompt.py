@@ -118,7 +118,7 @@ def _same_answers(spec: SessionSpec, segment: Segment) -> list[str]:
     if not is_due or SuspicionKind.BEHAVIOUR in settings.allow:
         return []
     rule = "Keep every result, error and output as it is: a gain that answers differently is discarded."
-    if spec.mode == Mode.CHAT or settings.in_place or not _how_to_try(spec):
+    if spec.mode == Mode.CHAT or not spec.has_fresh_trees or not _how_to_try(spec):
         return [rule]
     how = "`autoresearch-tui try --answers`" if settings.agent_cmd else "The tool `answers`"
     return [

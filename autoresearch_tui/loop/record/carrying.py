@@ -34,7 +34,12 @@ def carried_over(session: OpenSession, start: StartingPoint, name: str | None) -
         (Run(number, None, Status.BASELINE, commit=old.commit), None, None),
     ]
     chain = keeps.carried(repository, keeps.read_chain(session.history, repository, kept, onto), onto)
-    if chain.conflicts and chain.steps and not (session.spec.settings.in_place or session.spec.settings.ray):
+    if (
+        chain.conflicts
+        and chain.steps
+        and session.workspace.has_fresh_trees
+        and not session.spec.settings.ray
+    ):
         _drop_failing(session, chain)
     tip, commits = onto, {}
     for step in chain.steps:

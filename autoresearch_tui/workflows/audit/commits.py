@@ -3,15 +3,14 @@
 import os
 import posixpath
 import re
-import tempfile
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from autoresearch_tui.contract.measuring_files import looks_like_measuring
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.system.git import Git
 from autoresearch_tui.text import listed, one_line
 from autoresearch_tui.workspace.repository import Repository, Revision
+from autoresearch_tui.workspace.tree import staging
 
 _OUTPUT = re.compile(r"(?:>|\s-o\s|--out\w*[= ])\s*\S+")
 _TEST = re.compile(
@@ -129,9 +128,8 @@ def _with(
     """No ref leads to it, so git drops it in time."""
     if not (taken or untracked):
         return revision
-    with tempfile.TemporaryDirectory() as scratch:
-        git = Git(repository.root, {"GIT_INDEX_FILE": f"{scratch}/index"})
-        git.run("read-tree", revision.tree)
+    with staging(repository, revision.tree) as tree:
+        git = tree.git
         if taken:
             entries = git.run("ls-tree", "-z", other.tree, "--", *map(repository.from_root, taken))
             git.run("update-index", "-z", "--index-info", stdin=entries)

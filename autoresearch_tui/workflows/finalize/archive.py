@@ -3,11 +3,9 @@
 import filecmp
 import os
 import shutil
-import time
 from pathlib import Path
 
-from autoresearch_tui.files import SessionFiles
-from autoresearch_tui.text import numbered
+from autoresearch_tui.files import SessionFiles, timed_path
 
 
 def session_entries(files: SessionFiles) -> list[Path]:
@@ -36,7 +34,7 @@ def archive_files(files: SessionFiles) -> Path:
         passing.unlink(missing_ok=True)
     draft, entries = _draft(files), session_entries(files)
     if any(os.path.lexists(draft / entry.name) for entry in entries):
-        _name_by_time(draft)
+        draft.rename(timed_path(files.archive))
     draft.mkdir(parents=True, exist_ok=True)
     for entry in entries:
         if entry.is_symlink():  # A relative link would lead nowhere from its new place.
@@ -44,19 +42,8 @@ def archive_files(files: SessionFiles) -> Path:
             entry.unlink()
         else:
             shutil.move(entry, draft / entry.name)
-    return _name_by_time(draft)
+    return draft.rename(timed_path(files.archive))
 
 
 def _draft(files: SessionFiles) -> Path:
     return files.archive / "unfinished"
-
-
-def _name_by_time(draft: Path) -> Path:
-    return draft.rename(timed_path(draft.parent, "", ""))
-
-
-def timed_path(folder: Path, prefix: str, suffix: str) -> Path:
-    """A name with the present time in it that nothing has yet."""
-    stamp = time.strftime("%Y-%m-%dT%H-%M-%S")
-    paths = (folder / f"{name}{suffix}" for name in numbered(prefix + stamp))
-    return next(path for path in paths if not os.path.lexists(path))

@@ -1,17 +1,15 @@
 """Builds trees from groups, in an index of its own, and proves that they add up."""
 
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.loop.record.keeps import changed_paths
-from autoresearch_tui.system.git import Git
 from autoresearch_tui.text import listed
 from autoresearch_tui.workflows.finalize.groups import Group
 from autoresearch_tui.workflows.finalize.plan import BranchPlan
 from autoresearch_tui.workspace.repository import FileChange, Repository, Revision
+from autoresearch_tui.workspace.tree import staging
 
 
 class Composer:
@@ -53,8 +51,6 @@ class Composer:
     def _applied(self, changes: Sequence[FileChange]) -> str:
         # A deleted file has the mode zero, which removes it from the index.
         entries = "".join(f"{change.mode} {change.blob}\t{change.path}\0" for change in changes)
-        with tempfile.TemporaryDirectory() as folder:
-            git = Git(self._repository.root, {"GIT_INDEX_FILE": str(Path(folder, "index"))})
-            git.run("read-tree", self._plan.base.tree)
-            git.run("update-index", "-z", "--index-info", stdin=entries)
-            return git.run("write-tree")
+        with staging(self._repository, self._plan.base.tree) as tree:
+            tree.git.run("update-index", "-z", "--index-info", stdin=entries)
+            return tree.snapshot([])

@@ -8,13 +8,14 @@ from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.analysis.watch import Watch
 from autoresearch_tui.contract.scaffold import slug
 from autoresearch_tui.errors import UserError
-from autoresearch_tui.files import SessionFiles, write_atomically
+from autoresearch_tui.files import SessionFiles, timed_path, write_atomically
 from autoresearch_tui.jobs.job import Job, Listener
 from autoresearch_tui.jobs.lock import check_no_other_loop, session_locked
 from autoresearch_tui.journal.discovery import Source
 from autoresearch_tui.loop import preflight
 from autoresearch_tui.loop.last_start import spec_as_started
 from autoresearch_tui.loop.spec import SessionSpec
+from autoresearch_tui.measuring.rig import workspace_kind
 from autoresearch_tui.reports.gains import counts_flaws
 from autoresearch_tui.reports.markdown import report_markdown
 from autoresearch_tui.reports.review import save_review
@@ -169,7 +170,7 @@ class Finalize(Job[None]):
         plan, measuring = self.outcome.plan, self._measuring
         lines = [preview_text(plan)] if plan and plan.groups else []
         if measuring:
-            where = "your checkout, which is put back" if measuring.in_place else "a fresh checkout"
+            where = workspace_kind(measuring.spec.settings).where
             lines.append(f"Each is measured in {where}. One that needs another joins it.")
             lines += [f"  {label}: {one_line(text, 2000)}" for label, text in measuring.commands.items()]
             lines += [f"  link: {one_line(link)}" for link in measuring.links]
@@ -253,7 +254,7 @@ class Finalize(Job[None]):
         if (
             findings
             and all(finding.drop and finding.alone for finding in findings)
-            and not self._measuring.in_place
+            and self._measuring.spec.has_fresh_trees
         ):
             self.outcome.notices.append(_BLIND)
         if findings is not None and not self._interrupted:
@@ -293,7 +294,7 @@ class Finalize(Job[None]):
     def _write_summary(self) -> None:
         save_review(self._session, *review_of(self.outcome))
         self._files.summaries.mkdir(exist_ok=True)
-        self.outcome.summary = path = archive.timed_path(self._files.summaries, "summary-", "-review.md")
+        self.outcome.summary = path = timed_path(self._files.summaries, "summary-", "-review.md")
         write_atomically(path, report_markdown(self._session))
 
     def _offer(self) -> None:
@@ -309,7 +310,7 @@ class Finalize(Job[None]):
         outcome, branches = self.outcome, {branch.name: branch for branch in self.outcome.branches}
         for index, request in enumerate(outcome.pull_requests):
             self.say(f"Pushing {request.branch}.")
-            path = archive.timed_path(self._files.summaries, "summary-", "-pr-review.md")
+            path = timed_path(self._files.summaries, "summary-", "-pr-review.md")
             try:
                 publisher.publish(branches[request.branch], request, path)
             except UserError as error:

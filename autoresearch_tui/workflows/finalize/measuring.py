@@ -57,13 +57,12 @@ class Measuring(SessionJob[list[GroupResult] | None]):
         preflight.check_commands(spec)
         preflight.check_clean(spec, strict=False)
         super().__init__(files, spec.limits, Mode.FINALIZE)
-        self.in_place = spec.settings.in_place
-        self.links = [] if self.in_place else spec.settings.link
+        self.links = spec.settings.link if spec.has_fresh_trees else []
         self.commands = {label: command for label, command in spec.commands() if label in _COMMANDS}
         self.passed: list[str] = []
         """What the groups passed all together."""
         self.total: Audit | None = None
-        self.doubt = _IN_PLACE if self.in_place else ""
+        self.doubt = "" if spec.has_fresh_trees else _IN_PLACE
         """Why that is no proof, if it is none."""
 
     def work(self) -> list[GroupResult] | None:
@@ -94,7 +93,7 @@ class Measuring(SessionJob[list[GroupResult] | None]):
             "",
             "Mend that, or leave out the keep that is at fault with `undo`, `--upto` or `--without`.",
         )
-        if not self.in_place:
+        if self.spec.has_fresh_trees:
             where = ", on a fresh checkout"
             cure += " If the checkout lacks something, give `--setup CMD` or `--link PATH`."
         return UserError(f"The keeps fail even all together{where}. {why}", cure)
