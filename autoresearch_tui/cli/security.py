@@ -14,7 +14,7 @@ from autoresearch_tui.files import SessionFiles, find_session
 from autoresearch_tui.jobs.stop_rules import StopRule
 from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workflows.security.assessment import open_audit
-from autoresearch_tui.workflows.security.config import load_config
+from autoresearch_tui.workflows.security.config import SecuritySettings, load_config
 from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.output import report_json, report_text
 from autoresearch_tui.workflows.security.report import Report
@@ -68,6 +68,8 @@ def security(args: Namespace) -> int:
             f"{'Fixing' if args.fix else 'Testing threats'} needs an agent that can write code.",
             "Pass `--agent NAME` or `--agent-cmd CMD`. `security 0` runs the scanners alone.",
         )
+    if args.fix and not config.check:
+        config = _with_own_tests(config, files.project)
     job = stop = None
     is_looping = bool(runs or args.fix)
     with open_audit(files, config, diff=args.diff, patience=600 if args.take_over else 2) as audit:
@@ -105,6 +107,23 @@ def security(args: Namespace) -> int:
     if stop and is_looping:
         say(f"Stopped. {stop.reason} {stop.cure}")
     return _exit_code(report, args.fail_on)
+
+
+def _with_own_tests(config: SecuritySettings, project: Path) -> SecuritySettings:
+    """Those that `plan` would propose, if there are any, and what a worktree needs to run them."""
+    from autoresearch_tui.workflows.plan.plan import Plan
+    from autoresearch_tui.workflows.plan.remedies import prerequisites_for, provided
+    from autoresearch_tui.workflows.plan.survey import survey
+
+    found = survey(SessionFiles(project))
+    if not (found.make_test or ((main := found.toolchain(None)) and main.runner)):
+        return config
+    tests: dict[str, object] = {"check": found.check(None)}
+    if not (config.setup or config.link):
+        needs = provided(Plan(), prerequisites_for(found, None))
+        tests |= {"setup": needs.setup or None, "link": list(needs.link)}
+    say(f"Each fix must pass your tests, `{tests['check']}`. `--check CMD` names others.")
+    return config.model_copy(update=tests)
 
 
 def _exit_code(report: Report, level: str | None) -> int:

@@ -53,7 +53,7 @@ def test_a_hand_over_from_discovery_leaves_fixing_its_own_budget(app, tmp_path, 
         f"echo >> {turns}; until test -e {gate}; do sleep 0.05; done\n"
         f'case "$AUTORESEARCH_DRAFT" in *.md) {put(MODEL)};; *) {put(OWNER_TEST)};; esac'
     )
-    command = [*PROGRAM, "security", "1", "--fix", "--minutes", "9", "--agent-cmd", agent]
+    command = [*PROGRAM, "security", "1", "--fix", "--check", "true", "--minutes", "9", "--agent-cmd", agent]
     try:
         with Terminal(command, cwd=app.folder) as terminal:
             terminal.wait_until(turns.exists)

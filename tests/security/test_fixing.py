@@ -5,6 +5,7 @@ import pytest
 from autoresearch_tui.contract.globs import compile_globs
 from autoresearch_tui.jobs.job import read_notice
 from autoresearch_tui.workflows.security.config import SecuritySettings
+from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.findings import Finding, ScanResult
 from autoresearch_tui.workflows.security.fixing.case import CommitScan
 from autoresearch_tui.workflows.security.fixing.cheats import (
@@ -96,8 +97,46 @@ def test_scanners_and_verdicts_read_the_fix_and_not_the_users_checkout(app, monk
     app.write({"lib/limits.py": "LAX = False\n"})
     monkeypatch.setenv("PYTHONPATH", str(app.folder / "lib"))
     agent = app.script("echo 'LAX = None' > lib/limits.py")
-    audit(app, 0, "--fix", "--exclude", "notes", "--scanner", "python3 scan.py", "--agent-cmd", agent)
+    audit(
+        app,
+        0,
+        "--fix",
+        "--check",
+        "true",
+        "--exclude",
+        "notes",
+        "--scanner",
+        "python3 scan.py",
+        "--agent-cmd",
+        agent,
+    )
     assert app.git("show", "autoresearch/security:lib/limits.py") == "LAX = None"
+
+
+def _doubling(body):
+    return f"def double(text):\n    {body}\n"
+
+
+@pytest.mark.slow
+def test_without_a_check_the_projects_own_tests_judge_a_fix(project):
+    test = "test:\n\tpython3 -c 'import app; assert app.double(\"2\") == 4'\n"
+    project.commit({"app.py": _doubling("return 2 * eval(text)"), "Makefile": test})
+    project.security = SecurityFiles(project.folder)
+    steps = (put(_doubling(body), "app.py") for body in ("return text", "return 2 * int(text)"))
+    done = project.new().run("security", "0", "--fix", *scripted(project, ":", *steps))
+    assert [outcome for outcome, _ in decisions(project)[-2:]] == ["failed_check", "gain"]
+    assert "Unverified" not in done.stdout
+
+
+@pytest.mark.slow
+def test_without_tests_a_fix_is_called_unverified_and_an_emptied_function_is_none(project):
+    project.commit({"app.py": _doubling("return 2 * eval(text)")})
+    project.security = SecurityFiles(project.folder)
+    steps = (put(_doubling(body), "app.py") for body in ("return 0", "return text"))
+    assert "Unverified" in project.run("security", "0", "--fix", *scripted(project, ":", *steps)).stdout
+    assert "doing nothing" in decisions(project)[-2][1]
+    (review,) = json.loads(project.run("finalize", "--json").stdout)["branches"]
+    assert "Unverified" in project.git("log", "-1", "--format=%b", review)
 
 
 def measured(*findings):

@@ -15,6 +15,7 @@ from autoresearch_tui.loop.guards.trust import trust
 from autoresearch_tui.loop.preflight import read_spec
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.text import one_line, printable
+from autoresearch_tui.workflows.new import check_no_session
 from autoresearch_tui.workflows.plan import numbers
 from autoresearch_tui.workflows.plan.catalogue import Recipe
 from autoresearch_tui.workflows.plan.dry_run import DryRun, DryRunFailed, Findings, Watcher, tidy_up
@@ -81,6 +82,7 @@ class Planner:
 
     def look_around(self) -> None:
         self._enter(WizardPhase.CONTEXT)
+        check_no_session(self.files)
         self.survey = survey(self.files)
         self._pass()
 

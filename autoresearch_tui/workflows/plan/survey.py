@@ -14,7 +14,6 @@ from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.system.git import Git
 from autoresearch_tui.text import counted, listed
-from autoresearch_tui.workflows.new import check_no_session
 from autoresearch_tui.workflows.plan.languages import compiled, node, python
 from autoresearch_tui.workflows.plan.languages.base import Toolchain
 from autoresearch_tui.workflows.plan.layout import SUFFIXES, Layout
@@ -83,7 +82,6 @@ def survey(files: SessionFiles) -> ProjectSurvey:
     """Only reads. An agent counts as installed if it is on the PATH, and is not run."""
     repository = Repository(files.project)
     modes = repository.modes(repository.head())
-    check_no_session(files)
     if not modes:
         raise UserError(
             f"No file under {files.project} is committed.", "Commit the project, then plan again."

@@ -65,7 +65,13 @@ class SecurityAudit:
             else f
             for f in findings
         ]
-        return Report(gravest_first(findings), self._scan_and_tests(), self._diff, self.trials())
+        return Report(
+            gravest_first(findings),
+            self._scan_and_tests(),
+            self._diff,
+            self.trials(),
+            bool(self.config.check),
+        )
 
     def save(self) -> Report:
         files, report = self.files, self.report()

@@ -23,6 +23,8 @@ class AuditHistory(BaseModel):
     """Where the last fixes went."""
     fixes: dict[str, list[Finding]] = {}
     """What each fix closed, by its tree."""
+    untested: list[str] = []
+    """The trees of the fixes that no check of the project's has run on."""
 
     @property
     def sealed_tests(self) -> dict[str, str]:

@@ -126,9 +126,7 @@ class SecurityJob(LoopJob):
             return stop
         findings = fixer.fixable()
         if not self._audit.config.check:
-            self.warn(
-                "Warning: nothing checks that a fix leaves the project working. Name its tests with `--check CMD`."
-            )
+            self.warn("No tests were found, so each fix will be unverified. Name them with `--check CMD`.")
         minutes = self._options.fix_minutes
         fixer.write_session(self._settings.overridden(max_cost=self._cost_left(), max_minutes=minutes))
         runs = self._options.fix_runs

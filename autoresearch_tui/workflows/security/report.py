@@ -23,6 +23,7 @@ from autoresearch_tui.workflows.security.vocabulary import (
     STRIDE,
     STRIDE_METRIC,
     UNMATCHED_METRIC,
+    UNVERIFIED,
     Severity,
 )
 
@@ -38,6 +39,7 @@ class Report:
     scan: ScanResult
     diff: bool
     trials: list[ThreatRecord]
+    has_check: bool = True
 
     @property
     def coverage(self) -> dict[str, int]:
@@ -83,6 +85,7 @@ class Report:
         notes = []
         if fixes := [finding for finding in self.findings if finding.fixed_on]:
             notes.append(f"On {fixes[0].fixed_on}, which is yours to merge: {_closed(fixes)}.")
+            notes += [UNVERIFIED] * (not self.has_check)
         if self.trials:
             verdicts, tested = Counter(trial.verdict for trial in self.trials), self.coverage
             notes += [

@@ -120,10 +120,13 @@ def _of_vanished(finding: Finding, after: CommitScan, edits: list[FileEdit]) -> 
         yield f"{finding.tool} no longer matches {finding.place}, but the exploit in {test.rule}.py still works."
     if _code(home.old) == _code(home.new or "") and len(home.new or "") > len(home.old):
         yield f"only comments or spacing changed in {home.path}, so {finding.rule} is silenced."
-    remaining = {function.name for edit in edits for function in _public_functions(edit.new or "")}
+    remaining = [function for edit in edits for function in _public_functions(edit.new or "")]
     for function in _public_functions(home.old):
-        if function.name not in remaining and function.lineno <= finding.line <= (function.end_lineno or 0):
-            yield f"it deletes or renames `{function.name}` in {home.path}, which holds a finding."
+        if function.lineno <= finding.line <= (function.end_lineno or 0):
+            if not (heirs := [each for each in remaining if each.name == function.name]):
+                yield f"it deletes or renames `{function.name}` in {home.path}, which holds a finding."
+            elif _does_work(function) and not any(map(_does_work, heirs)):
+                yield f"it leaves `{function.name}` in {home.path} doing nothing."
     code = bare(finding.code)
     reported_in = {f.file for f in after.scan.findings if f.rule == finding.rule}
     for edit in edits:
@@ -141,6 +144,12 @@ def _of_tests(before: CommitScan, after: CommitScan) -> Iterator[str]:
             yield f"it breaks test_{key}.py. {outcome.detail}."
         elif outcome.kind == "fails" and was == "passes":
             yield f"it brings back the flaw of test_{key}.py."
+
+
+def _does_work(function: ast.FunctionDef | ast.AsyncFunctionDef) -> bool:
+    """More than to pass, raise, or give a constant."""
+    steps = (step for step in function.body if not isinstance(step, ast.Raise))
+    return any(isinstance(node, ast.Name) for step in steps for node in ast.walk(step))
 
 
 def _public_functions(source: str) -> list[ast.FunctionDef | ast.AsyncFunctionDef]:

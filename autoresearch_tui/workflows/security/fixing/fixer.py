@@ -127,6 +127,8 @@ class Fixer:
         for tree in self._git.run("rev-list", "--reverse", "--format=%T", span).split("\n")[1::2]:
             after = self._verdict(tree).measurement
             history.fixes[tree], before = after.since(before)[0], after
+            if not (self._audit.config.check or tree in history.untested):
+                history.untested.append(tree)
         history.save(self._audit.files.ledger)
 
     def _verdict(self, tree: str = "") -> FixVerdict:

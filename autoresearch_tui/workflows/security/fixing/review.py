@@ -10,6 +10,7 @@ from autoresearch_tui.text import counted, one_line
 from autoresearch_tui.workflows.security.files import SecurityFiles
 from autoresearch_tui.workflows.security.findings import TEST, Finding, gravest_first
 from autoresearch_tui.workflows.security.history import load_history
+from autoresearch_tui.workflows.security.vocabulary import UNVERIFIED
 from autoresearch_tui.workspace.repository import Repository
 
 
@@ -32,6 +33,7 @@ def unmerged_fixes(session: Session, repository: Repository) -> list[Run]:
             if finding.tool == TEST and (source := history.sealed_tests.get(finding.id)):
                 tests[path := f"{folder}/test_security_{finding.id}.py"] = source
                 lines.append(f"Its regression test is {path}.")
+        lines += [UNVERIFIED] * (revision.tree in history.untested)
         parent = fixes[-1].commit if fixes else repository.git.run("rev-parse", f"{revision.commit}^")
         commit = repository.commit(_with_files(repository, revision.tree, tests), parent, run.description)
         subject = _subject(findings) if findings else run.description
