@@ -1,8 +1,9 @@
 """Judges a noisy benchmark that is too slow for many pairs. Its keeps rest on weaker evidence."""
 
 import math
+from statistics import median_low
 
-from autoresearch_tui.referee.estimates import Interval, mean, t_quantile
+from autoresearch_tui.referee.estimates import Interval, centre, mean, t_quantile
 from autoresearch_tui.referee.noise import Noise
 from autoresearch_tui.referee.sampling import Side, Trial
 from autoresearch_tui.referee.verdict import PrimaryFinding, Rules, Strength, is_wrecked
@@ -10,9 +11,10 @@ from autoresearch_tui.referee.verdict import PrimaryFinding, Rules, Strength, is
 # Leads are in standard errors.
 SCREEN_LEAD = 0.6
 GIVE_UP_LEAD = 1.0
-FRESH_LEAD = 0.6
-CONFIDENCE = 0.98
-PAIRS_OVER_BUDGET = 3  # A would-be keep gets this many pairs even if they do not fit.
+FRESH_LEAD = 1.0
+CONFIDENCE = 0.995  # At each look. With the other tests, that keeps under 1% of no-ops in the simulation.
+FEWEST_PAIRS = 2
+PAIRS_OVER_BUDGET = 5  # A would-be keep gets this many pairs even if they do not fit.
 MAX_PAIRS = 7
 
 
@@ -31,9 +33,11 @@ def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) 
             trial.run_pair()
             reference, gain, error = _compare(trial, noise)
             # The pairs alone must agree: the pooled runs may date from a busier hour.
-            fresh, fresh_error = mean(trial.gains), noise.of_level * math.sqrt(2 / len(trial.pairs))
-            confirmed = gain > _critical(CONFIDENCE, noise) * error and fresh > FRESH_LEAD * fresh_error
-            if confirmed or fresh <= 0 or gain < GIVE_UP_LEAD * error or len(trial.pairs) == MAX_PAIRS:
+            # By their lower median, which one hiccup of the best cannot raise.
+            pairs = len(trial.pairs)
+            agree = median_low(trial.gains) > FRESH_LEAD * noise.of_level * math.sqrt(2 / pairs)
+            confirmed = pairs >= FEWEST_PAIRS and agree and gain > _critical(CONFIDENCE, noise) * error
+            if confirmed or mean(trial.gains) <= 0 or gain < GIVE_UP_LEAD * error or pairs == MAX_PAIRS:
                 break
     margin = _critical(0.975, noise) * error
     # A loser gets too few runs to tell an ordinary loss from a hiccup.
@@ -46,10 +50,8 @@ def judge_slow(trial: Trial, noise: Noise, rules: Rules, *, refresh_best: bool) 
 
 def _compare(trial: Trial, noise: Noise) -> tuple[float, float, float]:
     """The best's value, the candidate's gain over it, and the standard error of that gain."""
-    fresh, candidate = trial.values(Side.BEST), trial.values(Side.CANDIDATE)
-    pooled = len(noise.best_values)
-    reference = (noise.level * pooled + sum(fresh)) / (pooled + len(fresh))
-    error = noise.of_level * math.sqrt(1 / len(candidate) + 1 / (pooled + len(fresh)))
+    best, candidate = [*noise.best_values, *trial.values(Side.BEST)], trial.values(Side.CANDIDATE)
+    reference, error = centre(best), noise.of_level * math.sqrt(1 / len(candidate) + 1 / len(best))
     return reference, trial.gain(reference, mean(candidate)), error
 
 

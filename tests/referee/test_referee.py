@@ -153,7 +153,7 @@ def test_a_slow_keep_says_that_it_is_weak_until_the_benchmark_has_become_fast():
     referee = calibrated(bench)
     bench.seconds = 2
     verdict = judge(referee, bench, 80)
-    assert "better, on weak evidence (3 samples)" in verdict.reason
+    assert "better, on weak evidence (5 samples)" in verdict.reason
     adopt(referee, bench, verdict)
     assert judge(referee, bench, 60).evidence["strength"] == "strong"
 

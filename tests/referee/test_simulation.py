@@ -35,12 +35,12 @@ def test_an_exact_metric():
     assert tally.runs_per_experiment <= 1.3
 
 
-@pytest.mark.parametrize("model", at_pace(300, STANDARD[:2]), ids=name)
+@pytest.mark.parametrize("model", at_pace(300, STANDARD[:3]), ids=name)
 def test_a_slow_benchmark(model):
     tally = simulate(model, range(50))
-    assert tally.kept_pct("no-op") <= 3
+    assert tally.kept_pct("no-op") <= 1
     assert tally.kept_pct("10%") >= 50
-    assert tally.runs_per_experiment <= 2
+    assert tally.runs_per_experiment <= 2.5
 
 
 def test_the_simulated_noise_fools_a_single_run():
