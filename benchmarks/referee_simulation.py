@@ -13,7 +13,7 @@ from statistics import median
 from autoresearch_tui.metric import Direction, gain_pct
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import Progress, Side
-from autoresearch_tui.referee.total_gain import audit
+from autoresearch_tui.referee.total_gain import as_timed, audit
 from autoresearch_tui.referee.verdict import BenchmarkKind, Rules, Verdict
 from autoresearch_tui.referee.wager import PROMISING_LEAD, Retest, lead
 from benchmarks.noise_models import AWKWARD, BASELINE, EXACT, STANDARD, Machine, Model
@@ -135,6 +135,8 @@ def audit_holds(machine: Machine, rng: random.Random, exact: bool) -> bool:
     machine.check_out(Side.BEST, BASELINE)
     machine.check_out(Side.CANDIDATE, best)
     result = audit(machine, RULES.direction, rng, RULES.budget_seconds, ignore, exact)
+    if machine.model.tick:
+        result = as_timed(result, RULES.direction)
     truth = gain_pct(BASELINE + offset, best + offset, RULES.direction)
     return result.low_pct - 1e-6 <= truth <= result.high_pct + 1e-6
 

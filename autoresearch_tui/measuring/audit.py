@@ -16,11 +16,9 @@ from autoresearch_tui.measuring.rig import MetricSpec
 from autoresearch_tui.measuring.trees import blaming
 from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.phases import Phase
-from autoresearch_tui.readings.units import ratio
 from autoresearch_tui.referee.calibration import first_impression
-from autoresearch_tui.referee.estimates import last_place
 from autoresearch_tui.referee.sampling import Side
-from autoresearch_tui.referee.total_gain import Audit, widened
+from autoresearch_tui.referee.total_gain import Audit
 from autoresearch_tui.suspicions import SuspicionKind
 
 
@@ -146,7 +144,4 @@ def _measure(
     measurer: LocalMeasurer, request: Request[Audited], seconds: float, exact: bool
 ) -> tuple[Audited, Case]:
     gain, case = compare(measurer, request, seconds, exact)
-    if gain.low_pct == gain.high_pct and ratio(request.metric.unit, "s"):
-        # No time is exact: its timer is too coarse to show the noise.
-        gain = widened(gain, last_place((gain.baseline, gain.best)), case.direction)
     return Audited(request.metric, gain), case

@@ -24,11 +24,12 @@ from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.phases import Phase
 from autoresearch_tui.readings.hot_spots import Profile
 from autoresearch_tui.readings.names import suggested_direction
+from autoresearch_tui.readings.units import ratio
 from autoresearch_tui.referee.calibration import Calibration, inexact_kind
 from autoresearch_tui.referee.referee import Referee
 from autoresearch_tui.referee.sampling import MetricError, OnProgress, Progress, Sample, Side
 from autoresearch_tui.referee.side_by_side import QuickGain, Unfit, audit_side_by_side, is_busy, quick_gain
-from autoresearch_tui.referee.total_gain import Audit, audit
+from autoresearch_tui.referee.total_gain import Audit, as_timed, audit
 from autoresearch_tui.referee.verdict import BenchmarkKind, Rules, Verdict
 from autoresearch_tui.referee.wager import Retest
 from autoresearch_tui.suspicions import Suspicion, flag_text
@@ -334,6 +335,8 @@ def compare(
             method = Method(trees)
             method.samples = samples
     result = result or audit(method, direction, random.Random(), seconds, listener.progress, exact)
+    if ratio(request.metric.unit, "s"):
+        result = as_timed(result, direction)
     kind = BenchmarkKind.EXACT if exact else inexact_kind(samples[Side.BEST][-1].seconds, rules)
     measured = Measured(samples, kind, result.baseline, result.best)
     old, new = request.best.tree, request.candidate.tree

@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 from statistics import median
 
 from autoresearch_tui.metric import MAX_VALUE, Direction
-from autoresearch_tui.referee.estimates import difference, interval, relative_change, short_of_zero, tick_of
+from autoresearch_tui.referee.estimates import (
+    difference,
+    interval,
+    last_place,
+    relative_change,
+    short_of_zero,
+    tick_of,
+)
 from autoresearch_tui.referee.sampling import OnProgress, Pair, Sampler, Side, Trial
 
 MIN_PAIRS = 4
@@ -72,17 +79,27 @@ def _allowing_for_ticks(pairs: list[Pair], direction: Direction) -> Audit:
     result = _summarise(pairs, direction)
     before, after = ([sample.value for sample in side] for side in zip(*pairs, strict=True))
     mostly_tied = min(len(set(before)), len(set(after))) <= len(pairs) / 2
-    return widened(result, tick_of(before + after), direction) if mostly_tied else result
+    return _widened(result, tick_of(before + after), direction) if mostly_tied else result
 
 
-def widened(result: Audit, tick: float, direction: Direction) -> Audit:
+def as_timed(result: Audit, direction: Direction) -> Audit:
+    """No time is exact. One that never varied has a coarse timer, whose tick may be any step that fits both sides."""
+    if result.low_pct != result.high_pct:
+        return result
+    tick = tick_of((result.baseline, result.best))
+    if result.baseline == result.best:  # One value shows no step.
+        tick = last_place([result.best])
+    return _widened(result, tick, direction)
+
+
+def _widened(result: Audit, tick: float, direction: Direction) -> Audit:
     if result.low_pct is None or result.high_pct is None:
         return result
     tick_pct = min(100 * tick / abs(result.baseline), MAX_VALUE)
     lowest, highest = -MAX_VALUE, MAX_VALUE
     if result.baseline * result.best >= 0:  # A tick takes no value past zero.
         lowest, highest = (lowest, 100) if direction.prefers(0, result.baseline) else (-100, highest)
-    low = max(result.low_pct - tick_pct, min(result.low_pct, lowest))
+    low = max(round(result.low_pct - tick_pct, 8), min(result.low_pct, lowest))
     return replace(
         result, low_pct=low, high_pct=min(result.high_pct + tick_pct, max(result.high_pct, highest))
     )

@@ -1,5 +1,7 @@
 import random
 
+import pytest
+
 from autoresearch_tui.referee.estimates import last_place, tick_of
 from autoresearch_tui.referee.sampling import Side
 from benchmarks.noise_models import AWKWARD, BASELINE, Machine, Model
@@ -14,12 +16,13 @@ def test_retests_find_more_small_gains_and_keep_the_guarantee():
     assert retested.kept["harm"] == 0
 
 
-def test_the_audit_allows_for_a_coarse_timer():
+@pytest.mark.parametrize(("model", "seems_exact"), [(AWKWARD[0], False), (AWKWARD[1], True)])
+def test_the_audit_allows_for_a_coarse_timer(model, seems_exact):
     rng, held = random.Random(1), 0
     for _ in range(20):
-        machine = Machine(AWKWARD[0], rng)
+        machine = Machine(model, rng)
         machine.costs[Side.BEST] = BASELINE * rng.uniform(0.3, 1)
-        held += audit_holds(machine, rng, exact=False)
+        held += audit_holds(machine, rng, exact=seems_exact)
     assert held >= 19
 
 
