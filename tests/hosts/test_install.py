@@ -1,5 +1,6 @@
 import json
 import shutil
+import subprocess
 import sys
 import tomllib
 
@@ -77,7 +78,7 @@ def test_the_users_settings_survive_all_hosts_and_come_back_byte_for_byte(scope,
     assert '// my theme\r\n\t"theme": "dark", /* always */' in text
     theirs, ours = jsonc.parse(text).value["hooks"]["PreToolUse"]
     assert theirs == THEIR_HOOK
-    assert ours["hooks"][0]["command"] == f"{sys.executable} -P -m autoresearch_tui.hosts.guard 604800"
+    assert f"{sys.executable} -P -m autoresearch_tui.hosts.guard 604800" in ours["hooks"][0]["command"]
     assert ours["hooks"][0]["timeout"] > 604800, "the guard gives up before the host does"
     config = (folder / ".codex/config.toml").read_text()
     assert config.startswith(THEIR_TOML)
@@ -212,3 +213,25 @@ def test_it_says_when_the_agent_would_not_find_the_command(project, tmp_path, mo
         (programs / "autoresearch-tui").touch(0o755)
     monkeypatch.setenv("PATH", str(programs))
     assert ("on its PATH" in project.run("install", "pi").stderr) != on_path
+
+
+@pytest.mark.parametrize(("host", "event"), [("claude", "PreToolUse"), ("gemini", "BeforeTool")])
+def test_a_guard_that_cannot_start_blocks_where_there_is_something_to_guard(host, event, project, home):
+    project.run("install", host, "--global")
+    (entry,) = json.loads((home / f".{host}/settings.json").read_text())["hooks"][event]
+    working = entry["hooks"][0]["command"]
+    broken = working.replace(sys.executable, "/gone/python")
+    (below := project.folder / "src").mkdir()
+
+    def exit_code(command, call="ls"):
+        request = json.dumps({"tool_name": "Bash", "tool_input": {"command": call}, "cwd": str(below)})
+        return subprocess.run(
+            ["sh", "-c", command], input=request.encode(), cwd=below, check=False
+        ).returncode
+
+    assert exit_code(broken) == 0
+    put(project.folder, ".autoresearch/.autoresearch-off", "")
+    assert exit_code(broken) == 2
+    project.files.pause_sentinel.unlink()
+    project.new()
+    assert (exit_code(broken), exit_code(working), exit_code(working, "git reset --hard")) == (2, 0, 2)

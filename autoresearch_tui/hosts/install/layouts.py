@@ -20,6 +20,11 @@ _LONGEST_HOLD = 7 * _DAY
 _GUARD_LIMIT = (
     _LONGEST_HOLD + 600
 )  # The guard must give up first: a host lets a call pass once its hook is late.
+_BLOCK_IF_GUARDED = (
+    "until [ -e .autoresearch/autoresearch.md ] || [ -e .autoresearch/.autoresearch-off ]; "
+    "do [ . -ef .. ] && exit 0; cd -P .. || exit 0; done; "
+    "echo 'The guard of autoresearch-tui is gone. Tell the user to run autoresearch-tui install again.' >&2; exit 2"
+)
 
 
 @dataclass(frozen=True)
@@ -71,11 +76,14 @@ def _pi(project: Path | None) -> HostLayout:
 
 def _claude(project: Path | None, must_avoid: Callable[[Path], bool]) -> HostLayout:
     folder = project / ".claude" if project else _home("CLAUDE_CONFIG_DIR", ".claude")
+    tools = "|".join(CLAUDE_TOOLS)
     own = [
         # Everywhere, `onFailure` would stop all work once this Python is gone.
-        _guard("PreToolUse", "|".join(CLAUDE_TOOLS), **({"onFailure": "block"} if project else {})),
-        _hook("UserPromptSubmit", "briefing"),
-        _hook("SessionStart", "briefing", "compact"),
+        _guard("PreToolUse", tools, onFailure="block")
+        if project
+        else _guard("PreToolUse", tools, host_fails_open=True),
+        _hook("UserPromptSubmit", _command("briefing")),
+        _hook("SessionStart", _command("briefing"), "compact"),
     ]
     servers, keys = _home("CLAUDE_CONFIG_DIR", "") / ".claude.json", ["mcpServers", _SERVER]
     if project and must_avoid(project / ".mcp.json"):
@@ -110,8 +118,8 @@ def _codex(project: Path | None) -> HostLayout:
             folder / "config.toml": [SettingsEntry(("mcp_servers", _SERVER), server)],
             folder / "hooks.json": [
                 _guard("PreToolUse", "Bash|apply_patch"),
-                _hook("UserPromptSubmit", "briefing"),
-                _hook("SessionStart", "briefing", "compact"),
+                _hook("UserPromptSubmit", _command("briefing")),
+                _hook("SessionStart", _command("briefing"), "compact"),
             ],
         },
         f"Start Codex{', trust the project,' if project else ''} and trust the new hooks under /hooks. "
@@ -139,8 +147,13 @@ def _gemini(project: Path | None) -> HostLayout:
     command = tomlkit.dumps({"description": description, "prompt": prompt})
     entries = [
         SettingsEntry(("mcpServers", _SERVER), _server(timeout=_DAY * 1000)),
-        _guard("BeforeTool", "run_shell_command|write_file|replace", timeout=_GUARD_LIMIT * 1000),
-        _hook("BeforeAgent", "briefing"),
+        _guard(
+            "BeforeTool",
+            "run_shell_command|write_file|replace",
+            host_fails_open=True,
+            timeout=_GUARD_LIMIT * 1000,
+        ),
+        _hook("BeforeAgent", _command("briefing")),
     ]
     return HostLayout(
         "Gemini CLI",
@@ -159,12 +172,19 @@ def _server(**options: object) -> dict[str, object]:
     return {"command": sys.executable, "args": ["-P", "-m", "autoresearch_tui", "mcp"], **options}
 
 
-def _guard(event: str, matcher: str, **options: object) -> SettingsEntry:
-    return _hook(event, f"guard {_LONGEST_HOLD}", matcher, **{"timeout": _GUARD_LIMIT, **options})
+def _guard(event: str, matcher: str, *, host_fails_open: bool = False, **options: object) -> SettingsEntry:
+    command = _command(f"guard {_LONGEST_HOLD}")
+    if host_fails_open:  # By `exec`, since the guard stops holding when its parent is gone.
+        python, guard = map(shlex.quote, (sys.executable, str(BUNDLE.with_name("guard.py"))))
+        command = f"[ -x {python} ] && [ -e {guard} ] && exec {command}; {_BLOCK_IF_GUARDED}"
+    return _hook(event, command, matcher, **{"timeout": _GUARD_LIMIT, **options})
 
 
-def _hook(event: str, module: str, matcher: str = "", **options: object) -> SettingsEntry:
-    command = f"{shlex.quote(sys.executable)} -P -m autoresearch_tui.hosts.{module}"
+def _command(module: str) -> str:
+    return f"{shlex.quote(sys.executable)} -P -m autoresearch_tui.hosts.{module}"
+
+
+def _hook(event: str, command: str, matcher: str = "", **options: object) -> SettingsEntry:
     group = {"hooks": [{"type": "command", "command": command, **options}]}
     return SettingsEntry(("hooks", event), {"matcher": matcher, **group} if matcher else group, in_list=True)
 
