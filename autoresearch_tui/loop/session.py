@@ -20,7 +20,7 @@ from autoresearch_tui.measuring import sandbox
 from autoresearch_tui.measuring.benchmark import Benchmark
 from autoresearch_tui.measuring.results_file import put_back_after_a_kill
 from autoresearch_tui.measuring.rig import Listener
-from autoresearch_tui.measuring.trees import private_trees
+from autoresearch_tui.measuring.trees import guarding_links, private_trees
 from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.sampling import Progress
 from autoresearch_tui.system.process_family import end_orphans
@@ -72,6 +72,7 @@ def open_session(
             if aside := set_torn_line_aside(log):
                 say(f"The last line of {log.name} was torn; it is set aside in {aside.name}.")
         put_back_after_a_kill(spec.repository, settings.results, say)
+        stack.enter_context(guarding_links(spec, say))
         workspace: Workspace = InPlace(repository, spec.refs, say)
         if was_left_in_place(repository):
             workspace.close()

@@ -12,6 +12,7 @@ from autoresearch_tui.measuring.rig import Rig
 from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.referee.sampling import Side
 from autoresearch_tui.suspicions import SuspicionKind
+from autoresearch_tui.workspace.linked import holding_linked_files
 from autoresearch_tui.workspace.private import PrivateTrees
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Revision
@@ -87,6 +88,12 @@ def blaming(side: Side) -> Iterator[None]:
         if side is Side.BEST:
             raise Rejected(Outcome.BASE_FAILED, failure.reason, error=failure.error) from failure
         raise
+
+
+def guarding_links(rig: Rig, say: Say) -> AbstractContextManager[None]:
+    """In place there are no links. In the sandbox they are read-only, and a copy could show what is hidden."""
+    can_be_written = rig.has_fresh_trees and not rig.settings.sandbox
+    return holding_linked_files(rig.repository, rig.settings.link if can_be_written else (), say)
 
 
 def private_trees(

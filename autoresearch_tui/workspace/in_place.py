@@ -64,8 +64,9 @@ class InPlace(Workspace):
     @classmethod
     def check_settings(cls, settings: Settings) -> None:
         if settings.parallel > 1 or settings.ray:
+            other = "--ray" if settings.ray else "--parallel"
             raise UserError(
-                f"`--in-place` has only your checkout, and `--{'ray' if settings.ray else 'parallel'}` needs worktrees.",
+                f"`--in-place` has only your checkout, and `{other}` needs worktrees.",
                 "Leave out one of the two.",
             )
 

@@ -12,6 +12,7 @@ from autoresearch_tui.files import write_atomically
 from autoresearch_tui.system.process_family import end_orphans
 from autoresearch_tui.workspace.checkout import tell_of_lifted_change
 from autoresearch_tui.workspace.in_place import InPlace
+from autoresearch_tui.workspace.linked import save_changed_linked_files
 from autoresearch_tui.workspace.refs import SessionRefs
 from autoresearch_tui.workspace.repository import Repository, cache_folder, digest
 from autoresearch_tui.workspace.scan import remove, unlock
@@ -24,6 +25,7 @@ _PLACE = "project"
 def remove_workspace(repository: Repository, refs: SessionRefs, say: Say) -> None:
     """The caller holds the session's lock. What a killed loop left unfinished is saved first."""
     end_orphans(digest(str(repository.private_folder)))
+    save_changed_linked_files(repository, say)
     checkout = InPlace(repository, refs, say)
     checkout.close()
     tell_of_lifted_change(repository, say)

@@ -26,21 +26,28 @@ class CopySaved(str):
     folder: Path
 
 
-def save_copies(repository: Repository, source: Path, paths: Sequence[str], why: str) -> CopySaved:
-    """To a new folder in a store that outlasts sessions and worktrees, and that only the user empties."""
-    store = repository.common_folder / "autoresearch-saved"
+def save_copies(
+    repository: Repository, source: Path, paths: Sequence[str], why: str, *, is_spare: bool = False
+) -> CopySaved:
+    """In a store that outlasts sessions and worktrees, and that only the user empties."""
+    folder = copy_into(repository.common_folder / "autoresearch-saved", source, paths, is_spare=is_spare)
+    notice = CopySaved(f"{why} in {folder}.")
+    notice.folder = folder
+    return notice
+
+
+def copy_into(store: Path, source: Path, paths: Sequence[str], *, is_spare: bool = False) -> Path:
+    """Returns a new folder there. Nothing writes into a source that `is_spare`, so a hard link serves."""
     store.mkdir(0o700, parents=True, exist_ok=True)
     (folder := timed_path(store)).mkdir()
     try:
         for path in paths:
             (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(source / path, folder / path, follow_symlinks=False)
+            (_hold if is_spare else _copy)(source / path, folder / path)
     except OSError:
         remove(folder)
         raise
-    notice = CopySaved(f"{why} in {folder}.")
-    notice.folder = folder
-    return notice
+    return folder
 
 
 class UsersTree(Tree):
@@ -115,8 +122,10 @@ class UsersTree(Tree):
         blobs = self.git.run("hash-object", "--no-filters", "--stdin-paths", stdin=quoted) if files else ""
         unlike = [path for path, blob in zip(files, blobs.split(), strict=True) if blob != staged[path]]
         with self._staged_files(unlike) as scratch:
-            unlike = [path for path in unlike if not _same(scratch / path, self.root / path)]
-        unsaved = [p for p in unlike if not (p in self._saved and _same(self._saved[p] / p, self.root / p))]
+            unlike = [path for path in unlike if not has_same_bytes(scratch / path, self.root / path)]
+        unsaved = [
+            p for p in unlike if not (p in self._saved and has_same_bytes(self._saved[p] / p, self.root / p))
+        ]
         if unsaved:
             self._saved |= dict.fromkeys(unsaved, self.save(unsaved, "Git does not hold all of {}"))
 
@@ -170,7 +179,7 @@ def _is_file(place: Path) -> bool:
     return place.is_symlink() or place.is_file()
 
 
-def _same(one: Path, other: Path) -> bool:
+def has_same_bytes(one: Path, other: Path) -> bool:
     filecmp.clear_cache()
     return one.is_file() and filecmp.cmp(one, other, shallow=False)
 
@@ -188,7 +197,11 @@ def _hold(place: Path, held: Path) -> None:
     try:
         os.link(place, held, follow_symlinks=False)
     except OSError:
-        shutil.copy2(place, held, follow_symlinks=False)
+        _copy(place, held)
+
+
+def _copy(place: Path, copy: Path) -> None:
+    shutil.copy2(place, copy, follow_symlinks=False)
 
 
 def _put_back(places: dict[Path, Path]) -> None:

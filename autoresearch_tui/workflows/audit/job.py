@@ -18,6 +18,7 @@ from autoresearch_tui.loop.last_start import spec_as_started
 from autoresearch_tui.measuring.audit import AuditCommits, Audited, AuditFinding
 from autoresearch_tui.measuring.measurer import own_measurer
 from autoresearch_tui.measuring.rig import Listener, MetricSpec, Rig
+from autoresearch_tui.measuring.trees import guarding_links
 from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.phases import Phase
 from autoresearch_tui.referee.sampling import MetricError, Progress
@@ -124,7 +125,7 @@ class RangeAudit(Job[Audited]):
         ):
             notes.append(f"Uncommitted changes were not measured: {listed(edited)}.")
         self.watch.enter(Phase.PREPARING, f"{self.base.commit[:7]} and {self.head.commit[:7]}")
-        with own_measurer(rig, old, self.watch) as measurer:
+        with guarding_links(rig, self.watch.warn), own_measurer(rig, old, self.watch) as measurer:
             metric = MetricSpec(contract.metric, contract.direction, contract.unit)
             audited = measurer.serve(AuditCommits(metric, old, new))
         audited.notes[:0] = notes

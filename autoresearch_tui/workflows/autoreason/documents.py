@@ -10,7 +10,7 @@ from pathlib import Path
 from autoresearch_tui.decoding import MARK, decode
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import read_typed_file, save_users_file
-from autoresearch_tui.workspace.users_tree import save_copies
+from autoresearch_tui.workspace.users_tree import copy_into
 
 _MOST_BYTES = 16 << 20
 _CODE_SUFFIX = re.compile(
@@ -88,7 +88,7 @@ def write_document(path: Path, text: str, store: Path) -> Path | None:
     old = decode(path.read_bytes())
     text = _with_line_ends_of(old.text.removeprefix(MARK), text)
     encoding = old.encoding if old.can_hold(text) else "utf-8"
-    saved = save_copies(store, path.parent, [path.name]) / path.name
+    saved = copy_into(store, path.parent, [path.name]) / path.name
     save_users_file(path, (MARK * old.text.startswith(MARK) + text).encode(encoding))
     return saved
 

@@ -31,7 +31,7 @@ from autoresearch_tui.measuring.benchmark import Benchmark
 from autoresearch_tui.measuring.environment import environment_in
 from autoresearch_tui.measuring.methods import if_better_side_by_side, method_for
 from autoresearch_tui.measuring.proof import Unmoved, prove_benchmark
-from autoresearch_tui.measuring.trees import Trees, private_trees
+from autoresearch_tui.measuring.trees import Trees, guarding_links, private_trees
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.outcomes import Outcome, Rejected
 from autoresearch_tui.readings.names import suggested_direction
@@ -237,6 +237,7 @@ class DryRun(SessionJob[Findings]):
             spec = self._spec()
             process.end_orphans(spec.owner)
             self._clear_other_trees()
+            stack.enter_context(guarding_links(spec, self.warn))
             trees = private_trees(spec, spec.refs, self.warn, agents=1)
             stack.callback(trees.close)
             benchmark = Benchmark(spec, trees, JobListener(self))
