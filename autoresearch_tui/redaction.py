@@ -24,7 +24,8 @@ _KEY_NAME = re.compile(
 )
 _ORDINARY_NAME = re.compile(
     r"(?:^|_)(?:FILE|PATH|DIR|HOME|SOCK|UR[LI]|ENDPOINT|HOST|PORT|USER|(?:USER)?NAME|TYPE|METHOD|MODE|MODEL|ENV"
-    r"|VERSION|REGION|COMMIT|SHA|BRANCH)$|(?:^|_)(?:PUBLIC|CACHE|SORT|PRIMARY|PARTITION|GIT_CONFIG)_KEY"
+    r"|VERSION|REGION|COMMIT|SHA|BRANCH)$"
+    r"|(?:^|_)(?:PUBLIC|CACHE|SORT|PRIMARY|PARTITION|GIT_CONFIG|METRIC|LABEL|SCORE)_KEY"
 )
 _COMMON_VALUE = re.compile(
     r"(?:my|your|test|dev)?[_-]?(?:password|passwd|secret|token|(?:api|secret)[_-]?key)|postgres(?:ql)?|changeme"
@@ -37,10 +38,14 @@ _PIN_NAME = re.compile(r"(?:^|_)(?:PIN|PIN_?CODE|PASSCODE)$")
 _PLAIN_NAME = re.compile(
     r"(?!(?:MAX|MIN|NUM)_).*(?:PASSW.*|PASS|PHRASE|PWD?|SECRET|TOKEN|KEY|AUTH|PIN|CODE)_?\d*"
 )
-_NO_VALUE = re.compile(r"(?i).{0,2}|true|false|yes|off|none|null|\W?redacted\W?|[$<{\[%/].*")
+# Any other key or pin may be a column, a file or a core, so its short value goes only beside its name.
+_SURE_NAME = re.compile(r"PASS|PWD?(?:_|\d*$)|SECRET|TOKEN|(?:API|ACCESS|PRIVATE)_?KEY")
+_NO_VALUE = re.compile(
+    r"(?i).{0,2}|true|false|yes|off|none|null|\W?redacted\W?|\$[a-z_]+|\$[{(].*|[<{\[%/].*"
+)
 _STOCK_PASSWORD = re.compile(r"(?i)admin|guest|local|mysql|redis|mongo|dummy|example|default|testing")
 _LEAD = re.compile(
-    r"""(?:(?P<login>://[^\s:/@]*:|(?:-u|--user) ["']?[\w.@-]+:|\s-p ?)"""
+    r"""(?:(?P<login>://[^\s:/@]*:|(?:-u|--user) ["']?[\w.@-]+:|\s-p|sshpass -p |Bearer )"""
     r"""|(?P<name>[\w-]+)(?P<gap>\\?["']: *\\?["']| *[:=] *\\?["']?| +(?:is +)?["']?))\Z"""
 )
 _ENV_FILE = re.compile(r"\.env(?:rc|\.(?!example|sample|template|dist).+)?|.+\.env")
@@ -107,7 +112,8 @@ def _is_named(found: re.Match[str]) -> bool:
 def _short_pattern(name: str, value: str) -> re.Pattern[str]:
     word, sure = re.escape(value), "(?!)"
     whole = rf"(?:(?<![A-Za-z0-9])|(?<=\\[nt])|(?<=\s-p)){word}(?![A-Za-z0-9]|\.\d)"
-    if len(value) >= 4 and not _COMMON_VALUE.fullmatch(value) and not _STOCK_PASSWORD.fullmatch(value):
+    is_ordinary = len(value) < 4 or _COMMON_VALUE.fullmatch(value) or _STOCK_PASSWORD.fullmatch(value)
+    if _SURE_NAME.search(name) and not is_ordinary:
         if not value.isalpha():
             sure = whole
         elif len(value) >= 5 and not _KEY_NAME.search(name):  # It may be a folder, or a word of our own JSON.
@@ -175,9 +181,10 @@ def learn_secrets(
                 values += _secret_values({name: value.strip("\"'")})
     spellings = (each for _, value in values if _is_telling(value) for each in _spellings(value))
     _short = ({} if _known is None else _short) | {
-        value: _short_pattern(name, value)
+        spelling: _short_pattern(name, spelling)
         for name, value in values
         if _PLAIN_NAME.fullmatch(name) and not (_is_telling(value) or _NO_VALUE.fullmatch(value))
+        for spelling in (value, quote(value, safe="", errors="replace"))
     }
     _known = tuple(sorted({*(_known or ()), *spellings}, key=len, reverse=True))
 

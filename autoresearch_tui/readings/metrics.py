@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from re import _parser  # type: ignore[attr-defined]
 from statistics import median
+from zlib import crc32
 
 from autoresearch_tui.callbacks import ignore
 from autoresearch_tui.errors import UserError
@@ -326,7 +327,11 @@ def _plain(text: str) -> str:
 def _fields(line: str) -> tuple[str, str, str] | None:
     """The name, the number and the rest. The name is stored and looked up again, so it is redacted here."""
     match = _METRIC_LINE.fullmatch(line.strip()) if len(line) <= MAX_LINE else None
-    return (redact(match[1]), match[2], match[3]) if match else None
+    if not match:
+        return None
+    if (name := redact(match[1])) != match[1]:  # Two names must not become one.
+        name += f"_{crc32(match[1].encode(errors='replace')) % 4096:03x}"
+    return name, match[2], match[3]
 
 
 def _attributes(rest: str) -> dict[str, str]:

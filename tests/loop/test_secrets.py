@@ -163,25 +163,36 @@ def test_ordinary_values_survive(monkeypatch, tmp_path):
     assert redact(text) == text
 
 
-@pytest.mark.parametrize("value", ["hunter2", "pw12", "p@ss", "tulip", "root", "abc", "4821", "20260101"])
+@pytest.mark.parametrize(
+    "value", ["hunter2", "pw12", "p@ss", "tulip", "root", "abc", "4821", "20260101", "$ecr3t"]
+)
 @pytest.mark.parametrize("name", ["DB_PASS", "CARD_PIN"])
 def test_a_short_secret_goes_where_it_can_be_told(monkeypatch, name, value):
     monkeypatch.setenv(name, value)
     places = [f"{name}=%s", f'{{"{name}": "%s"}}', "password: %s.", "run --password %s", "pg://app:%s@db"]
-    places += ["curl -u me:%s x", "mysql -p%s"]
-    places += ["%s", "login with %s failed"] * (value in ("hunter2", "pw12", "p@ss", "tulip"))
+    places += ["curl -u me:%s x", "mysql -p%s", "Bearer %s"]
+    is_sure = value == "hunter2" or (name == "DB_PASS" and value in ("pw12", "p@ss", "tulip", "$ecr3t"))
+    places += ["%s", "login with %s failed"] * is_sure
     assert [redact(place % value) for place in places] == [place % MARK for place in places]
+
+
+def test_metrics_whose_names_are_taken_for_secrets_stay_apart(project, monkeypatch):
+    monkeypatch.setenv("FIRST_KEY", "training_cost")
+    monkeypatch.setenv("SECOND_KEY", "top1_accuracy")
+    bench = "echo METRIC ${FIRST_KEY}=$(cat value.txt); echo METRIC ${SECOND_KEY}=5"
+    project.new("--direction", "lower", bench=bench).run("start", "0", "--agent-cmd", "true")
+    assert project.records("result")[0]["value"] == 100
 
 
 def test_short_secrets_spoil_no_ordinary_text(monkeypatch):
     variables = (
         "DB_PASS=4821 A_PASS=crash B_PASS=pw12 API_KEY=test USE_AUTH=true MAX_TOKEN=4096 PWD=/tmp LED_PIN=13"
     )
-    variables += " PW_BROWSER=webkit TOKEN_BUDGET=2048"
+    variables += " PW_BROWSER=webkit TOKEN_BUDGET=2048 S3_KEY=v1.2 CPU_PIN=0-3,8"
     for variable in variables.split():
         monkeypatch.setenv(*variable.split("="))
-    text = 'METRIC size=4821 {"pass": 4821, "s": "crash"} crash/x.py apw123 the key test '
-    text += variables[variables.index("USE_AUTH") :]
+    text = 'METRIC size=4821 {"pass": 4821, "s": "crash"} crash/x.py apw123 the key test; mkdir -p test '
+    text += variables[variables.index("USE_AUTH") : variables.index("S3_KEY")] + "v1.2 on 0-3,8"
     assert redact(text) == text
     assert redact_data({"crash": "crash"}) == {"crash": "crash"}
 
