@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -51,14 +51,13 @@ def save_changed_linked_files(repository: Repository, say: Say) -> None:
         why = f"{problem(changed)} What was there before is saved"
         say(save_copies(repository, folder / _FILES, changed, why, is_spare=True))
     if lost:
-        say(f"{problem(lost)} There was no room for a copy. `--sandbox` makes links read-only.")
+        say(f"{problem(lost)} That was too large to copy. `--sandbox` makes links read-only.")
     remove(folder)
 
 
 def _hold(repository: Repository, links: Sequence[str]) -> None:
     folder, room = _folder(repository), MOST_BYTES
-    found = signatures_under(repository.root, map(repository.from_root, links))
-    files = {path: now for path, now in found.items() if now and (repository.root / path).is_file()}
+    files = dict(_files(repository.root, map(repository.from_root, links), set()))
     folder.mkdir(0o700, parents=True)
     for path, (_, size, _) in sorted(files.items(), key=lambda each: each[1][1]):
         source, copy = (repository.root / path).resolve(), folder / _FILES / path
@@ -70,6 +69,20 @@ def _hold(repository: Repository, links: Sequence[str]) -> None:
         except OSError:
             remove(copy)
     write_atomically(folder / _RECORD, json.dumps(files).encode())
+
+
+def _files(
+    root: Path, paths: Iterable[str], entered: set[Path]
+) -> Iterator[tuple[str, tuple[int, int, int]]]:
+    """With those of the folders that further links lead to."""
+    for path in paths:
+        if (place := Path(os.path.realpath(root / path))) not in entered:
+            entered.add(place)
+            for inner, found in signatures_under(root, [path]).items():
+                if found and (root / inner).is_file():
+                    yield inner, found
+                elif found:
+                    yield from _files(root, [inner], entered)
 
 
 def _folder(repository: Repository) -> Path:

@@ -38,6 +38,17 @@ def test_after_a_kill_the_next_start_saves_it(with_data, tmp_path):
     assert saved(with_data, done.stdout + done.stderr) == {"rewritten\n", "deleted\n"}
 
 
+def test_a_folder_behind_a_further_link_is_held_too(with_data, tmp_path):
+    (store := tmp_path / "store").mkdir()
+    (store / "raw").write_text("raw\n")
+    (store / "again").symlink_to(store)
+    (with_data.folder / "data/more").symlink_to(store)
+    said = []
+    with linked.holding_linked_files(Repository(with_data.folder), ["data"], said.append):
+        (store / "raw").unlink()
+    assert saved(with_data, said[0]) == {"raw\n"}
+
+
 def test_a_large_file_outlasts_all_but_a_write_into_it(with_data):
     data, said = with_data.folder / "data", []
     for name in ("rewritten", "deleted"):
@@ -46,4 +57,4 @@ def test_a_large_file_outlasts_all_but_a_write_into_it(with_data):
         (data / "rewritten").write_text("new")
         (data / "deleted").unlink()
     assert (said[0].folder / "data/deleted").stat().st_size == linked.MOST_BYTES + 1
-    assert "data/rewritten. There was no room for a copy" in said[1]
+    assert "data/rewritten. That was too large to copy" in said[1]
