@@ -12,7 +12,7 @@ from autoresearch_tui.cli.output import fail, say, show, show_json
 from autoresearch_tui.contract.settings import Settings, load_settings
 from autoresearch_tui.files import SessionFiles, find_session
 from autoresearch_tui.jobs.stop_rules import StopRule
-from autoresearch_tui.text import counted, one_line
+from autoresearch_tui.text import counted, listed, one_line
 from autoresearch_tui.workflows.security.assessment import open_audit
 from autoresearch_tui.workflows.security.config import SecuritySettings, load_config
 from autoresearch_tui.workflows.security.files import SecurityFiles
@@ -122,8 +122,15 @@ def _with_own_tests(config: SecuritySettings, project: Path) -> SecuritySettings
     if not (config.setup or config.link):
         needs = provided(Plan(), prerequisites_for(found, None))
         tests |= {"setup": needs.setup or None, "link": list(needs.link)}
-    say(f"Each fix must pass your tests, `{tests['check']}`. `--check CMD` names others.")
-    return config.model_copy(update=tests)
+    config = config.model_copy(update=tests)
+    say(
+        f"Each fix must pass your tests, `{config.check}`. `--check CMD` names others, and `--check true` none."
+    )
+    if config.setup:
+        say(f"Each private worktree is set up by `{config.setup}`.")
+    if config.link:
+        say(f"The worktrees share your {listed(config.link)}.")
+    return config
 
 
 def _exit_code(report: Report, level: str | None) -> int:

@@ -146,7 +146,8 @@ def rule_reached(budget: Budget) -> Stop | None:
         )
     if limits.max_cost is not None and counts.is_cost_unknown:
         error = cost_unknown(f"In {counted(counts.turns_without_cost, 'turn')}, the agent")
-        return halt(StopRule.COST_BUDGET, error.problem, error.cure)
+        cut_short = "A turn that is cut short may report none, so raise `agent_timeout` and start again."
+        return halt(StopRule.COST_BUDGET, error.problem, cut_short if counts.cost_usd else error.cure)
     if counts.nothing_left:
         courses = f" on any of {len(counts.declined)} courses" if len(counts.declined) > 1 else ""
         return Stop(

@@ -29,6 +29,7 @@ class SecurityAudit:
         self.model = load_model(files.threat_model)
         self.scan = ScanResult()
         """Of the user's checkout, as it is."""
+        self.has_untested_fixes = False
         self.fixed: dict[str, str] = {}
         """The branch on which each finding has been fixed."""
         self.brought_by_fixes: list[Finding] = []
@@ -70,7 +71,7 @@ class SecurityAudit:
             self._scan_and_tests(),
             self._diff,
             self.trials(),
-            bool(self.config.check),
+            self.has_untested_fixes,
         )
 
     def save(self) -> Report:

@@ -49,7 +49,7 @@ def report_json(report: Report) -> dict[str, object]:
             f.model_dump(mode="json") | {"category": f.category, "shown": f.shown} for f in report.findings
         ],
         "closed": report.closed,
-        "has_check": report.has_check,
+        "unverified": report.is_unverified,
         "scanners": report.scan.tools,
         "gaps": report.gaps,
         "coverage": report.coverage,

@@ -39,7 +39,7 @@ class Report:
     scan: ScanResult
     diff: bool
     trials: list[ThreatRecord]
-    has_check: bool = True
+    is_unverified: bool = False
 
     @property
     def coverage(self) -> dict[str, int]:
@@ -85,7 +85,7 @@ class Report:
         notes = []
         if fixes := [finding for finding in self.findings if finding.fixed_on]:
             notes.append(f"On {fixes[0].fixed_on}, which is yours to merge: {_closed(fixes)}.")
-            notes += [UNVERIFIED] * (not self.has_check)
+            notes += [UNVERIFIED] * self.is_unverified
         if self.trials:
             verdicts, tested = Counter(trial.verdict for trial in self.trials), self.coverage
             notes += [

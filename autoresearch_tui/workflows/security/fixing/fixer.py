@@ -129,6 +129,7 @@ class Fixer:
             history.fixes[tree], before = after.since(before)[0], after
             if not (self._audit.config.check or tree in history.untested):
                 history.untested.append(tree)
+            self._audit.has_untested_fixes |= tree in history.untested
         history.save(self._audit.files.ledger)
 
     def _verdict(self, tree: str = "") -> FixVerdict:
