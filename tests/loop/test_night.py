@@ -135,7 +135,8 @@ def test_no_turn_is_spent_while_the_best_code_fails_too(project, tmp_path, is_me
 def test_a_noisy_moment_is_waited_out(project, tmp_path, it_passes):
     storm = tmp_path / "storm"
     storm.touch()
-    project.new(bench=f'test -e {storm} && echo "METRIC cost=$((RANDOM + 1))" || sh bench.sh')
+    bench = f'test -e {storm} && echo "METRIC cost=$((RANDOM + 1))" || sh bench.sh'
+    project.new("--noise-floor", "1", bench=bench)  # So low that no run of random values passes by chance.
     hours = "1" if it_passes else "0.002"
     with project.spawn(
         "start", "1", "--hours", hours, "--skip-proof", "--agent-cmd", "echo 90 > value.txt"
