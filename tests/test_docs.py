@@ -104,6 +104,7 @@ def test_a_guides_commands_run(guide, tmp_path, private_home):
     }.get(guide, [make_project])
     script = "\n".join(before + script_of(guide))
     script = script.replace("--agent claude", f"--agent-cmd {shlex.quote(MODEL)}")
+    script = re.sub(r" --max-cost \d+", "", script)  # A command reports no cost.
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-exc", script],

@@ -19,7 +19,7 @@ env:
   # The night ends at the first of these limits. A hosted job may last six hours in all.
   RUNS: "50"
   HOURS: "4"
-  MAX_COST_USD: "20"
+  MAX_COST_USD: "20" # Leave it empty for an agent that reports no cost, such as Codex.
 
 defaults:
   run:
@@ -68,7 +68,8 @@ jobs:
           resume=$(openssl rand -hex 16)
           echo "::stop-commands::$resume"
           trap 'echo "::$resume::"' EXIT
-          autoresearch-tui start "$RUNS" --hours "$HOURS" --max-cost "$MAX_COST_USD" --onto "$GITHUB_REF_NAME"
+          autoresearch-tui start "$RUNS" --hours "$HOURS" ${MAX_COST_USD:+"--max-cost=$MAX_COST_USD"} \
+            --onto "$GITHUB_REF_NAME"
 
       - name: Send the session, even after a halt
         if: always() && steps.take.outcome == 'success'

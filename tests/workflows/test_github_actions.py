@@ -18,6 +18,7 @@ ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = sorted((ROOT / "examples/github-actions").glob("*.yml"))
 SECRETS = {"${{ github.token }}": "dummy", "${{ secrets.ANTHROPIC_API_KEY }}": "dummy-key-2"}
 BENCH = 'test -z "$GH_TOKEN" && echo "METRIC cost=$(($(cat value.txt) + $(cat second.txt)))"\n'
+ONE_RUN = {"RUNS": "1", "MAX_COST_USD": ""}
 
 
 def load(name):
@@ -131,7 +132,7 @@ def test_each_night_goes_on_in_a_fresh_clone_and_offers_only_what_is_new(project
     save_setting(project.files, "agent_cmd", project.script(agent))
     project.run("sync")
 
-    code, log, _ = run_workflow("nightly.yml", clone(project, "monday"), {"RUNS": "1"})
+    code, log, _ = run_workflow("nightly.yml", clone(project, "monday"), ONE_RUN)
     assert code == 0, log
     (draft,) = github.pulls
     assert (draft["title"], draft["isDraft"], draft["baseRefName"]) == ("Halve the value", True, "main")
@@ -144,13 +145,13 @@ def test_each_night_goes_on_in_a_fresh_clone_and_offers_only_what_is_new(project
     project.git("push", "-q", "origin", "main")
     draft["state"] = "MERGED"
 
-    code, log, _ = run_workflow("nightly.yml", clone(project, "tuesday"), {"RUNS": "1"})
+    code, log, _ = run_workflow("nightly.yml", clone(project, "tuesday"), ONE_RUN)
     assert code == 0, log
     _, draft = github.pulls
     assert draft["title"] == "Halve the second"
     assert github.git("diff", "--name-only", "main", draft["headRefName"]) == "second.txt"
 
-    code, log, _ = run_workflow("nightly.yml", clone(project, "wednesday"), {"RUNS": "1"})
+    code, log, _ = run_workflow("nightly.yml", clone(project, "wednesday"), ONE_RUN)
     assert (code, len(github.pulls)) == (0, 2), log
     assert github.git("show", f"{draft['headRefName']}:second.txt") == "25"
     project.run("sync")
