@@ -141,6 +141,7 @@ def test_what_the_benchmark_also_writes_is_no_part_of_the_first_change(project):
     assert project.git("diff", "--name-only", "main", "HEAD") == "value.txt"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--in-place",)])
 def test_the_guard_holds_edits_in_scope_back_until_the_verdict(project, tmp_path, options):
     started, go = tmp_path / "started", tmp_path / "go"

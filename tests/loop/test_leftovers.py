@@ -17,6 +17,7 @@ def values(project):
     return [run["value"] for run in project.status()["history"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ignored", ["build/\ndata\n", "data\n"])
 def test_the_proof_leaves_nothing_and_spares_set_up_and_links(project, ignored):
     bench = "test -e tool -a -e data/rows || exit 1\n" + COPY + SUM
@@ -66,6 +67,7 @@ def test_what_a_discarded_change_deletes_of_the_set_up_comes_back(project):
     assert project.outcomes()[-1] == "gain"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("litter", ["touch litter", "mkdir litter", "mkdir -p src/litter/deep"])
 def test_litter_is_cleared_even_after_runs_that_left_none(project, litter):
     bench = f"test ! -e litter -a ! -e src/litter || exit 1\n! grep -q 7 src/a.txt || {litter}\n"
@@ -86,6 +88,7 @@ def test_what_the_agent_puts_in_a_resting_measuring_tree_is_cleared(project):
     assert values(project) == [100, 202, 203, 204, 205]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("step", "outcome"),
     [

@@ -48,6 +48,7 @@ def test_gains_from_an_older_best_are_replayed_into_one_line(parts, tmp_path, ov
     assert (parts.status()["problems"], parts.users_view()) == ([], before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("overlap", [False, True])
 def test_two_gains_that_cancel_out_are_never_both_kept(parts, tmp_path, overlap):
     bench = 'echo "METRIC cost=$((100 - 10 * ($(cat parts/* | grep -cx 1) % 2) + $(cat parts/* | wc -l)))"'

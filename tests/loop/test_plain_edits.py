@@ -35,6 +35,7 @@ def test_the_tree_is_the_one_that_git_would_write(project):
     assert written > 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("meddling", ["true", "git rm -q --cached other.txt"])
 def test_each_run_sees_its_own_commit_and_each_turn_the_best(project, tmp_path, meddling):
     seen = tmp_path / "seen"

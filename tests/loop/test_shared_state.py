@@ -55,6 +55,7 @@ def test_the_proof_finds_one_file_that_comes_from_the_checkout(project):
     assert "reads files in scope from your own checkout" in project.start("true", 1, code=1).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "options"),
     [

@@ -18,6 +18,7 @@ def values(project):
     return [result["value"] for result in project.records("result")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "options"),
     [("METRIC cost={} unit={}", ()), ("METRIC cost={} {}", ()), ("took {}{}", ("--regex", r"took ([\d.]+)"))],

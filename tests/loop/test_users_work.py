@@ -82,6 +82,7 @@ def test_compiled_tests_under_an_off_limits_folder_are_no_breach(project):
     assert project.outcomes() == ["baseline", "gain"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [(), ("--in-place",)])
 def test_each_side_is_measured_with_its_own_build_when_the_check_builds(project, options):
     project.commit({".gitignore": "dist\n"})

@@ -132,6 +132,7 @@ def cases(table, language, quick):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "case", [*cases(WRONG, "python", "shared"), *cases(WRONG_IN_NODE, "node", "as text")]
 )

@@ -21,6 +21,7 @@ def test_standard_noise(model):
     assert tally.runs_per_experiment <= 13
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", AWKWARD, ids=name)
 def test_awkward_noise(model):
     tally = simulate(model, range(8))

@@ -234,6 +234,7 @@ async def test_a_security_session_shows_its_findings_and_is_paused_in_its_own_fo
         assert not log.files.pause_sentinel.exists()
 
 
+@pytest.mark.slow
 async def test_every_action_is_in_the_palette_and_answers_on_an_empty_project(tmp_path):
     async with dashboard(tmp_path, (80, 24)) as screen:
         app = screen.app

@@ -218,6 +218,7 @@ async def test_a_big_log_shows_its_newest_run_before_its_totals(log, monkeypatch
         assert re.search("▌ *1999 ", screen.pane("6"))
 
 
+@pytest.mark.slow
 async def test_a_loop_in_another_process_shows_its_phase_and_can_be_left_or_stopped(log):
     log.add_many(2)
     (log.files.runs / "2").mkdir(parents=True)

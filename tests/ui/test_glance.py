@@ -52,6 +52,7 @@ async def test_the_history_says_where_an_audit_puts_the_best(log):
         await screen.shows("the audit puts run 2 at ≈92 ms")
 
 
+@pytest.mark.slow
 def test_a_real_terminal_gets_the_title_and_a_quickly_mended_budget(log, taken):
     crashing(log)
     LiveState(phase="proposing", run=10, max_runs=20).write(log.files.live)

@@ -15,6 +15,7 @@ def widgets_in_memory():
     return sum(issubclass(type(each), Widget) for each in gc.get_objects())
 
 
+@pytest.mark.slow
 async def test_notices_leave_no_widgets_behind(log):
     log.add(100, "baseline")
     async with dashboard(log.files.project) as screen:

@@ -63,6 +63,7 @@ async def test_a_choice_of_keeps_is_pushed_only_after_its_text_was_shown(project
     assert github.git("show", f"{branch}:src/a") == "20"
 
 
+@pytest.mark.slow
 async def test_another_tools_claim_stands_beside_a_measured_gain(project):
     rows = [{"type": "config", "name": "Theirs", "metricName": "cost", "bestDirection": "lower"}]
     for run, (value, claimed) in enumerate(((100, 100), (95, 60), (90, 20)), 1):
