@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from pydantic import TypeAdapter, ValidationError
-
 from autoresearch_tui.analysis.session import Session
 from autoresearch_tui.errors import UserError
 from autoresearch_tui.files import SessionFiles, read_typed_file, write_atomically
@@ -41,23 +39,23 @@ class Review:
     fresh: Fresh | None = None
 
 
-_FILE = TypeAdapter(Review)
-
-
 def save_review(
     session: Session, branches: list[ReviewedBranch], notes: list[str], fresh: Fresh | None
 ) -> None:
-    write_atomically(
-        session.source.files.review, _FILE.dump_json(Review(branches, notes, _keeps(session), fresh))
-    )
+    from pydantic import TypeAdapter
+
+    review = Review(branches, notes, _keeps(session), fresh)
+    write_atomically(session.source.files.review, TypeAdapter(Review).dump_json(review))
 
 
 def read_review(session: Session) -> Review | None:
     files = SessionFiles(session.source.files.project, session.source.log.parent)  # It may be archived.
     if session.source.log != files.log or not files.review.is_file():
         return None
+    from pydantic import TypeAdapter, ValidationError  # It would add a third to the dashboard's start.
+
     try:
-        review = _FILE.validate_json(read_typed_file(files.review))
+        review = TypeAdapter(Review).validate_json(read_typed_file(files.review))
     except (UserError, ValidationError):
         return Review([], [f"{files.review.name} cannot be read. `autoresearch-tui finalize` renews it."], [])
     return review if review.keeps == _keeps(session) else replace(review, notes=[_OUTDATED], fresh=None)

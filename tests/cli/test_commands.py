@@ -91,3 +91,9 @@ def test_light_commands_never_import_the_screen_or_git(project, words):
     loaded = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
     assert "argparse" in loaded
     assert not loaded & {"textual", "git", "plotext", "pydantic"}
+
+
+def test_the_dashboard_starts_without_slow_imports():
+    code = "import sys, autoresearch_tui.ui.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert not {*loaded.split()} & {"git", "plotext", "pydantic"}
