@@ -69,7 +69,8 @@ class Checkout:
         if not elsewhere:
             if tip and not repository.is_ancestor(tip, head):
                 notices.append(
-                    f"The commits that {refs.branch} had are saved in {refs.hold_unverified(tip)}."
+                    f"Not in this checkout, so taken off {refs.branch}: {self._commits(head, tip)}. "
+                    f"It is saved in {refs.hold_unverified(tip)}."
                 )
             refs.move(head, expected=tip)
             repository.git.run("symbolic-ref", "HEAD", f"refs/heads/{refs.branch}")
@@ -79,14 +80,17 @@ class Checkout:
             and all(self._in_scope(c.path) for c in repository.changes(best.tree, head.tree))
         ):
             # The agent has committed its change. It is judged like any other, and does not become a baseline.
-            subjects = repository.git.run("log", "--format=%h %s", f"{best.commit}..{head.commit}")
             notices.append(
                 f"Committed since the best, so taken off {refs.branch} and judged with this change: "
-                f"{listed(subjects.splitlines())}. It is saved in {refs.hold_unverified(head)}. "
+                f"{self._commits(best, head)}. It is saved in {refs.hold_unverified(head)}. "
                 "To have a commit stay unjudged, as a new baseline, run `start 0` after it."
             )
             refs.move(best, expected=head)
         return notices
+
+    def _commits(self, since: Revision, until: Revision) -> str:
+        subjects = self._repository.git.run("log", "--format=%h %s", f"{since.commit}..{until.commit}")
+        return listed(subjects.splitlines())
 
     def present_change(self, best: Revision, by_products: ByProducts) -> PresentChange:
         repository, status = self._repository, self._tree.status()

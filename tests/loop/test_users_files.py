@@ -148,6 +148,16 @@ def test_a_commit_that_leaves_the_branch_is_named_with_its_ref(project):
     assert (ref in reason, commit[:7] in reason, project.git("rev-parse", ref)) == (True, True, commit)
 
 
+def test_a_commit_that_a_first_experiment_from_main_leaves_behind_is_named(project):
+    project.new().git("switch", "-C", "autoresearch/less-cost")
+    project.commit({"value.txt": "95\n"})
+    commit = project.git("rev-parse", "HEAD")
+    project.git("switch", "main")
+    reason = experiment(project, 90)["reason"]
+    (ref,) = project.unverified()
+    assert (ref in reason, commit[:7] in reason, project.git("rev-parse", ref)) == (True, True, commit)
+
+
 @pytest.mark.slow
 def test_an_undo_on_a_full_disk_leaves_every_file_whole(project, monkeypatch):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")  # Python would store its bytecode cut short.
