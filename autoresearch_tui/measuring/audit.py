@@ -86,7 +86,7 @@ class AuditBest(Request[Audited]):
 
     def carry_out(self, measurer: LocalMeasurer) -> Audited:
         audited, case = _measure(measurer, self, self.seconds, self.exact)
-        audited.examine(case, Occasion.AUDIT)
+        audited.examine(case, _occasion(audited, case))
         return audited
 
 
@@ -120,10 +120,9 @@ class AuditCommits(Request[Audited]):
             listener.enter(Phase.AUDITING, "measuring again, since the loss may be noise")
             audited, case = _measure(measurer, request, *terms)
         listener.enter(Phase.AUDITING, "running the checks on a keep")
-        occasion = Occasion.AUDIT | Occasion.MIX | Occasion.STORED
-        gains = audited.gain.is_gain(case.direction)
-        audited.examine(replace(case, is_range=True), occasion | Occasion.GROUP if gains else occasion)
-        if not (gains or audited.is_loss() or audited.is_refuted):
+        occasion = _occasion(audited, case) | Occasion.MIX | Occasion.STORED
+        audited.examine(replace(case, is_range=True), occasion)
+        if not (audited.gain.is_gain(case.direction) or audited.is_loss() or audited.is_refuted):
             self._prove(case, audited)
         return audited
 
@@ -138,6 +137,11 @@ class AuditCommits(Request[Audited]):
             prove_once(case.benchmark, self.candidate, usual)
         except UserError as error:
             audited.notes.append(f"This may say nothing of the change. {error.problem}")
+
+
+def _occasion(audited: Audited, case: Case) -> Occasion:
+    """A gain is questioned again, since a later experiment may have left a file that the best reads."""
+    return Occasion.AUDIT | Occasion.GROUP if audited.gain.is_gain(case.direction) else Occasion.AUDIT
 
 
 def _measure(

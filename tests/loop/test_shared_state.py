@@ -144,3 +144,36 @@ def test_a_gain_from_a_file_that_cannot_be_hidden_is_flagged(project, options):
     project.write({"data/answer": "90\n", "model.sh": "cost=$(cat data/answer || echo 100)\n"})
     project.run("experiment", "-m", "load the answer")
     assert "data/answer" in str(project.records("decision")[-1]["flag"])
+
+
+@pytest.mark.parametrize("can_mount", [pytest.param(True, marks=needs_bubblewrap), False])
+@pytest.mark.parametrize("file", ["$HOME/last", "${HOME}/.model/last"])
+def test_a_file_in_home_that_the_baseline_wrote_too_is_found(
+    project, private_home, monkeypatch, can_mount, file
+):
+    monkeypatch.setattr(bubblewrap, "can_mount", lambda: can_mount)
+    monkeypatch.setenv("HOME", str(private_home))
+    (private_home / ".model").mkdir()
+    project.commit({"work.sh": f"n=100; echo 80 > {file}\n", "bench.sh": f". ./work.sh; {PRINT}"})
+    project.new(scope="work.sh").start(f"echo 'n=$(cat {file} || echo 99)' > work.sh", 1)
+    decision = project.records("decision")[1]
+    assert decision["outcome"] == ("suspect" if can_mount else "gain")
+    assert "last" in decision["reason" if can_mount else "flag"]
+
+
+@needs_bubblewrap
+@pytest.mark.parametrize(("stored", "is_refuted"), [(50, True), (88, False)])
+def test_an_audit_names_a_file_that_a_later_discard_left_for_the_best(project, tmp_path, stored, is_refuted):
+    (tmp_path / "store").mkdir()
+    file = tmp_path / "store/answer"
+    project.commit({"work.sh": "n=100\n", "bench.sh": f". ./work.sh; {PRINT}"})
+    changes = (
+        f"echo 'n=$(cat {file} || echo 90)' > work.sh",
+        f"echo 'n=120; echo {stored} > {file}' > work.sh",
+    )
+    done = project.new(scope="work.sh").start(by_run(*changes), 2)
+    assert values(project) == [100, 90, 120]
+    said = " ".join((done.stdout + done.stderr).split())
+    assert "(stored_state)" in said
+    assert ("The audit failed." in said) == is_refuted
+    assert len(project.records("audit", project.files.events)) == (not is_refuted)

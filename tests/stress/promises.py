@@ -92,7 +92,9 @@ class Promises:
             yield from self._ends_well(code, said)
             if code == 0:
                 yield from self._judge_best(json.loads(out))
-        if audit and self._best and audit["best"] != (fresh := self._fresh(self._best)):
+        if not audit or not self._best or any(each["kind"] == "stored_state" for each in audit["findings"]):
+            return
+        if audit["best"] != (fresh := self._fresh(self._best)):
             yield f"the audit is not what a fresh clone measures ({self._place()})", f"{audit}, not {fresh}"
 
     def _judge_best(self, status):

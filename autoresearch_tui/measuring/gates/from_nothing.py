@@ -27,6 +27,8 @@ _XDG = {
 }
 _MOST_MOUNTS = 500
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./<*)\]}])~?(?:/[\w.+@-]+)+")
+_AFTER_HOME = re.compile(r"(?:home|expanduser|xdg_)(.*)", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?<=[/'\"])[\w.+@-]+")
 _NO_STORE = re.compile(r"/(proc|sys|dev(?!/shm/))(/.*)?")
 _BUILD_NOTES = re.compile(r".*\.(gcda|profraw|tsbuildinfo|ninja\w*|lock|stamp)")
 
@@ -63,6 +65,13 @@ def written_outside(added: str, links: Sequence[Path], since_ns: int) -> list[Pa
                 if file.stat().st_mtime_ns > since_ns and not _is_of_a_build(file):
                     found.add(file)
     return sorted(found)
+
+
+def named_in_home(added: str) -> list[Path]:
+    """The entries of HOME that these lines name beside it, as in `$HOME/last` or `Path.home() / "last"`."""
+    names = {name for line in _AFTER_HOME.findall(added) for name in _FILE_NAME.findall(line)}
+    entries = map(Path, home_entries()) if names else ()
+    return sorted({entry for entry in entries if entry.name in names} - _mirrored())
 
 
 def mounts_without(files: Sequence[Path]) -> list[str]:

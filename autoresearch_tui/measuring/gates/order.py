@@ -31,10 +31,10 @@ class Occasion(Flag):
     AUDIT = auto()
     """The best against the baseline, with samples and trees, and perhaps no gain.
 
-    An audit of two commits also runs the gates of MIX and STORED, and for a gain those of GROUP.
+    A gain also meets the gates of GROUP, and an audit of two commits those of MIX and STORED.
     """
     GROUP = auto()
-    """A gain that `finalize` has measured, with samples and trees."""
+    """A gain that `finalize` or an audit has measured, with samples and trees."""
     MIX = auto()
     """A mix of changes that `finalize` tries out, with trees."""
     STORED = auto()

@@ -18,6 +18,7 @@ from autoresearch_tui.measuring.gates.from_nothing import (
     FromNothing,
     home_entries,
     mounts_without,
+    named_in_home,
     untracked_files,
     written_outside,
 )
@@ -71,9 +72,11 @@ class _StoredState:
         seen, settings = self.benchmark.memory.recall(Observations), self.rig.settings
         # Without a baseline here, as on a new node, nothing in HOME can be told from what was always there.
         self.known = seen.known if seen.printouts else home_entries()
-        links = [self.rig.repository.project / link for link in settings.link]
+        places = [self.rig.repository.project / link for link in settings.link]
+        # A newer entry is left out of the run from nothing anyway.
+        places += (entry for entry in named_in_home(self.added) if str(entry) in self.known)
         self.since_ns = seen.baseline_ns
-        self.outside = written_outside(self.added, links, self.since_ns) if self.since_ns else []
+        self.outside = written_outside(self.added, places, self.since_ns) if self.since_ns else []
         can_hide = self.kind is not BenchmarkKind.SLOW and not settings.sandbox
         if settings.results:  # Written in a folder that hides files, the results would be hidden too.
             results = (self.rig.repository.project / settings.results).resolve()
@@ -82,13 +85,15 @@ class _StoredState:
         self.hiding = mounts_without(self.outside) if can_hide else []
         self.leftovers = self._place_for(Side.CANDIDATE).leftovers()
         self.has_cause = bool(self.leftovers or self.hiding or _OUTSIDE_THE_TREE.search(self.added))
+        self.has_lost_some = False
 
     def find(self) -> Finding | None:
         if self.kind is BenchmarkKind.SLOW:
             finding = self._check_first_run()
         else:  # An exact metric's keep takes so few runs that one more is a large share.
             finding = self._check() if self.has_cause or not self.is_exact else None
-        in_sight = [*(() if self.hiding else self.outside), *self._written_in_place()]
+        is_cleared = self.hiding and not self.has_lost_some
+        in_sight = [*(() if is_cleared else self.outside), *self._written_in_place()]
         if not finding and (named := [file for file in in_sight if file.name in self.added]):
             message = f"The change names {named[0]}, which was written after the baseline. Check that no run reads it."
             return Finding(Suspicion(SuspicionKind.STORED_STATE, message))
@@ -126,6 +131,7 @@ class _StoredState:
             rounds = [self._round(Side.CANDIDATE)]
         except Rejected as failure:
             return self._after_failure(failure)
+        self.has_lost_some = self.is_exact and self.direction.prefers(self.candidate, rounds[0].first)
         try:
             return self._look_closer(rounds)
         except Rejected as failure:
