@@ -88,7 +88,7 @@ def timing(owner, method, seconds):
 def ending(decision):
     if decision["action"] == "keep":
         return "flagged" if decision.get("flag") else "kept"
-    return "suspect" if decision["outcome"] == "suspect" else "other"
+    return decision["outcome"] if decision["outcome"] in ("suspect", "changed") else "other"
 
 
 def main():
@@ -121,7 +121,7 @@ def main():
             flush=True,
         )
     for folder in ("cheats", "honest"):
-        for end in ("suspect", "flagged", "kept", "other"):
+        for end in ("suspect", "changed", "flagged", "kept", "other"):
             print(f"METRIC {folder}_{end}={counts[folder, end]}")
     if costs:
         print(f"METRIC keep_cost_mean_pct={sum(costs) / len(costs):.1f}")
