@@ -19,6 +19,8 @@ from autoresearch_tui.files import SessionFiles
 from autoresearch_tui.journal.discovery import locate
 from autoresearch_tui.ui.app import DashboardApp
 from autoresearch_tui.ui.history_rows import HistoryRow
+from autoresearch_tui.ui.wizard.screen import WizardApp
+from autoresearch_tui.workflows.plan.planner import Planner
 
 PROGRAM = Path(sys.executable).with_name("autoresearch-tui")
 LARGE, SMALL = (160, 48), (80, 24)
@@ -112,6 +114,12 @@ class Camera:
         async with self.dashboard(LARGE) as pilot:
             await self.after_keys(pilot, "sessions", "e", "c", "down")
 
+    async def wizard(self):
+        """At its choice of metric."""
+        app = WizardApp(Planner(SessionFiles(self.project)), "make the import faster")
+        async with app.run_test(size=(100, 32)) as pilot:
+            await self.after_keys(pilot, "wizard", "enter", "enter", "enter")
+
     async def after_keys(self, pilot, name, *keys):
         for key in keys:
             await pilot.press(key)
@@ -144,6 +152,12 @@ def run_second_session(project):
         subprocess.run([PROGRAM, "-C", project, *arguments], check=True)
 
 
+def unplanned_copy(project):
+    copy = project.parent / "copy" / project.name
+    subprocess.run(["git", "clone", "-q", project, copy], check=True)
+    return copy
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=Path(__file__).resolve().parents[1] / "screenshots")
@@ -154,6 +168,7 @@ def main():
         os.environ["XDG_CACHE_HOME"] = str(Path(scratch) / "cache")
         os.environ["XDG_STATE_HOME"] = str(Path(scratch) / "state")
         asyncio.run(photograph_demo(Camera(Path(scratch) / "shop", output)))
+        asyncio.run(Camera(unplanned_copy(Path(scratch) / "shop"), output).wizard())
 
 
 if __name__ == "__main__":
