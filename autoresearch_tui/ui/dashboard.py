@@ -180,9 +180,8 @@ class Dashboard(ActionScreen[None]):
 
     def _keep_focus_in_sight(self) -> None:
         if not self.maximized and not (self.focused and self.focused.display):
-            self.set_focus(
-                next(pane for pane in (self.history, *self.panes) if pane.display), scroll_visible=False
-            )
+            shown = (pane for pane in (self.history, *self.panes) if pane.display)
+            self.set_focus(next(shown, None), scroll_visible=False)  # A screen that is closing shows none.
 
     @property
     def _focused_pane(self) -> Pane:

@@ -9,6 +9,7 @@ from autoresearch_tui.journal.live import LiveState
 from autoresearch_tui.metric import Direction
 from autoresearch_tui.reports.facts import result_facts
 from autoresearch_tui.ui.actions import LISTED_ACTIONS
+from autoresearch_tui.ui.browser.replay_screen import ReplayScreen
 from tests.ui.logs import Log
 from tests.ui.screen import COMMANDS, dashboard
 
@@ -269,3 +270,16 @@ async def test_a_dialog_leaves_the_dashboard_in_sight_without_colour(log, monkey
         await screen.press("!")
         assert "Nothing yet." in screen.text
         assert "Baseline 100 ms" in screen.text
+
+
+async def test_a_replay_that_closes_before_its_next_frame_does_not_crash(tmp_path):
+    Log(tmp_path).add(100, "baseline")
+    async with dashboard(tmp_path) as screen:
+        await screen.press("e")
+        await screen.shows("current")
+        await screen.press("enter")
+        await screen.until(lambda: isinstance(screen.app.screen, ReplayScreen))
+        replay = screen.app.screen
+        await screen.app.pop_screen()
+        replay._keep_focus_in_sight()  # As Textual may, for what was queued before.
+        assert replay.focused is None

@@ -98,7 +98,7 @@ def test_an_evening(project):
         answer(terminal, "q", "go on in the background", "b")
         terminal.wait_for("going to the background")
         project.release(6)
-        assert terminal.wait_for_exit() == 0
+        assert terminal.wait_for_exit() == 0, terminal.text
         assert "The loop goes on in the background." in terminal.output.decode()
         assert COLOUR.search(terminal.output)
 
@@ -115,7 +115,7 @@ def test_an_evening(project):
         terminal.wait_for("run 5 is the best again")
         replay_the_night(terminal)
         terminal.press("q")
-        assert terminal.wait_for_exit() == 0
+        assert terminal.wait_for_exit() == 0, terminal.text
         assert not COLOUR.search(terminal.output)
         assert b"]9;" not in terminal.output
 
@@ -126,5 +126,5 @@ def test_an_evening(project):
     with Terminal(finalize, cwd=project.root) as terminal:
         terminal.wait_for("[y/N]")
         terminal.press("y", "enter")
-        assert terminal.wait_for_exit() == 0
+        assert terminal.wait_for_exit() == 0, terminal.text
         assert "git merge autoresearch-review/" in terminal.text
