@@ -1,5 +1,6 @@
 """Nothing that the user had is overwritten, removed or committed, unless it is saved and they are told where."""
 
+import errno
 import json
 import os
 import re
@@ -97,6 +98,19 @@ def test_a_keep_that_lands_in_the_checkout_and_its_undo_save_what_a_filter_strip
     project.git("add", "a.nb")
     done = project.run("undo")
     assert saved(project, done.stdout + done.stderr) == {"new\noutput 3\n"}
+
+
+def test_an_undo_that_fails_halfway_still_says_what_it_saved(project, monkeypatch):
+    def full_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with_stripped_outputs(project)
+    project.new("--scope", "a.nb").git("switch", "-q", "autoresearch/less-cost")
+    project.start("echo new > a.nb; echo 90 > value.txt", 1)
+    project.write({"a.nb": "new\noutput 3\n"})
+    project.git("add", "a.nb")
+    monkeypatch.setattr("autoresearch_tui.loop.record.recorder.Recorder.undo", full_disk)
+    assert saved(project, project.run("undo", code=1).stderr) == {"new\noutput 3\n"}
 
 
 @BOTH_WAYS

@@ -54,10 +54,15 @@ def undo_keep(spec: SessionSpec, recorder: Recorder, number: int | None) -> str:
         )
     kept = [other for other in recorder.history.segment.runs if other.status in KEPT and other is not run]
     notices: list[str] = []
-    # The branch first, since git may refuse. After a kill between the two, the log puts it back.
-    if tip and kept and (earlier := spec.repository.find(kept[-1].commit)):
-        spec.refs.retreat(tip, earlier, notices.append)
-    recorder.undo(run)
+    try:
+        # The branch first, since git may refuse. After a kill between the two, the log puts it back.
+        if tip and kept and (earlier := spec.repository.find(kept[-1].commit)):
+            spec.refs.retreat(tip, earlier, notices.append)
+        recorder.undo(run)
+    except (UserError, OSError) as error:
+        if notices:
+            raise UserError(f"The undo did not finish. {error}", " ".join(notices)) from error
+        raise
     best = recorder.history.segment.best
     done = f"Run {run.number} is undone, and run {best.number if best else 1} is the best again."
     return " ".join([done, *notices])
