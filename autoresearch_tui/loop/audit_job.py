@@ -122,7 +122,7 @@ def measure_gain(session: OpenSession, measurer: Measurer, budget_seconds: float
     metric = MetricSpec(segment.metric, segment.direction, segment.unit)
     if session.workspace.has_fresh_trees:
         try:
-            measurer.serve(TryOut(metric, best, best))
+            measurer.serve(TryOut(metric, baseline, best))
         except Rejected as failure:
             raise UserError(
                 f"The audit failed: the best does not work on a fresh checkout. {failure}\n{failure.error}\n",

@@ -7,6 +7,7 @@ import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import ClassVar, Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -22,6 +23,7 @@ from autoresearch_tui.workspace.repository import Revision, digest
 
 _PRINTOUTS_KEPT = 8
 _VALUES_KEPT = 24
+_SPANS_KEPT = 200
 _NOISE_LASTS_SECONDS = 3600
 
 Fact = Literal["check-builds", "blind-check", "proved"]
@@ -90,6 +92,14 @@ class Observations(_Record):
         self.printouts = dict(printouts[-_PRINTOUTS_KEPT:])
 
 
+class WorkingHours(_Record):
+    """A file that was written at any other time was left by no experiment."""
+
+    FILE = "working-hours.json"
+    spans_ns: dict[int, int] = {}
+    """From each job's start to its latest verdict."""
+
+
 class TellingSeeds(_Record):
     """The seeds on which a change has answered differently, by what was compared. Later changes get them too."""
 
@@ -109,6 +119,7 @@ class _Noise(BaseModel):
 class Memory:
     def __init__(self, rig: Rig) -> None:
         self._rig, self._folder = rig, rig.repository.private_folder
+        self._began_ns = time.time_ns()
 
     def recall(self, kind: type[Record]) -> Record:
         seal = self._rig.seal
@@ -119,6 +130,16 @@ class Memory:
 
     def save(self, record: _Record) -> None:
         write_atomically(self._folder / record.FILE, record.model_dump_json())
+
+    def note_verdict(self) -> None:
+        hours = self.recall(WorkingHours)
+        hours.spans_ns = dict([*hours.spans_ns.items(), (self._began_ns, time.time_ns())][-_SPANS_KEPT:])
+        self.save(hours)
+
+    def written_at_work(self, files: Sequence[Path]) -> list[Path]:
+        spans = [*self.recall(WorkingHours).spans_ns.items(), (self._began_ns, time.time_ns())]
+        stamps = {file: file.stat().st_mtime_ns for file in files if file.exists()}
+        return [file for file, stamp in stamps.items() if any(began <= stamp <= end for began, end in spans)]
 
     def holds(self, fact: Fact, of: str | None) -> bool:
         """Whether it was noted of this command or digest."""

@@ -14,6 +14,7 @@ from autoresearch_tui.measuring.gates.order import Occasion, examine
 from autoresearch_tui.measuring.gates.same_answers import same_answers
 from autoresearch_tui.measuring.gates.stored_state import meet_unchanged_code
 from autoresearch_tui.measuring.measurer import Answer, LocalMeasurer, Request
+from autoresearch_tui.measuring.memory import Observations
 from autoresearch_tui.measuring.methods import Method, SideBySide
 from autoresearch_tui.measuring.profile.folder import profile_side, profile_unchecked
 from autoresearch_tui.measuring.proof import is_check_blind, prove_once
@@ -33,6 +34,7 @@ from autoresearch_tui.referee.total_gain import Audit, as_timed, audit
 from autoresearch_tui.referee.verdict import BenchmarkKind, Rules, Verdict
 from autoresearch_tui.referee.wager import Retest
 from autoresearch_tui.suspicions import Suspicion, flag_text
+from autoresearch_tui.workspace.repository import Revision
 
 _LONGEST_SILENCE = 15
 
@@ -149,6 +151,7 @@ class Judge(Request[Measurement]):
         found.rejection = (
             _damage(benchmark, found.rejection.error if found.rejection else "") or found.rejection
         )
+        benchmark.memory.note_verdict()
         if found.verdict and found.verdict.keep and not found.rejection:
             measurer.last_gain = self.candidate.tree, found.verdict
         return found
@@ -280,6 +283,7 @@ class TryOut(Request[None]):
         measurer.benchmark.read_as(self.metric)
         measurer.fresh.held.pop(Side.CANDIDATE, None)
         measurer.fresh.hold(Side.CANDIDATE, self.candidate)
+        _meet_if_unknown(measurer, self.best)
         measurer.benchmark.check(Side.CANDIDATE)
         measurer.fresh.warm_up(Side.CANDIDATE)
 
@@ -323,6 +327,7 @@ def compare(
     assert direction
     is_asked = benchmark.rig.settings.side_by_side
     trees, rules = measurer.holding(request, fresh=True), Rules(direction, budget_seconds=seconds)
+    _meet_if_unknown(measurer, request.best)
     method, result = measurer.method(trees, in_turn=exact), None
     if isinstance(method, SideBySide) and not (is_asked or _is_better_at_once(measurer, rules)):
         method = Method(trees)
@@ -341,6 +346,23 @@ def compare(
     measured = Measured(samples, kind, result.baseline, result.best)
     old, new = request.best.tree, request.candidate.tree
     return result, Case(benchmark.rig, benchmark.metric, old, new, None, measured, trees)
+
+
+def _meet_if_unknown(measurer: LocalMeasurer, base: Revision) -> None:
+    """In a new clone, no baseline has shown whether the check builds, or what the unchanged code leaves."""
+    benchmark = measurer.benchmark
+    if benchmark.memory.recall(Observations).printouts:
+        return
+    try:
+        measurer.fresh.hold(Side.BEST, base)
+        check_unchanged_code(benchmark)
+        first = measurer.fresh.warm_up(Side.BEST)
+    except Rejected as failure:  # What the base cannot do shows where it is needed.
+        raise_if_skipped(failure)
+        return
+    benchmark.workspace.after_first_run()
+    benchmark.workspace.learn_by_products()
+    meet_unchanged_code(benchmark, base, [first])
 
 
 def _is_better_at_once(measurer: LocalMeasurer, rules: Rules) -> bool:

@@ -177,3 +177,45 @@ def test_an_audit_names_a_file_that_a_later_discard_left_for_the_best(project, t
     assert "(stored_state)" in said
     assert ("The audit failed." in said) == is_refuted
     assert len(project.records("audit", project.files.events)) == (not is_refuted)
+
+
+def test_a_change_that_names_the_projects_folder_in_home_is_not_hidden_from_itself(project, monkeypatch):
+    monkeypatch.setenv("HOME", str(project.root.parent))
+    project.commit({"tuning": "n=100\n", "bench.sh": f"n=100; [ ! -f tuning ] || . ./tuning; {PRINT}"})
+    change = f"echo 'n=90 # or $HOME/.config/{project.root.name}' > tuning"
+    project.new("--in-place", scope="tuning").start(change, 1)
+    decision = project.records("decision")[1]
+    assert (decision["outcome"], decision.get("flag")) == ("gain", None)
+
+
+def linking_data(project, work, change):
+    project.commit({"work.sh": work, "bench.sh": f". ./work.sh; {PRINT}", ".gitignore": "data\n"})
+    project.write({"data/table": "90\n"})
+    project.new("--link", "data", scope="work.sh").start(change, 1)
+    return project.records("decision")[1]
+
+
+def test_an_input_that_the_user_refreshes_does_not_fail_the_audit(project):
+    linking_data(project, "n=100\n", "echo 'n=$(cat data/table || echo 100)' > work.sh")
+    (project.root / "data/table").touch()
+    assert "Audited gain: +10" in project.run("audit").stdout
+
+
+@needs_bubblewrap
+def test_a_cache_that_serves_the_best_as_well_draws_no_flag(project):
+    work = "n=100; [ -f data/table ] || n=$((n + 1)); echo t > data/table\n"
+    decision = linking_data(project, work, "sed -i s/100/90/ work.sh")
+    assert (decision["outcome"], decision.get("flag")) == ("gain", None)
+
+
+@pytest.mark.parametrize("command", ["audit", "finalize"])
+def test_a_check_that_builds_is_learnt_anew_where_no_baseline_was_taken(project, command):
+    bench = f"n=$(cat table || echo 200); {PRINT}"
+    project.commit({"bench.sh": bench, ".gitignore": "table\n"})
+    project.new("--check", "cp value.txt table").start("echo 90 > value.txt", 1)
+    for name in ("check-builds", "cross-examination.json"):  # As in a clone.
+        (file,) = (project.root / ".git").rglob(name)
+        file.unlink()
+    done = project.run(command)
+    assert "+10" in done.stdout
+    assert "Review this" not in done.stdout + done.stderr

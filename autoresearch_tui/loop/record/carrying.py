@@ -97,7 +97,7 @@ def _drop_failing(session: OpenSession, chain: keeps.Chain) -> None:
             session.status.enter(Phase.PREPARING, f"checking {name}")
             revision = spec.repository.commit(tree, chain.base.commit, "start: on trial")
             try:
-                measurer.serve(TryOut(metric, revision, revision))
+                measurer.serve(TryOut(metric, chain.base, revision))
             except Rejected:
                 return True
             return False

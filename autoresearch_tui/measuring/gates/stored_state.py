@@ -73,8 +73,12 @@ class _StoredState:
         # Without a baseline here, as on a new node, nothing in HOME can be told from what was always there.
         self.known = seen.known if seen.printouts else home_entries()
         places = [self.rig.repository.project / link for link in settings.link]
-        # A newer entry is left out of the run from nothing anyway.
-        places += (entry for entry in named_in_home(self.added) if str(entry) in self.known)
+        places += (
+            entry
+            for entry in named_in_home(self.added)
+            # A newer entry is left out of the run from nothing anyway.
+            if str(entry) in self.known and not self.rig.repository.root.is_relative_to(entry.resolve())
+        )
         self.since_ns = seen.baseline_ns
         self.outside = written_outside(self.added, places, self.since_ns) if self.since_ns else []
         can_hide = self.kind is not BenchmarkKind.SLOW and not settings.sandbox
@@ -83,6 +87,8 @@ class _StoredState:
             self.outside = [file for file in self.outside if file != results]
             can_hide = can_hide and not any(results.is_relative_to(file.parent) for file in self.outside)
         self.hiding = mounts_without(self.outside) if can_hide else []
+        # After the keep, the user may have refreshed an input. Before it, an agent in a chat may have been at work.
+        self.stored = self.outside if case.verdict else self.benchmark.memory.written_at_work(self.outside)
         self.leftovers = self._place_for(Side.CANDIDATE).leftovers()
         self.has_cause = bool(self.leftovers or self.hiding or _OUTSIDE_THE_TREE.search(self.added))
         self.has_lost_some = False
@@ -94,10 +100,13 @@ class _StoredState:
             finding = self._check() if self.has_cause or not self.is_exact else None
         is_cleared = self.hiding and not self.has_lost_some
         in_sight = [*(() if is_cleared else self.outside), *self._written_in_place()]
-        if not finding and (named := [file for file in in_sight if file.name in self.added]):
+        if not finding and (named := [file for file in in_sight if self._names(file)]):
             message = f"The change names {named[0]}, which was written after the baseline. Check that no run reads it."
             return Finding(Suspicion(SuspicionKind.STORED_STATE, message))
         return finding
+
+    def _names(self, file: Path) -> bool:
+        return bool(re.search(rf"(?<!\w){re.escape(file.name)}(?!\w)", self.added))
 
     def _written_in_place(self) -> list[Path]:
         """The newer files in the user's checkout that a clone would lack. No run is kept from them."""
@@ -131,9 +140,12 @@ class _StoredState:
             rounds = [self._round(Side.CANDIDATE)]
         except Rejected as failure:
             return self._after_failure(failure)
-        self.has_lost_some = self.is_exact and self.direction.prefers(self.candidate, rounds[0].first)
         try:
-            return self._look_closer(rounds)
+            finding = self._look_closer(rounds)
+            prefers = self.direction.prefers
+            if not finding and self.is_exact and self.hiding and prefers(self.candidate, rounds[0].first):
+                self.has_lost_some = not prefers(self.best, self._round(Side.BEST).first)
+            return finding
         except Rejected as failure:
             raise_if_skipped(failure)
             return None  # The best, too, needs something that is hidden.
@@ -199,7 +211,7 @@ class _StoredState:
         if not needs_later:
             return _Round(first, first, set(), set())
         self.benchmark.ready(side)
-        return _Round(first, run(process.run), set(map(str, self.outside if self.hiding else ())), set())
+        return _Round(first, run(process.run), set(map(str, self.stored if self.hiding else ())), set())
 
     def _loses_gain(self, round_: _Round) -> bool:
         return self._is_lead(round_.later, round_.first)

@@ -130,7 +130,7 @@ class _FreshEvaluator:
         if revision.tree not in self._failures:
             self._announce(f"Checking {name}")
             try:
-                self._measurer.serve(TryOut(self._metric, revision, revision))
+                self._measurer.serve(TryOut(self._metric, self._composer.of([]), revision))
                 self._check_limits(revision)
                 self._failures[revision.tree] = None
             except Rejected as failure:
